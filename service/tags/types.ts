@@ -1,0 +1,21 @@
+/** Where a change from one tag to another goes. */
+export type Direction = "up" | "down" | "same" | "unordered";
+
+export interface TagOrder {
+  compare(from: string, to: string): Direction;
+  /**
+   * Tags of different families are never `up` or `down` from each other, which lets a long history be searched by
+   * family. Undefined for a tag that has no order against any other, such as a hash or `latest`.
+   */
+  family(tag: string): string | undefined;
+}
+
+/** An order in the terms of Flux's `filterTags` and `policy`. */
+export interface PatternOrder {
+  pattern?: string;
+  extract?: string;
+  by: "semver" | "numerical" | "alphabetical";
+  descending?: boolean;
+}
+
+export type OrderSpec = "auto" | "semver" | "numerical" | "alphabetical" | "none" | PatternOrder;

@@ -1,0 +1,63 @@
+import { matchesGlobs } from "./glob.ts";
+import { alternativesOf, isExclusion } from "./glob-syntax.ts";
+import type { Policy, Writer } from "./types.ts";
+
+const AUTOMATION_WORD =
+  /(?<![\p{L}\p{M}])(bot|flux|fluxcd|fluxbot|fluxcdbot|renovate|dependabot|argocd|kargo|ci|github-actions)(?![\p{L}\p{M}])/iu;
+
+/** Author and pusher are weighed apart, so a person's name on a commit does not clear the bot that pushed it. */
+export function isAutomation(policy: Policy, writer: Writer): boolean {
+  return authorIsAutomation(policy, writer) || pusherIsAutomation(policy, writer.pusher);
+}
+
+export function compete(a: Writer, b: Writer): boolean {
+  if (a.name !== b.name || a.email.toLowerCase() !== b.email.toLowerCase()) return true;
+  return Boolean(a.pusher && b.pusher && a.pusher !== b.pusher);
+}
+
+/** An unknown pusher could be anyone, so only a list that admits everyone admits it. */
+export function mayRollBack(rollbackBy: string[], pusher: string | undefined): boolean {
+  if (pusher) return matchesPusher(rollbackBy, pusher);
+  return rollbackBy.findLastIndex((glob) => /^\*+$/.test(glob)) > rollbackBy.findLastIndex(isExclusion);
+}
+
+/** Whether the list admits this pusher and names it without a wildcard. */
+export function isListedByName(rollbackBy: string[], pusher: string | undefined): boolean {
+  if (!pusher || /[*?]/.test(pusher) || !matchesPusher(rollbackBy, pusher)) return false;
+  return rollbackBy.some((glob) => !isExclusion(glob) && alternativesOf(glob)?.includes(pusher));
+}
+
+/** Never true for an unknown pusher. */
+export function matchesPusher(globs: string[], pusher: string | undefined): boolean {
+  return pusher ? matchesGlobs(globs, "pusher", pusher) : false;
+}
+
+/** The author, and the pusher where that says something more. */
+export function writerLabel({ name, email, pusher }: Writer): string {
+  const author = name.trim() || email.trim();
+  if (!author) return pusher || "an unknown writer";
+  const repeatsAuthor = [name, email, localPart(email)].some((text) => text.toLowerCase() === pusher?.toLowerCase());
+  return pusher && !repeatsAuthor ? `${author} via ${pusher}` : author;
+}
+
+function authorIsAutomation(policy: Policy, { name, email }: Writer): boolean {
+  const listedIn = (globs: string[]): boolean =>
+    matchesGlobs(globs, "author", name) || matchesGlobs(globs, "author", email);
+  if (listedIn(policy.people)) return false;
+  return soundsAutomated(name) || soundsAutomated(localPart(email)) || listedIn(policy.automation);
+}
+
+function pusherIsAutomation(policy: Policy, pusher: string | undefined): boolean {
+  if (!pusher || matchesPusher(policy.people, pusher)) return false;
+  return soundsAutomated(pusher) || matchesPusher(policy.automation, pusher);
+}
+
+/** Jenkins is also a surname, so it counts only on its own. */
+function soundsAutomated(name: string): boolean {
+  return AUTOMATION_WORD.test(name) || name.trim().toLowerCase() === "jenkins";
+}
+
+function localPart(email: string): string {
+  const at = email.lastIndexOf("@");
+  return at < 0 ? email : email.slice(0, at);
+}

@@ -1,0 +1,60 @@
+import { LRUCache } from "lru-cache";
+import { type Matcher, RE2JS } from "re2js";
+
+/** Matching costs up to the program's size times the tag's length, so both are bounded. */
+export const MAX_PATTERN_LENGTH = 1000;
+export const MAX_PATTERN_PROGRAM_SIZE = 2000;
+export const MAX_FILTERED_TAG_LENGTH = 256;
+export const MAX_EXTRACT_LENGTH = 256;
+
+const REFERENCE = /\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu;
+
+const compiled = new LRUCache<string, RE2JS | string>({ max: 1024 });
+
+/** Why a pattern cannot be used, or undefined when it can. */
+export function patternProblem(pattern: string): string | undefined {
+  const program = programOf(pattern);
+  return typeof program === "string" ? program : undefined;
+}
+
+/** What Flux's `filterTags` hands to the policy for a tag, or undefined when the filter does not admit the tag. */
+export function extractTag(pattern: string | undefined, extract: string | undefined, tag: string): string | undefined {
+  if (!pattern && !extract) return tag;
+  if (tag.length > MAX_FILTERED_TAG_LENGTH || (extract?.length ?? 0) > MAX_EXTRACT_LENGTH) return undefined;
+  const program = programOf(pattern ?? "");
+  if (typeof program === "string") return undefined;
+  const match = program.matcher(tag);
+  if (!match.find()) return undefined;
+  return extract ? expand(extract, match) : tag;
+}
+
+function programOf(pattern: string): RE2JS | string {
+  if (pattern.length > MAX_PATTERN_LENGTH) {
+    return `the pattern has ${pattern.length} characters and the limit is ${MAX_PATTERN_LENGTH}; shorten it`;
+  }
+  const program = compiled.get(pattern) ?? compile(pattern);
+  compiled.set(pattern, program);
+  return program;
+}
+
+function compile(pattern: string): RE2JS | string {
+  try {
+    const program = RE2JS.compile(pattern);
+    const size = program.programSize();
+    if (size <= MAX_PATTERN_PROGRAM_SIZE) return program;
+    return `the pattern compiles to ${size} instructions and the limit is ${MAX_PATTERN_PROGRAM_SIZE}; use smaller repeat counts`;
+  } catch (error) {
+    return `the pattern is not valid RE2: ${error instanceof Error ? error.message : String(error)}`;
+  }
+}
+
+/** Go's `Regexp.Expand`: a name is as long as it can be, a missing group is empty, and a stray `$` stays. */
+function expand(template: string, match: Matcher): string {
+  return template.replace(REFERENCE, (_text: string, braced?: string, bare?: string): string => {
+    const name = braced ?? bare;
+    if (name === undefined) return "$";
+    if (/^(?:0|[1-9]\d*)$/.test(name))
+      return Number(name) <= match.groupCount() ? (match.group(Number(name)) ?? "") : "";
+    return Object.hasOwn(match.pattern().namedGroups(), name) ? (match.group(name) ?? "") : "";
+  });
+}

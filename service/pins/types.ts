@@ -30,6 +30,8 @@ export interface Reading {
   pins: Pin[];
   /** Why the file cannot be read. It then holds no pins. */
   problem?: string;
+  /** Some tag's text is also read as something else (a name, or through an alias), so any edit needs a parse. */
+  entangled?: true;
 }
 
 /** One file on both sides of a commit. A side is absent where the file does not exist. */

@@ -1,0 +1,55 @@
+import { readerKind } from "./files.ts";
+import { Unreadable } from "./parse.ts";
+import { lineCounterOf, readSection, readSectionCached, splitSections } from "./section.ts";
+import { PIN_TRACE } from "./shapes/index.ts";
+import { MAX_ALIASED_VALUES, tooManyAliases } from "./tree.ts";
+import type { Pin, Reading } from "./types.ts";
+
+/** The pins in one file. Never throws. Text with no trace of a pin is not parsed, and so has no problem. */
+export function readPins(path: string, text: string): Reading {
+  return PIN_TRACE.test(text) ? parseFile(readerKind(path), text) : { pins: [] };
+}
+
+/** Why the file cannot be read, whether or not it has a trace of a pin. */
+export function syntaxProblem(path: string, text: string): string | undefined {
+  return parseFile(readerKind(path), text).problem;
+}
+
+function parseFile(kind: string, text: string): Reading {
+  if (kind === "yaml") return readSections(splitSections(text));
+  // JSON is YAML, but for tabs as indentation.
+  if (kind === "json") return readSections([text.replaceAll("\t", " ")]);
+  return { pins: [] };
+}
+
+function readSections(texts: string[]): Reading {
+  const read = texts.length > 1 ? readSectionCached : readSection;
+  const reading: Reading = { pins: [] };
+  let [offset, lines, aliasedValues] = [0, 0, 0];
+  for (const text of texts) {
+    const counter = lineCounterOf(text);
+    try {
+      const section = read(text);
+      aliasedValues += section.aliasedValues;
+      if (aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(0);
+      for (const pin of section.pins) reading.pins.push(shifted(pin, offset, lines));
+      if (section.entangled) reading.entangled = true;
+    } catch (error) {
+      const line = lines + counter.linePos(error instanceof Unreadable ? error.offset : 0).line;
+      const reason = error instanceof Error ? error.message : String(error);
+      return { pins: [], problem: `line ${line}: ${reason.slice(0, 200)}` };
+    }
+    offset += text.length;
+    lines += counter.lineStarts.length - 1;
+  }
+  return reading;
+}
+
+function shifted(pin: Pin, offset: number, lines: number): Pin {
+  const moved = { ...pin, line: pin.line + lines };
+  for (const field of ["tagSpan", "digestSpan"] as const) {
+    const span = pin[field];
+    if (span) moved[field] = { start: span.start + offset, end: span.end + offset };
+  }
+  return moved;
+}

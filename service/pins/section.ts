@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { LineCounter } from "yaml";
+import { collectPins } from "./collect.ts";
+import { parseDocuments } from "./parse.ts";
+import { PIN_TRACE } from "./shapes/index.ts";
+import { MAX_ALIASED_VALUES, TreeBuilder, tooManyAliases } from "./tree.ts";
+import type { Reading } from "./types.ts";
+
+/** What a stretch of whole documents holds. Lines and offsets count from its own start. */
+export interface Section extends Reading {
+  aliasedValues: number;
+}
+
+/** Cuts before each `---`, which at the start of a line begins a document whatever came before. */
+export function splitSections(text: string): string[] {
+  // A directive belongs to the document after it.
+  return /(?:^|\n)%(?:YAML|TAG)/.test(text) ? [text] : text.split(/(?<=\n)(?=---\s)/);
+}
+
+export function lineCounterOf(text: string): LineCounter {
+  const counter = new LineCounter();
+  counter.addNewLine(0);
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) counter.addNewLine(at + 1);
+  return counter;
+}
+
+/** Throws `Unreadable`. */
+export function readSection(text: string): Section {
+  const section: Section = { pins: [], aliasedValues: 0 };
+  const lines = PIN_TRACE.test(text) ? lineCounterOf(text) : undefined;
+  for (const { contents } of parseDocuments(text)) {
+    if (!contents) continue;
+    const builder = new TreeBuilder(text);
+    const root = builder.build(contents);
+    section.aliasedValues += builder.aliasedValues;
+    if (section.aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(contents.range[0]);
+    if (!lines) continue;
+    const reading = collectPins(root, (offset) => lines.linePos(offset).line);
+    for (const pin of reading.pins) section.pins.push(pin);
+    if (reading.entangled) section.entangled = true;
+  }
+  return section;
+}
+
+const cache = new LRUCache<string, Section>({
+  maxSize: 50_000,
+  sizeCalculation: (section: Section): number => 1 + section.pins.length,
+});
+
+/** For files of many documents, of which a commit seldom changes more than one. */
+export function readSectionCached(text: string): Section {
+  const key = createHash("sha256").update(text).digest("base64");
+  let section = cache.get(key);
+  if (!section) {
+    // The clone lets go of the file's text, which slices of it would keep alive.
+    section = structuredClone(readSection(text));
+    cache.set(key, section);
+  }
+  return section;
+}

@@ -1,0 +1,57 @@
+import { type Part, parseReference, parseVersion, type Version } from "../image.ts";
+import type { Site } from "../sites.ts";
+import type { Scalar } from "../tree.ts";
+
+/** A part of one scalar's text. */
+export interface Piece extends Part {
+  scalar: Scalar;
+}
+
+/** A pin as a shape sees it. Lines, spans and the document are added later. */
+export interface Found {
+  place: string;
+  image: string;
+  tag?: Piece;
+  digest?: Piece;
+  /** The scalars it was read from, the tag's first. No later shape gets a pin from them. Their markers are its. */
+  scalars: [Scalar, ...(Scalar | undefined)[]];
+}
+
+/** One way of writing a pin. */
+export interface Shape {
+  /** Matches, in any case, every text that holds this shape. Other text is not parsed. */
+  trace: RegExp;
+  /** The pins that start at this node. */
+  find(site: Site): Found[];
+}
+
+export type Pieces = Pick<Found, "tag" | "digest">;
+
+export function piecesOf(scalar: Scalar, { tag, digest }: Version): Pieces {
+  return { tag: tag && { ...tag, scalar }, digest: digest && { ...digest, scalar } };
+}
+
+/** Reads a scalar that holds a whole reference. */
+export function referenceIn(scalar: Scalar | undefined): (Pieces & { image: string }) | undefined {
+  const reference = scalar && parseReference(scalar.text.trim());
+  return reference && { image: reference.image, ...piecesOf(scalar, reference) };
+}
+
+/** Reads a scalar that holds `tag`, `tag@digest`, a digest or nothing. */
+export function versionIn(scalar: Scalar | undefined): Pieces | undefined {
+  if (!scalar) return undefined;
+  const digest = digestIn(scalar);
+  if (digest) return { digest };
+  const version = parseVersion(scalar.text.trim());
+  return version && piecesOf(scalar, version);
+}
+
+/** Reads a scalar that holds only a digest. */
+export function digestIn(scalar: Scalar | undefined): Piece | undefined {
+  const text = scalar?.text.trim() ?? "";
+  return scalar && /^sha\d+:\w+$/.test(text) ? { text, at: 0, scalar } : undefined;
+}
+
+export function isImageKey(key: string): boolean {
+  return /image$/i.test(key);
+}

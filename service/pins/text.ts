@@ -1,0 +1,19 @@
+/** A file's text without its byte order mark, or undefined when it is binary. Line ends stay as they are. */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  return text.includes("\0") ? undefined : text;
+}
+
+/** As in YAML's own rule, text with no byte order mark is taken to start with an ASCII character. */
+function encodingOf(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  if (first === 0xfe && second === 0xff) return "utf-16be";
+  if (bytes.length % 2 === 0 && isAsciiText(first) && second === 0) return "utf-16le";
+  if (bytes.length % 2 === 0 && first === 0 && isAsciiText(second)) return "utf-16be";
+  return "utf-8";
+}
+
+function isAsciiText(byte: number | undefined): boolean {
+  return byte !== undefined && /[\t\n\r -~]/.test(String.fromCharCode(byte));
+}

@@ -1,0 +1,135 @@
+import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type Scalar as YamlScalar } from "yaml";
+import { MAX_YAML_DEPTH } from "../limits.ts";
+import { tooDeep, Unreadable } from "./parse.ts";
+import type { Span } from "./types.ts";
+
+/** How many values the aliases of one file may expand to. */
+export const MAX_ALIASED_VALUES = 250_000;
+
+export interface Scalar {
+  kind: "scalar";
+  /** Never a number or a boolean. Null is "". */
+  text: string;
+  /** The scalar as written, with its quotes or block header. */
+  source: Span;
+  /** Where `text` stands letter for letter. Absent when it is written with escapes or folds. */
+  textAt?: number;
+  /** The comment that ends its line, without the `#`. */
+  comment?: string;
+  /** An alias reads it too. */
+  shared?: true;
+}
+
+export interface Mapping {
+  kind: "map";
+  entries: Map<string, Node>;
+}
+
+export interface List {
+  kind: "list";
+  items: Node[];
+}
+
+/** A document as a cluster sees it: aliases and merge keys expanded, and the last of duplicate keys kept. */
+export type Node = Scalar | Mapping | List;
+
+export function tooManyAliases(offset: number): Unreadable {
+  return new Unreadable(`aliases expand past the limit of ${MAX_ALIASED_VALUES} values`, offset);
+}
+
+export function child(node: Node | undefined, key: string): Node | undefined {
+  return node?.kind === "map" ? node.entries.get(key) : undefined;
+}
+
+export function scalarAt(node: Node | undefined, key: string): Scalar | undefined {
+  const value = child(node, key);
+  return value?.kind === "scalar" ? value : undefined;
+}
+
+const NULL = /^(?:~|null|Null|NULL)$/;
+const LINE_COMMENT = /[ \t]*(?:,[ \t]*)?#([^\r\n]*)/y;
+
+/** Builds the tree of one document. Throws `Unreadable` past a limit. */
+export class TreeBuilder {
+  aliasedValues = 0;
+  readonly #text: string;
+  readonly #anchors = new Map<string, Node>();
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  build(parsed: ParsedNode, depth = 1): Node {
+    const [start] = parsed.range;
+    if (isAlias(parsed)) {
+      const target = this.#anchors.get(parsed.source);
+      if (!target) throw new Unreadable(`the alias *${parsed.source} has no anchor before it`, start);
+      return this.#copy(target, depth, start);
+    }
+    const node = this.#convert(parsed, depth);
+    if (parsed.anchor) this.#anchors.set(parsed.anchor, node);
+    return node;
+  }
+
+  #convert(parsed: Exclude<ParsedNode, Alias.Parsed>, depth: number): Node {
+    const [start, end] = parsed.range;
+    if (isScalar(parsed)) return this.#scalar(parsed);
+    if (depth > MAX_YAML_DEPTH) throw tooDeep(start);
+    if (!isMap(parsed)) {
+      return { kind: "list", items: parsed.items.map((item) => this.build(item, depth + 1)) };
+    }
+    // An unquoted template parses as a map within a map.
+    if (parsed.flow && this.#text.startsWith("{{", start)) {
+      return { kind: "scalar", text: this.#text.slice(start, end), source: { start, end }, textAt: start };
+    }
+    return this.#mapping(parsed, depth);
+  }
+
+  #scalar(parsed: YamlScalar.Parsed): Scalar {
+    const [start, end] = parsed.range;
+    const plain = parsed.type === "PLAIN";
+    const text = plain && NULL.test(parsed.source) ? "" : parsed.source;
+    const scalar: Scalar = { kind: "scalar", text, source: { start, end } };
+    const block = parsed.type === "BLOCK_FOLDED" || parsed.type === "BLOCK_LITERAL";
+    const quote = plain ? 0 : 1;
+    if (!block && this.#text.slice(start + quote, end - quote) === text) scalar.textAt = start + quote;
+    LINE_COMMENT.lastIndex = block
+      ? start + (/^[|>][\d+-]*/.exec(this.#text.slice(start, start + 3))?.[0].length ?? 0)
+      : end;
+    const comment = LINE_COMMENT.exec(this.#text)?.[1];
+    if (comment !== undefined) scalar.comment = comment;
+    return scalar;
+  }
+
+  #mapping(parsed: YAMLMap.Parsed, depth: number): Mapping {
+    const entries = new Map<string, Node>();
+    const merged: Node[] = [];
+    for (const pair of parsed.items) {
+      const key = this.build(pair.key, depth + 1);
+      const end = pair.key.range[1];
+      const value: Node = pair.value
+        ? this.build(pair.value, depth + 1)
+        : { kind: "scalar", text: "", source: { start: end, end } };
+      if (key.kind !== "scalar") continue;
+      if (key.text === "<<") merged.push(value);
+      else entries.set(key.text, value);
+    }
+    for (const base of merged.flatMap((node) => (node.kind === "list" ? node.items : [node]))) {
+      if (base.kind !== "map") continue;
+      for (const [key, value] of base.entries) if (!entries.has(key)) entries.set(key, value);
+    }
+    return { kind: "map", entries };
+  }
+
+  #copy(node: Node, depth: number, offset: number): Node {
+    if (++this.aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(offset);
+    if (node.kind === "scalar") {
+      node.shared = true;
+      return { ...node };
+    }
+    if (depth > MAX_YAML_DEPTH) throw tooDeep(offset);
+    const copy = (inner: Node): Node => this.#copy(inner, depth + 1, offset);
+    if (node.kind === "list") return { kind: "list", items: node.items.map(copy) };
+    return { kind: "map", entries: new Map([...node.entries].map(([key, value]) => [key, copy(value)])) };
+  }
+}

@@ -15,6 +15,7 @@ export function isExclusion(glob: string): boolean {
 /** The glob without its `!`, once for each choice in its braces. Undefined past the limit. */
 export function alternativesOf(glob: string): string[] | undefined {
   const globs = new Set([isExclusion(glob) ? glob.slice(1) : glob]);
+  let expansions = 0;
   for (const current of globs) {
     const braces = ALTERNATIVES.exec(current);
     if (!braces) continue;
@@ -22,7 +23,8 @@ export function alternativesOf(glob: string): string[] | undefined {
     const before = current.slice(0, braces.index);
     const after = current.slice(braces.index + braces[0].length);
     for (const choice of (braces[1] ?? "").split(",")) globs.add(before + choice + after);
-    if (globs.size > MAX_GLOB_ALTERNATIVES) return undefined;
+    expansions += 1;
+    if (Math.max(globs.size, expansions) > MAX_GLOB_ALTERNATIVES) return undefined;
   }
   return [...globs];
 }

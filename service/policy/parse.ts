@@ -23,7 +23,7 @@ type WrittenOverride = z.output<typeof overrideSchema>;
 export function parsePolicy(text: string): PolicyResult {
   if (Buffer.byteLength(text) > MAX_POLICY_BYTES) return invalid({ message: POLICY_TOO_LARGE });
   try {
-    const source = readSource(text.replace(/^\uFEFF+/, "").replace(/\r+\n|\r/g, "\n"));
+    const source = readSource(text);
     const parsed = policySchema.safeParse(source.value);
     if (!parsed.success) {
       const problems = problemsOf(parsed.error.issues, source);

@@ -1,7 +1,6 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
-import { PolicySyntaxError, parseYaml, QUOTE_HINT } from "./syntax.ts";
-
-export const MAX_POLICY_VALUES = 20_000;
+import { MAX_POLICY_BYTES } from "../limits.ts";
+import { MAX_POLICY_VALUES, PolicySyntaxError, parseYaml, QUOTE_HINT, TOO_MANY_VALUES } from "./syntax.ts";
 
 /** A policy file as plain values, and the way back from a value to its line. */
 export interface PolicySource {
@@ -32,9 +31,10 @@ export function readSource(text: string): PolicySource {
 
 class ValueReader {
   readonly lines = new WeakMap<object, Map<PropertyKey, number>>();
-  readonly #anchors = new Map<string, { value: unknown; count: number }>();
+  readonly #anchors = new Map<string, { value: unknown; count: number; characters: number }>();
   readonly #lineAt: (offset: number) => number;
   #count = 0;
+  #characters = 0;
 
   constructor(lineAt: (offset: number) => number) {
     this.#lineAt = lineAt;
@@ -45,13 +45,15 @@ class ValueReader {
     if (isAlias(node)) {
       const anchor = this.#anchors.get(node.source);
       if (!anchor) throw this.#fault(`the alias *${node.source.slice(0, 60)} has no anchor; ${QUOTE_HINT}`, node);
-      this.#spend(anchor.count, node);
+      this.#spend(anchor.count, anchor.characters, node);
       return anchor.value;
     }
-    const before = this.#count;
-    this.#spend(1, node);
+    const [count, characters] = [this.#count, this.#characters];
+    this.#spend(1, isScalar(node) ? node.source.length : 0, node);
     const value = isScalar(node) ? scalarValue(node) : isMap(node) ? this.#map(node) : this.#list(node.items);
-    if (node.anchor) this.#anchors.set(node.anchor, { value, count: this.#count - before });
+    if (node.anchor) {
+      this.#anchors.set(node.anchor, { value, count: this.#count - count, characters: this.#characters - characters });
+    }
     return value;
   }
 
@@ -68,7 +70,7 @@ class ValueReader {
     const lines = new Map<PropertyKey, number>();
     for (const pair of node.items) {
       if (!isScalar(pair.key)) throw this.#fault(`a key must be a plain word; ${QUOTE_HINT}`, pair.key ?? node);
-      const key = String(pair.key.source).trim();
+      const key = pair.key.source;
       const value = this.read(pair.value);
       if (own.has(key)) {
         throw this.#fault(`the key "${key.slice(0, 60)}" is already set on line ${lines.get(key)}; keep one`, pair.key);
@@ -87,10 +89,12 @@ class ValueReader {
     for (const [key, value] of Object.entries(base)) into.set(key, value);
   }
 
-  #spend(count: number, node: ParsedNode): void {
+  #spend(count: number, characters: number, node: ParsedNode): void {
     this.#count += count;
-    if (this.#count > MAX_POLICY_VALUES) {
-      throw this.#fault(`more than the limit of ${MAX_POLICY_VALUES} values, counting each use of an alias`, node);
+    this.#characters += characters;
+    if (this.#count > MAX_POLICY_VALUES) throw this.#fault(TOO_MANY_VALUES, node);
+    if (this.#characters > MAX_POLICY_BYTES) {
+      throw this.#fault(`larger than the limit of ${MAX_POLICY_BYTES / 1024} KiB, counting each use of an alias`, node);
     }
   }
 

@@ -1,6 +1,11 @@
 import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser } from "yaml";
 import { MAX_YAML_DEPTH } from "../limits.ts";
 
+export const MAX_POLICY_VALUES = 10_000;
+export const TOO_MANY_VALUES = `more than the limit of ${MAX_POLICY_VALUES} values, counting each use of an alias`;
+/** A key, its value, their punctuation and the lexer's own marks. */
+const LEXEMES_PER_VALUE = 6;
+
 /** A fault that ends the reading of a policy file. */
 export class PolicySyntaxError extends Error {
   readonly line: number;
@@ -20,10 +25,16 @@ export interface ParsedYaml {
 export const QUOTE_HINT = 'put a glob that starts with *, ! or { in quotes, as in "*"';
 
 /** The one YAML document of a policy file. Throws PolicySyntaxError. */
-export function parseYaml(text: string): ParsedYaml {
+export function parseYaml(written: string): ParsedYaml {
+  // Text pasted from a web page is indented with no-break spaces, which YAML would read as part of a key.
+  const text = written
+    .replace(/^\uFEFF+/, "")
+    .replace(/\r{1,2}\n|\r/g, "\n")
+    .replace(/[\u00A0\u2007\u202F\u3000]/g, " ");
+  const end = text.trimEnd().length;
   const lines = new LineCounter();
   lines.addNewLine(0);
-  const lineAt = (offset: number): number => lines.linePos(Math.min(offset, text.trimEnd().length)).line;
+  const lineAt = (offset: number): number => lines.linePos(Math.min(offset, end)).line;
   const tokens = tokenize(text, new Parser(lines.addNewLine), lineAt);
   // The library's own check for duplicate keys takes quadratic time.
   const documents = new Composer({ uniqueKeys: false, version: "1.2" }).compose(tokens, true, text.length);
@@ -31,7 +42,7 @@ export function parseYaml(text: string): ParsedYaml {
   for (const document of documents) {
     const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
     if (fault) {
-      const hint = /alias|tag\b/i.test(fault.message) ? `; ${QUOTE_HINT}` : "";
+      const hint = hintFor(fault.message, text.slice(fault.pos[0]));
       throw new PolicySyntaxError(`not valid YAML: ${fault.message.slice(0, 200)}${hint}`, lineAt(fault.pos[0]));
     }
     const { contents } = document;
@@ -42,10 +53,21 @@ export function parseYaml(text: string): ParsedYaml {
   return { document: found, lineAt };
 }
 
-/** Checks the depth while reading, since building a document recurses. */
+function hintFor(message: string, rest: string): string {
+  if (rest.startsWith("```")) return "; remove the Markdown fence";
+  if (/^\w+:\S/.test(rest)) return "; put a space after the colon";
+  return /alias|tag\b/i.test(message) ? `; ${QUOTE_HINT}` : "";
+}
+
+/** Checks the limits while reading, since building a document recurses and costs far more. */
 function tokenize(text: string, parser: Parser, lineAt: (offset: number) => number): CST.Token[] {
   const tokens: CST.Token[] = [];
+  let significant = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    if (!/^[\s#]/.test(lexeme)) significant += 1;
+    if (significant > MAX_POLICY_VALUES * LEXEMES_PER_VALUE) {
+      throw new PolicySyntaxError(TOO_MANY_VALUES, lineAt(parser.offset));
+    }
     tokens.push(...parser.next(lexeme));
     // The stack also holds the document and the scalar being read.
     if (parser.stack.length > MAX_YAML_DEPTH + 2) {

@@ -3,6 +3,8 @@ import { COUNTER_WORDS, PULL_REQUEST_WORDS, TICKET_WORDS, wordOf } from "./words
 
 /** Lengths at which git and registries abbreviate or print a hash. */
 const HASH_LENGTHS: ReadonlySet<number> = new Set([7, 8, 9, 10, 12, 16, 32, 40, 64]);
+/** Seconds before 2011. In a tag that has no other hash, these ten digits are the hash. */
+const OLDER_THAN_CONTAINERS = /^1[0-2]\d{8}$/;
 const YEAR_LAST = /^[0-3]\d[0-3]\d20[1-3]\d(?:\d{4}|\d{6})?$/;
 
 /** The index of the token that decides a tag's order, or -1. What comes before it is the tag's prefix. */
@@ -10,9 +12,12 @@ export function findAnchor(tokens: Token[]): number {
   const find = (test: (token: Token, index: number) => boolean): number =>
     tokens.findIndex((token, index) => test(token, index) && !isName(tokens, index));
 
-  const version = find((token) => token.kind === "dotted" && standsAlone(token));
+  const first = find((token) => token.kind === "dotted" && standsAlone(token));
+  // In `cuda-12.1-v1.2.3` the first version names the variant.
+  const marked = first > 0 ? find((token) => token.kind === "dotted" && token.marked) : -1;
+  const version = marked >= 0 ? marked : first;
   const firstStamp = tokens.findIndex(isStamp);
-  if (firstStamp >= 0) return version >= 0 && version < firstStamp ? version : finestStamp(tokens);
+  if (firstStamp >= 0) return version >= 0 && version < firstStamp ? version : decidingStamp(tokens);
 
   const afterHash = find((token, index) => token.kind === "number" && mayBeHash(tokens[index - 1]));
   if (version < 0 && afterHash >= 0) return afterHash;
@@ -42,9 +47,10 @@ function isName(tokens: Token[], index: number): boolean {
 }
 
 /** A short hash can look like a stamp, so the longest stamp wins, and the last of equally long ones. */
-function finestStamp(tokens: Token[]): number {
+function decidingStamp(tokens: Token[]): number {
   const lengths = tokens.map((token) => (isStamp(token) ? stampDigits(token).length : 0));
-  return lengths.lastIndexOf(lengths.reduce((a, b) => Math.max(a, b)));
+  const index = lengths.lastIndexOf(lengths.reduce((a, b) => Math.max(a, b)));
+  return OLDER_THAN_CONTAINERS.test(tokens[index]?.text ?? "") && !tokens.some(mayBeHash) ? -1 : index;
 }
 
 /** A long run of digits is a number, such as a pipeline's id, only where it is unlikely to be the tag's hash. */

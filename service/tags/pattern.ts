@@ -3,6 +3,7 @@ import { type Matcher, RE2JS } from "re2js";
 
 /** Matching costs up to the program's size times the tag's length, so both are bounded. */
 export const MAX_PATTERN_LENGTH = 1000;
+export const MAX_EXPANDED_PATTERN_LENGTH = 50_000;
 export const MAX_PATTERN_PROGRAM_SIZE = 2000;
 export const MAX_FILTERED_TAG_LENGTH = 256;
 export const MAX_EXTRACT_LENGTH = 256;
@@ -37,7 +38,22 @@ function programOf(pattern: string): RE2JS | string {
   return program;
 }
 
+/** A generous estimate, because compiling a million instructions just to count them takes half a second. */
+function expandedLength(pattern: string): number {
+  let length = pattern.length;
+  let factor = 1;
+  for (const [, group, least, most] of pattern.matchAll(/(\))?\{(\d+)(?:,(\d*))?\}/g)) {
+    const count = Math.max(1, Number(most || least));
+    if (group) factor *= count;
+    else length += count;
+  }
+  return length * factor;
+}
+
 function compile(pattern: string): RE2JS | string {
+  if (expandedLength(pattern) > MAX_EXPANDED_PATTERN_LENGTH) {
+    return `the pattern's repeats multiply out past the limit of ${MAX_EXPANDED_PATTERN_LENGTH} characters; use smaller repeat counts`;
+  }
   try {
     const program = RE2JS.compile(pattern);
     const size = program.programSize();

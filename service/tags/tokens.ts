@@ -25,6 +25,8 @@ const SHAPES: [TokenKind, RegExp][] = [
   ["date", sticky(`(?:${DATE})${END}`)],
   ["epoch", sticky(`1\\d{9}(?:\\d{3}){0,3}${END}`)],
   ["hash", sticky(`${LONG_HASH}|${SHORT_HASH}|(?:git|sha|g)[0-9a-f]{7,}${END}`)],
+  // In `b16.20220627` the number belongs to the word, and the date is no minor version.
+  ["number", sticky(`(?<=[a-uw-z])\\d+(?=\\.${COMPACT_DATE})`)],
   ["dotted", sticky(`(?!\\d{7,8}\\.)\\d+(?:\\.(?!${LONG_HASH})\\d+)+`)],
   ["digits", sticky(`\\d{7,}${END}`)],
   ["number", sticky(`\\d+(?:${END}|(?=(?:u|rc|alpha|beta)\\d))`)],

@@ -1,4 +1,4 @@
-const LOCK_FILE = /^\.?(?:package-lock|npm-shrinkwrap|shrinkwrap|pnpm-lock|conda-lock)\.|[.-]lock\.(?:json|ya?ml)$/;
+const LOCK_FILE = /^\.?(?:(?:package|pnpm|conda|devcontainer)-lock|(?:npm-)?shrinkwrap|.+\.lock)\.(?:json|ya?ml)$/;
 
 /** How a file is read. Two files of one kind and one content have the same reading. */
 export function readerKind(path: string): string {

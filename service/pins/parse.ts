@@ -1,5 +1,6 @@
-import { Composer, type Document, Lexer, Parser } from "yaml";
+import { Composer, type Document, Parser } from "yaml";
 import { MAX_YAML_DEPTH } from "../limits.ts";
+import { LenientLexer } from "./lexer.ts";
 
 /** Why a text cannot be read, and the offset at which that showed. */
 export class Unreadable extends Error {
@@ -32,7 +33,7 @@ export function parseDocuments(text: string): Document.Parsed[] {
       documents.push(...composer.next(token));
     }
   };
-  for (const lexeme of new Lexer().lex(text)) {
+  for (const lexeme of new LenientLexer().lex(text)) {
     compose(parser.next(lexeme));
     // The stack also holds the document and a scalar. Stopping here keeps the recursive steps shallow.
     if (parser.stack.length > MAX_YAML_DEPTH + 2) throw tooDeep(parser.offset);

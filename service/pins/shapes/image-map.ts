@@ -1,4 +1,4 @@
-import { imageName, imageRegistry } from "../image.ts";
+import { imageRegistry } from "../image.ts";
 import type { Site } from "../sites.ts";
 import { type Node, type Scalar, scalarAt } from "../tree.ts";
 import { namesAnImage } from "./image-string.ts";
@@ -6,7 +6,7 @@ import { digestIn, type Found, isImageKey, referenceIn, type Shape, versionIn } 
 
 /** `{registry, repository, tag, digest}` and its variants, down to `image.tag` with no name. */
 export const imageMap: Shape = {
-  trace: /image|repository|\btag["']?\s*:/,
+  trace: /image|repository|\btag(?:["']\s*:|\s*:(?![\w/+]))/,
   find({ node, key, place }: Site): Found[] {
     if (node.kind !== "map") return [];
     const inImage = isImageKey(key);
@@ -50,7 +50,7 @@ function nameScalars(node: Node, inImage: boolean): Scalar[] {
   if (!repository || !last) return [repository ?? last].filter((scalar) => scalar !== undefined);
   const path = referenceIn(repository);
   if (!path || imageRegistry(last.text)) return [last];
-  return path.tag || imageName(path.image) === last.text ? [repository] : [repository, last];
+  return path.tag || `/${path.image}`.endsWith(`/${last.text}`) ? [repository] : [repository, last];
 }
 
 /** Outside an image map, `repository` alone is as likely a git or chart repository. */

@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { byteSize, exitWith, setting } from "./options.ts";
+
+/** Commands for the machine that the service runs on. */
+export function addServiceCommands(program: Command): void {
+  program
+    .command("serve")
+    .description("run the service")
+    .addOption(setting("--data <dir>", "folder for the database, the secret and the mirrors").makeOptionMandatory())
+    .addOption(setting("--listen <host:port>", "address to listen on").default("127.0.0.1:8470"))
+    .addOption(setting("--database <url>", "sqlite:PATH (default: a file in the data folder)"))
+    .addOption(setting("--secret-file <file>", "secret that signs tokens (default: made in the data folder)"))
+    .addOption(
+      setting("--max-request-size <size>", "largest request from a hook")
+        .argParser(byteSize)
+        .default(byteSize("2GiB"), "2GiB"),
+    )
+    .addOption(
+      setting("--log-level <level>", "least level to log")
+        .choices(["debug", "info", "warn", "error", "silent"])
+        .default("info"),
+    )
+    .action(exitWith(async (options) => (await import("../serve.ts")).serve(options)));
+
+  program
+    .command("token")
+    .description("mint a token for a hook")
+    .requiredOption("--repository <name>", "the one repository that the token is for")
+    .addOption(setting("--data <dir>", "the service's data folder"))
+    .addOption(setting("--secret-file <file>", "the service's secret"))
+    .action(exitWith(async (options) => (await import("../token.ts")).token(options)));
+}

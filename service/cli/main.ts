@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { codeOf, messageOf, UserError } from "../errors.ts";
+import { VERSION } from "../package.ts";
+import { printable } from "../report/printable.ts";
+import { addHostCommands } from "./commands/host.ts";
+import { addLocalCommands } from "./commands/local.ts";
+import { addServiceCommands } from "./commands/service.ts";
+
+const UNDECIDED_OR_WRONG_USAGE = 2;
+
+const program = new Command("highwater")
+  .description("A git-side gate that keeps racing automation from taking image versions backwards.")
+  .version(VERSION)
+  .enablePositionalOptions()
+  .exitOverride();
+addLocalCommands(program);
+addServiceCommands(program);
+addHostCommands(program);
+
+// A reader such as `head` may stop early.
+process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? undefined : UNDECIDED_OR_WRONG_USAGE));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : UNDECIDED_OR_WRONG_USAGE;
+  } else {
+    const hint = error instanceof UserError ? "" : " (set HIGHWATER_DEBUG=1 for details)";
+    process.stderr.write(`highwater: ${printable(messageOf(error))}${hint}\n`);
+    if (process.env.HIGHWATER_DEBUG) console.error(error);
+    process.exitCode = UNDECIDED_OR_WRONG_USAGE;
+  }
+}

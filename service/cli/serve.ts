@@ -1,0 +1,15 @@
+import { pino } from "pino";
+import { type ServiceOptions, startService } from "../service.ts";
+
+export function untilStopped(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
+}
+
+export async function serve(options: ServiceOptions & { logLevel: string }): Promise<number> {
+  const log = pino({ level: options.logLevel });
+  const service = await startService(options, log);
+  log.info({ url: service.url }, "listening");
+  log.info({ signal: await untilStopped() }, "stopping");
+  await service.stop();
+  return 0;
+}

@@ -1,0 +1,99 @@
+import { randomUUID } from "node:crypto";
+import { Ledger } from "../history/ledger.ts";
+import { asFound, asPushed, type Step } from "../history/step.ts";
+import { MAX_JUDGED_COMMITS } from "../limits.ts";
+import { isGuarded } from "../policy/settings.ts";
+import type { Hearing } from "../rules/case.ts";
+import { type Judgement, verdictOf } from "../rules/finding.ts";
+import { judgePush } from "../rules/judge.ts";
+import type { Origin } from "../store/ledger-store.ts";
+import { findDeparture } from "./origin.ts";
+import { alongMainline } from "./reading.ts";
+import type { Survey } from "./survey.ts";
+import { OverLimit, type Push, type Update, type Visit } from "./types.ts";
+
+export interface Ruling extends Judgement {
+  id: string;
+  branch: string;
+  /** The branch's tip that the push goes on from. Absent for a new branch. */
+  base: string | undefined;
+  tip: string;
+  origin?: Origin;
+  steps: Step[];
+}
+
+export interface Decision {
+  isRefused: boolean;
+  rulings: Ruling[];
+}
+
+/** Judges each guarded branch of a push. It records nothing. */
+export async function decide(visit: Visit, known: Survey, push: Push): Promise<Decision> {
+  const rulings: Ruling[] = [];
+  let allowance = MAX_JUDGED_COMMITS;
+  for (const update of push.updates) {
+    const { branch, tip } = update;
+    if (tip === undefined || !isGuarded(known.policy, branch, visit.view.defaultBranch)) continue;
+    const start = await startOf(visit, known, { ...update, tip });
+    // With no history in common, a first push is the branch's history. It is read once it has landed.
+    if (!start) continue;
+    const read = await readJudged(visit, start.ledger.tip, tip, allowance);
+    allowance -= read.length;
+    const steps = asPushed(read, { time: Date.now(), pusher: push.pusher, declared: push.declared });
+    const judgement = judgePush(start.ledger, steps, rulesFor(visit, known, branch));
+    const base = start.origin ? undefined : start.ledger.tip;
+    rulings.push({ id: randomUUID(), branch, base, tip, origin: start.origin, steps, ...judgement });
+  }
+  return { isRefused: rulings.some(({ findings }) => verdictOf(findings) === "refuse"), rulings };
+}
+
+/** Keeps what git will not know of an accepted push, for when the host shows that it landed. */
+export async function recordAccepted({ ledgers }: Visit, push: Push, { rulings }: Decision): Promise<void> {
+  for (const ruling of rulings) {
+    await ledgers.store.accept({ ...ruling, pusher: push.pusher, time: ruling.steps[0]?.time ?? Date.now() });
+  }
+}
+
+function rulesFor({ view }: Visit, known: Survey, branch: string): Omit<Hearing, "landed"> {
+  if (branch === known.policyBranch || branch === view.defaultBranch) return { policy: known.policy };
+  const approvedPolicies = new Set<string>();
+  for (let version = known.policyLedger?.policy; version; version = version.previous) {
+    if (version.edit.blob) approvedPolicies.add(version.edit.blob);
+  }
+  return { policy: known.policy, approvedPolicies };
+}
+
+function readJudged(visit: Visit, base: string | undefined, tip: string, allowance: number): Promise<Step[]> {
+  return alongMainline(visit, base, tip, (hops) => {
+    if (hops.length > allowance) {
+      const limit = MAX_JUDGED_COMMITS.toLocaleString("en");
+      throw new OverLimit(`The push has more commits than the limit of ${limit}. Push them in parts.`);
+    }
+    return visit.reader.read(visit.repository, hops, visit.gapsFor(base, tip));
+  });
+}
+
+/** The ledger as it will stand if the push lands: git lets it land only while the branch is at `old`. */
+async function startOf(
+  visit: Visit,
+  known: Survey,
+  { branch, old, tip }: Update & { tip: string },
+): Promise<{ ledger: Ledger; origin?: Origin } | undefined> {
+  const ledger = known.ledgers.get(branch);
+  if (!ledger && old === undefined) {
+    const tips = [...known.ledgers.keys()].flatMap((name) => visit.view.tips.get(name) ?? []);
+    const departure = await findDeparture(visit.repository, tip, known.ledgers, tips);
+    return (
+      departure && { ledger: departure.ledger, origin: { branch: departure.branch, position: departure.position } }
+    );
+  }
+  if (ledger && old === undefined) return { ledger };
+  const position = old === undefined ? undefined : ledger?.positionOf(old);
+  if (ledger && position !== undefined) return { ledger: ledger.fork(position) };
+
+  // The branch has never stood at `old`, but may move there before git takes its lock.
+  const moved = ledger?.fork() ?? new Ledger();
+  const way = await readJudged(visit, moved.tip, old ?? tip, MAX_JUDGED_COMMITS);
+  for (const step of asFound(way, Date.now())) moved.append(step);
+  return { ledger: moved };
+}

@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { StepReader } from "../history/step-reader.ts";
+import type { Database } from "../store/database.ts";
+import { type Decision, decide, recordAccepted } from "./decide.ts";
+import { LedgerMoved } from "./ledgers.ts";
+import { type Guarded, Repositories } from "./repositories.ts";
+import { type Survey, survey } from "./survey.ts";
+import type { Push, Visit } from "./types.ts";
+
+/** What every way into the service shares. */
+export class Gate {
+  readonly repositories: Repositories;
+  readonly reader = new StepReader();
+
+  constructor(
+    readonly database: Database,
+    data: string,
+    readonly log: Logger,
+  ) {
+    this.repositories = new Repositories(database, join(data, "mirrors"));
+  }
+
+  /** Records what the host shows to have landed. */
+  async catchUp(guarded: Guarded, visit: Visit, push: Push, hasLanded: boolean): Promise<Survey> {
+    await guarded.noteDefaultBranch(visit.view.defaultBranch);
+    return guarded.following.runExclusive(async () => {
+      for (;;) {
+        try {
+          return await survey(visit, push, hasLanded);
+        } catch (error) {
+          if (!(error instanceof LedgerMoved)) throw error;
+        }
+      }
+    });
+  }
+
+  async judge(guarded: Guarded, visit: Visit, known: Survey, push: Push): Promise<Decision> {
+    const decision = await decide(visit, known, push);
+    if (!decision.isRefused) await recordAccepted(visit, push, decision);
+    for (const { branch, tip, findings } of decision.rulings) {
+      const verdict = decision.isRefused ? "refuse" : "accept";
+      const rules = [...new Set(findings.map(({ rule }) => rule))];
+      this.log.info({ repository: guarded.name, branch, tip, pusher: push.pusher, verdict, rules }, "judged a push");
+    }
+    return decision;
+  }
+
+  async close(): Promise<void> {
+    this.repositories.close();
+    await this.reader.close();
+  }
+}

@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { Mutex } from "async-mutex";
+import { LRUCache } from "lru-cache";
+import { Mirror, type ObjectFormat } from "../git/mirror.ts";
+import type { Database } from "../store/database.ts";
+import { LedgerStore } from "../store/ledger-store.ts";
+import { Ledgers } from "./ledgers.ts";
+
+/** Each keeps two git processes. */
+const OPEN_MIRRORS = 64;
+const IDLE_MIRROR_MS = 5 * 60_000;
+const STEPS_IN_MEMORY = 250_000;
+
+/** What the service holds of one repository. All of it can be dropped, and read again from disk. */
+export class Guarded {
+  /** Keeps two requests from reading the same new history. Correctness rests on the database, not on this. */
+  readonly following = new Mutex();
+  readonly ledgers: Ledgers;
+  private defaultBranch: string | undefined;
+  private readonly mirrors = new Map<ObjectFormat, Mirror>();
+
+  constructor(
+    readonly name: string,
+    database: Database,
+    private readonly mirrorRoot: string,
+  ) {
+    this.ledgers = new Ledgers(new LedgerStore(database, name));
+  }
+
+  mirror(format: ObjectFormat): Mirror {
+    // The name comes from outside, so it never becomes part of a path.
+    const folder = `${createHash("sha256").update(this.name).digest("hex").slice(0, 32)}-${format}.git`;
+    const mirror = this.mirrors.get(format) ?? new Mirror(join(this.mirrorRoot, folder), format);
+    this.mirrors.set(format, mirror);
+    return mirror;
+  }
+
+  async noteDefaultBranch(branch: string): Promise<void> {
+    if (branch === this.defaultBranch) return;
+    await this.ledgers.store.setDefaultBranch(branch);
+    this.defaultBranch = branch;
+  }
+
+  closeMirrors(): void {
+    for (const mirror of this.mirrors.values()) mirror.close();
+  }
+}
+
+/** Hands out repositories, and bounds the memory and the git processes of those not in use. */
+export class Repositories {
+  private readonly inUse = new Map<string, { guarded: Guarded; users: number }>();
+  private readonly resting = new LRUCache<string, Guarded>({
+    maxSize: STEPS_IN_MEMORY,
+    sizeCalculation: ({ ledgers }) => Math.min(ledgers.size + 100, STEPS_IN_MEMORY),
+  });
+  private readonly open = new LRUCache<Guarded, true>({
+    max: OPEN_MIRRORS,
+    ttl: IDLE_MIRROR_MS,
+    ttlAutopurge: true,
+    noDisposeOnSet: true,
+    dispose: (_, guarded) => guarded.closeMirrors(),
+  });
+
+  constructor(
+    private readonly database: Database,
+    private readonly mirrorRoot: string,
+  ) {}
+
+  async use<T>(name: string, work: (guarded: Guarded) => Promise<T>): Promise<T> {
+    const lease = this.inUse.get(name) ?? {
+      guarded: this.resting.get(name) ?? new Guarded(name, this.database, this.mirrorRoot),
+      users: 0,
+    };
+    this.resting.delete(name);
+    this.inUse.set(name, lease);
+    lease.users++;
+    try {
+      return await work(lease.guarded);
+    } finally {
+      this.open.set(lease.guarded, true);
+      if (--lease.users === 0) {
+        this.inUse.delete(name);
+        this.resting.set(name, lease.guarded);
+      }
+    }
+  }
+
+  close(): void {
+    for (const { guarded } of this.inUse.values()) guarded.closeMirrors();
+    this.open.clear();
+  }
+}

@@ -1,0 +1,99 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { UserError } from "../errors.ts";
+import { Repository } from "./repository.ts";
+import { GitError, git, outputOf, startGit } from "./run.ts";
+
+export type ObjectFormat = "sha1" | "sha256";
+
+const PACK_HEADER_BYTES = 12;
+/** Git's own threshold: fewer objects are cheaper loose than as one more pack. */
+const UNPACK_LIMIT = 100;
+const DISK_FAULT = /No space left|quota exceeded|Read-only file system|Permission denied|unable to (write|create)/i;
+
+export class CorruptPack extends UserError {}
+
+/**
+ * The service's copy of one repository's objects. It is a cache: it has no refs, may lack any object, and can be
+ * thrown away at any time.
+ */
+export class Mirror {
+  readonly repository: Repository;
+  private creating: Promise<void> | undefined;
+
+  constructor(
+    readonly path: string,
+    private readonly format: ObjectFormat,
+  ) {
+    this.repository = new Repository(path);
+  }
+
+  async ensure(): Promise<void> {
+    if (existsSync(join(this.path, "HEAD"))) return;
+    this.creating ??= this.create().finally(() => {
+      this.creating = undefined;
+    });
+    await this.creating;
+  }
+
+  /** Stores a pack as it arrives. No bytes at all are no objects. */
+  async receive(pack: AsyncIterable<Buffer>): Promise<void> {
+    let start = Buffer.alloc(0);
+    const chunks = pack[Symbol.asyncIterator]();
+    while (start.length < PACK_HEADER_BYTES) {
+      const next = await chunks.next();
+      if (next.done && start.length === 0) return;
+      if (next.done) throw new CorruptPack("the pack ends within its header");
+      start = Buffer.concat([start, next.value]);
+    }
+    const args = start.readUInt32BE(8) < UNPACK_LIMIT ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
+    try {
+      await this.feed(args, start, chunks);
+    } catch (error) {
+      if (!(error instanceof GitError) || error.status === null || DISK_FAULT.test(error.stderr)) throw error;
+      throw new CorruptPack(error.message);
+    }
+  }
+
+  async discard(): Promise<void> {
+    this.close();
+    await rm(this.path, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  close(): void {
+    this.repository.close();
+  }
+
+  private async feed(args: string[], start: Buffer, rest: AsyncIterator<Buffer>): Promise<void> {
+    const child = startGit(this.path, args);
+    const output = outputOf(child, args[0] ?? "");
+    const ended = output.then(
+      () => {},
+      () => {},
+    );
+    try {
+      for (let next: IteratorResult<Buffer> = { value: start }; !next.done; next = await rest.next()) {
+        if (child.stdin.destroyed) break;
+        if (!child.stdin.write(next.value)) await Promise.race([once(child.stdin, "drain").catch(() => {}), ended]);
+      }
+    } finally {
+      child.stdin.end();
+    }
+    await output;
+  }
+
+  private async create(): Promise<void> {
+    await this.discard();
+    await mkdir(dirname(this.path), { recursive: true });
+    const draft = await mkdtemp(`${this.path}.new-`);
+    try {
+      await git(undefined, ["init", "--quiet", "--bare", "--template=", `--object-format=${this.format}`, draft]);
+      await git(draft, ["config", "gc.auto", "0"]);
+      await rename(draft, this.path);
+    } finally {
+      await rm(draft, { recursive: true, force: true });
+    }
+  }
+}

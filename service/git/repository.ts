@@ -1,0 +1,107 @@
+import { MAX_FILE_BYTES } from "../limits.ts";
+import { type Commit, parseCommit } from "./commit.ts";
+import { Coprocess } from "./coprocess.ts";
+import { type ChangedPath, DiffReader, isFileMode } from "./diff-reader.ts";
+import { MissingObjects } from "./missing.ts";
+import { type GitObject, ObjectReader } from "./object-reader.ts";
+import { GitError, git } from "./run.ts";
+
+/** A commit, and the commit to compare it with. Without one, every file is new. */
+export interface Comparison {
+  commit: string;
+  previous?: string;
+}
+
+/** Reads objects by id. It never writes. */
+export class Repository {
+  private readonly catFile: Coprocess;
+  private readonly diffTree: Coprocess;
+
+  constructor(readonly gitDir: string) {
+    this.catFile = new Coprocess(gitDir, ["cat-file", "--batch"]);
+    this.diffTree = new Coprocess(gitDir, ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--no-commit-id"]);
+  }
+
+  /** Each name is an id, or `COMMIT:PATH` without a line break. */
+  async objects(names: string[]): Promise<(GitObject | undefined)[]> {
+    if (names.length === 0) return [];
+    return this.catFile.ask(`${names.join("\n")}\n`, new ObjectReader(names.length, MAX_FILE_BYTES));
+  }
+
+  async findCommit(id: string): Promise<Commit | undefined> {
+    const [object] = await this.objects([id]);
+    return object?.type === "commit" && object.content ? parseCommit(object.id, object.content) : undefined;
+  }
+
+  async commits(ids: string[]): Promise<Commit[]> {
+    const objects = await this.objects(ids);
+    return objects.map((object) => {
+      if (object?.type === "commit" && object.content) return parseCommit(object.id, object.content);
+      throw new MissingObjects({ trees: ids.filter((_, index) => objects[index]?.type !== "commit").slice(0, 1) });
+    });
+  }
+
+  /** The commits must exist: git passes over a missing one in silence. */
+  async diffs(comparisons: Comparison[]): Promise<ChangedPath[][]> {
+    const paired = comparisons.filter(({ previous }) => previous !== undefined);
+    const diffs = await this.pairedDiffs(paired);
+    let next = 0;
+    return Promise.all(
+      comparisons.map(({ commit, previous }) => (previous === undefined ? this.files(commit) : (diffs[next++] ?? []))),
+    );
+  }
+
+  async files(commit: string): Promise<ChangedPath[]> {
+    const listing = await orMissing(git(this.gitDir, ["ls-tree", "-r", "-z", "--full-tree", commit]), {
+      trees: [commit],
+    });
+    return listing.split("\0").flatMap((entry) => {
+      const tab = entry.indexOf("\t");
+      const [mode, , after] = entry.slice(0, tab).split(" ");
+      return isFileMode(mode) ? [{ path: entry.slice(tab + 1), after }] : [];
+    });
+  }
+
+  /** The parents of each commit that `tip` reaches and no base does, with parents before children. */
+  async graph(tip: string, bases: string[]): Promise<Map<string, string[]>> {
+    const input = [tip, ...bases.map((base) => `^${base}`), ""].join("\n");
+    const listing = await orMissing(
+      git(this.gitDir, ["rev-list", "--parents", "--topo-order", "--reverse", "--stdin"], { input }),
+      { ancestry: [tip, ...bases] },
+    );
+    const graph = new Map<string, string[]>();
+    for (const line of listing.split("\n")) {
+      const [id, ...parents] = line.split(" ");
+      if (id) graph.set(id, parents);
+    }
+    return graph;
+  }
+
+  /** Ends the git processes. Reading again starts new ones. */
+  close(): void {
+    this.catFile.close();
+    this.diffTree.close();
+  }
+
+  private async pairedDiffs(pairs: Comparison[]): Promise<ChangedPath[][]> {
+    if (pairs.length === 0) return [];
+    const reader = new DiffReader(pairs.length);
+    try {
+      return await this.diffTree.ask(pairs.map(({ commit, previous }) => `${commit} ${previous}\n\n`).join(""), reader);
+    } catch (error) {
+      const failed = pairs[reader.answer().length];
+      if (error instanceof GitError && failed?.previous) {
+        throw new MissingObjects({ trees: [failed.previous, failed.commit] });
+      }
+      throw error;
+    }
+  }
+}
+
+async function orMissing<T>(work: Promise<T>, lack: MissingObjects["lack"]): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof GitError ? new MissingObjects(lack) : error;
+  }
+}

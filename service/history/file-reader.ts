@@ -1,0 +1,129 @@
+import { LRUCache } from "lru-cache";
+import type { ChangedPath } from "../git/diff-reader.ts";
+import { MissingObjects } from "../git/missing.ts";
+import type { GitObject } from "../git/object-reader.ts";
+import type { Repository } from "../git/repository.ts";
+import { MAX_FILE_BYTES, MAX_POLICY_BYTES } from "../limits.ts";
+import { mayHoldPins, readerKind } from "../pins/files.ts";
+import { readPins } from "../pins/read.ts";
+import { readEdited } from "../pins/shortcut.ts";
+import { decodeText } from "../pins/text.ts";
+import type { FileChange, Reading } from "../pins/types.ts";
+import type { PolicyEdit } from "./step.ts";
+
+/** What to make of objects that the repository lacks. */
+export interface Gaps {
+  /** Sizes of objects that were too large to send. */
+  oversized?: Record<string, number>;
+  /** Objects that the host lacks too. */
+  absent?: string[];
+  /** Nobody can be asked for more, so whatever is missing is absent. */
+  final?: boolean;
+}
+
+/** The work is too much for the event loop, and must move to a worker thread. */
+export class OverBudget extends Error {}
+
+type Content = { text: string; problem?: undefined } | { text?: undefined; problem: string };
+
+interface Version {
+  text?: string;
+  reading: Reading;
+}
+
+const BYTES_PER_PIN = 400;
+const versions = new LRUCache<string, Version>({
+  maxSize: 48 * 1024 * 1024,
+  sizeCalculation: ({ text, reading }) => 200 + (text?.length ?? 0) + reading.pins.length * BYTES_PER_PIN,
+});
+
+/** Turns changed blobs into pins, parsing as little as it can. */
+export class FileReader {
+  constructor(
+    private readonly repository: Repository,
+    private readonly gaps: Gaps,
+    /** Bytes that may still be parsed on this thread. */
+    private budget: number,
+  ) {}
+
+  isAbsent(id: string): boolean {
+    return this.gaps.final === true || (this.gaps.absent?.includes(id) ?? false);
+  }
+
+  /** Reads each commit's changed files. All blobs are asked for at once, so that one round names all that is missing. */
+  async changes(diffs: ChangedPath[][]): Promise<FileChange[][]> {
+    const relevant = diffs.map((diff) => diff.filter(({ path }) => mayHoldPins(path)));
+    const known = new Map<string, Version>();
+    const wanted = new Set<string>();
+    for (const { path, before, after } of relevant.flat()) {
+      for (const blob of [before, after]) {
+        if (blob === undefined) continue;
+        const cached = versions.get(this.keyOf(path, blob));
+        if (cached) known.set(this.keyOf(path, blob), cached);
+        else wanted.add(blob);
+      }
+    }
+    const objects = await this.fetch([...wanted]);
+    const version = (path: string, blob: string, earlier?: Version): Version => {
+      const key = this.keyOf(path, blob);
+      const found = known.get(key) ?? this.parse(path, blob, objects.get(blob), earlier);
+      known.set(key, found);
+      return found;
+    };
+    return relevant.map((diff) =>
+      diff.map(({ path, before, after }) => {
+        const earlier = before === undefined ? undefined : version(path, before);
+        const later = after === undefined ? undefined : version(path, after, earlier);
+        return {
+          path,
+          before: before && earlier ? { blob: before, reading: earlier.reading } : undefined,
+          after: after && later ? { blob: after, reading: later.reading } : undefined,
+        };
+      }),
+    );
+  }
+
+  async policy(blob: string | undefined): Promise<PolicyEdit> {
+    if (blob === undefined) return {};
+    const objects = await this.fetch([blob]);
+    return { blob, ...this.contentOf(blob, objects.get(blob), MAX_POLICY_BYTES) };
+  }
+
+  /** Per repository, so that naming another repository's blob reveals nothing of it. */
+  private keyOf(path: string, blob: string): string {
+    return `${blob} ${readerKind(path)} ${this.repository.gitDir}`;
+  }
+
+  private async fetch(blobs: string[]): Promise<Map<string, GitObject | undefined>> {
+    const objects = await this.repository.objects(blobs);
+    const missing = blobs.filter((id, index) => !objects[index] && !this.gaps.oversized?.[id] && !this.isAbsent(id));
+    if (missing.length > 0) throw new MissingObjects({ objects: missing });
+    return new Map(blobs.map((id, index) => [id, objects[index]]));
+  }
+
+  private contentOf(blob: string, object: GitObject | undefined, limit: number): Content {
+    const size = object?.size ?? this.gaps.oversized?.[blob];
+    if (size !== undefined && size > limit) {
+      const named = limit >= 1024 * 1024 ? `${limit / 1024 / 1024} MiB` : `${limit / 1024} KiB`;
+      return { problem: `it has ${size} bytes, over the limit of ${named}` };
+    }
+    if (!object?.content) return { problem: "its content is missing from the repository, or over the size limit" };
+    const text = decodeText(object.content);
+    return text === undefined ? { problem: "it is binary, not text" } : { text };
+  }
+
+  private parse(path: string, blob: string, object: GitObject | undefined, earlier: Version | undefined): Version {
+    const { text, problem } = this.contentOf(blob, object, MAX_FILE_BYTES);
+    if (text === undefined) return { reading: { pins: [], problem } };
+    let reading =
+      earlier?.text === undefined ? undefined : readEdited({ text: earlier.text, reading: earlier.reading }, text);
+    if (!reading) {
+      this.budget -= text.length;
+      if (this.budget < 0) throw new OverBudget();
+      reading = readPins(path, text);
+    }
+    const version = { text, reading };
+    versions.set(this.keyOf(path, blob), version);
+    return version;
+  }
+}

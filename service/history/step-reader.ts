@@ -1,0 +1,76 @@
+import type { Piscina } from "piscina";
+import { MissingObjects } from "../git/missing.ts";
+import type { Repository } from "../git/repository.ts";
+import { packageFile } from "../package.ts";
+import { type Gaps, OverBudget } from "./file-reader.ts";
+import type { Hop } from "./mainline.ts";
+import { readSteps } from "./read-steps.ts";
+import type { Step } from "./step.ts";
+import type { StepResult, StepTask } from "./step-worker.ts";
+
+const INLINE_HOPS = 32;
+const INLINE_PARSE_BYTES = 128 * 1024;
+const HOPS_PER_TASK = 2000;
+/** Separate threads, so that no push waits behind another repository's history. */
+const THREADS = { push: 3, history: 1 };
+
+type Lane = keyof typeof THREADS;
+
+/** Reads small pushes on the spot, and keeps large files and long histories off the event loop. */
+export class StepReader {
+  private readonly pools = new Map<Lane, Promise<Piscina<StepTask, StepResult>>>();
+
+  async read(repository: Repository, hops: Hop[], gaps: Gaps, lane: Lane = "push"): Promise<Step[]> {
+    if (hops.length <= INLINE_HOPS) {
+      try {
+        return await readSteps(repository, hops, gaps, INLINE_PARSE_BYTES);
+      } catch (error) {
+        if (!(error instanceof OverBudget)) throw error;
+      }
+    }
+    const result = await (await this.pool(lane)).run({ gitDir: repository.gitDir, hops, gaps });
+    if ("lack" in result) throw new MissingObjects(result.lack);
+    return JSON.parse(result.json);
+  }
+
+  /** Yields a history in parts, oldest first, and reads the next part while the caller takes in this one. */
+  async *stream(repository: Repository, hops: Hop[], gaps: Gaps): AsyncGenerator<Step[]> {
+    const lane = hops.length > HOPS_PER_TASK ? "history" : "push";
+    const readFrom = (start: number): Promise<Step[]> | undefined => {
+      if (start >= hops.length) return undefined;
+      const part = this.read(repository, hops.slice(start, start + HOPS_PER_TASK), gaps, lane);
+      // The caller may stop before it gets to this part.
+      part.catch(() => {});
+      return part;
+    };
+    let next = readFrom(0);
+    for (let start = HOPS_PER_TASK; next; start += HOPS_PER_TASK) {
+      const steps: Step[] = await next;
+      next = readFrom(start);
+      yield steps;
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.pools.values()].map(async (pool) => (await pool).destroy()));
+    this.pools.clear();
+  }
+
+  private pool(lane: Lane): Promise<Piscina<StepTask, StepResult>> {
+    const pool =
+      this.pools.get(lane) ??
+      import("piscina").then(
+        ({ Piscina }) =>
+          new Piscina<StepTask, StepResult>({
+            filename: packageFile("dist/history/step-worker.js"),
+            minThreads: 0,
+            maxThreads: THREADS[lane],
+            idleTimeout: 30_000,
+            // A worker that waits on a lock cannot see its git processes end.
+            atomics: "disabled",
+          }),
+      );
+    this.pools.set(lane, pool);
+    return pool;
+  }
+}

@@ -1,0 +1,47 @@
+import type { PinChange } from "../pins/types.ts";
+import type { Writer } from "../policy/types.ts";
+
+export interface StepChange extends PinChange {
+  /** The reason, when a commit message declares this change. */
+  declared?: string;
+}
+
+/** The policy file after a commit that changed it. With no `blob`, the commit deleted it. */
+export interface PolicyEdit {
+  blob?: string;
+  text?: string;
+  /** Why there is a file but no text. */
+  problem?: string;
+}
+
+/**
+ * What one mainline commit did, whatever the policy, so that a new policy can read old history without git.
+ * Steps are stored as JSON: fields may be added, but never change their meaning.
+ */
+export interface Step {
+  commit: string;
+  writer: Writer;
+  /** When it landed if `seen`, else its committer date, at most when the gate first read it. */
+  time: number;
+  /** The gate saw the push that brought it. */
+  seen?: true;
+  /** The reason, when a push option or a label declares the whole push. */
+  declared?: string;
+  changes: StepChange[];
+  policy?: PolicyEdit;
+}
+
+/** What the host knows of a push, and git does not keep. */
+export interface PushFacts {
+  time: number;
+  pusher?: string;
+  declared?: string;
+}
+
+export function asPushed(steps: Step[], { time, pusher, declared }: PushFacts): Step[] {
+  return steps.map((step) => ({ ...step, writer: { ...step.writer, pusher }, time, seen: true, declared }));
+}
+
+export function asFound(steps: Step[], now: number): Step[] {
+  return steps.map((step) => (step.time > now ? { ...step, time: now } : step));
+}

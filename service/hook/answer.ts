@@ -1,0 +1,85 @@
+import type { Gate } from "../gate/gate.ts";
+import type { Guarded } from "../gate/repositories.ts";
+import type { Survey } from "../gate/survey.ts";
+import { NeedsFreshTips, NeedsObjects, OverLimit, type Visit } from "../gate/types.ts";
+import { GitError } from "../git/run.ts";
+import { POLICY_FILE } from "../policy/parse.ts";
+import { shellPatterns } from "../policy/settings.ts";
+import { counted } from "../report/counted.ts";
+import { judgementLines } from "../report/text.ts";
+import { shortId } from "../rules/case.ts";
+import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
+import { type Reply, undecided } from "./reply.ts";
+import type { HookRequest } from "./request.ts";
+
+const FRESH_MIRROR = "again";
+
+/** Takes in one request of a hook, and either answers it or says what else the hook must send. */
+export function answerHook(
+  gate: Gate,
+  name: string,
+  request: HookRequest,
+  pack: AsyncIterable<Buffer>,
+): Promise<Reply> {
+  return gate.repositories.use(name, async (guarded) => {
+    const mirror = guarded.mirror(request.format);
+    await mirror.ensure();
+    await mirror.receive(pack);
+    const visit: Visit = {
+      repository: mirror.repository,
+      ledgers: guarded.ledgers,
+      reader: gate.reader,
+      view: request.view,
+      gapsFor: (base, tip) => gapsIn(request, base, tip),
+    };
+    try {
+      return await conclude(gate, guarded, visit, request);
+    } catch (error) {
+      if (error instanceof OverLimit) return undecided("refuse", error.message);
+      if (error instanceof NeedsFreshTips) return { outcome: "need", needs: needsForTips(request, error) };
+      const needs = error instanceof NeedsObjects ? needsForObjects(request, error) : undefined;
+      if (needs) return { outcome: "need", needs };
+      if (!(error instanceof NeedsObjects || error instanceof GitError)) throw error;
+      if (request.answered.includes(FRESH_MIRROR)) {
+        const fix = 'Check the repository with "git fsck". A shallow one cannot be guarded.';
+        return undecided("refuse", `The repository cannot be read: ${error.message}. ${fix}`);
+      }
+      // The hook sent all that was asked for, so the fault may be the mirror's.
+      gate.log.warn({ repository: name, cause: error.message }, "discarding a mirror that cannot be read");
+      await mirror.discard();
+      return { outcome: "need", needs: [...request.answered, FRESH_MIRROR] };
+    }
+  });
+}
+
+async function conclude(gate: Gate, guarded: Guarded, visit: Visit, { phase, push }: HookRequest): Promise<Reply> {
+  const known = await gate.catchUp(guarded, visit, push, phase === "post-receive");
+  const branches = {
+    policyBlob: known.policyLedger?.policy?.edit.blob,
+    guarded: shellPatterns(known.policy.branches),
+  };
+  if (phase !== "pre-receive") {
+    return { outcome: "accept", branches, lines: [...policyWarning(known), ...summaryLines(known)] };
+  }
+  const { isRefused, rulings } = await gate.judge(guarded, visit, known, push);
+  const lines = rulings.flatMap((ruling) => judgementLines(`refs/heads/${ruling.branch}`, ruling, isRefused));
+  const mendsPolicy = !isRefused && rulings.some(({ steps }) => steps.some(({ policy }) => policy));
+  if (rulings.length > 0 && !mendsPolicy) lines.push(...policyWarning(known));
+  return { outcome: isRefused ? "refuse" : "accept", branches, lines };
+}
+
+function policyWarning({ invalid, blob }: Survey): string[] {
+  if (!invalid) return [];
+  return [
+    `highwater: warning: ${POLICY_FILE} is invalid since ${shortId(invalid.commit)}, so ${blob ? "the last valid one holds" : "the defaults hold"}`,
+    `  [policy] ${invalid.problem}`,
+  ];
+}
+
+function summaryLines({ ledgers }: Survey): string[] {
+  if (ledgers.size === 0) return ["No guarded branch has commits yet."];
+  return [...ledgers].map(([branch, ledger]) => {
+    const pins = ledger.latestEvents().filter(({ deleted, pin }) => !deleted && pin.tag).length;
+    return `${branch}: ${counted(ledger.length, "commit")}, ${counted(pins, "pin")}`;
+  });
+}

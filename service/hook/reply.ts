@@ -1,0 +1,28 @@
+import { printable } from "../report/printable.ts";
+import { PROTOCOL_VERSION } from "./request.ts";
+
+export interface Reply {
+  /** `unavailable` is an outage, which the hook may be set to let through. `refuse` never passes. */
+  outcome: "accept" | "refuse" | "unavailable" | "need";
+  /** Lines for the pusher to read. */
+  lines?: string[];
+  needs?: string[];
+  /** What the hook may remember, to leave other branches alone without asking. */
+  branches?: { policyBlob: string | undefined; guarded: string[] };
+}
+
+export function undecided(outcome: "refuse" | "unavailable", cause: string): Reply {
+  return { outcome, lines: [`  [undecided] ${cause}`] };
+}
+
+export function formatReply({ outcome, lines = [], needs = [], branches }: Reply): string {
+  return [
+    `highwater ${PROTOCOL_VERSION}`,
+    ...lines.map((line) => `say ${printable(line)}`),
+    ...needs.map((need) => `need ${need}`),
+    ...(branches ? [`policy ${branches.policyBlob ?? "none"}`, `guarded ${branches.guarded.join(" ")}`] : []),
+    // Last, so that a reply which was cut off has no outcome.
+    `outcome ${outcome}`,
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,29 @@
+import express, { type ErrorRequestHandler, type Express } from "express";
+import { sql } from "kysely";
+import { type HookRouteOptions, hookRoute } from "./hook-route.ts";
+
+export function createApp(options: HookRouteOptions): Express {
+  const { database, log } = options.gate;
+  const app = express();
+  app.disable("x-powered-by");
+  app.post("/hook", hookRoute(options));
+  app.get("/healthz", (_request, response) => void response.type("text/plain").send("ok\n"));
+  app.get("/readyz", async (_request, response) => {
+    try {
+      await sql`select 1`.execute(database);
+      response.type("text/plain").send("ready\n");
+    } catch (error) {
+      log.error({ err: error }, "the database does not answer");
+      response.status(503).type("text/plain").send("The database does not answer.\n");
+    }
+  });
+  app.use((_request, response) => void response.status(404).type("text/plain").send("No such route.\n"));
+  const failed: ErrorRequestHandler = (error, _request, response, _next) => {
+    const status = error.status >= 400 && error.status < 500 ? error.status : 500;
+    if (status === 500) log.error({ err: error }, "a request failed");
+    const text = status === 500 ? "The service failed. Its log has the cause." : "The request is malformed.";
+    response.status(status).type("text/plain").send(`${text}\n`);
+  };
+  app.use(failed);
+  return app;
+}

@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs";
+
+export const CONFIG_FILE = "highwater.conf";
+
+/** The hook's settings, under the names that it reads. Installed files must stay readable: add keys, rename none. */
+export interface HookConfig {
+  url: string;
+  token: string;
+  on_error?: "accept" | "refuse";
+  /** Shell patterns, separated by spaces. */
+  break_glass?: string;
+  deadline_ms?: string;
+  ca_file?: string;
+  proxy?: string;
+  /** Where the hooks that were here before now are, from the hook's folder. */
+  kept_hooks?: string;
+}
+
+export function shellQuote(value: string): string {
+  return `'${value.replaceAll("'", "'\\''")}'`;
+}
+
+export function formatConfig(config: HookConfig): string {
+  const lines = Object.entries(config).flatMap(([key, value]) => (value ? [`${key}=${shellQuote(value)}`] : []));
+  return ["# Settings of Highwater's hook, read by sh. The token is a secret.", ...lines, ""].join("\n");
+}
+
+/** Reads what `formatConfig` writes, and the plain assignments that people add. */
+export function parseConfig(text: string): Partial<HookConfig> {
+  const assignments = text.matchAll(/^[ \t]*([a-z_]+)=((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])*)/gm);
+  const unquote = (word: string): string =>
+    word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, (_, single, double, escaped) => single ?? double ?? escaped);
+  return Object.fromEntries(Array.from(assignments, ([, key, word = ""]) => [key, unquote(word)]));
+}
+
+export function readConfig(path: string): Partial<HookConfig> | undefined {
+  try {
+    return parseConfig(readFileSync(path, "utf8"));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,27 @@
+import type { PinEvent } from "../history/ledger.ts";
+import { formatDuration } from "../policy/duration.ts";
+import { compete } from "../policy/writers.ts";
+import { type Case, recentAutomatedChange, whenAndWho } from "./case.ts";
+import type { Objection } from "./finding.ts";
+import { changesValue } from "./move.ts";
+
+export function window(subject: Case): Objection | undefined {
+  const { event, from, to, settings, automation, now } = subject;
+  if (!automation || !changesValue(event)) return undefined;
+  const isInScope = (other: PinEvent): boolean =>
+    other.identity === event.identity ||
+    settings.windowScope === "branch" ||
+    (settings.windowScope === "file" && (other.pin.file === to.file || other.pin.file === from.file));
+  const rival = recentAutomatedChange(
+    subject,
+    settings.window,
+    (other) => isInScope(other) && compete(other.step.writer, event.step.writer),
+  );
+  if (!rival) return undefined;
+  const what = rival.identity === event.identity ? "This pin" : `${rival.pin.file}:${rival.pin.line}`;
+  return {
+    rule: "window",
+    message: `${what} was set to ${rival.pin.tag} ${whenAndWho(rival, now)}. Competing automation waits ${formatDuration(settings.window)}.`,
+    retryAt: rival.step.time + settings.window,
+  };
+}

@@ -1,0 +1,69 @@
+import { accessSync, constants, mkdirSync } from "node:fs";
+import { createServer } from "node:http";
+import { resolve } from "node:path";
+import type { Logger } from "pino";
+import { readOrMakeSecret } from "./auth/secret.ts";
+import { codeOf, messageOf, UserError } from "./errors.ts";
+import { Gate } from "./gate/gate.ts";
+import { git } from "./git/run.ts";
+import { createApp } from "./http/app.ts";
+import { listen, parseAddress } from "./http/listen.ts";
+import { openDatabase } from "./store/database.ts";
+
+export interface ServiceOptions {
+  data: string;
+  listen: string;
+  database?: string;
+  secretFile?: string;
+  maxRequestSize: number;
+}
+
+export interface Service {
+  url: string;
+  /** Answers the requests under way, then ends. */
+  stop(): Promise<void>;
+}
+
+const DRAIN_MS = 20_000;
+
+function prepareDataFolder(data: string): void {
+  try {
+    mkdirSync(data, { recursive: true, mode: 0o700 });
+    accessSync(data, constants.W_OK);
+  } catch (error) {
+    const cause = codeOf(error) ?? messageOf(error);
+    throw new UserError(`Cannot use ${data} for data (${cause}). Give a folder that this user can write with --data.`);
+  }
+}
+
+/** Puts the parts together, and listens. */
+export async function startService(options: ServiceOptions, log: Logger): Promise<Service> {
+  await git(undefined, ["version"]);
+  // Sending a long history has no deadline. Idle connections outlast those of the usual load balancers.
+  const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 });
+  // The port comes first, so that a second service by mistake touches none of the first one's data.
+  const url = await listen(server, parseAddress(options.listen));
+  server.on("request", (_request, response) => response.writeHead(503).end("The service is starting.\n"));
+  try {
+    const data = resolve(options.data);
+    prepareDataFolder(data);
+    const secret = readOrMakeSecret({ ...options, data });
+    const database = await openDatabase({ ...options, data });
+    const gate = new Gate(database, data, log);
+    const app = createApp({ gate, secret, maxRequestBytes: options.maxRequestSize });
+    server.removeAllListeners("request").on("request", app);
+    const stop = async (): Promise<void> => {
+      const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+      const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
+      await new Promise((done) => server.close(done));
+      clearTimeout(cutOff);
+      clearInterval(closeIdle);
+      await gate.close();
+      await database.destroy();
+    };
+    return { url, stop };
+  } catch (error) {
+    server.close().closeAllConnections();
+    throw error;
+  }
+}

@@ -1,0 +1,125 @@
+import type { Step } from "../history/step.ts";
+import type { Database } from "./database.ts";
+
+/** The point of another branch's ledger that a branch starts from. */
+export interface Origin {
+  branch: string;
+  position: number;
+}
+
+export interface Segment {
+  origin?: Origin;
+  steps: Step[];
+}
+
+export interface AcceptedPush extends Segment {
+  id: string;
+  branch: string;
+  base: string | undefined;
+  tip: string;
+  pusher: string | undefined;
+  time: number;
+}
+
+interface SegmentColumns {
+  origin_branch: string | null;
+  origin_position: number | null;
+  steps: string;
+}
+
+function toColumns({ origin, steps }: Segment): SegmentColumns {
+  return {
+    origin_branch: origin?.branch ?? null,
+    origin_position: origin?.position ?? null,
+    steps: JSON.stringify(steps),
+  };
+}
+
+function fromColumns({ origin_branch: branch, origin_position: position, steps }: SegmentColumns): Segment {
+  return { origin: branch === null || position === null ? undefined : { branch, position }, steps: JSON.parse(steps) };
+}
+
+/** One repository's stored ledgers, and the pushes that may yet land on them. */
+export class LedgerStore {
+  constructor(
+    private readonly database: Database,
+    private readonly repository: string,
+  ) {}
+
+  async setDefaultBranch(branch: string): Promise<void> {
+    await this.database
+      .insertInto("repositories")
+      .values({ name: this.repository, default_branch: branch })
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ default_branch: branch }))
+      .execute();
+  }
+
+  async branches(): Promise<string[]> {
+    const rows = await this.database
+      .selectFrom("segments")
+      .select("branch")
+      .where("repository", "=", this.repository)
+      .where("ordinal", "=", 0)
+      .orderBy("branch")
+      .execute();
+    return rows.map(({ branch }) => branch);
+  }
+
+  async segments(branch: string, from: number, limit: number): Promise<Segment[]> {
+    const rows = await this.database
+      .selectFrom("segments")
+      .select(["origin_branch", "origin_position", "steps"])
+      .where("repository", "=", this.repository)
+      .where("branch", "=", branch)
+      .where("ordinal", ">=", from)
+      .orderBy("ordinal")
+      .limit(limit)
+      .execute();
+    return rows.map(fromColumns);
+  }
+
+  /** False when another service took that ordinal first. Pushes accepted on `base` have now landed or lost. */
+  async append(branch: string, ordinal: number, base: string | undefined, segment: Segment): Promise<boolean> {
+    const { repository } = this;
+    return this.database.transaction().execute(async (transaction) => {
+      const { numInsertedOrUpdatedRows } = await transaction
+        .insertInto("segments")
+        .values({ repository, branch, ordinal, ...toColumns(segment) })
+        .onConflict((conflict) => conflict.doNothing())
+        .executeTakeFirstOrThrow();
+      if (!numInsertedOrUpdatedRows) return false;
+      await transaction
+        .deleteFrom("accepted_pushes")
+        .where("repository", "=", repository)
+        .where("branch", "=", branch)
+        .where("base", "=", base ?? "")
+        .execute();
+      return true;
+    });
+  }
+
+  async accept(push: AcceptedPush): Promise<void> {
+    const { id, branch, base = "", tip, pusher = null, time } = push;
+    await this.database
+      .insertInto("accepted_pushes")
+      .values({ id, repository: this.repository, branch, base, tip, pusher, time, ...toColumns(push) })
+      .execute();
+  }
+
+  /** The latest first. */
+  async acceptedOn(branch: string, base: string | undefined): Promise<AcceptedPush[]> {
+    const rows = await this.database
+      .selectFrom("accepted_pushes")
+      .selectAll()
+      .where("repository", "=", this.repository)
+      .where("branch", "=", branch)
+      .where("base", "=", base ?? "")
+      .orderBy("time", "desc")
+      .limit(100)
+      .execute();
+    return rows.map((row) => {
+      const { id, tip, pusher, time } = row;
+      return { id, branch, base, tip, pusher: pusher ?? undefined, time, ...fromColumns(row) };
+    });
+  }
+}

@@ -1,0 +1,30 @@
+/** Times are milliseconds since 1970. JSON is kept as text, which every database stores alike. */
+export interface Tables {
+  repositories: {
+    name: string;
+    default_branch: string;
+  };
+  /** A branch's ledger, as runs of steps. The first run says which ledger it goes on from, if any. */
+  segments: {
+    repository: string;
+    branch: string;
+    ordinal: number;
+    origin_branch: string | null;
+    origin_position: number | null;
+    steps: string;
+  };
+  /** Pushes that the gate accepted, and that the host has not yet shown to have landed. */
+  accepted_pushes: {
+    id: string;
+    repository: string;
+    branch: string;
+    /** The ledger's tip that it goes on from. Empty for a new branch. */
+    base: string;
+    tip: string;
+    pusher: string | null;
+    time: number;
+    origin_branch: string | null;
+    origin_position: number | null;
+    steps: string;
+  };
+}

@@ -4,6 +4,11 @@ import { directoryOption, exitWith, formatOption } from "./options.ts";
 /** Commands that need no service. */
 export function addLocalCommands(program: Command): void {
   program
+    .command("demo")
+    .description("race two clusters in a temporary folder, without the gate and then with it")
+    .action(exitWith(async () => (await import("../demo.ts")).demo()));
+
+  program
     .command("replay")
     .description("show what the gate would have said of each commit in history")
     .argument("[branch]", "default: the branch that HEAD names")

@@ -4,7 +4,7 @@ import { printable } from "../report/printable.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
-const PAUSE_MS = 700;
+const PAUSE_MS = 400;
 
 /** Tells the story. A terminal gets colour and time to read; a pipe gets neither. */
 export class Narrator {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { StepReader } from "../history/step-reader.ts";
+import { printable } from "../report/printable.ts";
 import type { Database } from "../store/database.ts";
 import { type Decision, decide, recordAccepted } from "./decide.ts";
 import { LedgerMoved } from "./ledgers.ts";
@@ -41,7 +42,9 @@ export class Gate {
     for (const { branch, tip, findings } of decision.rulings) {
       const verdict = decision.isRefused ? "refuse" : "accept";
       const rules = [...new Set(findings.map(({ rule }) => rule))];
-      this.log.info({ repository: guarded.name, branch, tip, pusher: push.pusher, verdict, rules }, "judged a push");
+      // JSON escapes only some of the characters that a terminal acts on.
+      const names = { branch: printable(branch), pusher: push.pusher && printable(push.pusher) };
+      this.log.info({ repository: guarded.name, ...names, tip, verdict, rules }, "judged a push");
     }
     return decision;
   }

@@ -12,8 +12,13 @@ const PACK_HEADER_BYTES = 12;
 /** Git's own threshold: fewer objects are cheaper loose than as one more pack. */
 const UNPACK_LIMIT = 100;
 const DISK_FAULT = /No space left|quota exceeded|Read-only file system|Permission denied|unable to (write|create)/i;
+/** Git also reads what the mirror already holds, and may fail on that while the pack is sound. */
+const MIRROR_FAULT =
+  /not a git repository|bad config|repo(sitory)? (version|extension)|stored in|existing object|COLLISION/;
 
 export class CorruptPack extends UserError {}
+
+export class DamagedMirror extends Error {}
 
 /**
  * The service's copy of one repository's objects. It is a cache: it has no refs, may lack any object, and can be
@@ -53,7 +58,10 @@ export class Mirror {
       await this.feed(args, start, chunks);
     } catch (error) {
       if (!(error instanceof GitError) || error.status === null || DISK_FAULT.test(error.stderr)) throw error;
-      throw new CorruptPack(error.message);
+      if (!MIRROR_FAULT.test(error.stderr)) throw new CorruptPack(error.message);
+      // The sender reads no reply until it has sent all.
+      while (!(await chunks.next()).done);
+      throw new DamagedMirror(error.message);
     }
   }
 

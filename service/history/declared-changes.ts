@@ -40,9 +40,11 @@ export async function markDeclared(sources: Sources, hop: Hop, tip: Commit, chan
 /** A revert of commits of this repository covers only the pins that they changed. */
 async function scopeOf(sources: Sources, declaration: Declaration, hop: Hop): Promise<Covers> {
   const { repository, files } = sources;
-  const found = await Promise.all(declaration.reverts.map((id) => repository.findCommit(id)));
-  const unknown = declaration.reverts.filter((id, index) => !found[index] && !files.isAbsent(id));
+  // An id may name an object that is no commit, which is not missing for that.
+  const named = await repository.objects(declaration.reverts);
+  const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.isAbsent(id));
   if (unknown.length > 0) throw new MissingObjects({ objects: unknown });
+  const found = await Promise.all(declaration.reverts.map((id) => repository.findCommit(id)));
   const reverted = found.filter((commit) => commit !== undefined);
   if (reverted.length === 0) return () => true;
 

@@ -2,6 +2,7 @@ import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
 import type { Survey } from "../gate/survey.ts";
 import { NeedsFreshTips, NeedsObjects, OverLimit, type Visit } from "../gate/types.ts";
+import { DamagedMirror } from "../git/mirror.ts";
 import { GitError } from "../git/run.ts";
 import { POLICY_FILE } from "../policy/parse.ts";
 import { shellPatterns } from "../policy/settings.ts";
@@ -24,7 +25,11 @@ export function answerHook(
   return gate.repositories.use(name, async (guarded) => {
     const mirror = guarded.mirror(request.format);
     await mirror.ensure();
-    await mirror.receive(pack);
+    const startAfresh = async ({ message }: Error): Promise<Reply> => {
+      gate.log.warn({ repository: name, cause: message }, "discarding a mirror that cannot be read");
+      await mirror.discard();
+      return { outcome: "need", needs: [...request.answered, FRESH_MIRROR] };
+    };
     const visit: Visit = {
       repository: mirror.repository,
       ledgers: guarded.ledgers,
@@ -32,6 +37,12 @@ export function answerHook(
       view: request.view,
       gapsFor: (base, tip) => gapsIn(request, base, tip),
     };
+    try {
+      await mirror.receive(pack);
+    } catch (error) {
+      if (!(error instanceof DamagedMirror) || request.answered.includes(FRESH_MIRROR)) throw error;
+      return startAfresh(error);
+    }
     try {
       return await conclude(gate, guarded, visit, request);
     } catch (error) {
@@ -45,9 +56,7 @@ export function answerHook(
         return undecided("refuse", `The repository cannot be read: ${error.message}. ${fix}`);
       }
       // The hook sent all that was asked for, so the fault may be the mirror's.
-      gate.log.warn({ repository: name, cause: error.message }, "discarding a mirror that cannot be read");
-      await mirror.discard();
-      return { outcome: "need", needs: [...request.answered, FRESH_MIRROR] };
+      return startAfresh(error);
     }
   });
 }

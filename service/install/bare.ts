@@ -1,8 +1,17 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { codeOf, messageOf, UserError } from "../errors.ts";
-import { git } from "../git/run.ts";
+import { askGit, git } from "../git/run.ts";
 import { packageFile } from "../package.ts";
 import { CONFIG_FILE, formatConfig, type HookConfig } from "./config.ts";
 import { exists, FileEdits } from "./file-edits.ts";
@@ -26,6 +35,7 @@ export function isOurHook(path: string): boolean {
 
 /** Sends the history first, so that a wrong URL or token changes nothing. Gives the service's report. */
 export async function installInBare(gitDir: string, config: HookConfig): Promise<string[]> {
+  await checkHooksPath(gitDir);
   await trySettings(gitDir, config);
   const hooks = join(gitDir, "hooks");
   const edits = new FileEdits();
@@ -48,6 +58,18 @@ export async function installInBare(gitDir: string, config: HookConfig): Promise
       `Cannot write to ${hooks} (${codeOf(error) ?? messageOf(error)}). Run as the repository's owner.`,
     );
   }
+}
+
+/** With core.hooksPath, git would never run the hook, and the repository would only seem guarded. */
+async function checkHooksPath(gitDir: string): Promise<void> {
+  const configured = await askGit(gitDir, ["config", "--type=path", "core.hooksPath"]);
+  if (configured === undefined) return;
+  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
+  const hooks = join(gitDir, "hooks");
+  if (real(resolve(gitDir, configured)) === real(hooks)) return;
+  throw new UserError(
+    `core.hooksPath is "${configured}", so git would not run a hook in ${hooks}. Set it to that folder for this repository, and put the hooks that you still need there.`,
+  );
 }
 
 async function trySettings(gitDir: string, config: HookConfig): Promise<void> {

@@ -4,22 +4,21 @@ import { asFound, asPushed, type Step } from "../history/step.ts";
 import { MAX_JUDGED_COMMITS } from "../limits.ts";
 import { isGuarded } from "../policy/settings.ts";
 import type { Hearing } from "../rules/case.ts";
-import { type Judgement, verdictOf } from "../rules/finding.ts";
-import { judgePush } from "../rules/judge.ts";
+import { verdictOf } from "../rules/finding.ts";
+import { judgePush, type PushJudgement } from "../rules/judge.ts";
 import type { Origin } from "../store/ledger-store.ts";
 import { findDeparture } from "./origin.ts";
 import { alongMainline } from "./reading.ts";
 import type { Survey } from "./survey.ts";
 import { OverLimit, type Push, type Update, type Visit } from "./types.ts";
 
-export interface Ruling extends Judgement {
+export interface Ruling extends PushJudgement {
   id: string;
   branch: string;
   /** The branch's tip that the push goes on from. Absent for a new branch. */
   base: string | undefined;
   tip: string;
   origin?: Origin;
-  steps: Step[];
 }
 
 export interface Decision {
@@ -40,27 +39,32 @@ export async function decide(visit: Visit, known: Survey, push: Push): Promise<D
     const read = await readJudged(visit, start.ledger.tip, tip, allowance);
     allowance -= read.length;
     const steps = asPushed(read, { time: Date.now(), pusher: push.pusher, declared: push.declared });
-    const judgement = judgePush(start.ledger, steps, rulesFor(visit, known, branch));
+    const judgement = judgePush(start.ledger, steps, await rulesFor(visit, known, branch));
     const base = start.origin ? undefined : start.ledger.tip;
-    rulings.push({ id: randomUUID(), branch, base, tip, origin: start.origin, steps, ...judgement });
+    rulings.push({ id: randomUUID(), branch, base, tip, origin: start.origin, ...judgement });
   }
   return { isRefused: rulings.some(({ findings }) => verdictOf(findings) === "refuse"), rulings };
 }
 
-/** Keeps what git will not know of an accepted push, for when the host shows that it landed. */
-export async function recordAccepted({ ledgers }: Visit, push: Push, { rulings }: Decision): Promise<void> {
+/** Keeps what git will not know: of an accepted push for when it lands, and of a refused one for `allowAfter`. */
+export async function record({ ledgers }: Visit, push: Push, { isRefused, rulings }: Decision): Promise<void> {
   for (const ruling of rulings) {
-    await ledgers.store.accept({ ...ruling, pusher: push.pusher, time: ruling.steps[0]?.time ?? Date.now() });
+    const time = ruling.steps[0]?.time ?? Date.now();
+    if (isRefused) await ledgers.store.noteRefused(ruling.branch, ruling.waitKeys, time);
+    else await ledgers.store.accept({ ...ruling, pusher: push.pusher, time });
   }
 }
 
-function rulesFor({ view }: Visit, known: Survey, branch: string): Omit<Hearing, "landed"> {
-  if (branch === known.policyBranch || branch === view.defaultBranch) return { policy: known.policy };
+async function rulesFor({ view, ledgers }: Visit, known: Survey, branch: string): Promise<Omit<Hearing, "landed">> {
+  const { policy } = known;
+  const allowsAfter = [policy, ...policy.overrides].some(({ allowAfter }) => allowAfter);
+  const refusedSince = allowsAfter ? await ledgers.store.refusedSince(branch) : undefined;
+  if (branch === known.policyBranch || branch === view.defaultBranch) return { policy, refusedSince };
   const approvedPolicies = new Set<string>();
   for (let version = known.policyLedger?.policy; version; version = version.previous) {
     if (version.edit.blob) approvedPolicies.add(version.edit.blob);
   }
-  return { policy: known.policy, approvedPolicies };
+  return { policy, refusedSince, approvedPolicies };
 }
 
 function readJudged(visit: Visit, base: string | undefined, tip: string, allowance: number): Promise<Step[]> {

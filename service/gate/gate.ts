@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { StepReader } from "../history/step-reader.ts";
 import { printable } from "../report/printable.ts";
 import type { Database } from "../store/database.ts";
-import { type Decision, decide, recordAccepted } from "./decide.ts";
+import { type Decision, decide, record } from "./decide.ts";
 import { LedgerMoved } from "./ledgers.ts";
 import { type Guarded, Repositories } from "./repositories.ts";
 import { type Survey, survey } from "./survey.ts";
@@ -38,7 +38,7 @@ export class Gate {
 
   async judge(guarded: Guarded, visit: Visit, known: Survey, push: Push): Promise<Decision> {
     const decision = await decide(visit, known, push);
-    if (!decision.isRefused) await recordAccepted(visit, push, decision);
+    await record(visit, push, decision);
     for (const { branch, tip, findings } of decision.rulings) {
       const verdict = decision.isRefused ? "refuse" : "accept";
       const rules = [...new Set(findings.map(({ rule }) => rule))];

@@ -5,7 +5,7 @@ import type { GitObject } from "../git/object-reader.ts";
 import type { Repository } from "../git/repository.ts";
 import { MAX_FILE_BYTES, MAX_POLICY_BYTES } from "../limits.ts";
 import { mayHoldPins, readerKind } from "../pins/files.ts";
-import { readPins } from "../pins/read.ts";
+import { readPins, syntaxProblem } from "../pins/read.ts";
 import { readEdited } from "../pins/shortcut.ts";
 import { decodeText } from "../pins/text.ts";
 import type { FileChange, Reading } from "../pins/types.ts";
@@ -36,6 +36,10 @@ const versions = new LRUCache<string, Version>({
   maxSize: 48 * 1024 * 1024,
   sizeCalculation: ({ text, reading }) => 200 + (text?.length ?? 0) + reading.pins.length * BYTES_PER_PIN,
 });
+
+export function holdsVersions(reading: Reading | undefined): boolean {
+  return reading?.pins.some(({ tag, digest }) => tag || digest) ?? false;
+}
 
 /** Turns changed blobs into pins, parsing as little as it can. */
 export class FileReader {
@@ -77,7 +81,7 @@ export class FileReader {
         return {
           path,
           before: before && earlier ? { blob: before, reading: earlier.reading } : undefined,
-          after: after && later ? { blob: after, reading: later.reading } : undefined,
+          after: after && later ? { blob: after, reading: this.checked(path, earlier, later) } : undefined,
         };
       }),
     );
@@ -112,14 +116,26 @@ export class FileReader {
     return text === undefined ? { problem: "it is binary, not text" } : { text };
   }
 
+  /** Text with no trace of a pin is not parsed. Where pins have just vanished, it may be that the file is broken. */
+  private checked(path: string, earlier: Version | undefined, { text, reading }: Version): Reading {
+    if (text === undefined || reading.problem || reading.pins.length > 0 || !holdsVersions(earlier?.reading))
+      return reading;
+    this.spend(text);
+    return { ...reading, problem: syntaxProblem(path, text) };
+  }
+
+  private spend(text: string): void {
+    this.budget -= text.length;
+    if (this.budget < 0) throw new OverBudget();
+  }
+
   private parse(path: string, blob: string, object: GitObject | undefined, earlier: Version | undefined): Version {
     const { text, problem } = this.contentOf(blob, object, MAX_FILE_BYTES);
     if (text === undefined) return { reading: { pins: [], problem } };
     let reading =
       earlier?.text === undefined ? undefined : readEdited({ text: earlier.text, reading: earlier.reading }, text);
     if (!reading) {
-      this.budget -= text.length;
-      if (this.budget < 0) throw new OverBudget();
+      this.spend(text);
       reading = readPins(path, text);
     }
     const version = { text, reading };

@@ -1,5 +1,6 @@
 import type { PlacedPin } from "../pins/types.ts";
-import type { PolicyEdit, Step, StepChange } from "./step.ts";
+import { afterEdits, type NamedPolicies, type Selector, selectorIn } from "./image-policies.ts";
+import type { ImagePolicyEdit, PolicyEdit, Step, StepChange } from "./step.ts";
 import { VersionedMap } from "./versioned-map.ts";
 
 /** One thing that happened to one pin. Events never change, so forks of a ledger share them. */
@@ -9,6 +10,9 @@ export interface PinEvent {
   pin: PlacedPin;
   deleted: boolean;
   declared: string | undefined;
+  waited?: true;
+  /** The ImagePolicy that the pin's marker named before the step. */
+  selector?: Selector;
   previous: PinEvent | undefined;
   /** The same object for all events of one pin, wherever it moves. */
   identity: object;
@@ -43,11 +47,13 @@ export class Ledger {
   private readonly positions: VersionedMap<number>;
   private readonly pins: VersionedMap<PinEvent>;
   private readonly policies: VersionedMap<PolicyVersion>;
+  private readonly imagePolicies: VersionedMap<NamedPolicies>;
 
   constructor(private readonly origin?: { ledger: Ledger; position: number }) {
     this.positions = origin?.ledger.positions.fork(origin.position) ?? new VersionedMap();
     this.pins = origin?.ledger.pins.fork(origin.position) ?? new VersionedMap();
     this.policies = origin?.ledger.policies.fork(origin.position) ?? new VersionedMap();
+    this.imagePolicies = origin?.ledger.imagePolicies.fork(origin.position) ?? new VersionedMap();
   }
 
   get length(): number {
@@ -80,6 +86,12 @@ export class Ledger {
     return this.pins.values(this.length);
   }
 
+  /** `marker` is `namespace:name`. */
+  selectorFor(marker: string | undefined): Selector | undefined {
+    const [namespace = "", name] = marker?.split(":") ?? [];
+    return name === undefined ? undefined : selectorIn(this.imagePolicies.get(name, this.length), namespace);
+  }
+
   /** A ledger that goes on from `position` by itself. What is added to either does not show in the other. */
   fork(position: number = this.length): Ledger {
     return new Ledger({ ledger: this, position });
@@ -97,10 +109,19 @@ export class Ledger {
     if (step.policy) {
       this.policies.set(POLICY_KEY, position, { edit: step.policy, commit: step.commit, previous: this.policy });
     }
+    if (step.imagePolicies) this.editImagePolicies(step.imagePolicies, step, position);
     this.positions.set(step.commit, position, position);
     const entry = { step, position, events, clock: Math.max(step.time, previous?.clock ?? 0), previous };
     this.entries.push(entry);
     return entry;
+  }
+
+  private editImagePolicies(edits: ImagePolicyEdit[], step: Step, position: number): void {
+    const byName = new Map<string, ImagePolicyEdit[]>();
+    for (const edit of edits) byName.set(edit.name, [...(byName.get(edit.name) ?? []), edit]);
+    for (const [name, own] of byName) {
+      this.imagePolicies.set(name, position, afterEdits(this.imagePolicies.get(name, this.length), own, step));
+    }
   }
 
   private entryAt(position: number): Entry | undefined {
@@ -108,13 +129,18 @@ export class Ledger {
     return own > 0 ? this.entries[own - 1] : this.origin?.ledger.entryAt(position);
   }
 
-  private eventOf(step: Step, { before, after, declared }: StepChange, leaving: Set<string>): PinEvent | undefined {
+  private eventOf(
+    step: Step,
+    { before, after, declared, waited }: StepChange,
+    leaving: Set<string>,
+  ): PinEvent | undefined {
     const pin = after ?? before;
     if (!pin) return undefined;
     const isTakenOver = !before && leaving.has(addressOf(pin));
     const previous = before ? this.eventHolding(before) : isTakenOver ? undefined : this.latest(pin);
     const identity = previous?.identity ?? {};
-    return { step, pin, deleted: !after, declared: declared ?? step.declared, previous, identity };
+    const selector = this.selectorFor(pin.marker);
+    return { step, pin, deleted: !after, declared: declared ?? step.declared, waited, selector, previous, identity };
   }
 
   /** A newer release may find pins that were not recorded. Their history starts with the value that git shows. */

@@ -2,7 +2,8 @@ import type { Repository } from "../git/repository.ts";
 import { pinChanges } from "../pins/changes.ts";
 import { POLICY_FILE } from "../policy/parse.ts";
 import { markDeclared } from "./declared-changes.ts";
-import { FileReader, type Gaps } from "./file-reader.ts";
+import { FileReader, type Gaps, holdsVersions } from "./file-reader.ts";
+import { imagePolicyEdits } from "./image-policies.ts";
 import type { Hop } from "./mainline.ts";
 import type { Step } from "./step.ts";
 
@@ -30,6 +31,14 @@ export async function readSteps(repository: Repository, hops: Hop[], gaps: Gaps,
         changes: pinChanges(fileChanges),
       };
       if (step.changes.length > 0) await markDeclared({ repository, files }, hop, commit, step.changes);
+      const unreadable = fileChanges.flatMap(({ path, before, after }) =>
+        after?.reading.problem && holdsVersions(before?.reading)
+          ? [{ file: path, problem: after.reading.problem }]
+          : [],
+      );
+      if (unreadable.length > 0) step.unreadable = unreadable;
+      const imagePolicies = imagePolicyEdits(fileChanges);
+      if (imagePolicies.length > 0) step.imagePolicies = imagePolicies;
       const policyFile = diff.find(({ path }) => path === POLICY_FILE);
       if (policyFile) step.policy = await files.policy(policyFile.after);
       steps.push(step);

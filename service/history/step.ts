@@ -1,9 +1,24 @@
-import type { PinChange } from "../pins/types.ts";
+import type { ImagePolicy, PinChange } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 
 export interface StepChange extends PinChange {
   /** The reason, when a commit message declares this change. */
   declared?: string;
+  /** It is a downgrade that had been refused for `allowAfter`. */
+  waited?: true;
+}
+
+/** A file that held pins, and cannot be read after the commit. */
+export interface UnreadableFile {
+  file: string;
+  problem: string;
+}
+
+/** The ImagePolicies of one name that a file holds after a commit which changed them. */
+export interface ImagePolicyEdit {
+  file: string;
+  name: string;
+  policies: ImagePolicy[];
 }
 
 /** The policy file after a commit that changed it. With no `blob`, the commit deleted it. */
@@ -28,6 +43,8 @@ export interface Step {
   /** The reason, when a push option or a label declares the whole push. */
   declared?: string;
   changes: StepChange[];
+  unreadable?: UnreadableFile[];
+  imagePolicies?: ImagePolicyEdit[];
   policy?: PolicyEdit;
 }
 

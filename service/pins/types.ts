@@ -1,3 +1,5 @@
+import type { TagSelection } from "../tags/types.ts";
+
 /** Offsets into a file's decoded text, end exclusive. */
 export interface Span {
   start: number;
@@ -18,6 +20,8 @@ export interface Pin {
   digest: string;
   /** The ImagePolicy that a Flux marker names, as `namespace:name`. */
   marker?: string;
+  /** The order that a Flux v1 annotation gives it. */
+  order?: "semver";
   /** The line of the tag, else of the image, from 1. */
   line: number;
   /** Where the tag's text stands, without quotes. Absent when there is none, or it is written with escapes or folds. */
@@ -25,9 +29,18 @@ export interface Pin {
   digestSpan?: Span;
 }
 
+/** What a Flux ImagePolicy selects. Many state no order, since kustomize patches it in. */
+export interface ImagePolicy extends TagSelection {
+  name: string;
+  /** "" when the file gives none. */
+  namespace: string;
+}
+
 /** What one version of one file holds. */
 export interface Reading {
   pins: Pin[];
+  /** Absent when there are none. */
+  imagePolicies?: ImagePolicy[];
   /** Why the file cannot be read. It then holds no pins. */
   problem?: string;
   /** Some tag's text is also read as something else (a name, or through an alias), so any edit needs a parse. */
@@ -50,6 +63,7 @@ export interface PlacedPin {
   tag: string;
   digest: string;
   marker?: string;
+  order?: "semver";
   line: number;
 }
 

@@ -15,6 +15,8 @@ export interface Hearing {
   landed: Entry | undefined;
   /** Blobs of the policy file that the default branch has held. Given only when another branch is judged. */
   approvedPolicies?: ReadonlySet<string>;
+  /** When each downgrade by automation was first refused. Only the service knows. */
+  refusedSince?: ReadonlyMap<string, number>;
 }
 
 /** All that a rule may look at. */

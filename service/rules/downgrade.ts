@@ -1,25 +1,61 @@
+import type { PinEvent } from "../history/ledger.ts";
 import { imageOwner } from "../pins/image.ts";
+import { formatDuration } from "../policy/duration.ts";
 import { mayRollBack } from "../policy/writers.ts";
 import { type Case, whenAndWho } from "./case.ts";
 import type { Objection } from "./finding.ts";
+import { holdNotice } from "./hold.ts";
+import { automaticGround } from "./rollback.ts";
+import { downgradeKey } from "./waiting.ts";
 
-export function rollbackRemedy({ event, settings }: Case): string {
+export function floorsAbove({ from, to, state, order }: Case): PinEvent[] {
+  return from.tag === to.tag ? [] : state.floors.above(to.tag, order);
+}
+
+export function downgrade(subject: Case): Objection | undefined {
+  const { event, from, to, settings, automation, now } = subject;
+  const floors = floorsAbove(subject);
+  const floor = floors.at(-1);
+  if (!floor) return dispute(subject);
+  const message = `${floor.pin.tag} was set ${whenAndWho(floor, now)}.`;
+  const warning = (cause: string): Objection => ({
+    rule: "downgrade",
+    message: `${message} ${cause}`,
+    onlyWarns: true,
+  });
+
+  const ground = automaticGround(subject, floors, false);
+  if (ground === "image-policy") {
+    const cause = `The ImagePolicy ${to.marker} now excludes it, so this is a rollback.`;
+    return { ...warning(cause), remedy: holdNotice(subject, ground) };
+  }
+  if (ground)
+    return warning(`This was refused for ${formatDuration(settings.allowAfter)} (allowAfter), so it is a rollback.`);
+  if (!automation && from.image && to.image && imageOwner(from.image) !== imageOwner(to.image)) {
+    return warning(`The image changes owner from ${from.image}, so it may have its own numbers.`);
+  }
+  const waitKey = automation && event.previous ? downgradeKey(event.previous, to) : undefined;
+  const since =
+    waitKey && settings.allowAfter > 0 && subject.refusedSince && (subject.refusedSince.get(waitKey) ?? now);
+  const retryAt = since ? since + settings.allowAfter : undefined;
+  return { rule: "downgrade", message, remedy: rollbackRemedy(subject), waitKey, retryAt };
+}
+
+function dispute({ from, to, order }: Case): Objection | undefined {
+  if (!order.isDisputed?.(from.tag, to.tag)) return undefined;
+  return {
+    rule: "downgrade",
+    message: `Flux's order for this pin and Highwater's disagree on whether ${to.tag} is below ${from.tag}.`,
+    remedy: 'Set "order" in the policy, or change the tags so that both agree.',
+    onlyWarns: true,
+  };
+}
+
+function rollbackRemedy({ event, settings }: Case): string {
   const { pusher } = event.step.writer;
   if (mayRollBack(settings.rollbackBy, pusher)) {
     return 'To roll back on purpose, add the line "Rollback: <reason>" to the commit message.';
   }
   const who = pusher === undefined ? "this push has no known pusher" : `${pusher} is not one`;
   return `Only a pusher in rollbackBy (${settings.rollbackBy.join(", ")}) can declare "Rollback: <reason>", and ${who}.`;
-}
-
-export function downgrade(subject: Case): Objection | undefined {
-  const { from, to, state, order, automation, now } = subject;
-  const floor = from.tag === to.tag ? undefined : state.floors.above(to.tag, order).at(-1);
-  if (!floor) return undefined;
-  const message = `${floor.pin.tag} was set ${whenAndWho(floor, now)}.`;
-  if (!automation && from.image && to.image && imageOwner(from.image) !== imageOwner(to.image)) {
-    const fork = `The image changes owner from ${from.image}, so it may have its own numbers.`;
-    return { rule: "downgrade", message: `${message} ${fork}`, onlyWarns: true };
-  }
-  return { rule: "downgrade", message, remedy: rollbackRemedy(subject) };
 }

@@ -14,6 +14,8 @@ export interface Objection {
   remedy?: string;
   /** When a retry will pass this rule, in milliseconds since 1970. */
   retryAt?: number;
+  /** Names a downgrade by automation, for `allowAfter`. */
+  waitKey?: string;
   /** It never refuses. */
   onlyWarns?: boolean;
 }

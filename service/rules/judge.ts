@@ -1,101 +1,111 @@
 import type { Entry, Ledger, PinEvent } from "../history/ledger.ts";
-import type { Step } from "../history/step.ts";
-import { formatDuration } from "../policy/duration.ts";
+import type { Step, UnreadableFile } from "../history/step.ts";
 import { POLICY_FILE } from "../policy/parse.ts";
-import { isIgnored } from "../policy/settings.ts";
+import { isIgnored, settingsFor } from "../policy/settings.ts";
 import type { Policy } from "../policy/types.ts";
-import { isAutomation, mayRollBack, writerLabel } from "../policy/writers.ts";
-import type { Case, Hearing, Rule } from "./case.ts";
-import { downgrade } from "./downgrade.ts";
-import type { Finding, Judgement, Level, Objection, PassingChange } from "./finding.ts";
+import { isAutomation, writerLabel } from "../policy/writers.ts";
+import type { Hearing } from "./case.ts";
+import type { Finding, Judgement, PassingChange } from "./finding.ts";
+import { allowed, isDeclared, judgeMove, type Outcome, withLevel } from "./judge-move.ts";
 import { moveOf, setsValue } from "./move.ts";
 import { stateAfter } from "./pin-state.ts";
 import { policyFile } from "./policy-file.ts";
-import { window } from "./window.ts";
-
-const PIN_RULES: Rule[] = [downgrade, window];
-const LAST_DATE = 8.64e15;
+import { unreadable } from "./unreadable.ts";
+import { markWaited } from "./waiting.ts";
 
 type Place = Pick<Finding, "file" | "line" | "image" | "from" | "to" | "pin">;
+type Placed = Outcome & { place: Place };
+
+export interface PushJudgement extends Judgement {
+  /** The steps as they must be stored if the push lands. */
+  steps: Step[];
+  /** Automation's refused downgrades, whose clock for `allowAfter` starts now if it has not yet. */
+  waitKeys: string[];
+}
 
 /** Judges steps as one push onto the ledger, which stays as it is. Each step's own time is the clock. */
-export function judgePush(ledger: Ledger, steps: Step[], rules: Omit<Hearing, "landed">): Judgement {
+export function judgePush(ledger: Ledger, pushed: Step[], rules: Omit<Hearing, "landed">): PushJudgement {
   const trial = ledger.fork();
   const hearing = { ...rules, landed: ledger.last };
-  const findings: Finding[] = [];
+  const result: PushJudgement = { findings: [], passing: [], steps: [], waitKeys: [] };
   const passing = new Map<object, PassingChange>();
-  for (const step of steps) {
-    const entry = trial.append(step);
-    for (const finding of judgeEntry(entry, hearing)) findings.push(finding);
+  for (const step of pushed) {
+    const entry = trial.append(markWaited(step, trial, hearing));
+    result.steps.push(entry.step);
+    for (const outcome of outcomesOf(entry, hearing)) {
+      result.findings.push(findingOf(outcome, step, rules.policy));
+      if (outcome.waitKey && outcome.level === "refuse") result.waitKeys.push(outcome.waitKey);
+    }
     for (const event of entry.events) notePassing(passing, event, rules.policy);
   }
-  const refused = new Set(findings.filter(({ level }) => level === "refuse").map(({ file, pin }) => `${file}\0${pin}`));
-  return { findings, passing: [...passing.values()].filter(({ file, pin }) => !refused.has(`${file}\0${pin}`)) };
+  const address = ({ file, pin }: Pick<Finding, "file" | "pin">): string => `${file}\0${pin}`;
+  const refused = new Set(result.findings.filter(({ level }) => level === "refuse").map(address));
+  return { ...result, passing: [...passing.values()].filter((change) => !refused.has(address(change))) };
 }
 
-/** The judge. Every way into the gate ends here. */
-export function judgeEntry({ step, events }: Entry, hearing: Hearing): Finding[] {
-  const findings = events.flatMap((event) => judgeEvent(event, hearing));
+/** Judges one step that is already in a ledger. */
+export function judgeEntry(entry: Entry, hearing: Hearing): Finding[] {
+  return outcomesOf(entry, hearing).map((outcome) => findingOf(outcome, entry.step, hearing.policy));
+}
+
+/** Every way into the gate ends here. */
+function outcomesOf(entry: Entry, hearing: Hearing): Placed[] {
+  const { step, events } = entry;
+  const outcomes = [
+    ...events.flatMap((event) => judgeEvent(event, hearing)),
+    ...(step.unreadable ?? []).flatMap((file) => judgeUnreadable(file, entry, hearing.policy)),
+  ];
   const objection = policyFile(step, hearing);
   if (objection) {
-    const place = { file: POLICY_FILE, line: objection.line ?? 1, image: "", from: "", to: "" };
-    findings.push(findingOf(objection, levelOf(objection, hearing.policy.mode), place, step, hearing.policy));
+    outcomes.push({ ...withLevel(objection, hearing.policy.mode), place: wholeFile(POLICY_FILE, objection.line) });
   }
-  return findings;
+  return outcomes;
 }
 
-function judgeEvent(event: PinEvent, hearing: Hearing): Finding[] {
+function wholeFile(file: string, line = 1): Place {
+  return { file, line, image: "", from: "", to: "" };
+}
+
+function judgeEvent(event: PinEvent, hearing: Hearing): Placed[] {
   const { policy } = hearing;
   const { step, previous, pin } = event;
   if (!previous || !setsValue(event) || isIgnored(policy, pin.file)) return [];
-  const subject: Case = {
-    ...hearing,
-    ...moveOf(policy, event),
-    from: previous.pin,
-    state: stateAfter(policy, previous),
-    now: step.time,
-  };
-  const objections = PIN_RULES.flatMap((rule) => rule(subject) ?? []);
+  const state = stateAfter(policy, previous);
+  const outcomes = judgeMove({ ...hearing, ...moveOf(policy, event), from: previous.pin, state, now: step.time });
   const place = { file: pin.file, line: pin.line, image: pin.image, from: previous.pin.tag, to: pin.tag, pin: pin.key };
-  if (event.declared !== undefined && mayRollBack(subject.settings.rollbackBy, step.writer.pusher)) {
-    return objections.map(({ rule, message }) =>
-      findingOf({ rule, message: `${message} Declared: ${event.declared}` }, "allow", place, step, policy),
-    );
-  }
-  return withRetryAdvice(objections, step.time).map((objection) =>
-    findingOf(objection, levelOf(objection, subject.settings.mode), place, step, policy),
-  );
+  return outcomes.map((outcome) => ({ ...outcome, place }));
 }
 
-/** A retry passes once the last wait is over, and never while another rule stands. */
-function withRetryAdvice(objections: Objection[], now: number): Objection[] {
-  const refusing = objections.filter(({ onlyWarns }) => !onlyWarns);
-  const passesAt = Math.max(...refusing.map(({ retryAt }) => retryAt ?? Number.POSITIVE_INFINITY));
-  return objections.map((objection) => {
-    if (objection.retryAt === undefined) return objection;
-    if (passesAt > LAST_DATE) return { ...objection, retryAt: undefined };
-    const wait = formatDuration(Math.ceil((passesAt - now) / 1000) * 1000);
-    const advice = `A retry will pass in ${wait}, at ${new Date(Math.ceil(passesAt / 1000) * 1000).toISOString().replace(".000", "")}.`;
-    return { ...objection, retryAt: passesAt, remedy: [advice, objection.remedy].filter(Boolean).join(" ") };
+function judgeUnreadable(broken: UnreadableFile, { step, events }: Entry, policy: Policy): Placed[] {
+  const { file, problem } = broken;
+  if (isIgnored(policy, file)) return [];
+  // The file's pins count as deleted. The strictest of their settings holds.
+  const lost = events.filter(({ pin }) => pin.file === file);
+  const outcomes = (lost.length > 0 ? lost : [undefined]).map((event) => {
+    const settings = settingsFor(policy, file, event?.pin.image ?? "");
+    const objection = unreadable(broken, step, policy, settings);
+    const declared = event?.declared ?? step.declared;
+    return isDeclared(declared, settings.rollbackBy, step.writer.pusher)
+      ? allowed(objection, declared)
+      : withLevel(objection, settings.mode);
   });
+  const outcome = outcomes.find(({ level }) => level === "refuse") ?? outcomes[0];
+  const line = Number(/^line (\d+):/.exec(problem)?.[1] ?? 1);
+  return outcome ? [{ ...outcome, place: wholeFile(file, line) }] : [];
 }
 
-function levelOf({ onlyWarns }: Objection, mode: Policy["mode"]): Level {
-  return onlyWarns || mode === "warn" ? "warn" : "refuse";
-}
-
-function findingOf(objection: Objection, level: Level, place: Place, step: Step, policy: Policy): Finding {
+function findingOf({ rule, level, place, message, remedy, retryAt }: Placed, step: Step, policy: Policy): Finding {
   return {
-    rule: objection.rule,
+    rule,
     level,
     commit: step.commit,
     ...place,
     automation: isAutomation(policy, step.writer),
-    message: objection.message,
-    remedy: objection.remedy,
+    message,
+    remedy,
     writer: writerLabel(step.writer),
     time: new Date(step.time).toISOString(),
-    retryAt: objection.retryAt === undefined ? undefined : new Date(objection.retryAt).toISOString(),
+    retryAt: retryAt === undefined ? undefined : new Date(retryAt).toISOString(),
   };
 }
 

@@ -3,8 +3,7 @@ import type { PlacedPin } from "../pins/types.ts";
 import { settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
 import { isAutomation } from "../policy/writers.ts";
-import { tagOrder } from "../tags/order.ts";
-import type { TagOrder } from "../tags/types.ts";
+import { orderFor, type PinOrder } from "./pin-order.ts";
 
 /** A pin taking a value other than the one it last held, with what the policy makes of its place and writer. */
 export interface Move {
@@ -13,7 +12,7 @@ export interface Move {
   from: PlacedPin | undefined;
   to: PlacedPin;
   settings: PinSettings;
-  order: TagOrder;
+  order: PinOrder;
   automation: boolean;
 }
 
@@ -37,7 +36,7 @@ export function moveOf(policy: Policy, event: PinEvent): Move {
     from: event.previous?.pin,
     to: event.pin,
     settings,
-    order: tagOrder(settings.order),
+    order: orderFor(settings.order, event.pin, event.selector),
     automation: isAutomation(policy, event.step.writer),
   };
 }

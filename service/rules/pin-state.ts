@@ -1,28 +1,55 @@
 import type { PinEvent } from "../history/ledger.ts";
 import type { Policy } from "../policy/types.ts";
-import { mayRollBack } from "../policy/writers.ts";
 import { Floors } from "./floors.ts";
-import { type Move, moveOf, setsValue } from "./move.ts";
+import { type Hold, holdsSetBy, isPutBack } from "./holds.ts";
+import { type Move, moveOf, pinValue, setsValue } from "./move.ts";
+import { groundOf } from "./rollback.ts";
+
+/** A value (tag and digest) that the pin has held. */
+export interface Stay {
+  /** Lower for a value that the pin first held earlier. */
+  rank: number;
+  /** The event that last replaced it. */
+  left?: PinEvent;
+  /** How often automation has gone back to it. */
+  returns: number;
+}
 
 /** What a pin's history comes to under one policy. */
 export class PinState {
   readonly floors = new Floors();
+  readonly stays = new Map<string, Stay>();
+  /** Every hold that was set and not lifted. `isInForce` says which still count. */
+  holds: Hold[] = [];
+
+  /** The earlier stay at the value that a move goes back to, if that is older than the one it leaves. */
+  olderStay({ from, to }: Move): Stay | undefined {
+    const [current, target] = [from && this.stays.get(pinValue(from)), this.stays.get(pinValue(to))];
+    return current && target && target.rank < current.rank ? target : undefined;
+  }
 
   /** Takes in a move that landed. */
   apply(move: Move): void {
-    const { event, from, to, order, settings } = move;
-    if (from?.tag === to.tag) return;
-    if (settings.floor === "since-rollback" && this.floors.above(to.tag, order).length > 0 && isDeliberate(move)) {
-      this.floors.forget(this.floors.tagsAbove(to.tag, order));
-    }
-    this.floors.add(event, order);
-  }
-}
+    const { event, from, to, order, settings, automation } = move;
+    const floors = from?.tag === to.tag ? [] : this.floors.above(to.tag, order);
+    const ground = groundOf(move, floors);
 
-function isDeliberate({ event, settings, automation }: Move): boolean {
-  const { pusher } = event.step.writer;
-  const isEntitled = pusher === undefined || mayRollBack(settings.rollbackBy, pusher);
-  return isEntitled && (event.declared !== undefined || !automation);
+    if (!automation || event.declared !== undefined) this.holds = this.holds.filter((hold) => !isPutBack(hold, move));
+    const set = holdsSetBy(move, ground, this.floors);
+    if (set.length > 0) {
+      const renewed = new Set(set.map(({ value }) => value));
+      this.holds = [...this.holds.filter(({ value }) => !renewed.has(value)), ...set];
+    }
+
+    if (ground && settings.floor === "since-rollback") this.floors.forget(this.floors.tagsAbove(to.tag, order));
+    if (from?.tag !== to.tag) this.floors.add(event, order);
+
+    const older = this.olderStay(move);
+    if (older && automation) older.returns++;
+    const left = from && this.stays.get(pinValue(from));
+    if (left) left.left = event;
+    if (!this.stays.has(pinValue(to))) this.stays.set(pinValue(to), { rank: this.stays.size, returns: 0 });
+  }
 }
 
 /** The latest state worked out for each pin, so that a push costs one step and not the pin's whole history. */

@@ -21,7 +21,7 @@ export function window(subject: Case): Objection | undefined {
   const what = rival.identity === event.identity ? "This pin" : `${rival.pin.file}:${rival.pin.line}`;
   return {
     rule: "window",
-    message: `${what} was set to ${rival.pin.tag} ${whenAndWho(rival, now)}. Competing automation waits ${formatDuration(settings.window)}.`,
+    message: `${what} was changed ${whenAndWho(rival, now)}, to ${rival.pin.tag || "no tag"}. Competing automation waits ${formatDuration(settings.window)}.`,
     retryAt: rival.step.time + settings.window,
   };
 }

@@ -106,6 +106,26 @@ export class LedgerStore {
       .execute();
   }
 
+  async noteRefused(branch: string, keys: string[], since: number): Promise<void> {
+    for (const key of new Set(keys)) {
+      await this.database
+        .insertInto("refused_downgrades")
+        .values({ repository: this.repository, branch, key, since })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    }
+  }
+
+  async refusedSince(branch: string): Promise<Map<string, number>> {
+    const rows = await this.database
+      .selectFrom("refused_downgrades")
+      .select(["key", "since"])
+      .where("repository", "=", this.repository)
+      .where("branch", "=", branch)
+      .execute();
+    return new Map(rows.map(({ key, since }) => [key, since]));
+  }
+
   /** The latest first. */
   async acceptedOn(branch: string, base: string | undefined): Promise<AcceptedPush[]> {
     const rows = await this.database

@@ -13,6 +13,13 @@ export interface Tables {
     origin_position: number | null;
     steps: string;
   };
+  /** When each downgrade by automation was first refused, for `allowAfter`. */
+  refused_downgrades: {
+    repository: string;
+    branch: string;
+    key: string;
+    since: number;
+  };
   /** Pushes that the gate accepted, and that the host has not yet shown to have landed. */
   accepted_pushes: {
     id: string;

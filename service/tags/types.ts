@@ -19,3 +19,8 @@ export interface PatternOrder {
 }
 
 export type OrderSpec = "auto" | "semver" | "numerical" | "alphabetical" | "none" | PatternOrder;
+
+/** A filter on tags, an order for those that pass and, with `by: semver`, a range. Each part may be absent. */
+export interface TagSelection extends Partial<PatternOrder> {
+  range?: string;
+}

@@ -1,7 +1,9 @@
 import type { Migration } from "kysely";
 import * as ledger from "./001-ledger.ts";
+import * as refusedDowngrades from "./002-refused-downgrades.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
   "001-ledger": ledger,
+  "002-refused-downgrades": refusedDowngrades,
 };

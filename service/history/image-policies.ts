@@ -1,0 +1,59 @@
+import type { FileChange, ImagePolicy } from "../pins/types.ts";
+import type { ImagePolicyEdit, Step } from "./step.ts";
+
+/** Every ImagePolicy of one name on a branch. */
+export interface NamedPolicies {
+  byFile: Map<string, ImagePolicy[]>;
+  /** The step that last changed what they select. */
+  editor: Step;
+}
+
+/** The ImagePolicy that a marker names. */
+export interface Selector {
+  policy: ImagePolicy;
+  editor: Step;
+}
+
+function selectionOf({ pattern, extract, by, descending, range }: ImagePolicy): string {
+  return JSON.stringify([pattern, extract, by, descending, range]);
+}
+
+function fingerprint(policies: ImagePolicy[]): string {
+  return [...new Set(policies.map((policy) => `${policy.namespace} ${selectionOf(policy)}`))].sort().join("\n");
+}
+
+function byName(policies: ImagePolicy[] = []): Map<string, ImagePolicy[]> {
+  const groups = new Map<string, ImagePolicy[]>();
+  for (const policy of policies) groups.set(policy.name, [...(groups.get(policy.name) ?? []), policy]);
+  return groups;
+}
+
+export function imagePolicyEdits(files: FileChange[]): ImagePolicyEdit[] {
+  return files.flatMap(({ path, before, after }) => {
+    if (!before?.reading.imagePolicies && !after?.reading.imagePolicies) return [];
+    const [earlier, later] = [byName(before?.reading.imagePolicies), byName(after?.reading.imagePolicies)];
+    return [...new Set([...earlier.keys(), ...later.keys()])]
+      .filter((name) => fingerprint(earlier.get(name) ?? []) !== fingerprint(later.get(name) ?? []))
+      .map((name) => ({ file: path, name, policies: later.get(name) ?? [] }));
+  });
+}
+
+/** Moving an ImagePolicy to another file is no edit of it. */
+export function afterEdits(known: NamedPolicies | undefined, edits: ImagePolicyEdit[], step: Step): NamedPolicies {
+  const byFile = new Map(known?.byFile);
+  for (const { file, policies } of edits) {
+    if (policies.length > 0) byFile.set(file, policies);
+    else byFile.delete(file);
+  }
+  const isSame = known && fingerprint([...known.byFile.values()].flat()) === fingerprint([...byFile.values()].flat());
+  return { byFile, editor: isSame ? known.editor : step };
+}
+
+/** Kustomize often sets the namespace, so a policy without one matches any. Policies that disagree say nothing. */
+export function selectorIn(named: NamedPolicies | undefined, namespace: string): Selector | undefined {
+  if (!named) return undefined;
+  const candidates = [...named.byFile.values()].flat().filter((it) => !it.namespace || it.namespace === namespace);
+  const [policy] = candidates;
+  if (!policy || candidates.some((other) => selectionOf(other) !== selectionOf(policy))) return undefined;
+  return { policy, editor: named.editor };
+}

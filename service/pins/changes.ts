@@ -34,18 +34,22 @@ export function pinChanges(files: FileChange[]): PinChange[] {
 }
 
 function differs(a: PlacedPin, b: PlacedPin): boolean {
-  return (["file", "key", "tag", "digest", "image", "marker"] as const).some((field) => a[field] !== b[field]);
+  return (["file", "key", "tag", "digest", "image", "marker", "order"] as const).some((field) => a[field] !== b[field]);
 }
 
 function entriesOf(file: string, reading: Reading | undefined): Entry[] {
   const seen = new Map<string, number>();
   return (reading?.pins ?? []).map((pin) => {
-    const { image, tag, digest, marker, line } = pin;
+    const { image, tag, digest, marker, order, line } = pin;
     const slot = JSON.stringify([pin.document, pin.place, imageName(image)]);
     const occurrence = (seen.get(slot) ?? 0) + 1;
     seen.set(slot, occurrence);
     const key = occurrence === 1 ? slot : `${slot}#${occurrence}`;
-    return { ...pin, slot, placed: { file, key, image, tag, digest, line, ...(marker ? { marker } : {}) } };
+    return {
+      ...pin,
+      slot,
+      placed: { file, key, image, tag, digest, line, ...(marker ? { marker } : {}), ...(order ? { order } : {}) },
+    };
   });
 }
 

@@ -1,3 +1,4 @@
+import { addReading } from "./collect.ts";
 import { readerKind } from "./files.ts";
 import { Unreadable } from "./parse.ts";
 import { lineCounterOf, readSection, readSectionCached, splitSections } from "./section.ts";
@@ -32,8 +33,7 @@ function readSections(texts: string[]): Reading {
       const section = read(text);
       aliasedValues += section.aliasedValues;
       if (aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(0);
-      for (const pin of section.pins) reading.pins.push(shifted(pin, offset, lines));
-      if (section.entangled) reading.entangled = true;
+      addReading(reading, { ...section, pins: section.pins.map((pin) => shifted(pin, offset, lines)) });
     } catch (error) {
       const line = lines + counter.linePos(error instanceof Unreadable ? error.offset : 0).line;
       const reason = error instanceof Error ? error.message : String(error);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { LineCounter } from "yaml";
-import { collectPins } from "./collect.ts";
+import { addReading, collectPins } from "./collect.ts";
 import { parseDocuments } from "./parse.ts";
 import { PIN_TRACE } from "./shapes/index.ts";
 import { MAX_ALIASED_VALUES, TreeBuilder, tooManyAliases } from "./tree.ts";
@@ -36,9 +36,10 @@ export function readSection(text: string): Section {
     section.aliasedValues += builder.aliasedValues;
     if (section.aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(contents.range[0]);
     if (!lines) continue;
-    const reading = collectPins(root, (offset) => lines.linePos(offset).line);
-    for (const pin of reading.pins) section.pins.push(pin);
-    if (reading.entangled) section.entangled = true;
+    addReading(
+      section,
+      collectPins(root, (offset) => lines.linePos(offset).line),
+    );
   }
   return section;
 }

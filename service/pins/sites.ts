@@ -5,6 +5,7 @@ export interface DocumentName {
   kind: string;
   /** `Kind/namespace/name`, or "" when the document has no name. */
   id: string;
+  root: Node;
 }
 
 /** One node, and where it stands. */
@@ -60,5 +61,5 @@ function nameOf(root: Node): DocumentName {
   const kind = scalarAt(root, "kind")?.text ?? "";
   const metadata = child(root, "metadata");
   const name = scalarAt(metadata, "name")?.text;
-  return { kind, id: name ? `${kind}/${scalarAt(metadata, "namespace")?.text ?? ""}/${name}` : "" };
+  return { kind, root, id: name ? `${kind}/${scalarAt(metadata, "namespace")?.text ?? ""}/${name}` : "" };
 }

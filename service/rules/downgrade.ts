@@ -13,11 +13,14 @@ export function floorsAbove({ from, to, state, order }: Case): PinEvent[] {
 }
 
 export function downgrade(subject: Case): Objection | undefined {
-  const { event, from, to, settings, automation, now } = subject;
+  const { event, from, to, state, order, settings, automation, now } = subject;
   const floors = floorsAbove(subject);
   const floor = floors.at(-1);
   if (!floor) return dispute(subject);
-  const message = `${floor.pin.tag} was set ${whenAndWho(floor, now)}.`;
+  // Without this, refusing 1.1.0 -> 1.2.0 as a downgrade would look like a fault of the gate.
+  const isAlreadyBelow = state.floors.above(from.tag, order).length > 0;
+  const already = isAlreadyBelow ? " It is still the floor: the pin went below it with no deliberate rollback." : "";
+  const message = `${floor.pin.tag} was set ${whenAndWho(floor, now)}.${settings.floor === "all-time" ? "" : already}`;
   const warning = (cause: string): Objection => ({
     rule: "downgrade",
     message: `${message} ${cause}`,

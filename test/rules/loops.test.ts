@@ -93,6 +93,8 @@ describe("hold", () => {
 
   test("a downgrade that automation slipped in holds nothing", () => {
     const story = new Story().lands(BOT, cart("1.2.0")).lands(BOT, cart("1.0.0"));
+    expect(story.push(BOT, cart("1.1.0"))).toEqual(["downgrade refuse"]);
+    expect(story.findings[0].message).toMatch(/^1\.2\.0 was set .* It is still the floor/);
     expect(story.push(BOT, cart("1.2.0"))).toEqual([]);
   });
 });

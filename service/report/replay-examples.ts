@@ -21,7 +21,7 @@ export function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ["", title, ...lines] : [];
 }
 
-/** No episode is shown twice. */
+/** No episode is shown twice, and no image's downgrades fill the list. */
 export function automationExamples(episodes: Episode[], downgrades: Downgrade[]): string[] {
   const runs = episodes
     .filter(({ commits }) => commits.length > 1)
@@ -33,6 +33,7 @@ export function automationExamples(episodes: Episode[], downgrades: Downgrade[])
   for (const downgrade of downgrades) {
     const episode = episodeOf.get(downgrade.commit);
     if (!episode || shown.has(episode) || lasting.length === EXAMPLES) continue;
+    if (lasting.some(({ finding }) => finding.image && finding.image === downgrade.finding.image)) continue;
     shown.add(episode);
     lasting.push(downgrade);
   }

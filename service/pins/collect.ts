@@ -1,37 +1,30 @@
+import { embeddedDocuments, type Source } from "./embedded.ts";
 import { hasSemverFilter } from "./flux-v1.ts";
 import { imagePolicyAt, isImagePolicy } from "./image-policy.ts";
+import { Unreadable } from "./parse.ts";
 import { fluxMarkerOf } from "./shapes/flux-marker.ts";
-import { SHAPES } from "./shapes/index.ts";
+import { SHAPES, unfold } from "./shapes/index.ts";
+import { markedImageOf } from "./shapes/own-marker.ts";
 import type { Found, Piece } from "./shapes/shape.ts";
-import { type DocumentName, visitSites } from "./sites.ts";
-import type { Node, Scalar } from "./tree.ts";
+import { type Site, visitSites } from "./sites.ts";
+import { type AliasBudget, child, type Node, type Scalar, scalarAt } from "./tree.ts";
 import type { Pin, Reading, Span } from "./types.ts";
 
 /** Keys whose values go into the names of documents, places and images, or give an order. */
-const NAMING_KEY = /^(?:kind|name|namespace|registry|repo|repository)$|fluxcd\.io\/|^flux\.weave\.works\//;
+const NAMING_KEY =
+  /^(?:kind|name|namespace|registry|repo|repository|chart|path|\w+Selector)$|fluxcd\.io\/|^flux\.weave\.works\//;
+const PATCH_PLACE = /^(?:patches\[\]\.patch|patchesStrategicMerge\[\])$/;
 
-/** Runs every shape over one document. */
-export function collectPins(root: Node, lineAt: (offset: number) => number): Reading {
-  const reading: Reading = { pins: [] };
-  const claimed = new Set<Scalar>();
-  const versions = new Set<Node | undefined>();
-  visitSites(root, (site) => {
-    for (const shape of SHAPES) {
-      for (const found of shape.find(site)) {
-        if (claimed.has(found.scalars[0])) continue;
-        for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
-        versions.add(found.tag?.scalar).add(found.digest?.scalar);
-        reading.pins.push(toPin(found, site.document, lineAt));
-      }
-    }
-    const { node, key } = site;
-    if (node.kind === "scalar" && versions.has(node)) {
-      if (node.shared || NAMING_KEY.test(key) || isImagePolicy(site.document.root)) reading.entangled = true;
-    }
-    const policy = imagePolicyAt(site);
-    if (policy) addReading(reading, { pins: [], imagePolicies: [policy] });
-  });
-  return reading;
+/** What stays the same throughout a stretch of a file. */
+export interface Context {
+  text: string;
+  lineAt(offset: number): number;
+  budget: AliasBudget;
+}
+
+/** Runs every shape over one document, and over the documents in its scalars. */
+export function collectPins(root: Node, context: Context): Reading {
+  return collect(root, { text: context.text, level: 0, exact: true, locate: (offset) => offset }, context, "");
 }
 
 /** Adds what one part of a file holds to the whole. */
@@ -44,15 +37,68 @@ export function addReading(whole: Reading, part: Reading): void {
   if (part.entangled) whole.entangled = true;
 }
 
-function toPin(
-  { place, image, tag, digest, scalars }: Found,
-  document: DocumentName,
-  lineAt: (offset: number) => number,
-): Pin {
-  const line = lineAt(scalars[0].source.start);
-  const pin: Pin = { document: document.id, place, image, tag: tag?.text ?? "", digest: digest?.text ?? "", line };
+function collect(root: Node, source: Source, context: Context, kind: string): Reading {
+  const reading: Reading = { pins: [] };
+  const claimed = new Set<Node>();
+  const versions = new Set<Node | undefined>();
+  const visit = (site: Site): void => {
+    for (const shape of SHAPES) {
+      for (const found of shape.find?.(site) ?? []) {
+        if (claimed.has(found.scalars[0])) continue;
+        for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
+        versions.add(found.tag?.scalar).add(found.digest?.scalar);
+        reading.pins.push(toPin(found, site, source, context));
+      }
+    }
+    if (!claimed.has(site.node) && collectEmbedded(reading, site, source, context)) versions.add(site.node);
+    if (versions.has(site.node) && isReadTwice(site)) reading.entangled = true;
+    // One in a scalar is a patch or a sample, not the policy itself.
+    const policy = source.level === 0 ? imagePolicyAt(site) : undefined;
+    if (policy) addReading(reading, { pins: [], imagePolicies: [policy] });
+  };
+  try {
+    visitSites(root, { visit, unfold, kind });
+  } catch (error) {
+    // Faults from deeper levels come located already.
+    if (error instanceof Unreadable) error.locate(source.locate);
+    throw error;
+  }
+  return reading;
+}
+
+function isReadTwice({ node, key, document }: Site): boolean {
+  return node.kind === "scalar" && (node.shared === true || NAMING_KEY.test(key) || isImagePolicy(document.root));
+}
+
+/** Whether the scalar's text held any pins. */
+function collectEmbedded(reading: Reading, site: Site, outer: Source, context: Context): boolean {
+  const count = reading.pins.length;
+  for (const { root, source } of embeddedDocuments(site, outer, context.budget)) {
+    const targetKind = scalarAt(child(site.parent?.node, "target"), "kind")?.text ?? "";
+    const inner = collect(root, source, context, targetKind);
+    addReading(reading, { ...inner, pins: inner.pins.map((pin) => enclosed(pin, site)) });
+  }
+  return reading.pins.length > count;
+}
+
+function enclosed(pin: Pin, { document, place }: Site): Pin {
+  // A kustomization's patch that names its own target is that document, as it would be in a file of its own.
+  if (pin.document && !document.id && PATCH_PLACE.test(place)) return pin;
+  const within = pin.place.replace(/^\[\]\./, "");
+  return { ...pin, document: document.id, place: [place, pin.document, within].filter(Boolean).join(" > ") };
+}
+
+function toPin({ place, image, tag, digest, scalars }: Found, { document }: Site, source: Source, file: Context): Pin {
+  const pin: Pin = {
+    document: document.id,
+    place,
+    image: image || (scalars.map(markedImageOf).find(Boolean) ?? ""),
+    tag: tag?.text ?? "",
+    digest: digest?.text ?? "",
+    line: file.lineAt(source.locate(scalars[0].source.start)),
+  };
   const marker = scalars.map(fluxMarkerOf).find(Boolean);
-  const [tagSpan, digestSpan] = [spanOf(tag), spanOf(digest)];
+  const [tagSpan, digestSpan] = [spanOf(tag, source, file), spanOf(digest, source, file)];
   if (marker) pin.marker = marker.policy;
   if (hasSemverFilter(document.root, place)) pin.order = "semver";
   if (tagSpan) pin.tagSpan = tagSpan;
@@ -60,10 +106,10 @@ function toPin(
   return pin;
 }
 
-function spanOf(piece: Piece | undefined): Span | undefined {
-  if (piece?.scalar.textAt === undefined) return undefined;
-  const { text, textAt } = piece.scalar;
+function spanOf(piece: Piece | undefined, source: Source, file: Context): Span | undefined {
+  if (piece?.scalar.textAt === undefined || !source.exact) return undefined;
+  const { text }: Scalar = piece.scalar;
   // Shapes read the text trimmed.
-  const start = textAt + text.length - text.trimStart().length + piece.at;
-  return { start, end: start + piece.text.length };
+  const start = source.locate(piece.scalar.textAt + text.length - text.trimStart().length + piece.at);
+  return file.text.startsWith(piece.text, start) ? { start, end: start + piece.text.length } : undefined;
 }

@@ -4,16 +4,32 @@ import { LenientLexer } from "./lexer.ts";
 
 /** Why a text cannot be read, and the offset at which that showed. */
 export class Unreadable extends Error {
-  readonly offset: number;
+  offset: number;
+  #located = false;
 
   constructor(reason: string, offset: number) {
     super(reason);
     this.offset = offset;
   }
+
+  /** Turns an offset in a scalar's text into the file's. Only the first call counts. */
+  locate(inFile: (offset: number) => number): void {
+    if (!this.#located) this.offset = inFile(this.offset);
+    this.#located = true;
+  }
 }
 
+/** The text may be good YAML, but reading it would cost too much. */
+export class OverLimit extends Unreadable {}
+
 export function tooDeep(offset: number): Unreadable {
-  return new Unreadable(`nested more than the limit of ${MAX_YAML_DEPTH} levels deep`, offset);
+  return new OverLimit(`nested more than the limit of ${MAX_YAML_DEPTH} levels deep`, offset);
+}
+
+/** Cuts before each `---`, which at the start of a line begins a document whatever came before. */
+export function splitSections(text: string): string[] {
+  // A directive belongs to the document after it.
+  return /(?:^|\n)%(?:YAML|TAG)/.test(text) ? [text] : text.split(/(?<=\n)(?=---\s)/);
 }
 
 // Every scalar stays text. The check for duplicate keys is quadratic, and they are allowed anyway.

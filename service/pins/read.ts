@@ -1,14 +1,16 @@
 import { addReading } from "./collect.ts";
+import { readDockerfile } from "./dockerfile.ts";
 import { readerKind } from "./files.ts";
-import { Unreadable } from "./parse.ts";
-import { lineCounterOf, readSection, readSectionCached, splitSections } from "./section.ts";
+import { splitSections, Unreadable } from "./parse.ts";
+import { lineCounterOf, readSection, readSectionCached } from "./section.ts";
 import { PIN_TRACE } from "./shapes/index.ts";
 import { MAX_ALIASED_VALUES, tooManyAliases } from "./tree.ts";
 import type { Pin, Reading } from "./types.ts";
 
 /** The pins in one file. Never throws. Text with no trace of a pin is not parsed, and so has no problem. */
 export function readPins(path: string, text: string): Reading {
-  return PIN_TRACE.test(text) ? parseFile(readerKind(path), text) : { pins: [] };
+  const kind = readerKind(path);
+  return kind === "dockerfile" || PIN_TRACE.test(text) ? parseFile(kind, text) : { pins: [] };
 }
 
 /** Why the file cannot be read, whether or not it has a trace of a pin. */
@@ -20,7 +22,7 @@ function parseFile(kind: string, text: string): Reading {
   if (kind === "yaml") return readSections(splitSections(text));
   // JSON is YAML, but for tabs as indentation.
   if (kind === "json") return readSections([text.replaceAll("\t", " ")]);
-  return { pins: [] };
+  return kind === "dockerfile" ? readDockerfile(text) : { pins: [] };
 }
 
 function readSections(texts: string[]): Reading {

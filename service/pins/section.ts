@@ -4,18 +4,12 @@ import { LineCounter } from "yaml";
 import { addReading, collectPins } from "./collect.ts";
 import { parseDocuments } from "./parse.ts";
 import { PIN_TRACE } from "./shapes/index.ts";
-import { MAX_ALIASED_VALUES, TreeBuilder, tooManyAliases } from "./tree.ts";
+import { AliasBudget, TreeBuilder } from "./tree.ts";
 import type { Reading } from "./types.ts";
 
 /** What a stretch of whole documents holds. Lines and offsets count from its own start. */
 export interface Section extends Reading {
   aliasedValues: number;
-}
-
-/** Cuts before each `---`, which at the start of a line begins a document whatever came before. */
-export function splitSections(text: string): string[] {
-  // A directive belongs to the document after it.
-  return /(?:^|\n)%(?:YAML|TAG)/.test(text) ? [text] : text.split(/(?<=\n)(?=---\s)/);
 }
 
 export function lineCounterOf(text: string): LineCounter {
@@ -29,18 +23,13 @@ export function lineCounterOf(text: string): LineCounter {
 export function readSection(text: string): Section {
   const section: Section = { pins: [], aliasedValues: 0 };
   const lines = PIN_TRACE.test(text) ? lineCounterOf(text) : undefined;
+  const budget = new AliasBudget();
   for (const { contents } of parseDocuments(text)) {
     if (!contents) continue;
-    const builder = new TreeBuilder(text);
-    const root = builder.build(contents);
-    section.aliasedValues += builder.aliasedValues;
-    if (section.aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(contents.range[0]);
-    if (!lines) continue;
-    addReading(
-      section,
-      collectPins(root, (offset) => lines.linePos(offset).line),
-    );
+    const root = new TreeBuilder(text, budget).build(contents);
+    if (lines) addReading(section, collectPins(root, { text, budget, lineAt: (at) => lines.linePos(at).line }));
   }
+  section.aliasedValues = budget.spent;
   return section;
 }
 

@@ -1,4 +1,6 @@
+import { MAX_YAML_DEPTH } from "../limits.ts";
 import { imageName, parseReference } from "./image.ts";
+import { tooDeep } from "./parse.ts";
 import { child, type Node, scalarAt } from "./tree.ts";
 
 export interface DocumentName {
@@ -25,18 +27,30 @@ export function placeOf(parentPlace: string, key: string): string {
   return parentPlace ? `${parentPlace}.${key}` : key;
 }
 
-/** Calls `visit` for every node, parents before children. */
-export function visitSites(root: Node, visit: (site: Site) => void): void {
-  descend({ node: root, key: "", place: "", document: nameOf(root) }, visit);
+export interface Walk {
+  visit(site: Site): void;
+  /** What to walk in a node's stead. */
+  unfold(site: Site): Node;
+  /** The kind of a document that states none, as a patch takes its target's. */
+  kind: string;
 }
 
-function descend(site: Site, visit: (site: Site) => void): void {
-  visit(site);
+/** Calls `visit` for every node, parents before children. */
+export function visitSites(root: Node, walk: Walk): void {
+  const document = nameOf(root);
+  descend({ node: root, key: "", place: "", document: { ...document, kind: document.kind || walk.kind } }, walk, 0);
+}
+
+function descend(site: Site, walk: Walk, depth: number): void {
+  // Unfolding can deepen a tree that was within the limit.
+  if (depth > MAX_YAML_DEPTH) throw tooDeep(0);
+  site.node = walk.unfold(site);
+  walk.visit(site);
   const { node, place } = site;
   if (node.kind === "map") {
     for (const [key, value] of node.entries) {
       if (key === SCHEMA_KEY) continue;
-      descend({ node: value, key, place: placeOf(place, key), parent: site, document: site.document }, visit);
+      descend({ node: value, key, place: placeOf(place, key), parent: site, document: site.document }, walk, depth + 1);
     }
   } else if (node.kind === "list") {
     for (const item of node.items) {
@@ -45,16 +59,26 @@ function descend(site: Site, visit: (site: Site) => void): void {
       const where = own?.id
         ? { place: "", document: own }
         : { place: `${place}[${label(item)}]`, document: site.document };
-      descend({ node: item, key: "", parent: site, ...where }, visit);
+      descend({ node: item, key: "", parent: site, ...where }, walk, depth + 1);
     }
   }
 }
 
 /** An item's name. That may be an image's, whose registry is no part of the place. */
 function label(item: Node): string {
-  const name = scalarAt(item, "name")?.text ?? "";
+  const name = scalarAt(item, "name")?.text;
+  if (name === undefined) return targetOf(item);
   const reference = /[/:]/.test(name) ? parseReference(name) : undefined;
   return reference ? imageName(reference.image) : name;
+}
+
+const TARGET_FIELDS = ["kind", "namespace", "name", "labelSelector", "annotationSelector"];
+
+/** What tells apart items with no name: a patch's target, or the chart or path of an Argo CD source. */
+function targetOf(item: Node): string {
+  if (child(item, "repoURL")) return (scalarAt(item, "chart") ?? scalarAt(item, "path"))?.text ?? "";
+  const target = child(item, "target");
+  return target ? TARGET_FIELDS.flatMap((field) => scalarAt(target, field)?.text || []).join("/") : "";
 }
 
 function nameOf(root: Node): DocumentName {

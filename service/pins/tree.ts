@@ -1,6 +1,6 @@
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type Scalar as YamlScalar } from "yaml";
 import { MAX_YAML_DEPTH } from "../limits.ts";
-import { tooDeep, Unreadable } from "./parse.ts";
+import { OverLimit, tooDeep, Unreadable } from "./parse.ts";
 import type { Span } from "./types.ts";
 
 /** How many values the aliases of one file may expand to. */
@@ -16,6 +16,8 @@ export interface Scalar {
   textAt?: number;
   /** The comment that ends its line, without the `#`. */
   comment?: string;
+  /** Written with `|` or `>`. */
+  block?: true;
   /** An alias reads it too. */
   shared?: true;
 }
@@ -34,7 +36,17 @@ export interface List {
 export type Node = Scalar | Mapping | List;
 
 export function tooManyAliases(offset: number): Unreadable {
-  return new Unreadable(`aliases expand past the limit of ${MAX_ALIASED_VALUES} values`, offset);
+  return new OverLimit(`aliases expand past the limit of ${MAX_ALIASED_VALUES} values`, offset);
+}
+
+/** Counts what aliases expand to, across documents and the documents in their scalars. */
+export class AliasBudget {
+  spent = 0;
+
+  spend(values: number, offset: number): void {
+    this.spent += values;
+    if (this.spent > MAX_ALIASED_VALUES) throw tooManyAliases(offset);
+  }
 }
 
 export function child(node: Node | undefined, key: string): Node | undefined {
@@ -51,11 +63,12 @@ const LINE_COMMENT = /[ \t]*(?:,[ \t]*)?#([^\r\n]*)/y;
 
 /** Builds the tree of one document. Throws `Unreadable` past a limit. */
 export class TreeBuilder {
-  aliasedValues = 0;
+  readonly #budget: AliasBudget;
   readonly #text: string;
   readonly #anchors = new Map<string, Node>();
 
-  constructor(text: string) {
+  constructor(text: string, budget: AliasBudget) {
+    this.#budget = budget;
     this.#text = text;
   }
 
@@ -91,6 +104,7 @@ export class TreeBuilder {
     const text = plain && NULL.test(parsed.source) ? "" : parsed.source;
     const scalar: Scalar = { kind: "scalar", text, source: { start, end } };
     const block = parsed.type === "BLOCK_FOLDED" || parsed.type === "BLOCK_LITERAL";
+    if (block) scalar.block = true;
     const quote = plain ? 0 : 1;
     if (!block && this.#text.slice(start + quote, end - quote) === text) scalar.textAt = start + quote;
     LINE_COMMENT.lastIndex = block
@@ -122,7 +136,8 @@ export class TreeBuilder {
   }
 
   #copy(node: Node, depth: number, offset: number): Node {
-    if (++this.aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(offset);
+    // Long text counts as several values, since every copy of it is searched.
+    this.#budget.spend(1 + (node.kind === "scalar" ? node.text.length >> 6 : 0), offset);
     if (node.kind === "scalar") {
       node.shared = true;
       return { ...node };

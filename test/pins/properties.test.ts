@@ -38,6 +38,16 @@ const LAYOUTS = [
   "image: {name: web, tag: &t TAG}\nlist: [{name: *t, image: api:1}]",
   "image: >-\n  web:TAG",
   "replicas: TAG",
+  "x: TAG # highwater: acme/web",
+  "kind: OCIRepository\nspec:\n  url: oci://r.io/web\n  ref:\n    tag: TAG",
+  "kustomize:\n  images:\n  - web=r.io/web:TAG",
+  "helm:\n  parameters:\n  - name: image.tag\n    value: TAG",
+  "values: |\r\n  a: >\r\n    image: web:TAG\r\n  imageTag: TAG\r\n",
+  "a: &a |\n  image: web:TAG\nb: [{name: *a, image: api:1}]",
+  "patch: |\n  - op: add\n    path: /image/tag\n    value: TAG",
+  `patch: '[{"op": "add", "path": "/image", "value": "web:TAG"}]'`,
+  "- target:\n    labelSelector: TAG # highwater: web\n  patch: 'image: api:1'",
+  "kind: ImagePolicy\nmetadata: {name: a}\nspec:\n  filterTags:\n    pattern: TAG # highwater: web",
 ];
 
 it("reads an edit as a full parse does, or not at all", () => {
@@ -61,6 +71,18 @@ it("reads an edit as a full parse does, or not at all", () => {
   expect(shortcuts).toBeGreaterThan(300);
 });
 
+it("reads an edit of a Dockerfile as a full parse does, or not at all", () => {
+  const file = (tag: string) => `FROM \\\n  web:${tag} AS a\nFROM a\nfrom api:${tag}@sha256:ab\n`;
+  fc.assert(
+    fc.property(plainTag, plainTag, oddTag, (from, to, odd) => {
+      const before = { text: file(from), reading: readPins("Dockerfile", file(from)) };
+      expect(readEdited(before, file(to))).toEqual(readPins("Dockerfile", file(to)));
+      expect([undefined, readPins("Dockerfile", file(odd))]).toContainEqual(readEdited(before, file(odd)));
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
 it("finds no change in a reformatted and reordered file", () => {
   const image = fc.oneof(
     plainTag.map((tag) => `r.io/web:${tag}`),
@@ -79,13 +101,18 @@ it("finds no change in a reformatted and reordered file", () => {
       const pods = images.map((list, n) => ({
         metadata: { name: `pod${n}` },
         containers: list.map((value, m) => ({ name: `c${m}`, image: value })),
+        kind: "OCIRepository",
+        spec: { url: "oci://r.io/chart", ref: { tag: `1.${n}0` } },
+        kustomize: { images: ["job=r.io/job:1.10"] },
+        helm: { parameters: [{ name: "image.tag", value: "2.10" }], values: stringify({ image: list[0] }) },
+        patch: stringify([{ op: "replace", path: "/spec/image", value: list[0] }]),
       }));
       const before = read(pods.map((pod) => stringify(pod)).join("---\n"));
       const restyled = pods
         .toReversed()
         .map((pod) => stringify({ ...pod, containers: pod.containers.toReversed() }, options));
       const after = read(restyled.join("# next\n---\n").replaceAll("\n", lineEnd));
-      expect(before.pins).toHaveLength(images.flat().length);
+      expect(before.pins).toHaveLength(images.flat().length + 5 * images.length);
       const file = { path: "a.yaml", before: { blob: "1", reading: before }, after: { blob: "2", reading: after } };
       expect(pinChanges([file])).toEqual([]);
     }),

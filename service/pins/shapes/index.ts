@@ -1,11 +1,37 @@
+import type { Site } from "../sites.ts";
+import type { Node } from "../tree.ts";
+import { argoImage } from "./argo-image.ts";
 import { fluxMarker } from "./flux-marker.ts";
+import { helmParameters } from "./helm-parameters.ts";
 import { imageMap } from "./image-map.ts";
 import { imageString } from "./image-string.ts";
 import { imageTag } from "./image-tag.ts";
+import { jsonPatch } from "./json-patch.ts";
 import { kustomizeImage } from "./kustomize-image.ts";
+import { ociRepository } from "./oci-repository.ts";
+import { ownMarker } from "./own-marker.ts";
 import type { Shape } from "./shape.ts";
 
 /** A scalar goes to the first shape that wants it: at an outer node before an inner one, then in this order. */
-export const SHAPES: readonly Shape[] = [kustomizeImage, imageTag, imageMap, imageString, fluxMarker];
+export const SHAPES: readonly Shape[] = [
+  helmParameters,
+  jsonPatch,
+  ociRepository,
+  argoImage,
+  kustomizeImage,
+  imageTag,
+  imageMap,
+  imageString,
+  fluxMarker,
+  ownMarker,
+];
+
+export function unfold(site: Site): Node {
+  for (const shape of SHAPES) {
+    const node = shape.unfold?.(site);
+    if (node) return node;
+  }
+  return site.node;
+}
 
 export const PIN_TRACE = new RegExp(SHAPES.map((shape) => shape.trace.source).join("|"), "i");

@@ -1,6 +1,6 @@
 import { type Part, parseReference, parseVersion, type Version } from "../image.ts";
 import type { Site } from "../sites.ts";
-import type { Scalar } from "../tree.ts";
+import type { Node, Scalar } from "../tree.ts";
 
 /** A part of one scalar's text. */
 export interface Piece extends Part {
@@ -22,7 +22,9 @@ export interface Shape {
   /** Matches, in any case, every text that holds this shape. Other text is not parsed. */
   trace: RegExp;
   /** The pins that start at this node. */
-  find(site: Site): Found[];
+  find?(site: Site): Found[];
+  /** The tree that this node stands for, which the shapes then read in its stead. */
+  unfold?(site: Site): Node | undefined;
 }
 
 export type Pieces = Pick<Found, "tag" | "digest">;

@@ -1,0 +1,18 @@
+import { type Assignment, assemble } from "../assemble.ts";
+import type { Site } from "../sites.ts";
+import { type Node, scalarAt } from "../tree.ts";
+import type { Shape } from "./shape.ts";
+
+/** Argo CD's `helm.parameters`, read as the values that its rows set. */
+export const helmParameters: Shape = {
+  trace: /\.tag\b|name["']?:\s*["']?tag\b/,
+  unfold({ node, key, parent }: Site): Node | undefined {
+    if (node.kind !== "list" || key !== "parameters" || parent?.key !== "helm") return undefined;
+    return assemble(
+      node.items.flatMap((row): Assignment[] => {
+        const [name, value] = [scalarAt(row, "name"), scalarAt(row, "value")];
+        return name && value ? [{ path: name.text.split(/(?<!\\)\./), value, offset: name.source.start }] : [];
+      }),
+    );
+  },
+};

@@ -1,0 +1,19 @@
+import { placeOf, type Site } from "../sites.ts";
+import { child, scalarAt } from "../tree.ts";
+import { digestIn, type Found, referenceIn, type Shape, versionIn } from "./shape.ts";
+
+/** `spec.ref.tag` and `spec.ref.digest` of a Flux OCIRepository. A patch may have no `url`. */
+export const ociRepository: Shape = {
+  trace: /OCIRepository/,
+  find({ node, key, place, document }: Site): Found[] {
+    if (key !== "spec" || document.kind !== "OCIRepository") return [];
+    const [ref, url] = [child(node, "ref"), scalarAt(node, "url")];
+    const [tag, digest] = [scalarAt(ref, "tag"), scalarAt(ref, "digest")];
+    const version = versionIn(tag);
+    const first = tag ?? digest;
+    if (!first || (tag && !version)) return [];
+    const image = referenceIn(url)?.image ?? "";
+    const pieces = { tag: version?.tag, digest: digestIn(digest) ?? version?.digest };
+    return [{ place: placeOf(place, "ref"), image, ...pieces, scalars: [first, digest, url] }];
+  },
+};

@@ -18,7 +18,16 @@ export function syntaxProblem(path: string, text: string): string | undefined {
   return parseFile(readerKind(path), text).problem;
 }
 
-function parseFile(kind: string, text: string): Reading {
+/** Slips that the parser's own words do not point to, by what the line holds. */
+const HINTS: [RegExp, string][] = [
+  [/^\s*```/, "remove the Markdown code fence"],
+  [/^\s*\/[/*]/, "neither YAML nor JSON has // comments"],
+  [/\u00a0/, "replace the no-break space with a plain one"],
+];
+
+function parseFile(kind: string, written: string): Reading {
+  // A lone carriage return ends a line too. Offsets do not change.
+  const text = written.replace(/\r(?!\n)/g, "\n");
   if (kind === "yaml") return readSections(splitSections(text));
   // JSON is YAML, but for tabs as indentation.
   if (kind === "json") return readSections([text.replaceAll("\t", " ")]);
@@ -37,9 +46,11 @@ function readSections(texts: string[]): Reading {
       if (aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(0);
       addReading(reading, { ...section, pins: section.pins.map((pin) => shifted(pin, offset, lines)) });
     } catch (error) {
-      const line = lines + counter.linePos(error instanceof Unreadable ? error.offset : 0).line;
+      const { line } = counter.linePos(error instanceof Unreadable ? error.offset : 0);
+      const written = text.slice(counter.lineStarts[line - 1], counter.lineStarts[line]);
+      const hint = HINTS.find(([slip]) => slip.test(written))?.[1];
       const reason = error instanceof Error ? error.message : String(error);
-      return { pins: [], problem: `line ${line}: ${reason.slice(0, 200)}` };
+      return { pins: [], problem: `line ${lines + line}: ${reason.slice(0, 200)}${hint ? `; ${hint}` : ""}` };
     }
     offset += text.length;
     lines += counter.lineStarts.length - 1;

@@ -103,6 +103,9 @@ describe("unreadable files", () => {
 
   it.each([
     ["a fault in a later document", "image: web:1\n---\na: 1\nb: c: d\n", /^line 4: /],
+    ["a code fence", "```yaml\nimage: web:1\n```\n", /^line 1: .*code fence/],
+    ["a no-break space", "a:\u00a0b\nimage: web:1\n", /^line 1: .*no-break space/],
+    ["a // comment", '// why\n{"image": "web:1"}\nb: 1', /^line 1: .*comments/],
     ["an open quote", 'image: "web:1\n', /^line \d: Missing closing/],
     ["an open list", "a: [1\nimage: web:1\n", /^line \d: /],
     ["conflict markers", "<<<<<<< a\nimage: web:1\n=======\nimage: web:2\n>>>>>>> b\n", /^line 1: /],

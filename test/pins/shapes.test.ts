@@ -45,6 +45,7 @@ it.each([
 ])("reads %j", (text, pin) => {
   expect(summary(text)).toEqual([pin]);
   expect(summary(text.replaceAll("\n", "\r\n"))).toEqual([pin]);
+  expect(summary(text.replaceAll("\n", "\r"))).toEqual([pin]);
 });
 
 it.each([

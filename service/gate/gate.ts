@@ -9,6 +9,8 @@ import { type Guarded, Repositories } from "./repositories.ts";
 import { type Survey, survey } from "./survey.ts";
 import type { Push, Visit } from "./types.ts";
 
+const LOGGED_FINDINGS = 20;
+
 /** What every way into the service shares. */
 export class Gate {
   readonly repositories: Repositories;
@@ -41,10 +43,11 @@ export class Gate {
     await record(visit, push, decision);
     for (const { branch, tip, findings } of decision.rulings) {
       const verdict = decision.isRefused ? "refuse" : "accept";
-      const rules = [...new Set(findings.map(({ rule }) => rule))];
+      // Flux drops the hook's message, so the log must say what was refused.
+      const shown = { findings: findings.slice(0, LOGGED_FINDINGS), findingCount: findings.length };
       // JSON escapes only some of the characters that a terminal acts on.
       const names = { branch: printable(branch), pusher: push.pusher && printable(push.pusher) };
-      this.log.info({ repository: guarded.name, ...names, tip, verdict, rules }, "judged a push");
+      this.log.info({ repository: guarded.name, ...names, tip, verdict, ...shown }, "judged a push");
     }
     return decision;
   }

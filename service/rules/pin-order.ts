@@ -15,17 +15,28 @@ function isOrdered(direction: Direction): boolean {
   return direction === "up" || direction === "down";
 }
 
+const FINAL_STAMP = /(?<!\d)(?:1\d{9}|20\d{10}|20\d{12})$/;
+
+/** Too weak to order tags by, but enough to doubt a pattern that takes part of a hash for the timestamp. */
+function byFinalStamp(from: string, to: string): Direction {
+  const [a, b] = [FINAL_STAMP.exec(from)?.[0], FINAL_STAMP.exec(to)?.[0]];
+  if (!a || !b || a.length !== b.length || a === b) return "unordered";
+  return a < b ? "up" : "down";
+}
+
 function combine(stated: TagOrder): PinOrder {
   const isDisputed = (from: string, to: string): boolean => {
-    const [theirs, ours] = [stated.compare(from, to), autoOrder.compare(from, to)];
-    return isOrdered(theirs) && isOrdered(ours) && theirs !== ours;
+    const theirs = stated.compare(from, to);
+    if (!isOrdered(theirs)) return false;
+    const ours = [autoOrder.compare(from, to), byFinalStamp(from, to)].find(isOrdered);
+    return ours !== undefined && ours !== theirs;
   };
   return {
     isDisputed,
     compare(from: string, to: string): Direction {
-      const [theirs, ours] = [stated.compare(from, to), autoOrder.compare(from, to)];
-      if (!isOrdered(theirs)) return ours;
-      return isOrdered(ours) && ours !== theirs ? "unordered" : theirs;
+      const theirs = stated.compare(from, to);
+      if (!isOrdered(theirs)) return autoOrder.compare(from, to);
+      return isDisputed(from, to) ? "unordered" : theirs;
     },
     // The two orders cut across each other's families.
     family: (tag: string): string | undefined =>

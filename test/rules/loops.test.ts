@@ -157,6 +157,16 @@ describe("going down through an ImagePolicy", () => {
   });
 });
 
+test("a pattern that mistakes a hash for the timestamp cannot stall a pin", () => {
+  const loose = imagePolicy(
+    "{filterTags: {pattern: '^dev-[a-f0-9]+-(?P<ts>[0-9]+)', extract: $ts}, policy: {alphabetical: {}}}",
+  );
+  const story = new Story().lands(PERSON, { ...marked("dev-2022-999d111-20240101000000"), ...loose });
+  expect(story.push(BOT, marked(`dev-${A}-20250101000000`))).toEqual(["downgrade warn"]);
+  expect(story.push(BOT, marked(`dev-${B}-20250102000000`))).toEqual([]);
+  expect(story.push(BOT, marked(`dev-${C}-20250101120000`))).toEqual(["downgrade refuse"]);
+});
+
 describe("allowAfter", () => {
   const withdrawn = () => new Story("allowAfter: 5m").lands(BOT, cart("1.0.0")).lands(BOT, cart("1.1.0"));
 

@@ -3,6 +3,7 @@ import { codeOf, messageOf, UserError } from "../errors.ts";
 import { findGitDir } from "../git/locate.ts";
 import { MissingObjects } from "../git/missing.ts";
 import { Repository } from "../git/repository.ts";
+import type { Gaps } from "../history/file-reader.ts";
 import { Ledger } from "../history/ledger.ts";
 import { mainline } from "../history/mainline.ts";
 import { asFound } from "../history/step.ts";
@@ -23,13 +24,13 @@ export class LocalRepository {
     return this.repository.gitDir;
   }
 
-  /** The history of `tip` along first parents. A file that the repository lacks counts as unreadable. */
-  async ledgerOf(tip: string, progress: Progress = () => {}): Promise<Ledger> {
+  /** The history of `tip` along first parents. By default, a file that the repository lacks counts as unreadable. */
+  async ledgerOf(tip: string, progress: Progress = () => {}, gaps: Gaps = { final: true }): Promise<Ledger> {
     const ledger = new Ledger();
     const hops = await mainline(this.repository, undefined, tip);
     const now = Date.now();
     progress(0, hops.length);
-    for await (const steps of this.reader.stream(this.repository, hops, { final: true })) {
+    for await (const steps of this.reader.stream(this.repository, hops, gaps)) {
       for (const step of asFound(steps, now)) ledger.append(step);
       progress(ledger.length, hops.length);
     }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { CHECK_FORMATS } from "../check-formats/formats.ts";
 import { directoryOption, exitWith, formatOption } from "./options.ts";
 
 /** Commands that need no service. */
@@ -16,6 +17,42 @@ export function addLocalCommands(program: Command): void {
     .option("--policy <file>", "try this policy in place of the repository's")
     .addOption(formatOption("text", "jsonl"))
     .action(exitWith(async (branch, options) => (await import("../replay.ts")).replay(branch, options)));
+
+  program
+    .command("check")
+    .description("judge HEAD landing on BASE, merging first if HEAD lacks BASE")
+    .argument("<base>", "the branch to land on, whose policy holds")
+    .argument("<head>", "what would land")
+    .addOption(directoryOption())
+    .addOption(formatOption(...Object.keys(CHECK_FORMATS)))
+    .option("--pusher <name>", "who would push it (default: unknown)")
+    .option("--rollback <reason>", "declare all of it a rollback, as git push -o rollback=<reason> does")
+    .action(exitWith(async (base, head, options) => (await import("../check.ts")).check(base, head, options)));
+
+  program
+    .command("pins")
+    .description("list the pins, with their floors")
+    .argument("[rev]", "default: the branch that HEAD names")
+    .addOption(directoryOption())
+    .addOption(formatOption("text", "json"))
+    .action(exitWith(async (revision, options) => (await import("../pins.ts")).pins(revision, options)));
+
+  program
+    .command("explain")
+    .description("show a pin's history, floor, holds, writers and settings")
+    .argument("<image|file>", "an image's name or its last segments, a file or a folder")
+    .argument("[rev]", "default: the branch that HEAD names")
+    .addOption(directoryOption())
+    .option("--all", "show the whole history, not only recent changes")
+    .action(exitWith(async (name, rev, options) => (await import("../explain.ts")).explain(name, rev, options)));
+
+  program
+    .command("init")
+    .description("write a commented policy that fits this repository's history")
+    .addOption(directoryOption())
+    .option("--stdout", "print it, as for a bare repository, and write no file")
+    .option("--force", "replace the policy file that is there")
+    .action(exitWith(async (options) => (await import("../init.ts")).init(options)));
 
   program
     .command("compare")

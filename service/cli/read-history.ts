@@ -1,0 +1,31 @@
+import { isCutOff } from "../git/ancestry.ts";
+import { defaultRevision, resolveCommit } from "../git/locate.ts";
+import type { Ledger } from "../history/ledger.ts";
+import { type PolicyInForce, policyInForce } from "../history/policy-in-force.ts";
+import type { LocalRepository } from "../local/local-repository.ts";
+import type { Policy } from "../policy/types.ts";
+import { showProgress, warn } from "./output.ts";
+
+export interface History {
+  revision: string;
+  tip: string;
+  ledger: Ledger;
+  policy: Policy;
+}
+
+/** Reads a revision's history and policy for showing, and warns of what may make the picture wrong. */
+export async function readHistory(local: LocalRepository, given: string | undefined): Promise<History> {
+  const revision = given ?? (await defaultRevision(local.gitDir));
+  const tip = await resolveCommit(local.gitDir, revision);
+  const ledger = await local.ledgerOf(tip, showProgress);
+  if (await isCutOff(local.repository, [tip])) {
+    warn('This clone is shallow, so floors may be too low. For the whole history, run "git fetch --unshallow".');
+  }
+  const { policy, invalid } = policyInForce(ledger.policy);
+  warnOfInvalidPolicy(invalid);
+  return { revision, tip, ledger, policy };
+}
+
+export function warnOfInvalidPolicy(invalid: PolicyInForce["invalid"]): void {
+  if (invalid) warn(`The policy file is invalid, so the last valid one holds: ${invalid.problem}`);
+}

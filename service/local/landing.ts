@@ -1,0 +1,86 @@
+import { UserError } from "../errors.ts";
+import { contains, isCutOff, messagesWith } from "../git/ancestry.ts";
+import { type Merge, merge, withScratch } from "../git/merge.ts";
+import { declarationIn } from "../history/declaration.ts";
+import type { Gaps } from "../history/file-reader.ts";
+import { mainline } from "../history/mainline.ts";
+import { type PolicyInForce, policyInForce } from "../history/policy-in-force.ts";
+import { asPushed, type PushFacts, type Step } from "../history/step.ts";
+import { MAX_JUDGED_COMMITS } from "../limits.ts";
+import { counted } from "../report/counted.ts";
+import type { Finding } from "../rules/finding.ts";
+import { judgePush } from "../rules/judge.ts";
+import { currentLines } from "./current-lines.ts";
+import type { LocalRepository, Progress } from "./local-repository.ts";
+
+export interface Landing {
+  way: "push" | "merge" | "already-landed";
+  findings: Finding[];
+  invalidPolicy?: PolicyInForce["invalid"];
+}
+
+export const HOW_TO_UNSHALLOW =
+  'Run "git fetch --unshallow", or set "fetch-depth: 0" on GitHub Actions or "GIT_DEPTH: 0" on GitLab.';
+const SHOWN_CONFLICTS = 5;
+
+/** Judges one commit landing on another, now. Where it cannot decide, it throws. */
+export async function judgeLanding(
+  local: LocalRepository,
+  { base, head }: { base: string; head: string },
+  facts: Omit<PushFacts, "time">,
+  progress?: Progress,
+): Promise<Landing> {
+  if (await contains(local.gitDir, base, head)) return { way: "already-landed", findings: [] };
+  if (await isCutOff(local.repository, [base, head])) {
+    throw new UserError(`This clone is shallow, and floors come from the whole history. ${HOW_TO_UNSHALLOW}`);
+  }
+  const gaps = await harmlessGaps(local.gitDir, [base, head]);
+  const way = (await contains(local.gitDir, head, base)) ? "push" : "merge";
+  const steps = await (way === "push" ? pushedSteps : mergedSteps)(local, base, head, gaps);
+  const ledger = await local.ledgerOf(base, progress, gaps);
+  const { policy, invalid } = policyInForce(ledger.policy);
+  const { findings } = judgePush(ledger, asPushed(steps, { ...facts, time: Date.now() }), { policy });
+  return { way, findings: way === "push" ? findings : await placedIn(local, head, findings), invalidPolicy: invalid };
+}
+
+/** A revert may name a commit of another repository. Any other missing object could hide a floor. */
+async function harmlessGaps(gitDir: string, tips: string[]): Promise<Gaps> {
+  const messages = await messagesWith(gitDir, tips, "This reverts commit");
+  return { absent: messages.flatMap((message) => declarationIn(message)?.reverts ?? []) };
+}
+
+async function pushedSteps(local: LocalRepository, base: string, head: string, gaps: Gaps): Promise<Step[]> {
+  const hops = await mainline(local.repository, base, head);
+  if (hops.length > MAX_JUDGED_COMMITS) {
+    const limit = MAX_JUDGED_COMMITS.toLocaleString("en");
+    throw new UserError(
+      `${counted(hops.length, "commit")} would land, over the limit of ${limit}. Land them in parts.`,
+    );
+  }
+  return local.reader.read(local.repository, hops, gaps);
+}
+
+/** The merge is thrown away, so its step takes the id and the author of `head`. */
+function mergedSteps(local: LocalRepository, base: string, head: string, gaps: Gaps): Promise<Step[]> {
+  return withScratch(local.gitDir, async (scratch) => {
+    const merged = await merge(scratch.gitDir, base, head);
+    if (merged.kind !== "merged") throw new UserError(whyNotMerged(merged));
+    const [tip] = await scratch.commits([head]);
+    const steps = await local.reader.read(scratch, await mainline(scratch, base, merged.commit), gaps);
+    return steps.map((step) => ({ ...step, commit: head, writer: tip?.author ?? step.writer }));
+  });
+}
+
+function whyNotMerged(failure: Exclude<Merge, { kind: "merged" }>): string {
+  if (failure.kind === "unrelated") return "The two have no history in common. Check both names.";
+  const { files } = failure;
+  const more = files.length > SHOWN_CONFLICTS ? ` and ${files.length - SHOWN_CONFLICTS} more` : "";
+  const where = files.length > 0 ? ` in ${files.slice(0, SHOWN_CONFLICTS).join(", ")}${more}` : "";
+  return `The merge has a conflict${where}. Merge or rebase to resolve it, and check again.`;
+}
+
+async function placedIn(local: LocalRepository, commit: string, findings: Finding[]): Promise<Finding[]> {
+  const files = findings.map(({ file }) => file);
+  const lineOf = await currentLines(local.repository, commit, files);
+  return findings.map((finding) => ({ ...finding, line: lineOf(finding.file, finding.pin ?? "") ?? finding.line }));
+}

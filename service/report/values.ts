@@ -1,0 +1,19 @@
+import type { PlacedPin } from "../pins/types.ts";
+
+export function imageText(image: string): string {
+  return image || "(unnamed image)";
+}
+
+/** A value for people, with its digest cut short. */
+export function valueText({ tag, digest }: Pick<PlacedPin, "tag" | "digest">): string {
+  return digest ? `${tag}@${digest.replace(/^(\w+:[0-9a-f]{12})[0-9a-f]+$/, "$1")}` : tag || "(no tag)";
+}
+
+/** Such as "2025-03-01 09:30", in UTC. */
+export function minuteText(time: number): string {
+  return new Date(time).toISOString().slice(0, 16).replace("T", " ");
+}
+
+export function dayText(time: number): string {
+  return minuteText(time).slice(0, 10);
+}

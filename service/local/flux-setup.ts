@@ -14,7 +14,7 @@ export interface FluxSetup {
   rootSyncs: { file: string; source: string }[];
 }
 
-const PATTERNS = ["toolkit\\.fluxcd\\.io/", "^[^ ]*kind: *[\"']?(Kustomization|ImageUpdateAutomation)"];
+const PATTERNS = ["toolkit\\.fluxcd\\.io/", "^[^ ]*kind: *[\"']?(Kustomization|GitRepository|ImageUpdateAutomation)"];
 const ROOT_KUSTOMIZATIONS = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 const automationSchema = z.object({
@@ -33,6 +33,14 @@ const kustomizationSchema = z.object({
   }),
 });
 
+const sourceSchema = z.object({
+  kind: z.literal("GitRepository"),
+  metadata: z.object({ name: z.string() }),
+  spec: z.object({ url: z.string() }),
+});
+
+type Source = z.infer<typeof sourceSchema>;
+
 export async function readFluxSetup(repository: Repository, commit: string): Promise<FluxSetup> {
   const read = async (path: string): Promise<string | undefined> => {
     const [object] = /[\r\n]/.test(path) ? [] : await repository.objects([`${commit}:${path}`]);
@@ -40,12 +48,15 @@ export async function readFluxSetup(repository: Repository, commit: string): Pro
   };
   const authors = new Map<string, string[]>();
   const rootSyncs: FluxSetup["rootSyncs"] = [];
+  const sources: Source[] = [];
   for (const file of await filesMatching(repository.gitDir, commit, PATTERNS, ["*.yaml", "*.yml"])) {
     for (const document of documentsIn((await read(file)) ?? "")) {
       const author = automationSchema.safeParse(document).data?.spec.git.commit.author;
       const label = author && `${author.name ?? ""} <${author.email}>`.trim();
       // Each cluster fills in a variable for itself.
       if (label && !label.includes("${")) authors.set(label, [...(authors.get(label) ?? []), file]);
+      const source = sourceSchema.safeParse(document).data;
+      if (source) sources.push(source);
       const sync = kustomizationSchema.safeParse(document).data?.spec;
       if (sync && posix.join("/", sync.path ?? "") === "/") rootSyncs.push({ file, source: sync.sourceRef.name });
     }
@@ -54,8 +65,23 @@ export async function readFluxSetup(repository: Repository, commit: string): Pro
   const ignored = (await read(".sourceignore"))?.split("\n").map((line) => line.trim().replace(/^(\*\*)?\//, ""));
   return {
     sharedAuthors: [...authors].filter(([, files]) => files.length > 1).map(([author, files]) => ({ author, files })),
-    rootSyncs: listsItsFiles || ignored?.includes(POLICY_FILE) ? [] : rootSyncs,
+    rootSyncs:
+      listsItsFiles || ignored?.includes(POLICY_FILE)
+        ? []
+        : rootSyncs.filter(({ source }) => !isForeign(source, sources)),
   };
+}
+
+/** Flux's bootstrap names its own repository flux-system. A source with another address is someone else's. */
+function isForeign(name: string, sources: Source[]): boolean {
+  const addresses = (wanted: string): string[] =>
+    sources.filter(({ metadata }) => metadata.name === wanted).map(({ spec }) => repositoryName(spec.url));
+  const [own, named] = [addresses("flux-system"), addresses(name)];
+  return own.length > 0 && named.length > 0 && !named.some((it) => own.includes(it) || it.includes("${"));
+}
+
+function repositoryName(url: string): string {
+  return posix.basename(url.toLowerCase(), ".git");
 }
 
 /** This is only advice, so a file that cannot be read gives none. */

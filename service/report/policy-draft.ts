@@ -50,9 +50,9 @@ export function policyDraft(survey: Survey): string[] {
 export function sourceIgnoreAdvice({ rootSyncs }: Survey): string[] {
   if (rootSyncs.length === 0) return [];
   return [
-    "Flux syncs the root of a repository here:",
+    "These Flux Kustomizations sync the root of their source, unless a patch gives them a path:",
     ...listed(rootSyncs, ({ file, source }) => [`${file} (GitRepository ${source})`]),
-    "If that is this repository, Flux will take the policy for a manifest and fail. To keep it out of Flux's way, add",
+    "If the source is this repository, Flux will take the policy for a manifest and fail. To prevent that, add",
     "this line to .sourceignore at the root, in the same commit:",
     `  /${POLICY_FILE}`,
   ];

@@ -1,82 +1,74 @@
-import { existsSync, realpathSync } from "node:fs";
 import { hostname } from "node:os";
-import { join, resolve } from "node:path";
-import { readSecret } from "../auth/secret.ts";
-import { mintToken, peekToken } from "../auth/tokens.ts";
+import { type Grant, peekToken, type Token } from "../auth/tokens.ts";
 import { UserError } from "../errors.ts";
-import { findGitDir } from "../git/locate.ts";
-import { installInBare, isOurHook } from "../install/bare.ts";
-import { CONFIG_FILE, type HookConfig, readConfig } from "../install/config.ts";
+import { readConfig } from "../install/config.ts";
+import { exists } from "../install/file-edits.ts";
+import { findLayout, type TargetOptions } from "../install/hosts/index.ts";
+import { guardedIn, installHook, uninstallHook } from "../install/install.ts";
+import type { Layout } from "../install/layout.ts";
 import { sendHistory } from "../install/run-hook.ts";
-import { printLines } from "./output.ts";
+import { isOurHook } from "../install/script.ts";
+import { POLICY_FILE } from "../policy/parse.ts";
+import { counted } from "../report/counted.ts";
+import { type HookOptions, hookConfig } from "./hook-settings.ts";
+import { printLines, warn } from "./output.ts";
 
-export interface InstallOptions {
-  url: string;
-  data?: string;
-  secretFile?: string;
-  token?: string;
-  name?: string;
-  onError: "accept" | "refuse";
-  breakGlass?: string[];
-  deadline: number;
-  caFile?: string;
-  proxy?: string;
-}
-
-function checkUrl(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !["http:", "https:"].includes(url.protocol) || url.username || url.search || url.hash) {
-    throw new UserError("--url must be the service's address with no user or query, such as http://127.0.0.1:8470.");
-  }
-  return url.href.replace(/\/$/, "");
-}
-
-/** In a shell pattern, brackets would be a class. In a pusher's name they are text, as in `renovate[bot]`. */
-function breakGlassPatterns(globs: string[] = []): string {
-  return globs.map((glob) => glob.replace(/\[/g, "[[]").replace(/\s/g, "[[:space:]]")).join(" ");
-}
-
-function tokenFor(gitDir: string, options: InstallOptions): string {
-  if (options.token) {
-    if (/^[\w.-]+$/.test(options.token) && peekToken(options.token)) return options.token;
-    throw new UserError('The token is not a Highwater hook token. Mint one with "highwater token".');
-  }
-  if (!options.data && !options.secretFile) {
-    throw new UserError("Give the service's folder with --data, or a token with --token or HIGHWATER_TOKEN.");
-  }
-  // Floors are kept under this name, so a repository that was guarded before keeps the one it has.
-  const installed = peekToken(readConfig(join(gitDir, "hooks", CONFIG_FILE))?.token ?? "")?.repository;
-  const repository = options.name ?? installed ?? `${hostname()}${gitDir.replace(/\/?\.git$/, "")}`;
-  return mintToken(readSecret(options), { role: "hook", repository });
-}
-
-export async function install(directory: string, options: InstallOptions): Promise<number> {
-  const gitDir = await findGitDir(directory);
-  if (![resolve(directory), resolve(directory, ".git")].some((path) => sameFile(path, gitDir))) {
-    throw new UserError(`${directory} is not a git repository, but lies inside ${gitDir}. Give the repository itself.`);
-  }
-  const config: HookConfig = {
-    url: checkUrl(options.url),
-    token: tokenFor(gitDir, options),
-    on_error: options.onError,
-    break_glass: breakGlassPatterns(options.breakGlass),
-    deadline_ms: String(Math.round(options.deadline)),
-    ca_file: options.caFile && resolve(options.caFile),
-    proxy: options.proxy,
+/** Floors are kept under the token's name, so what was guarded before keeps the one it has. */
+function grantFor(layout: Layout, installed: Token | undefined, { name, all }: HookOptions & TargetOptions): Grant {
+  if (all) return { role: "hook", host: name ?? installed?.host ?? hostname() };
+  if (!name && installed) return { role: "hook", repository: installed.repository, host: installed.host };
+  return {
+    role: "hook",
+    repository: name ?? `${hostname()}${layout.repositories[0]?.gitDir.replace(/\/?\.git$/, "")}`,
   };
-  const report = await installInBare(gitDir, config);
-  printLines([`Guarding ${gitDir} as "${peekToken(config.token)?.repository}".`, ...report]);
+}
+
+function nameIn(token: Token | undefined): string | undefined {
+  return token?.repository ?? token?.host;
+}
+
+export async function install(path: string, options: HookOptions & TargetOptions): Promise<number> {
+  const layout = await findLayout(path, options);
+  const installed = peekToken(readConfig(layout.configFile)?.token ?? "");
+  const config = hookConfig(options, () => grantFor(layout, installed, options), options.all === true);
+  const { guarded, notes } = await installHook(layout, config);
+  const name = nameIn(peekToken(config.token));
+  if (installed && !options.all && nameIn(installed) !== name) {
+    warn(`It was guarded as "${nameIn(installed)}". Pushers, holds and floors that git lacks stay under that name.`);
+  }
+  if (!options.all)
+    printLines(guarded.flatMap(({ gitDir, report }) => [`Guarding ${gitDir} as "${name}".`, ...report]));
+  else {
+    const total = counted(layout.repositories.length, "repository", "repositories");
+    printLines([
+      `Installed for ${total} on ${layout.host} as "${name}". Those with a ${POLICY_FILE} are guarded: ${guarded.length} so far.`,
+      ...guarded.flatMap(({ gitDir, title, report }) => report.map((line) => `  ${title ?? gitDir}  ${line}`)),
+    ]);
+  }
+  printLines(notes);
   return 0;
 }
 
-export async function sync(directory: string): Promise<number> {
-  const gitDir = await findGitDir(directory);
-  const hook = join(gitDir, "hooks", "pre-receive");
-  if (!isOurHook(hook)) throw new UserError(`${gitDir} has no Highwater hook. Run "highwater install" first.`);
-  printLines(await sendHistory(hook, gitDir));
+export async function uninstall(path: string, options: TargetOptions): Promise<number> {
+  const layout = await findLayout(path, options);
+  const isInstalled = isOurHook(layout.hooks.preReceive) || exists(layout.configFile);
+  if (!isInstalled && !options.all) {
+    printLines([`${path} has no Highwater hook of its own. Nothing was changed.`]);
+    return 0;
+  }
+  const notes = await uninstallHook(layout);
+  printLines([`Removed the hook from ${path}. The service keeps its floors.`, ...notes]);
   return 0;
 }
 
-function sameFile(path: string, other: string): boolean {
-  return existsSync(path) && realpathSync(path) === realpathSync(other);
+export async function sync(path: string, options: TargetOptions): Promise<number> {
+  const layout = await findLayout(path, options);
+  if (!isOurHook(layout.hooks.preReceive)) {
+    throw new UserError(`${path} has no Highwater hook. Run "highwater install" first.`);
+  }
+  for (const repository of await guardedIn(layout, options.all ? "opt-in" : undefined)) {
+    const report = await sendHistory(layout.hooks.preReceive, repository);
+    printLines(report.map((line) => (options.all ? `${repository.title ?? repository.gitDir}  ${line}` : line)));
+  }
+  return 0;
 }

@@ -1,15 +1,11 @@
-import { printable } from "../report/printable.ts";
+import { printable, printableJson } from "../report/printable.ts";
 
 export function printLines(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.map(printable).join("\n")}\n`);
 }
 
-/** JSON leaves some control characters as they are, and a terminal would act on them. */
 export function jsonText(value: unknown, indent?: number): string {
-  return JSON.stringify(value, undefined, indent).replace(
-    /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return printableJson(JSON.stringify(value, undefined, indent));
 }
 
 export function printJson(value: unknown): void {

@@ -1,4 +1,5 @@
 import { pino } from "pino";
+import { printableJson } from "../report/printable.ts";
 import { type ServiceOptions, startService } from "../service.ts";
 
 export function untilStopped(): Promise<NodeJS.Signals> {
@@ -6,7 +7,7 @@ export function untilStopped(): Promise<NodeJS.Signals> {
 }
 
 export async function serve(options: ServiceOptions & { logLevel: string }): Promise<number> {
-  const log = pino({ level: options.logLevel });
+  const log = pino({ level: options.logLevel, hooks: { streamWrite: printableJson } });
   const service = await startService(options, log);
   log.info({ url: service.url }, "listening");
   log.info({ signal: await untilStopped() }, "stopping");

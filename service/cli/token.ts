@@ -1,8 +1,46 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { readSecret, type SecretOptions } from "../auth/secret.ts";
-import { mintToken } from "../auth/tokens.ts";
+import { mintToken, peekToken } from "../auth/tokens.ts";
+import { UserError } from "../errors.ts";
 import { printLines } from "./output.ts";
 
-export async function token(options: SecretOptions & { repository: string }): Promise<number> {
-  printLines([mintToken(readSecret(options), { role: "hook", repository: options.repository })]);
+export interface TokenOptions extends SecretOptions {
+  database?: string;
+  repository?: string;
+  host?: string;
+  expires?: number;
+  revoke?: string;
+}
+
+const TOKEN_ID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+export async function token(options: TokenOptions): Promise<number> {
+  if (options.revoke !== undefined) return revokeToken(options.revoke, options);
+  const { repository, host, expires } = options;
+  const minted = mintToken(readSecret(options), { role: "hook", repository, host }, expires);
+  printLines([minted]);
+  if (process.stderr.isTTY) process.stderr.write(`To revoke it: highwater token --revoke ${peekToken(minted)?.id}\n`);
+  return 0;
+}
+
+async function revokeToken(given: string, { data, database: url }: TokenOptions): Promise<number> {
+  const id = TOKEN_ID.test(given) ? given : peekToken(given)?.id;
+  if (!id) throw new UserError('--revoke takes a token, or its id as "highwater doctor" shows it.');
+  // Revoking in a database that no service uses would look like success.
+  if (!url && !(data && existsSync(join(data, "highwater.db")))) {
+    throw new UserError("Found no database to record this in. Give the service's --data folder, or its --database.");
+  }
+  const [{ openDatabase }, { revoke }] = await Promise.all([
+    import("../store/database.ts"),
+    import("../store/revocations.ts"),
+  ]);
+  const database = await openDatabase({ data: data ?? "", database: url });
+  try {
+    await revoke(database, id);
+  } finally {
+    await database.destroy();
+  }
+  printLines([`Revoked token ${id}.`]);
   return 0;
 }

@@ -5,7 +5,8 @@ import { pino } from "pino";
 import { readSecret } from "../auth/secret.ts";
 import { mintToken } from "../auth/tokens.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
-import { installInBare } from "../install/bare.ts";
+import { findLayout } from "../install/hosts/index.ts";
+import { installHook } from "../install/install.ts";
 import { startService } from "../service.ts";
 
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
@@ -33,7 +34,11 @@ export async function withStage(use: (stage: Stage) => Promise<void>): Promise<v
     const service = await startService(options, pino({ level: "silent" }));
     const guard = async (gitDir: string, repository: string): Promise<void> => {
       const token = mintToken(readSecret({ data }), { role: "hook", repository });
-      await installInBare(gitDir, { url: service.url, token, deadline_ms: String(DEADLINE_MS) });
+      await installHook(await findLayout(gitDir, { host: "git" }), {
+        url: service.url,
+        token,
+        deadline_ms: String(DEADLINE_MS),
+      });
     };
     try {
       await use({ folder, url: service.url, guard });

@@ -31,8 +31,7 @@ export async function follow(visit: Visit, branch: string, landed?: Push): Promi
 
   // A push that the gate never judged, such as one let through at the deadline, still has a known pusher.
   const isReported = landed?.updates.some((it) => it.branch === branch && it.old === ledger?.tip && it.tip === tip);
-  const facts =
-    ledger && isReported ? { time: Date.now(), pusher: landed?.pusher, declared: landed?.declared } : undefined;
+  const facts = ledger && isReported ? { ...landed, time: Date.now() } : undefined;
   return alongMainline(visit, ledger?.tip, tip, async (hops) => {
     if (ledger && hops[0]?.forced && !isViewFresh) throw new NeedsFreshTips(branch, ledger.length);
     return catchUp(visit, branch, { ledger, tip, hops, accepted, facts });

@@ -26,7 +26,6 @@ export class Gate {
 
   /** Records what the host shows to have landed. */
   async catchUp(guarded: Guarded, visit: Visit, push: Push, hasLanded: boolean): Promise<Survey> {
-    await guarded.noteDefaultBranch(visit.view.defaultBranch);
     return guarded.following.runExclusive(async () => {
       for (;;) {
         try {

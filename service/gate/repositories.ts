@@ -17,7 +17,6 @@ export class Guarded {
   /** Keeps two requests from reading the same new history. Correctness rests on the database, not on this. */
   readonly following = new Mutex();
   readonly ledgers: Ledgers;
-  private defaultBranch: string | undefined;
   private readonly mirrors = new Map<ObjectFormat, Mirror>();
 
   constructor(
@@ -34,12 +33,6 @@ export class Guarded {
     const mirror = this.mirrors.get(format) ?? new Mirror(join(this.mirrorRoot, folder), format);
     this.mirrors.set(format, mirror);
     return mirror;
-  }
-
-  async noteDefaultBranch(branch: string): Promise<void> {
-    if (branch === this.defaultBranch) return;
-    await this.ledgers.store.setDefaultBranch(branch);
-    this.defaultBranch = branch;
   }
 
   closeMirrors(): void {

@@ -14,6 +14,7 @@ export interface Update {
 export interface Push {
   updates: Update[];
   pusher: string | undefined;
+  key?: string;
   /** The reason, when the whole push is declared a rollback. */
   declared: string | undefined;
 }

@@ -52,11 +52,12 @@ export interface Step {
 export interface PushFacts {
   time: number;
   pusher?: string;
+  key?: string;
   declared?: string;
 }
 
-export function asPushed(steps: Step[], { time, pusher, declared }: PushFacts): Step[] {
-  return steps.map((step) => ({ ...step, writer: { ...step.writer, pusher }, time, seen: true, declared }));
+export function asPushed(steps: Step[], { time, pusher, key, declared }: PushFacts): Step[] {
+  return steps.map((step) => ({ ...step, writer: { ...step.writer, pusher, key }, time, seen: true, declared }));
 }
 
 export function asFound(steps: Step[], now: number): Step[] {

@@ -1,3 +1,5 @@
+import type { Token } from "../auth/tokens.ts";
+import { decide } from "../gate/decide.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
 import type { Survey } from "../gate/survey.ts";
@@ -9,6 +11,9 @@ import { shellPatterns } from "../policy/settings.ts";
 import { counted } from "../report/counted.ts";
 import { judgementLines } from "../report/text.ts";
 import { shortId } from "../rules/case.ts";
+import { saveWhereabouts } from "../store/repository-store.ts";
+import { factsOf } from "./facts.ts";
+import { checkSameRepository, identify } from "./identify.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
 import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
@@ -16,13 +21,22 @@ import type { HookRequest } from "./request.ts";
 const FRESH_MIRROR = "again";
 
 /** Takes in one request of a hook, and either answers it or says what else the hook must send. */
-export function answerHook(
+export async function answerHook(
   gate: Gate,
-  name: string,
+  token: Token,
   request: HookRequest,
   pack: AsyncIterable<Buffer>,
 ): Promise<Reply> {
-  return gate.repositories.use(name, async (guarded) => {
+  const identified = await identify(gate.database, token, request);
+  const { name } = identified;
+  return gate.repositories.use(name, async (guarded): Promise<Reply> => {
+    const proof = await checkSameRepository(guarded, identified, request);
+    if (proof || request.phase === "doctor") {
+      for await (const _ of pack);
+      if (proof) return { outcome: "need", needs: [...request.answered, proof] };
+      return { outcome: "accept", facts: await factsOf(guarded, token, request) };
+    }
+    await saveWhereabouts(gate.database, name, identified.row, request.where);
     const mirror = guarded.mirror(request.format);
     await mirror.ensure();
     const startAfresh = async ({ message }: Error): Promise<Reply> => {
@@ -61,7 +75,12 @@ export function answerHook(
   });
 }
 
-async function conclude(gate: Gate, guarded: Guarded, visit: Visit, { phase, push }: HookRequest): Promise<Reply> {
+async function conclude(
+  gate: Gate,
+  guarded: Guarded,
+  visit: Visit,
+  { phase, push, isTrial }: HookRequest,
+): Promise<Reply> {
   const known = await gate.catchUp(guarded, visit, push, phase === "post-receive");
   const branches = {
     policyBlob: known.policyLedger?.policy?.edit.blob,
@@ -70,7 +89,7 @@ async function conclude(gate: Gate, guarded: Guarded, visit: Visit, { phase, pus
   if (phase !== "pre-receive") {
     return { outcome: "accept", branches, lines: [...policyWarning(known), ...summaryLines(known)] };
   }
-  const { isRefused, rulings } = await gate.judge(guarded, visit, known, push);
+  const { isRefused, rulings } = await (isTrial ? decide(visit, known, push) : gate.judge(guarded, visit, known, push));
   const lines = rulings.flatMap((ruling) => judgementLines(`refs/heads/${ruling.branch}`, ruling, isRefused));
   const mendsPolicy = !isRefused && rulings.some(({ steps }) => steps.some(({ policy }) => policy));
   if (rulings.length > 0 && !mendsPolicy) lines.push(...policyWarning(known));

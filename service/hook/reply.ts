@@ -1,4 +1,5 @@
 import { printable } from "../report/printable.ts";
+import type { Facts } from "./facts.ts";
 import { PROTOCOL_VERSION } from "./request.ts";
 
 export interface Reply {
@@ -7,6 +8,7 @@ export interface Reply {
   /** Lines for the pusher to read. */
   lines?: string[];
   needs?: string[];
+  facts?: Facts;
   /** What the hook may remember, to leave other branches alone without asking. */
   branches?: { policyBlob: string | undefined; guarded: string[] };
 }
@@ -15,11 +17,12 @@ export function undecided(outcome: "refuse" | "unavailable", cause: string): Rep
   return { outcome, lines: [`  [undecided] ${cause}`] };
 }
 
-export function formatReply({ outcome, lines = [], needs = [], branches }: Reply): string {
+export function formatReply({ outcome, lines = [], needs = [], facts, branches }: Reply): string {
   return [
     `highwater ${PROTOCOL_VERSION}`,
     ...lines.map((line) => `say ${printable(line)}`),
     ...needs.map((need) => `need ${need}`),
+    ...(facts ? [`facts ${JSON.stringify(facts)}`] : []),
     ...(branches ? [`policy ${branches.policyBlob ?? "none"}`, `guarded ${branches.guarded.join(" ")}`] : []),
     // Last, so that a reply which was cut off has no outcome.
     `outcome ${outcome}`,

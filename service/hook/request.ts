@@ -2,10 +2,11 @@ import { UserError } from "../errors.ts";
 import type { HostView, Push, Update } from "../gate/types.ts";
 import type { ObjectFormat } from "../git/mirror.ts";
 import { declarationInOptions } from "../history/declaration.ts";
+import type { Whereabouts } from "../store/repository-store.ts";
 
 /** Hooks are upgraded later than the service, so every version that was released stays readable. */
 export const PROTOCOL_VERSION = 1;
-export const PHASES = ["pre-receive", "post-receive", "sync"] as const;
+export const PHASES = ["pre-receive", "post-receive", "sync", "doctor"] as const;
 
 export class MalformedRequest extends UserError {}
 
@@ -15,6 +16,9 @@ export interface HookRequest {
   /** Milliseconds until the hook gives up. */
   deadline: number | undefined;
   format: ObjectFormat;
+  where: Whereabouts;
+  /** Judge the push, but keep nothing of it. */
+  isTrial: boolean;
   view: HostView;
   push: Push;
   /** The needs of the last reply, which this request answers. */
@@ -24,6 +28,7 @@ export interface HookRequest {
 }
 
 const ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+const MAX_NAME_LENGTH = 1000;
 const HEADS = "refs/heads/";
 
 function idIn(text: string | undefined, key: string): string {
@@ -88,16 +93,20 @@ export function parseRequest(head: string): HookRequest {
 
   const confirmed = words("answers").filter(([kind]) => kind === "tips");
   const deadline = Number(all("deadline")[0]);
+  const named = (key: string): string | undefined => all(key)[0]?.slice(0, MAX_NAME_LENGTH) || undefined;
+  const defaultBranch = branchIn(all("head")[0], "head");
   return {
     phase,
+    where: { id: named("id"), directory: named("directory"), title: named("title"), defaultBranch },
+    isTrial: named("trial") !== undefined,
     deadline: deadline > 0 ? Math.min(deadline, 2 ** 31 - 1) : undefined,
     format: ids[0]?.length === 64 ? "sha256" : "sha1",
     view: {
-      defaultBranch: branchIn(all("head")[0], "head"),
+      defaultBranch,
       tips,
       knownLengths: new Map(confirmed.map(([, branch = "", length]) => [branch, Number(length)])),
     },
-    push: { updates, pusher: all("pusher")[0] || undefined, declared: declarationInOptions(all("option")) },
+    push: { updates, pusher: named("pusher"), key: named("key"), declared: declarationInOptions(all("option")) },
     answered: all("answers"),
     sizes: new Map(words("object").map(([id = "", , size]) => [id, size === undefined ? undefined : Number(size)])),
   };

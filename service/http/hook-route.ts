@@ -1,6 +1,7 @@
 import type { KeyObject } from "node:crypto";
 import type { Request, RequestHandler } from "express";
-import { RejectedToken, verifyToken } from "../auth/tokens.ts";
+import { authenticate } from "../auth/authenticate.ts";
+import { RejectedToken } from "../auth/tokens.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Gate } from "../gate/gate.ts";
 import { CorruptPack } from "../git/mirror.ts";
@@ -28,9 +29,12 @@ export function hookRoute({ gate, secret, maxRequestBytes }: HookRouteOptions): 
     let repository: string | undefined;
     let answer: { status: number; reply: Reply };
     try {
-      ({ repository } = verifyToken(secret, bearerToken(request)));
+      const token = await authenticate(secret, gate.database, bearerToken(request));
+      repository = token.repository ?? `@${token.host}`;
       const parsed = parseRequest(await body.head());
-      const work = answerHook(gate, repository, parsed, body.pack());
+      const work = answerHook(gate, token, parsed, body.pack());
+      // Past the deadline, nobody else is left to hear of a failure.
+      work.catch((err) => response.headersSent && gate.log.error({ repository, err }, "failed after the deadline"));
       answer = { status: 200, reply: await within(parsed.deadline, work) };
     } catch (error) {
       answer = failure(error);

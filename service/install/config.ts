@@ -14,6 +14,10 @@ export interface HookConfig {
   proxy?: string;
   /** Where the hooks that were here before now are, from the hook's folder. */
   kept_hooks?: string;
+  /** For `uninstall`: what receive.advertisePushOptions was. */
+  push_options_before?: string;
+  /** Guard only repositories that have a policy file. */
+  scope?: "opt-in";
 }
 
 export function shellQuote(value: string): string {

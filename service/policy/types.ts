@@ -53,4 +53,6 @@ export interface Writer {
   name: string;
   email: string;
   pusher?: string;
+  /** The SSH key, on hosts that report a deploy key as the user who added it. It only tells writers apart. */
+  key?: string;
 }

@@ -12,7 +12,7 @@ export function isAutomation(policy: Policy, writer: Writer): boolean {
 
 export function compete(a: Writer, b: Writer): boolean {
   if (a.name !== b.name || a.email.toLowerCase() !== b.email.toLowerCase()) return true;
-  return Boolean(a.pusher && b.pusher && a.pusher !== b.pusher);
+  return Boolean(a.pusher && b.pusher && a.pusher !== b.pusher) || Boolean(a.key && b.key && a.key !== b.key);
 }
 
 /** An unknown pusher could be anyone, so only a list that admits everyone admits it. */
@@ -33,7 +33,11 @@ export function matchesPusher(globs: string[], pusher: string | undefined): bool
 }
 
 /** The author, and the pusher where that says something more. */
-export function writerLabel({ name, email, pusher }: Writer): string {
+export function writerLabel(writer: Writer): string {
+  return writer.key ? `${authorAndPusher(writer)} with ${writer.key}` : authorAndPusher(writer);
+}
+
+function authorAndPusher({ name, email, pusher }: Writer): string {
   const author = name.trim() || email.trim();
   if (!author) return pusher || "an unknown writer";
   const repeatsAuthor = [name, email, localPart(email)].some((text) => text.toLowerCase() === pusher?.toLowerCase());

@@ -46,14 +46,6 @@ export class LedgerStore {
     private readonly repository: string,
   ) {}
 
-  async setDefaultBranch(branch: string): Promise<void> {
-    await this.database
-      .insertInto("repositories")
-      .values({ name: this.repository, default_branch: branch })
-      .onConflict((conflict) => conflict.column("name").doUpdateSet({ default_branch: branch }))
-      .execute();
-  }
-
   async branches(): Promise<string[]> {
     const rows = await this.database
       .selectFrom("segments")

@@ -3,6 +3,15 @@ export interface Tables {
   repositories: {
     name: string;
     default_branch: string;
+    /** The name in the host's token. Null for a repository with a token of its own. */
+    host: string | null;
+    host_id: string | null;
+    directory: string | null;
+    title: string | null;
+  };
+  revoked_tokens: {
+    id: string;
+    time: number;
   };
   /** A branch's ledger, as runs of steps. The first run says which ledger it goes on from, if any. */
   segments: {

@@ -1,18 +1,22 @@
 import { type Command, Option } from "commander";
+import { HOST_NAMES } from "../../install/layout.ts";
 import { DEFAULT_DEADLINE_SECONDS } from "../../limits.ts";
 import { durationSetting, exitWith, repeated, setting } from "./options.ts";
 
-/** Commands for the machine that holds the repositories. */
-export function addHostCommands(program: Command): void {
-  program
-    .command("install")
-    .description("install the hook in a bare repository, and send its history")
-    .argument("<repository>", "path of the repository")
+export function withTargetOptions(command: Command): Command {
+  return command
+    .option("--all", "the path is the folder of all the host's repositories; those with a policy file are guarded")
+    .addOption(new Option("--host <kind>", "the kind of git host (default: found from the path)").choices(HOST_NAMES))
+    .option("--hooks-dir <dir>", "the host's server-wide hooks folder, if it is not where it usually is");
+}
+
+export function withHookOptions(command: Command): Command {
+  return command
     .addOption(setting("--url <url>", "where the hook reaches the service").makeOptionMandatory())
     .addOption(setting("--data <dir>", "the service's data folder, to mint a token from its secret"))
     .addOption(setting("--secret-file <file>", "the service's secret, to mint a token from"))
     .addOption(setting("--token <token>", 'a token from "highwater token"'))
-    .option("--name <name>", "the repository's name in the service (default: host name and path)")
+    .option("--name <name>", "the name in a minted token: of the repository or, server-wide, of the host")
     .addOption(
       new Option("--on-error <action>", "what to do with a push while the service is down")
         .choices(["refuse", "accept"])
@@ -21,12 +25,21 @@ export function addHostCommands(program: Command): void {
     .option("--break-glass <glob>", "pushers whose -o rollback=<reason> passes in an outage (repeatable)", repeated)
     .addOption(durationSetting("--deadline <duration>", "how long a push may wait", `${DEFAULT_DEADLINE_SECONDS}s`))
     .option("--ca-file <file>", "CA certificate of the service, if it is a private one")
-    .option("--proxy <url>", "proxy on the way to the service (default: none, whatever the environment says)")
-    .action(exitWith(async (path, options) => (await import("../install.ts")).install(path, options)));
+    .option("--proxy <url>", "proxy on the way to the service (default: none, whatever the environment says)");
+}
 
-  program
-    .command("sync")
-    .description("send a repository's history again, outside any deadline")
-    .argument("<repository>", "path of the repository")
-    .action(exitWith(async (path) => (await import("../install.ts")).sync(path)));
+/** Commands for the machine that holds the repositories. */
+export function addHostCommands(program: Command): void {
+  const onPath = (name: string, description: string): Command =>
+    withTargetOptions(program.command(name).description(description).argument("<path>", "a bare repository"));
+
+  withHookOptions(onPath("install", "install the hook, and send the history")).action(
+    exitWith(async (path, options) => (await import("../install.ts")).install(path, options)),
+  );
+  onPath("uninstall", "remove the hook, and put back what was there").action(
+    exitWith(async (path, options) => (await import("../install.ts")).uninstall(path, options)),
+  );
+  onPath("sync", "send the history again, outside any deadline").action(
+    exitWith(async (path, options) => (await import("../install.ts")).sync(path, options)),
+  );
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { byteSize, exitWith, setting } from "./options.ts";
+import { byteSize, duration, exitWith, setting } from "./options.ts";
 
 /** Commands for the machine that the service runs on. */
 export function addServiceCommands(program: Command): void {
@@ -24,8 +24,12 @@ export function addServiceCommands(program: Command): void {
 
   program
     .command("token")
-    .description("mint a token for a hook")
-    .requiredOption("--repository <name>", "the one repository that the token is for")
+    .description("mint a token, or revoke one")
+    .option("--repository <name>", "the one repository that the token is for")
+    .option("--host <name>", "a name for the git host, all of whose repositories the token is for")
+    .option("--expires <duration>", "how long the token lasts (default: until it is revoked)", duration)
+    .option("--revoke <token-or-id>", "revoke this token")
+    .addOption(setting("--database <url>", "the service's database, for --revoke"))
     .addOption(setting("--data <dir>", "the service's data folder"))
     .addOption(setting("--secret-file <file>", "the service's secret"))
     .action(exitWith(async (options) => (await import("../token.ts")).token(options)));

@@ -1,0 +1,56 @@
+import type { Token } from "../auth/tokens.ts";
+import type { Guarded } from "../gate/repositories.ts";
+import { policyBranchOf } from "../gate/survey.ts";
+import type { Ledger } from "../history/ledger.ts";
+import { policyInForce } from "../history/policy-in-force.ts";
+import { VERSION } from "../package.ts";
+import { isGuarded } from "../policy/settings.ts";
+import type { Policy, Writer } from "../policy/types.ts";
+import { isAutomation } from "../policy/writers.ts";
+import { type HookRequest, PROTOCOL_VERSION } from "./request.ts";
+
+const RECENT_COMMITS = 500;
+
+/** What the service knows of a repository, for `doctor`. */
+export interface Facts {
+  version: string;
+  protocol: number;
+  repository: string;
+  token: Token;
+  /** Each guarded branch. `indexed` is the last commit that the service has read. */
+  branches: { name: string; tip: string; indexed?: string; commits: number }[];
+  policy: { branch: string; hasFile: boolean; mode: Policy["mode"]; rollbackBy: string[]; problem?: string };
+  /** Who the gate has lately seen push pin changes. */
+  writers: (Writer & { automation: boolean })[];
+}
+
+export async function factsOf({ name, ledgers }: Guarded, token: Token, { view }: HookRequest): Promise<Facts> {
+  const branch = policyBranchOf(view);
+  const policyLedger = await ledgers.get(branch);
+  const { policy, invalid } = policyInForce(policyLedger?.policy);
+  const branches: Facts["branches"] = [];
+  for (const [guarded, tip] of view.tips) {
+    if (!isGuarded(policy, guarded, view.defaultBranch)) continue;
+    const ledger = await ledgers.get(guarded);
+    branches.push({ name: guarded, tip, indexed: ledger?.tip, commits: ledger?.length ?? 0 });
+  }
+  const { mode, rollbackBy } = policy;
+  return {
+    version: VERSION,
+    protocol: PROTOCOL_VERSION,
+    repository: name,
+    token,
+    branches,
+    policy: { branch, hasFile: Boolean(policyLedger?.policy?.edit.blob), mode, rollbackBy, problem: invalid?.problem },
+    writers: recentWriters(policyLedger).map((writer) => ({ ...writer, automation: isAutomation(policy, writer) })),
+  };
+}
+
+function recentWriters(ledger: Ledger | undefined): Writer[] {
+  const writers = new Map<string, Writer>();
+  let entry = ledger?.last;
+  for (let count = 0; entry && count < RECENT_COMMITS; entry = entry.previous, count++) {
+    if (entry.step.seen && entry.events.length > 0) writers.set(JSON.stringify(entry.step.writer), entry.step.writer);
+  }
+  return [...writers.values()];
+}

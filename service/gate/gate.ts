@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { StepReader } from "../history/step-reader.ts";
-import { printable } from "../report/printable.ts";
 import type { Database } from "../store/database.ts";
 import { type Decision, decide, record } from "./decide.ts";
 import { LedgerMoved } from "./ledgers.ts";
@@ -44,9 +43,7 @@ export class Gate {
       const verdict = decision.isRefused ? "refuse" : "accept";
       // Flux drops the hook's message, so the log must say what was refused.
       const shown = { findings: findings.slice(0, LOGGED_FINDINGS), findingCount: findings.length };
-      // JSON escapes only some of the characters that a terminal acts on.
-      const names = { branch: printable(branch), pusher: push.pusher && printable(push.pusher) };
-      this.log.info({ repository: guarded.name, ...names, tip, verdict, ...shown }, "judged a push");
+      this.log.info({ repository: guarded.name, branch, pusher: push.pusher, tip, verdict, ...shown }, "judged a push");
     }
     return decision;
   }

@@ -2,9 +2,10 @@ import { hostname } from "node:os";
 import { type Grant, peekToken, type Token } from "../auth/tokens.ts";
 import { UserError } from "../errors.ts";
 import { readConfig } from "../install/config.ts";
+import { coverageOf } from "../install/coverage.ts";
 import { exists } from "../install/file-edits.ts";
 import { findLayout, type TargetOptions } from "../install/hosts/index.ts";
-import { guardedIn, installHook, uninstallHook } from "../install/install.ts";
+import { installHook, uninstallHook } from "../install/install.ts";
 import type { Layout } from "../install/layout.ts";
 import { sendHistory } from "../install/run-hook.ts";
 import { isOurHook } from "../install/script.ts";
@@ -62,11 +63,9 @@ export async function uninstall(path: string, options: TargetOptions): Promise<n
 }
 
 export async function sync(path: string, options: TargetOptions): Promise<number> {
-  const layout = await findLayout(path, options);
-  if (!isOurHook(layout.hooks.preReceive)) {
-    throw new UserError(`${path} has no Highwater hook. Run "highwater install" first.`);
-  }
-  for (const repository of await guardedIn(layout, options.all ? "opt-in" : undefined)) {
+  const guarded = (await coverageOf(path, options)).filter(({ layout }) => isOurHook(layout.hooks.preReceive));
+  if (guarded.length === 0) throw new UserError(`${path} has no Highwater hook. Run "highwater install" first.`);
+  for (const { layout, ...repository } of guarded.filter(({ isGuarded }) => isGuarded)) {
     const report = await sendHistory(layout.hooks.preReceive, repository);
     printLines(report.map((line) => (options.all ? `${repository.title ?? repository.gitDir}  ${line}` : line)));
   }

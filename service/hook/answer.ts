@@ -36,7 +36,7 @@ export async function answerHook(
       if (proof) return { outcome: "need", needs: [...request.answered, proof] };
       return { outcome: "accept", facts: await factsOf(guarded, token, request) };
     }
-    await saveWhereabouts(gate.database, name, identified.row, request.where);
+    if (!request.isTrial) await saveWhereabouts(gate.database, name, identified.row, request.where);
     const mirror = guarded.mirror(request.format);
     await mirror.ensure();
     const startAfresh = async ({ message }: Error): Promise<Reply> => {

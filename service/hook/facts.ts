@@ -6,10 +6,20 @@ import { policyInForce } from "../history/policy-in-force.ts";
 import { VERSION } from "../package.ts";
 import { isGuarded } from "../policy/settings.ts";
 import type { Policy, Writer } from "../policy/types.ts";
-import { isAutomation } from "../policy/writers.ts";
+import { isAutomation, mayRollBack } from "../policy/writers.ts";
+import { stateAfter } from "../rules/pin-state.ts";
+import { standings } from "../rules/standing.ts";
 import { type HookRequest, PROTOCOL_VERSION } from "./request.ts";
 
 const RECENT_COMMITS = 500;
+
+/** A real pin, and a tag that is below its floor. */
+export interface TrialPin {
+  file: string;
+  key: string;
+  tag: string;
+  lower: string;
+}
 
 /** What the service knows of a repository, for `doctor`. */
 export interface Facts {
@@ -19,7 +29,16 @@ export interface Facts {
   token: Token;
   /** Each guarded branch. `indexed` is the last commit that the service has read. */
   branches: { name: string; tip: string; indexed?: string; commits: number }[];
-  policy: { branch: string; hasFile: boolean; mode: Policy["mode"]; rollbackBy: string[]; problem?: string };
+  policy: {
+    branch: string;
+    hasFile: boolean;
+    mode: Policy["mode"];
+    rollbackBy: string[];
+    /** Some rollbackBy admits no unknown pusher. */
+    needsPusher: boolean;
+    problem?: string;
+  };
+  trialPin?: TrialPin;
   /** Who the gate has lately seen push pin changes. */
   writers: (Writer & { automation: boolean })[];
 }
@@ -35,13 +54,24 @@ export async function factsOf({ name, ledgers }: Guarded, token: Token, { view }
     branches.push({ name: guarded, tip, indexed: ledger?.tip, commits: ledger?.length ?? 0 });
   }
   const { mode, rollbackBy } = policy;
+  const needsPusher = [policy, ...policy.overrides].some(
+    (it) => it.rollbackBy && !mayRollBack(it.rollbackBy, undefined),
+  );
   return {
     version: VERSION,
     protocol: PROTOCOL_VERSION,
     repository: name,
     token,
     branches,
-    policy: { branch, hasFile: Boolean(policyLedger?.policy?.edit.blob), mode, rollbackBy, problem: invalid?.problem },
+    policy: {
+      branch,
+      hasFile: Boolean(policyLedger?.policy?.edit.blob),
+      mode,
+      rollbackBy,
+      needsPusher,
+      problem: invalid?.problem,
+    },
+    trialPin: policyLedger && trialPinIn(policyLedger, policy),
     writers: recentWriters(policyLedger).map((writer) => ({ ...writer, automation: isAutomation(policy, writer) })),
   };
 }
@@ -53,4 +83,28 @@ function recentWriters(ledger: Ledger | undefined): Writer[] {
     if (entry.step.seen && entry.events.length > 0) writers.set(JSON.stringify(entry.step.writer), entry.step.writer);
   }
   return [...writers.values()];
+}
+
+/** Prefers a pin that is enforced, since overrides may leave some in warn mode. */
+function trialPinIn(ledger: Ledger, policy: Policy): TrialPin | undefined {
+  let warned: TrialPin | undefined;
+  for (const { event, order, settings } of standings(ledger, policy, Date.now())) {
+    const { file, key, tag } = event.pin;
+    const { floors } = stateAfter(policy, event);
+    const lower = [event.previous?.pin.tag ?? "", ...withOneNumberLess(tag)].find(
+      (candidate) => candidate && candidate !== tag && floors.above(candidate, order).length > 0,
+    );
+    if (!lower) continue;
+    if (settings.mode === "enforce") return { file, key, tag, lower };
+    warned ??= { file, key, tag, lower };
+  }
+  return warned;
+}
+
+function withOneNumberLess(tag: string): string[] {
+  return Array.from(tag.matchAll(/0*([1-9]\d*)/g), ({ 0: whole, 1: digits = "", index }) => {
+    const less = String(BigInt(digits) - 1n);
+    const padded = whole === digits ? less : less.padStart(whole.length, "0");
+    return tag.slice(0, index) + padded + tag.slice(index + whole.length);
+  });
 }

@@ -5,6 +5,7 @@ import { codeOf, messageOf, UserError } from "../errors.ts";
 import { git } from "../git/run.ts";
 import { CONFIG_FILE, formatConfig, type HookConfig } from "./config.ts";
 import { FileEdits } from "./file-edits.ts";
+import { isGuardedByName } from "./hosts/git.ts";
 import type { HostedRepository, Layout } from "./layout.ts";
 import { hasPolicyFile } from "./repositories.ts";
 import { runHook, sendHistory } from "./run-hook.ts";
@@ -47,7 +48,9 @@ export async function installHook(layout: Layout, config: HookConfig): Promise<I
 export async function uninstallHook(layout: Layout): Promise<string[]> {
   try {
     const notes = await layout.uninstall();
-    for (const { gitDir } of layout.repositories) rmSync(join(gitDir, "highwater-branches"), { force: true });
+    for (const { gitDir } of layout.repositories) {
+      if (!isGuardedByName(gitDir)) rmSync(join(gitDir, "highwater-branches"), { force: true });
+    }
     return notes;
   } catch (error) {
     throw asWriteFailure(error);

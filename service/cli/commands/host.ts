@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
+import { BUNDLE_HOSTS } from "../../bundle/bundle.ts";
 import { HOST_NAMES } from "../../install/layout.ts";
 import { DEFAULT_DEADLINE_SECONDS } from "../../limits.ts";
-import { durationSetting, exitWith, repeated, setting } from "./options.ts";
+import { durationSetting, exitWith, formatOption, repeated, setting } from "./options.ts";
 
 export function withTargetOptions(command: Command): Command {
   return command
@@ -36,9 +37,18 @@ export function addHostCommands(program: Command): void {
   withHookOptions(onPath("install", "install the hook, and send the history")).action(
     exitWith(async (path, options) => (await import("../install.ts")).install(path, options)),
   );
+  withHookOptions(program.command("bundle").description("write the hook for a host that has no Node"))
+    .addOption(new Option("--host <kind>", "what to write it for").choices(BUNDLE_HOSTS).makeOptionMandatory())
+    .option("--out <path>", "the file or folder to write (default: standard output)")
+    .option("--merge <tar>", "for gitlab: the repository's present custom_hooks, to keep")
+    .option("--token-file <path>", "leave the token out; the hook reads it from this path on the host")
+    .action(exitWith(async (options) => (await import("../bundle.ts")).bundle(options)));
   onPath("uninstall", "remove the hook, and put back what was there").action(
     exitWith(async (path, options) => (await import("../install.ts")).uninstall(path, options)),
   );
+  onPath("doctor", "check the install, and that a downgrade would be refused")
+    .addOption(formatOption("text", "json"))
+    .action(exitWith(async (path, options) => (await import("../doctor.ts")).doctor(path, options)));
   onPath("sync", "send the history again, outside any deadline").action(
     exitWith(async (path, options) => (await import("../install.ts")).sync(path, options)),
   );

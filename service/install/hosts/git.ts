@@ -18,7 +18,7 @@ export const plainGit: Host = {
   recognises: async () => true,
   async layoutOf({ path, all }): Promise<Layout> {
     const repositories = all ? repositoriesUnder(path) : [{ gitDir: path }];
-    const [first] = repositories;
+    const first = repositories.find(({ gitDir }) => configIn(gitDir)?.scope) ?? repositories[0];
     if (!first) throw new UserError(`${path} holds no bare repositories. Give the folder that does.`);
     const hooks = join(first.gitDir, "hooks");
     return {
@@ -32,19 +32,32 @@ export const plainGit: Host = {
         return all ? ["Plain git has no server-wide hooks: run this again after creating a repository."] : [];
       },
       async uninstall(): Promise<string[]> {
-        for (const { gitDir } of repositories) await uninstallFromRepository(gitDir);
-        return [];
+        const notes: string[] = [];
+        for (const { gitDir } of repositories) {
+          if (all && isGuardedByName(gitDir)) notes.push(`${gitDir} was installed by name, and stays guarded.`);
+          else await uninstallFromRepository(gitDir);
+        }
+        return notes;
       },
     };
   },
 };
+
+function configIn(gitDir: string): Partial<HookConfig> | undefined {
+  return readConfig(join(gitDir, "hooks", CONFIG_FILE));
+}
+
+export function isGuardedByName(gitDir: string): boolean {
+  const installed = configIn(gitDir);
+  return installed !== undefined && !installed.scope;
+}
 
 export async function installInRepository(edits: FileEdits, gitDir: string, config: HookConfig): Promise<void> {
   const hooks = join(gitDir, "hooks");
   const configFile = join(hooks, CONFIG_FILE);
   const installed = readConfig(configFile);
   // A server-wide install must not loosen a repository that was guarded by name, or give it another history.
-  if (config.scope && installed && !installed.scope) return;
+  if (config.scope && isGuardedByName(gitDir)) return;
   const before = installed?.push_options_before ?? (await askGit(gitDir, ["config", "--local", PUSH_OPTIONS])) ?? UNSET;
   edits.folder(hooks);
   writeConfig(edits, configFile, { ...config, kept_hooks: `../${KEPT_FOLDER}`, push_options_before: before }, gitDir);
@@ -52,6 +65,7 @@ export async function installInRepository(edits: FileEdits, gitDir: string, conf
     if (exists(join(hooks, name)) && !isOurHook(join(hooks, name))) keep(edits, gitDir, name);
     edits.write(join(hooks, name), hookScript(), 0o755);
   }
+  if ((await askGit(gitDir, ["config", "--local", PUSH_OPTIONS])) === "true") return;
   await editGitConfig(edits, join(gitDir, "config"), [PUSH_OPTIONS, "true"]);
 }
 
@@ -63,7 +77,7 @@ export async function editGitConfig(edits: FileEdits, file: string, args: string
   edits.write(file, readFileSync(file), mode);
 }
 
-function keep(edits: FileEdits, gitDir: string, name: string): void {
+export function keep(edits: FileEdits, gitDir: string, name: string): void {
   const [hooks, kept] = [join(gitDir, "hooks"), join(gitDir, KEPT_FOLDER)];
   if (exists(join(kept, name))) {
     throw new UserError(`Both ${join(hooks, name)} and ${join(kept, name)} are hooks of yours. Remove one of them.`);
@@ -92,7 +106,7 @@ export async function uninstallFromRepository(gitDir: string): Promise<void> {
     }
     if (readdirSync(kept).length === 0) rmdirSync(kept);
   }
-  if (before && (await askGit(gitDir, ["config", "--local", PUSH_OPTIONS])) === "true") {
+  if (before && before !== "true" && (await askGit(gitDir, ["config", "--local", PUSH_OPTIONS])) === "true") {
     const args = before === UNSET ? ["--unset", PUSH_OPTIONS] : [PUSH_OPTIONS, before];
     await editGitConfig(new FileEdits(), join(gitDir, "config"), args);
   }

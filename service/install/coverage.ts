@@ -2,7 +2,7 @@ import { UserError } from "../errors.ts";
 import { readConfig } from "./config.ts";
 import { exists } from "./file-edits.ts";
 import { findLayout, type TargetOptions } from "./hosts/index.ts";
-import type { HostedRepository, Layout } from "./layout.ts";
+import type { HostedRepository, HostName, Layout } from "./layout.ts";
 import { hasPolicyFile } from "./repositories.ts";
 import { isOurHook } from "./script.ts";
 
@@ -13,22 +13,42 @@ export interface Covered extends HostedRepository {
   isGuarded: boolean;
 }
 
-/** A repository's own install comes before the server-wide one. On plain git, each has its own. */
-async function layoutFor(gitDir: string, serverWide: Layout): Promise<Layout> {
+/** The part of a repository's path that `--all` takes, on hosts that have a server-wide hook. */
+const SERVER_ROOTS: Partial<Record<HostName, RegExp>> = {
+  gitolite: /^.*?\/repositories(?=\/)/,
+  gitea: /^.*(?=\/[^/]+\/[^/]+$)/,
+  forgejo: /^.*(?=\/[^/]+\/[^/]+$)/,
+  gitlab: /^.*?(?=\/@(hashed|cluster)\/)/,
+};
+
+function isInstalled({ hooks, configFile }: Layout): boolean {
+  return isOurHook(hooks.preReceive) || exists(configFile);
+}
+
+async function installedAt(path: string, options: TargetOptions): Promise<Layout | undefined> {
   try {
-    const own = await findLayout(gitDir, { host: serverWide.host });
-    return serverWide.host === "git" || isOurHook(own.hooks.preReceive) || exists(own.configFile) ? own : serverWide;
+    const layout = await findLayout(path, options);
+    return isInstalled(layout) ? layout : undefined;
   } catch (error) {
-    if (error instanceof UserError && serverWide.host !== "git") return serverWide;
+    if (error instanceof UserError) return undefined;
     throw error;
   }
+}
+
+/** A repository's own install comes before the server-wide one. On plain git, each has its own. */
+async function layoutFor(gitDir: string, given: Layout, { all, hooksDir }: TargetOptions): Promise<Layout> {
+  const { host } = given;
+  if (host === "git") return all ? findLayout(gitDir, { host }) : given;
+  if (all) return (await installedAt(gitDir, { host, hooksDir })) ?? given;
+  const root = isInstalled(given) ? undefined : SERVER_ROOTS[host]?.exec(gitDir)?.[0];
+  return (root && (await installedAt(root, { host, hooksDir, all: true }))) || given;
 }
 
 export async function coverageOf(path: string, options: TargetOptions): Promise<Covered[]> {
   const given = await findLayout(path, options);
   const covered: Covered[] = [];
   for (const repository of given.repositories) {
-    const layout = options.all ? await layoutFor(repository.gitDir, given) : given;
+    const layout = await layoutFor(repository.gitDir, given, options);
     const isGuarded = !readConfig(layout.configFile)?.scope || (await hasPolicyFile(repository.gitDir));
     covered.push({ ...repository, layout, isGuarded });
   }

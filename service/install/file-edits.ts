@@ -11,9 +11,15 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { codeOf, UserError } from "../errors.ts";
 
 export function exists(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch (error) {
+    if (codeOf(error) === "ENOTDIR") return false;
+    throw new UserError(`Cannot read ${path} (${codeOf(error)}). Run as the repository's owner.`);
+  }
 }
 
 /** Changes to files that can be taken back, so that a failed install leaves nothing half done. */
@@ -59,7 +65,7 @@ export class FileEdits {
       chmodSync(draft, mode & 0o777);
       renameSync(draft, path);
     } finally {
-      rmSync(draft, { force: true });
+      if (exists(draft)) rmSync(draft);
     }
   }
 

@@ -4,12 +4,14 @@ import { join } from "node:path";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 import { git } from "../git/run.ts";
 import { CONFIG_FILE, formatConfig, type HookConfig } from "./config.ts";
-import { FileEdits } from "./file-edits.ts";
+import { exists, FileEdits } from "./file-edits.ts";
 import { isGuardedByName } from "./hosts/git.ts";
 import type { HostedRepository, Layout } from "./layout.ts";
 import { hasPolicyFile } from "./repositories.ts";
 import { runHook, sendHistory } from "./run-hook.ts";
 import { hookScript } from "./script.ts";
+
+const HOOK_MEMORY = "highwater-branches";
 
 export interface Installed {
   guarded: (HostedRepository & { report: string[] })[];
@@ -23,8 +25,19 @@ export async function guardedIn({ repositories }: Layout, scope: HookConfig["sco
   return guarded;
 }
 
-/** Sends the history first, so that a wrong URL or token changes nothing and no push waits for the first index. */
 export async function installHook(layout: Layout, config: HookConfig): Promise<Installed> {
+  // Sending the history leaves this file, which a failed install must take away again.
+  const fresh = layout.repositories.map(({ gitDir }) => join(gitDir, HOOK_MEMORY)).filter((path) => !exists(path));
+  try {
+    return await sendAndPlace(layout, config);
+  } catch (error) {
+    for (const path of fresh) rmSync(path, { force: true });
+    throw error;
+  }
+}
+
+/** Sends the history first, so that a wrong URL or token changes nothing and no push waits for the first index. */
+async function sendAndPlace(layout: Layout, config: HookConfig): Promise<Installed> {
   for (const { gitDir } of layout.repositories) {
     const obstacle = await layout.obstacle(gitDir);
     if (obstacle) throw new UserError(obstacle);
@@ -49,7 +62,7 @@ export async function uninstallHook(layout: Layout): Promise<string[]> {
   try {
     const notes = await layout.uninstall();
     for (const { gitDir } of layout.repositories) {
-      if (!isGuardedByName(gitDir)) rmSync(join(gitDir, "highwater-branches"), { force: true });
+      if (!isGuardedByName(gitDir)) rmSync(join(gitDir, HOOK_MEMORY), { force: true });
     }
     return notes;
   } catch (error) {

@@ -19,7 +19,7 @@ export interface Gitolite {
 }
 
 export function linkTarget(path: string): string | undefined {
-  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  return exists(path) && lstatSync(path).isSymbolicLink() ? readlinkSync(path) : undefined;
 }
 
 const commonHook = ({ base }: Gitolite, name: string): string => join(base, "hooks/common", name);

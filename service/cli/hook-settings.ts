@@ -50,9 +50,12 @@ function tokenFor(options: HookOptions, grant: () => Grant, isServerWide: boolea
 
 /** `grant` says what to mint a token for, when none is given. */
 export function hookConfig(options: HookOptions, grant: () => Grant, isServerWide: boolean): HookConfig {
+  return { ...settingsWithoutToken(options, isServerWide), token: tokenFor(options, grant, isServerWide) };
+}
+
+export function settingsWithoutToken(options: HookOptions, isServerWide: boolean): Omit<HookConfig, "token"> {
   return {
     url: checkUrl(options.url),
-    token: tokenFor(options, grant, isServerWide),
     on_error: options.onError,
     break_glass: breakGlassPatterns(options.breakGlass),
     deadline_ms: String(Math.round(options.deadline)),

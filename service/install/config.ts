@@ -10,7 +10,14 @@ export interface HookConfig {
   /** Shell patterns, separated by spaces. */
   break_glass?: string;
   deadline_ms?: string;
+  /** A file on the host that holds the token. */
+  token_file?: string;
+  /** Absolute, or from the folder of the settings file. */
   ca_file?: string;
+  /** The certificates themselves, for a script that has no files beside it. */
+  ca_text?: string;
+  /** Where history comes from a clone, `sync` must be given the host's id. This is its form. */
+  sync_id?: string;
   proxy?: string;
   /** Where the hooks that were here before now are, from the hook's folder. */
   kept_hooks?: string;

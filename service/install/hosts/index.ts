@@ -2,9 +2,16 @@ import { UserError } from "../../errors.ts";
 import type { Host, HostName, Layout, Target } from "../layout.ts";
 import { exactGitDir, realPath } from "../repositories.ts";
 import { plainGit } from "./git.ts";
+import { forgejo, gitea } from "./gitea.ts";
+import { gitlab } from "./gitlab.ts";
+import { gitolite } from "./gitolite.ts";
 
 /** Asked in this order. Plain git takes whatever is left. */
 const HOSTS: Partial<Record<HostName, Host>> = {
+  gitlab,
+  gitolite,
+  forgejo,
+  gitea,
   git: plainGit,
 };
 

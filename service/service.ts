@@ -6,11 +6,15 @@ import { readOrMakeSecret } from "./auth/secret.ts";
 import { codeOf, messageOf, UserError } from "./errors.ts";
 import { Gate } from "./gate/gate.ts";
 import { git } from "./git/run.ts";
+import { type AppOptions, GitHubApp } from "./github/app.ts";
+import { startGitHubJobs } from "./github/jobs.ts";
 import { createApp } from "./http/app.ts";
 import { listen, parseAddress } from "./http/listen.ts";
 import { openDatabase } from "./store/database.ts";
 
-export interface ServiceOptions {
+export interface ServiceOptions extends AppOptions {
+  githubWebhookSecret?: string;
+  githubSweep?: number;
   data: string;
   listen: string;
   database?: string;
@@ -36,9 +40,16 @@ function prepareDataFolder(data: string): void {
   }
 }
 
+function githubAppOf(options: ServiceOptions): GitHubApp | undefined {
+  if (!options.githubAppId && !options.githubPrivateKeyFile && !options.githubWebhookSecret) return undefined;
+  if (!options.githubWebhookSecret) throw new UserError("A GitHub App needs HIGHWATER_GITHUB_WEBHOOK_SECRET.");
+  return new GitHubApp(options);
+}
+
 /** Puts the parts together, and listens. */
 export async function startService(options: ServiceOptions, log: Logger): Promise<Service> {
   await git(undefined, ["version"]);
+  const github = githubAppOf(options);
   // Sending a long history has no deadline. Idle connections outlast those of the usual load balancers.
   const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 });
   // The port comes first, so that a second service by mistake touches none of the first one's data.
@@ -50,12 +61,14 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const secret = readOrMakeSecret({ ...options, data });
     const database = await openDatabase({ ...options, data });
     const gate = new Gate(database, data, log);
-    const app = createApp({ gate, secret, maxRequestBytes: options.maxRequestSize });
+    if (github) await startGitHubJobs(gate, github, options.githubSweep);
+    gate.jobs.start();
+    const app = createApp({ ...options, gate, secret, maxRequestBytes: options.maxRequestSize });
     server.removeAllListeners("request").on("request", app);
     const stop = async (): Promise<void> => {
       const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
       const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
-      await new Promise((done) => server.close(done));
+      await Promise.all([new Promise((done) => server.close(done)), gate.jobs.stop(DRAIN_MS)]);
       clearTimeout(cutOff);
       clearInterval(closeIdle);
       await gate.close();

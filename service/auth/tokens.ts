@@ -29,6 +29,7 @@ function checkGrant({ repository, host }: Grant): void {
   if (host !== undefined && !/^[\w.-]{1,100}$/.test(host)) {
     throw new UserError('A host\'s name must be 1 to 100 letters, digits, ".", "_" or "-".');
   }
+  if (host === "github") throw new UserError('The name "github" is the GitHub App\'s. Choose another for this host.');
   if ((repository === undefined) === (host === undefined)) {
     throw new UserError("A hook's token is for one repository or one host. Give either --repository or --host.");
   }

@@ -12,5 +12,7 @@ export async function serve(options: ServiceOptions & { logLevel: string }): Pro
   log.info({ url: service.url }, "listening");
   log.info({ signal: await untilStopped() }, "stopping");
   await service.stop();
-  return 0;
+  // A job that was cut off may still have git running.
+  log.flush();
+  return process.exit(0);
 }

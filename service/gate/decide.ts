@@ -38,7 +38,8 @@ export async function decide(visit: Visit, known: Survey, push: Push): Promise<D
     if (!start) continue;
     const read = await readJudged(visit, start.ledger.tip, tip, allowance);
     allowance -= read.length;
-    const steps = asPushed(read, { ...push, time: Date.now() });
+    const pushed = asPushed(read, { ...push, time: push.time ?? Date.now() });
+    const steps = (await push.amend?.(pushed)) ?? pushed;
     const judgement = judgePush(start.ledger, steps, await rulesFor(visit, known, branch));
     const base = start.origin ? undefined : start.ledger.tip;
     rulings.push({ id: randomUUID(), branch, base, tip, origin: start.origin, ...judgement });

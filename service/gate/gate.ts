@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { StepReader } from "../history/step-reader.ts";
+import { Jobs } from "../jobs/jobs.ts";
 import type { Database } from "../store/database.ts";
 import { type Decision, decide, record } from "./decide.ts";
 import { LedgerMoved } from "./ledgers.ts";
@@ -13,6 +14,7 @@ const LOGGED_FINDINGS = 20;
 /** What every way into the service shares. */
 export class Gate {
   readonly repositories: Repositories;
+  readonly jobs: Jobs;
   readonly reader = new StepReader();
 
   constructor(
@@ -20,6 +22,7 @@ export class Gate {
     data: string,
     readonly log: Logger,
   ) {
+    this.jobs = new Jobs(database, log);
     this.repositories = new Repositories(database, join(data, "mirrors"));
   }
 

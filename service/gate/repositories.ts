@@ -17,7 +17,7 @@ export class Guarded {
   /** Keeps two requests from reading the same new history. Correctness rests on the database, not on this. */
   readonly following = new Mutex();
   readonly ledgers: Ledgers;
-  private readonly mirrors = new Map<ObjectFormat, Mirror>();
+  private readonly mirrors = new Map<string, Mirror>();
 
   constructor(
     readonly name: string,
@@ -27,16 +27,26 @@ export class Guarded {
     this.ledgers = new Ledgers(new LedgerStore(database, name));
   }
 
+  /** What hooks have sent. */
   mirror(format: ObjectFormat): Mirror {
-    // The name comes from outside, so it never becomes part of a path.
-    const folder = `${createHash("sha256").update(this.name).digest("hex").slice(0, 32)}-${format}.git`;
-    const mirror = this.mirrors.get(format) ?? new Mirror(join(this.mirrorRoot, folder), format);
-    this.mirrors.set(format, mirror);
-    return mirror;
+    return this.open(format, format);
+  }
+
+  /** What the service fetches for itself. */
+  clone(format: ObjectFormat = "sha1"): Mirror {
+    return this.open(`${format}-clone`, format);
   }
 
   closeMirrors(): void {
     for (const mirror of this.mirrors.values()) mirror.close();
+  }
+
+  private open(kind: string, format: ObjectFormat): Mirror {
+    // The name comes from outside, so it never becomes part of a path.
+    const folder = `${createHash("sha256").update(this.name).digest("hex").slice(0, 32)}-${kind}.git`;
+    const mirror = this.mirrors.get(kind) ?? new Mirror(join(this.mirrorRoot, folder), format);
+    this.mirrors.set(kind, mirror);
+    return mirror;
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Lack } from "../git/missing.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Gaps } from "../history/file-reader.ts";
+import type { Step } from "../history/step.ts";
 import type { StepReader } from "../history/step-reader.ts";
 import type { Ledgers } from "./ledgers.ts";
 
@@ -17,6 +18,10 @@ export interface Push {
   key?: string;
   /** The reason, when the whole push is declared a rollback. */
   declared: string | undefined;
+  /** When it landed, for a push that is judged afterwards. */
+  time?: number;
+  /** Adds what the host knows of its commits, and git does not. */
+  amend?(steps: Step[]): Promise<Step[]>;
 }
 
 /** What the host said of its repository. By the time it is read, other pushes may have landed. */

@@ -21,13 +21,3 @@ export async function isCutOff(repository: Repository, tips: string[]): Promise<
   const roots = await git(repository.gitDir, ["rev-list", "--max-parents=0", ...tips, "--"]);
   return (await repository.commits(roots.split("\n").filter(Boolean))).some(({ parents }) => parents.length > 0);
 }
-
-/** The messages that hold `text`, in all the history of these commits. */
-export async function messagesWith(gitDir: string, tips: string[], text: string): Promise<string[]> {
-  const args = ["rev-list", "--no-commit-header", "--format=%B%x00", "--fixed-strings", `--grep=${text}`];
-  try {
-    return (await git(gitDir, [...args, ...tips, "--"])).split("\0");
-  } catch (error) {
-    throw error instanceof GitError ? new MissingObjects({ ancestry: tips }) : error;
-  }
-}

@@ -8,6 +8,7 @@ import { GitError, git } from "./run.ts";
 export type Merge = { kind: "merged"; commit: string } | { kind: "conflict"; files: string[] } | { kind: "unrelated" };
 
 const USAGE_ERROR = 129;
+const SHOWN_CONFLICTS = 5;
 const IDENTITY = {
   GIT_AUTHOR_NAME: "Highwater",
   GIT_AUTHOR_EMAIL: "highwater@localhost",
@@ -49,4 +50,12 @@ export async function merge(gitDir: string, base: string, head: string): Promise
   const [tree = ""] = output.split("\0");
   const args = ["commit-tree", "--no-gpg-sign", "-p", base, "-p", head, "-m", "Trial merge", tree];
   return { kind: "merged", commit: (await git(gitDir, args, { env: IDENTITY })).trim() };
+}
+
+export function whyNotMerged(failure: Exclude<Merge, { kind: "merged" }>): string {
+  if (failure.kind === "unrelated") return "The two have no history in common. Check both names.";
+  const { files } = failure;
+  const more = files.length > SHOWN_CONFLICTS ? ` and ${files.length - SHOWN_CONFLICTS} more` : "";
+  const where = files.length > 0 ? ` in ${files.slice(0, SHOWN_CONFLICTS).join(", ")}${more}` : "";
+  return `The merge has a conflict${where}. Merge or rebase to resolve it, and check again.`;
 }

@@ -42,7 +42,7 @@ async function scopeOf(sources: Sources, declaration: Declaration, hop: Hop): Pr
   const { repository, files } = sources;
   // An id may name an object that is no commit, which is not missing for that.
   const named = await repository.objects(declaration.reverts);
-  const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.isAbsent(id));
+  const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.isForeignCommit(id));
   if (unknown.length > 0) throw new MissingObjects({ objects: unknown });
   const found = await Promise.all(declaration.reverts.map((id) => repository.findCommit(id)));
   const reverted = found.filter((commit) => commit !== undefined);

@@ -19,6 +19,8 @@ export interface Gaps {
   absent?: string[];
   /** Nobody can be asked for more, so whatever is missing is absent. */
   final?: boolean;
+  /** The repository is a whole clone. A commit that it lacks is another repository's; a file that it lacks is damage. */
+  whole?: boolean;
 }
 
 /** The work is too much for the event loop, and must move to a worker thread. */
@@ -50,7 +52,11 @@ export class FileReader {
     private budget: number,
   ) {}
 
-  isAbsent(id: string): boolean {
+  isForeignCommit(id: string): boolean {
+    return this.gaps.whole === true || this.isAbsent(id);
+  }
+
+  private isAbsent(id: string): boolean {
     return this.gaps.final === true || (this.gaps.absent?.includes(id) ?? false);
   }
 

@@ -10,6 +10,8 @@ export interface PinEvent {
   pin: PlacedPin;
   deleted: boolean;
   declared: string | undefined;
+  /** Whom `rollbackBy` must admit for the declaration to count. */
+  declarer?: string;
   waited?: true;
   /** The ImagePolicy that the pin's marker named before the step. */
   selector?: Selector;
@@ -131,7 +133,7 @@ export class Ledger {
 
   private eventOf(
     step: Step,
-    { before, after, declared, waited }: StepChange,
+    { before, after, declared, declaredBy, waited }: StepChange,
     leaving: Set<string>,
   ): PinEvent | undefined {
     const pin = after ?? before;
@@ -140,7 +142,17 @@ export class Ledger {
     const previous = before ? this.eventHolding(before) : isTakenOver ? undefined : this.latest(pin);
     const identity = previous?.identity ?? {};
     const selector = this.selectorFor(pin.marker);
-    return { step, pin, deleted: !after, declared: declared ?? step.declared, waited, selector, previous, identity };
+    return {
+      step,
+      pin,
+      deleted: !after,
+      declared: declared ?? step.declared,
+      declarer: declaredBy ?? step.writer.pusher,
+      waited,
+      selector,
+      previous,
+      identity,
+    };
   }
 
   /** A newer release may find pins that were not recorded. Their history starts with the value that git shows. */

@@ -4,6 +4,8 @@ import type { Writer } from "../policy/types.ts";
 export interface StepChange extends PinChange {
   /** The reason, when a commit message declares this change. */
   declared?: string;
+  /** Who declared it, where that is not the pusher: one who labelled a pull request, or pushed what another merged. */
+  declaredBy?: string;
   /** It is a downgrade that had been refused for `allowAfter`. */
   waited?: true;
 }

@@ -1,12 +1,14 @@
 import express, { type ErrorRequestHandler, type Express } from "express";
 import { sql } from "kysely";
+import { githubRoute } from "./github-route.ts";
 import { type HookRouteOptions, hookRoute } from "./hook-route.ts";
 
-export function createApp(options: HookRouteOptions): Express {
+export function createApp(options: HookRouteOptions & { githubWebhookSecret?: string }): Express {
   const { database, log } = options.gate;
   const app = express();
   app.disable("x-powered-by");
   app.post("/hook", hookRoute(options));
+  if (options.githubWebhookSecret) app.use(githubRoute(options.gate, options.githubWebhookSecret));
   app.get("/healthz", (_request, response) => void response.type("text/plain").send("ok\n"));
   app.get("/readyz", async (_request, response) => {
     try {
@@ -21,7 +23,9 @@ export function createApp(options: HookRouteOptions): Express {
   const failed: ErrorRequestHandler = (error, _request, response, _next) => {
     const status = error.status >= 400 && error.status < 500 ? error.status : 500;
     if (status === 500) log.error({ err: error }, "a request failed");
-    const text = status === 500 ? "The service failed. Its log has the cause." : "The request is malformed.";
+    const text =
+      { 413: "The request is too large.", 500: "The service failed. Its log has the cause." }[status as number] ??
+      "The request is malformed.";
     response.status(status).type("text/plain").send(`${text}\n`);
   };
   app.use(failed);

@@ -1,7 +1,7 @@
 import { UserError } from "../errors.ts";
-import { contains, isCutOff, messagesWith } from "../git/ancestry.ts";
-import { type Merge, merge, withScratch } from "../git/merge.ts";
-import { declarationIn } from "../history/declaration.ts";
+import { contains, isCutOff } from "../git/ancestry.ts";
+import { merge, whyNotMerged, withScratch } from "../git/merge.ts";
+import { withCurrentLines } from "../history/current-lines.ts";
 import type { Gaps } from "../history/file-reader.ts";
 import { mainline } from "../history/mainline.ts";
 import { type PolicyInForce, policyInForce } from "../history/policy-in-force.ts";
@@ -10,7 +10,6 @@ import { MAX_JUDGED_COMMITS } from "../limits.ts";
 import { counted } from "../report/counted.ts";
 import type { Finding } from "../rules/finding.ts";
 import { judgePush } from "../rules/judge.ts";
-import { currentLines } from "./current-lines.ts";
 import type { LocalRepository, Progress } from "./local-repository.ts";
 
 export interface Landing {
@@ -21,7 +20,6 @@ export interface Landing {
 
 export const HOW_TO_UNSHALLOW =
   'Run "git fetch --unshallow", or set "fetch-depth: 0" on GitHub Actions or "GIT_DEPTH: 0" on GitLab.';
-const SHOWN_CONFLICTS = 5;
 
 /** Judges one commit landing on another, now. Where it cannot decide, it throws. */
 export async function judgeLanding(
@@ -34,19 +32,17 @@ export async function judgeLanding(
   if (await isCutOff(local.repository, [base, head])) {
     throw new UserError(`This clone is shallow, and floors come from the whole history. ${HOW_TO_UNSHALLOW}`);
   }
-  const gaps = await harmlessGaps(local.gitDir, [base, head]);
+  const gaps = { whole: true };
   const way = (await contains(local.gitDir, head, base)) ? "push" : "merge";
   const steps = await (way === "push" ? pushedSteps : mergedSteps)(local, base, head, gaps);
   const ledger = await local.ledgerOf(base, progress, gaps);
   const { policy, invalid } = policyInForce(ledger.policy);
   const { findings } = judgePush(ledger, asPushed(steps, { ...facts, time: Date.now() }), { policy });
-  return { way, findings: way === "push" ? findings : await placedIn(local, head, findings), invalidPolicy: invalid };
-}
-
-/** A revert may name a commit of another repository. Any other missing object could hide a floor. */
-async function harmlessGaps(gitDir: string, tips: string[]): Promise<Gaps> {
-  const messages = await messagesWith(gitDir, tips, "This reverts commit");
-  return { absent: messages.flatMap((message) => declarationIn(message)?.reverts ?? []) };
+  return {
+    way,
+    findings: way === "push" ? findings : await withCurrentLines(local.repository, head, findings),
+    invalidPolicy: invalid,
+  };
 }
 
 async function pushedSteps(local: LocalRepository, base: string, head: string, gaps: Gaps): Promise<Step[]> {
@@ -69,18 +65,4 @@ function mergedSteps(local: LocalRepository, base: string, head: string, gaps: G
     const steps = await local.reader.read(scratch, await mainline(scratch, base, merged.commit), gaps);
     return steps.map((step) => ({ ...step, commit: head, writer: tip?.author ?? step.writer }));
   });
-}
-
-function whyNotMerged(failure: Exclude<Merge, { kind: "merged" }>): string {
-  if (failure.kind === "unrelated") return "The two have no history in common. Check both names.";
-  const { files } = failure;
-  const more = files.length > SHOWN_CONFLICTS ? ` and ${files.length - SHOWN_CONFLICTS} more` : "";
-  const where = files.length > 0 ? ` in ${files.slice(0, SHOWN_CONFLICTS).join(", ")}${more}` : "";
-  return `The merge has a conflict${where}. Merge or rebase to resolve it, and check again.`;
-}
-
-async function placedIn(local: LocalRepository, commit: string, findings: Finding[]): Promise<Finding[]> {
-  const files = findings.map(({ file }) => file);
-  const lineOf = await currentLines(local.repository, commit, files);
-  return findings.map((finding) => ({ ...finding, line: lineOf(finding.file, finding.pin ?? "") ?? finding.line }));
 }

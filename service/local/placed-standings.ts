@@ -1,6 +1,6 @@
 import type { Repository } from "../git/repository.ts";
+import { currentLines } from "../history/current-lines.ts";
 import type { Standing } from "../rules/standing.ts";
-import { currentLines } from "./current-lines.ts";
 
 export interface PlacedStanding extends Standing {
   /** The pin's line now. That of `event` is from its last change. */

@@ -34,7 +34,7 @@ export function allowed({ rule, message }: Objection, reason: string | undefined
 export function judgeMove(subject: Case): Outcome[] {
   const { event, settings, now } = subject;
   let objections = PIN_RULES.flatMap((rule) => rule(subject) ?? []);
-  if (isDeclared(event.declared, settings.rollbackBy, event.step.writer.pusher)) return asDeclared(subject, objections);
+  if (isDeclared(event.declared, settings.rollbackBy, event.declarer)) return asDeclared(subject, objections);
   if (automaticGround(subject, floorsAbove(subject), false)) {
     objections = objections.filter(({ rule }) => !WAIVED.includes(rule));
   }

@@ -85,7 +85,7 @@ function judgeUnreadable(broken: UnreadableFile, { step, events }: Entry, policy
     const settings = settingsFor(policy, file, event?.pin.image ?? "");
     const objection = unreadable(broken, step, policy, settings);
     const declared = event?.declared ?? step.declared;
-    return isDeclared(declared, settings.rollbackBy, step.writer.pusher)
+    return isDeclared(declared, settings.rollbackBy, event?.declarer ?? step.writer.pusher)
       ? allowed(objection, declared)
       : withLevel(objection, settings.mode);
   });

@@ -8,9 +8,8 @@ import type { Move } from "./move.ts";
 export type Ground = "declared" | "person" | "image-policy" | "withdrawn";
 
 /** Of a change that has landed, an unknown pusher is taken on trust: all history before the gate has one. */
-export function isTrusted({ event, settings }: Move): boolean {
-  const { pusher } = event.step.writer;
-  return pusher === undefined || mayRollBack(settings.rollbackBy, pusher);
+export function isTrusted({ event: { declarer }, settings }: Move): boolean {
+  return declarer === undefined || mayRollBack(settings.rollbackBy, declarer);
 }
 
 /** Whether the pin's ImagePolicy now shuts out the tags of `left`, and lets in the new one. */

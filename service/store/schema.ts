@@ -9,6 +9,23 @@ export interface Tables {
     directory: string | null;
     title: string | null;
   };
+  jobs: {
+    kind: string;
+    key: string;
+    payload: string;
+    /** Null while it runs and nobody has asked for another run. */
+    due: number | null;
+    failures: number;
+    lease: string | null;
+    leased_until: number | null;
+  };
+  notes: {
+    repository: string;
+    kind: string;
+    key: string;
+    value: string;
+    time: number;
+  };
   revoked_tokens: {
     id: string;
     time: number;

@@ -1,10 +1,16 @@
 import type { Command } from "commander";
 import { byteSize, duration, exitWith, setting } from "./options.ts";
 
+export function withGitHubOptions(command: Command): Command {
+  return command
+    .addOption(setting("--github-app-id <id>", "the GitHub App's id"))
+    .addOption(setting("--github-private-key-file <file>", "the GitHub App's private key"))
+    .addOption(setting("--github-api-url <url>", "for Enterprise Server: https://HOST/api/v3 (default: github.com's)"));
+}
+
 /** Commands for the machine that the service runs on. */
 export function addServiceCommands(program: Command): void {
-  program
-    .command("serve")
+  withGitHubOptions(program.command("serve"))
     .description("run the service")
     .addOption(setting("--data <dir>", "folder for the database, the secret and the mirrors").makeOptionMandatory())
     .addOption(setting("--listen <host:port>", "address to listen on").default("127.0.0.1:8470"))
@@ -19,6 +25,10 @@ export function addServiceCommands(program: Command): void {
       setting("--log-level <level>", "least level to log")
         .choices(["debug", "info", "warn", "error", "silent"])
         .default("info"),
+    )
+    .addOption(setting("--github-webhook-secret <secret>", "the App's webhook secret; better set as the variable"))
+    .addOption(
+      setting("--github-sweep <duration>", "how often to look for lost deliveries (default: 5m)").argParser(duration),
     )
     .action(exitWith(async (options) => (await import("../serve.ts")).serve(options)));
 

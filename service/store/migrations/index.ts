@@ -2,10 +2,12 @@ import type { Migration } from "kysely";
 import * as ledger from "./001-ledger.ts";
 import * as refusedDowngrades from "./002-refused-downgrades.ts";
 import * as hostsAndTokens from "./003-hosts-and-tokens.ts";
+import * as jobsAndNotes from "./004-jobs-and-notes.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
   "001-ledger": ledger,
   "002-refused-downgrades": refusedDowngrades,
   "003-hosts-and-tokens": hostsAndTokens,
+  "004-jobs-and-notes": jobsAndNotes,
 };

@@ -1,6 +1,6 @@
 import type { Repository } from "../git/repository.ts";
-import { FileReader } from "../history/file-reader.ts";
 import { placePins } from "../pins/changes.ts";
+import { FileReader } from "./file-reader.ts";
 
 /** The line of the pin with this key, if the file has it. */
 export type LineOf = (file: string, key: string) => number | undefined;
@@ -20,4 +20,17 @@ export async function currentLines(repository: Repository, commit: string, files
     }
   }
   return (file, key) => lines.get(file)?.get(key);
+}
+
+export async function withCurrentLines<T extends { file: string; line: number; pin?: string }>(
+  repository: Repository,
+  commit: string,
+  places: T[],
+): Promise<T[]> {
+  const lineOf = await currentLines(
+    repository,
+    commit,
+    places.map(({ file }) => file),
+  );
+  return places.map((place) => ({ ...place, line: lineOf(place.file, place.pin ?? "") ?? place.line }));
 }

@@ -1,0 +1,56 @@
+import { type GitOptions, git } from "./run.ts";
+
+/** Somewhere to fetch from and push to. */
+export interface Remote {
+  url: string;
+  /** The value of an Authorization header. Without it, git's usual credentials hold. */
+  authorization?: string;
+}
+
+const TRANSFER_TIMEOUT_MS = 30 * 60_000;
+
+/** The credential travels in the environment, so it is in no process list and no stored URL. */
+function optionsFor({ url, authorization }: Remote): GitOptions {
+  const settings = [
+    ["http.lowSpeedLimit", "1"],
+    ["http.lowSpeedTime", "60"],
+    ["maintenance.auto", "false"],
+    ...(authorization
+      ? [
+          [`http.${url}.extraHeader`, `Authorization: ${authorization}`],
+          ["credential.helper", ""],
+        ]
+      : []),
+  ];
+  // An operator may have given git settings in the same way.
+  const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  const variables = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return {
+    timeout: TRANSFER_TIMEOUT_MS,
+    env: {
+      ...Object.fromEntries(variables),
+      GIT_CONFIG_COUNT: String(first + settings.length),
+      GIT_ALLOW_PROTOCOL: "https:http:ssh:file",
+    },
+  };
+}
+
+/** A refspec with a wildcard also drops what the remote no longer has. */
+export async function fetchFrom(
+  gitDir: string,
+  remote: Remote,
+  refspecs: string[],
+  flags: string[] = [],
+): Promise<void> {
+  const args = ["fetch", "--quiet", "--no-tags", "--prune", "--no-write-fetch-head", ...flags];
+  await git(gitDir, [...args, "--end-of-options", remote.url, ...refspecs], optionsFor(remote));
+}
+
+/** The branches that were fetched, with their tips. */
+export async function branchTips(gitDir: string): Promise<Map<string, string>> {
+  const listing = await git(gitDir, ["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/"]);
+  return new Map(listing.split("\n").flatMap((line) => (line ? [line.split(" ") as [string, string]] : [])));
+}

@@ -1,0 +1,106 @@
+import { createHash } from "node:crypto";
+import { counted } from "../report/counted.ts";
+import { findingsTable, markdownText } from "../report/markdown.ts";
+import { printable } from "../report/printable.ts";
+import { changeText } from "../report/text.ts";
+import { type Finding, verdictOf } from "../rules/finding.ts";
+import type { Api } from "./app.ts";
+import type { Site } from "./site.ts";
+
+/** What to say of one commit. */
+export interface Report {
+  head: string;
+  base: string;
+  findings: Finding[];
+  /** Why there is no verdict. */
+  undecided?: string;
+  /** Sentences for the top of the summary. */
+  notes: string[];
+}
+
+interface Annotation {
+  path: string;
+  start_line: number;
+  end_line: number;
+  annotation_level: "failure" | "warning" | "notice";
+  title: string;
+  message: string;
+}
+
+const MAX_SUMMARY_BYTES = 65_535;
+const MAX_NOTE_LENGTH = 1000;
+const ANNOTATIONS_PER_REQUEST = 50;
+const LEVELS = { refuse: "failure", warn: "warning", allow: "notice" } as const;
+
+/** A result belongs to a commit, not to a pull request, so the name keeps one base's from passing for another's. */
+export function checkName(base: string): string {
+  return `highwater/${base}`;
+}
+
+/** Equal for reports that differ only in how long ago something was. */
+export function resultOf({ head, base, findings, undecided, notes }: Report): string {
+  const facts = findings.map(({ rule, level, file, line, from, to, retryAt }) => [
+    rule,
+    level,
+    file,
+    line,
+    from,
+    to,
+    retryAt,
+  ]);
+  return createHash("sha256")
+    .update(JSON.stringify([head, base, facts, undecided, notes]))
+    .digest("hex");
+}
+
+function titleOf({ findings, undecided }: Report): string {
+  if (undecided !== undefined) return "Could not decide";
+  const refused = findings.filter(({ level }) => level === "refuse");
+  if (refused.length > 0) return `Refused: ${[...new Set(refused.map(({ rule }) => rule))].join(", ")}`;
+  return findings.length > 0 ? `Passed, with ${counted(findings.length, "finding")}` : "Passed";
+}
+
+function summaryOf(report: Report): string {
+  const sentences = report.undecided === undefined ? report.notes : [`Undecided: ${report.undecided}`, ...report.notes];
+  const top = sentences.map((text) => `${markdownText(text.slice(0, MAX_NOTE_LENGTH))}\n\n`).join("");
+  return top + findingsTable(report.findings, MAX_SUMMARY_BYTES - Buffer.byteLength(top)) || titleOf(report);
+}
+
+function annotationOf(finding: Finding): Annotation {
+  const { rule, level, file, line, message, remedy } = finding;
+  return {
+    path: file,
+    start_line: line,
+    end_line: line,
+    annotation_level: LEVELS[level],
+    title: Array.from(printable(`[${rule}] ${changeText(finding)}`.trim()))
+      .slice(0, 120)
+      .join(""),
+    message: printable(`${message} ${remedy ?? ""}`.trim()).slice(0, 10_000),
+  };
+}
+
+/** Always a new run, since GitHub adds annotations to a run and never takes one away. The newest run counts. */
+export async function postCheck(api: Api, { owner, repo }: Site, report: Report): Promise<void> {
+  const annotations = report.findings.map(annotationOf);
+  const text = { title: titleOf(report), summary: summaryOf(report) };
+  // GitHub counts `neutral` and `skipped` as passing.
+  const passes = report.undecided === undefined && verdictOf(report.findings) === "accept";
+  const { data: run } = await api.request("POST /repos/{owner}/{repo}/check-runs", {
+    owner,
+    repo,
+    name: checkName(report.base),
+    head_sha: report.head,
+    status: "completed",
+    conclusion: passes ? "success" : "failure",
+    output: { ...text, annotations: annotations.splice(0, ANNOTATIONS_PER_REQUEST) },
+  });
+  while (annotations.length > 0) {
+    await api.request("PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}", {
+      owner,
+      repo,
+      check_run_id: run.id,
+      output: { ...text, annotations: annotations.splice(0, ANNOTATIONS_PER_REQUEST) },
+    });
+  }
+}

@@ -1,0 +1,63 @@
+import { labellerOf, recentPushes } from "./activity.ts";
+import type { Round } from "./round.ts";
+import { ROLLBACK_LABEL } from "./site.ts";
+
+/** Something that may land on a branch: a pull request, or a merge queue's group. */
+export interface Proposal {
+  /** The pull request's number, or the group's head. */
+  subject: string;
+  head: string;
+  base: string;
+  /** Where to fetch its head. */
+  ref: string;
+  pusher: string | undefined;
+  /** Set when it has the rollback label. */
+  label?: { by: string | undefined };
+  /** For a group, the pull requests in the queue. */
+  queued?: string[];
+}
+
+const QUEUE_BRANCH = /^gh-readonly-queue\/(.+)\/pr-(\d+)-[0-9a-f]+$/;
+
+export async function openPulls(round: Round): Promise<Proposal[]> {
+  const { api, site, notes } = round;
+  const { owner, repo } = site;
+  const pulls = await api.paginate("GET /repos/{owner}/{repo}/pulls", { owner, repo, state: "open", per_page: 100 });
+  const proposals: Proposal[] = [];
+  for (const { number, head, base, labels } of pulls) {
+    const key = `${number} ${head.sha}`;
+    let pusher = await notes.pushers.get(key);
+    if (pusher === undefined) {
+      const pushes = head.repo?.id === site.id ? await recentPushes(round, head.ref) : [];
+      pusher = pushes.find(({ after }) => after === head.sha)?.pusher ?? "";
+      // Asked once. Any delivery that still comes is later, and wins.
+      await notes.pushers.set(key, pusher, 0);
+    }
+    const hasLabel = labels.some(({ name }) => name.toLowerCase() === ROLLBACK_LABEL);
+    proposals.push({
+      subject: String(number),
+      head: head.sha,
+      base: base.ref,
+      ref: `refs/pull/${number}/head`,
+      pusher: pusher || undefined,
+      label: hasLabel ? { by: await labellerOf(round, number) } : undefined,
+    });
+  }
+  return proposals;
+}
+
+/** Those that were delivered, and those that only the queue's branches show. */
+export async function mergeGroups({ notes }: Round, tips: Map<string, string>): Promise<Proposal[]> {
+  const groups = await notes.groups.all();
+  const queue = [...tips].flatMap(([ref, head]) => {
+    const [, base, pull] = QUEUE_BRANCH.exec(ref) ?? [];
+    return base && pull ? [{ ref, head, base, pull }] : [];
+  });
+  for (const { head, base, ref } of queue) if (!groups.has(head)) groups.set(head, { base, ref });
+  return [...groups]
+    .filter(([head, { ref }]) => tips.get(ref) === head)
+    .map(([head, { base, ref, pusher }]) => {
+      const queued = queue.filter((entry) => entry.base === base).map(({ pull }) => pull);
+      return { subject: head, head, base, ref: `refs/heads/${ref}`, pusher, queued };
+    });
+}

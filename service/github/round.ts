@@ -1,0 +1,46 @@
+import type { Gate } from "../gate/gate.ts";
+import type { Guarded } from "../gate/repositories.ts";
+import type { Visit } from "../gate/types.ts";
+import type { Mirror } from "../git/mirror.ts";
+import { fetchFrom } from "../git/remote.ts";
+import { GitError } from "../git/run.ts";
+import type { Api, GitHubApp } from "./app.ts";
+import type { Site, SiteNotes } from "./site.ts";
+
+/** One look at one repository. */
+export interface Round {
+  gate: Gate;
+  app: GitHubApp;
+  api: Api;
+  site: Site;
+  guarded: Guarded;
+  clone: Mirror;
+  notes: SiteNotes;
+}
+
+const DAMAGE =
+  /corrupt|bad object|not a git repository|bad config|inflate|unable to read|cannot lock ref|did not send all/;
+
+export async function fetchRefs({ app, site, clone }: Round, refspecs: string[]): Promise<void> {
+  await clone.ensure();
+  try {
+    await fetchFrom(clone.path, await app.remote(site.installation, site.cloneUrl), refspecs);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    if (DAMAGE.test(error.stderr)) await clone.discard();
+    // Git does not say plainly when a token has expired.
+    else app.forgetToken(site.installation);
+    throw error;
+  }
+}
+
+/** `gone` are commits that the ledger names and GitHub no longer has. */
+export function visitOf({ gate, guarded, clone, site }: Round, tips: Map<string, string>, gone: string[] = []): Visit {
+  return {
+    repository: clone.repository,
+    ledgers: guarded.ledgers,
+    reader: gate.reader,
+    view: { defaultBranch: site.defaultBranch, tips, knownLengths: new Map() },
+    gapsFor: () => ({ whole: true, absent: gone }),
+  };
+}

@@ -1,0 +1,99 @@
+import type { Database } from "../store/database.ts";
+import { Notes } from "../store/notes.ts";
+import { findOrAddOnHost, saveWhereabouts } from "../store/repository-store.ts";
+
+/** No hook's token can be minted for this host. */
+export const GITHUB_HOST = "github";
+export const ROLLBACK_LABEL = "rollback";
+export const REPOSITORY_JOB = "github-repository";
+export const CHECK_JOB = "github-check";
+
+/** One repository on GitHub, and the way to it. */
+export interface Site {
+  installation: number;
+  id: number;
+  owner: string;
+  repo: string;
+  cloneUrl: string;
+  defaultBranch: string;
+}
+
+export interface RepositoryPayload {
+  id: number | bigint;
+  full_name: string;
+  clone_url: string;
+  default_branch: string;
+}
+
+export function siteOf(installation: number, { id, full_name, clone_url, default_branch }: RepositoryPayload): Site {
+  const [owner = "", repo = ""] = full_name.split("/");
+  return { installation, id: Number(id), owner, repo, cloneUrl: clone_url, defaultBranch: default_branch };
+}
+
+/** Gives the repository's name in the service. */
+export async function register(database: Database, { id, owner, repo, defaultBranch }: Site): Promise<string> {
+  const where = { id: String(id), directory: undefined, title: `${owner}/${repo}`, defaultBranch };
+  const row = await findOrAddOnHost(database, GITHUB_HOST, where);
+  await saveWhereabouts(database, row.name, row, where);
+  return row.name;
+}
+
+export interface PushNote {
+  after: string;
+  pusher: string | undefined;
+  time: number;
+}
+
+export interface GroupNote {
+  base: string;
+  ref: string;
+  pusher?: string;
+}
+
+/** A rollback that a pull request declared. A squash may drop the message, and a label is in no commit. */
+export interface Grant {
+  file: string;
+  key: string;
+  value: string;
+  reason: string;
+  by: string | undefined;
+}
+
+/** The last check of a pull request or a merge group. */
+export interface CheckNote {
+  head: string;
+  base: string;
+  /** What it was judged on. While that stays, so does the result, until `retryAt`. */
+  inputs: string;
+  retryAt?: number;
+  /** What was reported, less the wording that changes with the clock. */
+  result: string;
+  grants: Grant[];
+}
+
+/** What events said and git cannot. Each can be written twice and in any order. */
+export interface SiteNotes {
+  /** By `NUMBER HEAD`: who pushed that head. */
+  pushers: Notes<string>;
+  /** By pull request: who last added the rollback label. */
+  labellers: Notes<string>;
+  /** By `BRANCH BEFORE`, with `BEFORE` empty for a new branch. */
+  pushes: Notes<PushNote>;
+  /** By head. */
+  groups: Notes<GroupNote>;
+  /** By pull request number, or a group's head. */
+  checks: Notes<CheckNote>;
+  /** By head: someone asked for a re-run. */
+  reruns: Notes<true>;
+}
+
+export function notesOf(database: Database, name: string): SiteNotes {
+  return {
+    pushers: new Notes(database, name, "github-pusher"),
+    labellers: new Notes(database, name, "github-labeller"),
+    pushes: new Notes(database, name, "github-push"),
+    groups: new Notes(database, name, "github-group"),
+    checks: new Notes(database, name, "github-check"),
+    reruns: new Notes(database, name, "github-rerun"),
+  };
+}

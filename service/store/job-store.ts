@@ -1,0 +1,87 @@
+import { randomUUID } from "node:crypto";
+import { type RawBuilder, sql } from "kysely";
+import type { Database } from "./database.ts";
+
+export interface Job<P = unknown> {
+  kind: string;
+  key: string;
+  payload: P;
+  /** How many runs in a row have failed. */
+  failures: number;
+  lease: string;
+}
+
+function earlierOf(time: number): RawBuilder<number> {
+  return sql<number>`case when jobs.due is null or jobs.due > ${time} then ${time} else jobs.due end`;
+}
+
+/** Jobs of one kind and key are one job, due at the earliest time asked for. One asked for while it runs, runs again. */
+export async function addJob(
+  database: Database,
+  kind: string,
+  key: string,
+  payload: unknown,
+  due: number,
+): Promise<void> {
+  const json = JSON.stringify(payload ?? null);
+  await database
+    .insertInto("jobs")
+    .values({ kind, key, payload: json, due, failures: 0, lease: null, leased_until: null })
+    .onConflict((conflict) => conflict.columns(["kind", "key"]).doUpdateSet({ payload: json, due: earlierOf(due) }))
+    .execute();
+}
+
+/** Takes jobs that are due, or whose runner has died. Of several services, one gets each. */
+export async function leaseJobs(database: Database, kind: string, limit: number, until: number): Promise<Job[]> {
+  const now = Date.now();
+  const isFree = sql<boolean>`((lease is null and due <= ${now}) or leased_until < ${now})`;
+  const candidates = await database
+    .selectFrom("jobs")
+    .select("key")
+    .where("kind", "=", kind)
+    .where(isFree)
+    .orderBy("due")
+    .limit(limit)
+    .execute();
+  const jobs: Job[] = [];
+  for (const { key } of candidates) {
+    const lease = randomUUID();
+    const row = await database
+      .updateTable("jobs")
+      .set({ lease, leased_until: until, due: null })
+      .where((where) => where.and({ kind, key }))
+      .where(isFree)
+      .returning(["payload", "failures"])
+      .executeTakeFirst();
+    if (row) jobs.push({ kind, key, lease, failures: row.failures, payload: JSON.parse(row.payload) });
+  }
+  return jobs;
+}
+
+export async function extendLease(database: Database, { kind, key, lease }: Job, until: number): Promise<void> {
+  await database
+    .updateTable("jobs")
+    .set({ leased_until: until })
+    .where((where) => where.and({ kind, key, lease }))
+    .execute();
+}
+
+/** Ends a run. Without `next`, the job is gone unless it was asked for again meanwhile. */
+export async function releaseJob(
+  database: Database,
+  { kind, key, lease }: Job,
+  next?: { due: number; failures: number },
+): Promise<void> {
+  if (!next) {
+    await database
+      .deleteFrom("jobs")
+      .where((where) => where.and({ kind, key, lease }))
+      .where("due", "is", null)
+      .execute();
+  }
+  await database
+    .updateTable("jobs")
+    .set({ lease: null, leased_until: null, failures: next?.failures ?? 0, ...(next && { due: earlierOf(next.due) }) })
+    .where((where) => where.and({ kind, key, lease }))
+    .execute();
+}

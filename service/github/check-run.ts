@@ -99,7 +99,7 @@ export async function postCheck(api: Api, { owner, repo }: Site, report: Report)
     await api.request("PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}", {
       owner,
       repo,
-      check_run_id: run.id,
+      check_run_id: Number(run.id),
       output: { ...text, annotations: annotations.splice(0, ANNOTATIONS_PER_REQUEST) },
     });
   }

@@ -47,7 +47,7 @@ async function layoutFor(gitDir: string, given: Layout, { all, hooksDir }: Targe
 export async function coverageOf(path: string, options: TargetOptions): Promise<Covered[]> {
   const given = await findLayout(path, options);
   const covered: Covered[] = [];
-  for (const repository of given.repositories) {
+  for (const repository of [...given.repositories, ...(given.selfGuarded ?? [])]) {
     const layout = await layoutFor(repository.gitDir, given, options);
     const isGuarded = !readConfig(layout.configFile)?.scope || (await hasPolicyFile(repository.gitDir));
     covered.push({ ...repository, layout, isGuarded });

@@ -28,6 +28,8 @@ export interface Layout {
   configFile: string;
   /** The repositories that it covers. Server-wide, only those with a policy file are guarded. */
   repositories: HostedRepository[];
+  /** Those that it leaves to a hook of their own, where they are not among `repositories`. */
+  selfGuarded?: HostedRepository[];
   /** Why the host would not run the hook in this repository, with the fix. */
   obstacle(gitDir: string): Promise<string | undefined>;
   /** Safe to repeat. Gives what the administrator still has to do. */

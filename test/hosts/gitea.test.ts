@@ -56,6 +56,10 @@ describe("one repository", () => {
     expect(await repo.landed("cart.yaml")).toContain("1.2.0");
   });
 
+  test("doctor passes", async () => {
+    expect(await passes(highwater(["doctor", repo.bare]))).toMatch(/ok +trial/);
+  });
+
   test("a file edit through the API is judged", async () => {
     const path = `/repos/${repo.path}/contents/search.yaml`;
     const { sha } = await gitea.api("GET", path);
@@ -110,6 +114,11 @@ describe("the whole server", () => {
     gitconfig = readFileSync(join(gitea.home, ".gitconfig"), "utf8");
     await passes(installAll());
     expect(await passes(installAll())).toMatch(/on gitea .* 1 so far/);
+  });
+
+  test("doctor passes, for the server and for one of its repositories", async () => {
+    expect(await passes(highwater(["doctor", gitea.root, "--all"]))).toMatch(/ok +trial/);
+    expect(await passes(highwater(["doctor", old.bare]))).toMatch(/ok +trial/);
   });
 
   test("a repository without a policy file costs no request, nor does a wiki with one", async () => {

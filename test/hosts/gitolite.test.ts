@@ -72,6 +72,7 @@ test("one repository: users are told apart, other hooks and permissions hold, an
   await passes(repo.install());
   await passes(repo.install());
   await gitolite("setup");
+  expect(await passes(highwater(["doctor", repo.bare]))).toMatch(/ok +trial/);
 
   expect(await repo.accepts(account(EAST.name), cart("1.2.0"))).toContain("the other hook ran");
   await repo.refuses("downgrade", account(WEST.name), cart("1.1.0"));
@@ -103,6 +104,9 @@ test("the whole server: later repositories are covered, common hooks run, and a 
   await passes(later.install());
   await gitolite("setup");
   expect((await later.refuses("downgrade", EAST, cart("1.0.0"))).match(/\[downgrade\]/g)).toHaveLength(1);
+
+  expect(await passes(highwater(["doctor", old.bare]))).toMatch(/ok +trial/);
+  expect((await passes(highwater(["doctor", root, "--all"]))).match(/ok +trial/g)).toHaveLength(2);
 
   await passes(highwater(["uninstall", root, "--all"]));
   expect(hooksOf(old)).toEqual(before);

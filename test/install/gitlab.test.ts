@@ -113,6 +113,21 @@ describe("the whole server", () => {
     expect(proxy.requests).toBe(0);
   });
 
+  test("doctor and sync reach a project that has its own hook, through that hook", async () => {
+    const gitlab = new GitLab();
+    const [plain, own] = [await gitlab.project(POLICY), await gitlab.project()];
+    await install(own);
+    await gitlab.installAll(service);
+    const { stdout } = await highwater(["doctor", gitlab.storage, "--all", "--format", "json"]);
+    const hooks = JSON.parse(stdout).repositories.map(({ path, checks }) => [path, checks[0].message]);
+    expect(hooks).toEqual([
+      [plain.bare, expect.stringContaining(gitlab.hooks)],
+      [own.bare, expect.stringContaining(join(own.bare, "custom_hooks"))],
+    ]);
+    const synced = await highwater(["sync", gitlab.storage, "--all"]);
+    expect(synced.stdout).toContain(own.bare.slice(-68, -4));
+  });
+
   test("installs only where Gitaly would look", async () => {
     const gitlab = new GitLab();
     const elsewhere = join(gitlab.root, "elsewhere");

@@ -58,9 +58,15 @@ function serverLayout({ path, hooksDir }: Target): Layout {
         : `Found no readable config.toml of Gitaly for ${storage}. Give its custom_hooks_dir with --hooks-dir.`,
     );
   }
-  const layout = layoutIn(folder, storage, projectsIn(storage));
+  const projects = projectsIn(storage);
+  const layout = layoutIn(
+    folder,
+    storage,
+    projects.filter((project) => !hasOwnHook(project)),
+  );
   return {
     ...layout,
+    selfGuarded: projects.filter(hasOwnHook),
     async install(edits, config): Promise<string[]> {
       if (gitaly?.hooksDir && gitaly.hooksDir !== folder) {
         throw new UserError(`Gitaly runs the hooks in ${gitaly.hooksDir}, says ${gitaly.file}. Leave out --hooks-dir.`);
@@ -74,12 +80,16 @@ function serverLayout({ path, hooksDir }: Target): Layout {
   };
 }
 
-/** Without those that have a hook of their own, whose history is kept under another name. */
+/** Its history is then kept under another name. */
+function hasOwnHook({ gitDir }: HostedRepository): boolean {
+  return isOurHook(join(gitDir, OWN_HOOKS, HOOK_PATHS[0]));
+}
+
 function projectsIn(storage: string): HostedRepository[] {
   return PROJECT_FOLDERS.map((name) => join(storage, name))
     .filter(exists)
     .flatMap(repositoriesUnder)
-    .filter(({ gitDir }) => !NO_PROJECT.test(gitDir) && !isOurHook(join(gitDir, OWN_HOOKS, HOOK_PATHS[0])))
+    .filter(({ gitDir }) => !NO_PROJECT.test(gitDir))
     .map(({ gitDir }) => ({ gitDir, title: relative(storage, gitDir).replace(/\.git$/, "") }));
 }
 

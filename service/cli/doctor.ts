@@ -1,10 +1,19 @@
-import type { Status } from "../doctor/check.ts";
-import { examine, type Outcome } from "../doctor/examine.ts";
+import type { Outcome, Status } from "../doctor/check.ts";
+import { examine } from "../doctor/examine.ts";
+import type { GitHubTarget } from "../doctor/github/examine.ts";
 import { UserError } from "../errors.ts";
 import { coverageOf } from "../install/coverage.ts";
 import type { TargetOptions } from "../install/hosts/index.ts";
 import { counted } from "../report/counted.ts";
 import { printJson, printLines } from "./output.ts";
+
+type DoctorOptions = TargetOptions & Partial<GitHubTarget> & { format: "text" | "json" };
+
+interface Examined {
+  path: string;
+  host: string;
+  checks: Outcome[];
+}
 
 const NAME_WIDTH = 12;
 
@@ -17,15 +26,31 @@ function worstOf(outcomes: Outcome[]): Status {
   return (["fail", "warn"] as const).find((worst) => outcomes.some(({ status }) => status === worst)) ?? "ok";
 }
 
-export async function doctor(path: string, options: TargetOptions & { format: "text" | "json" }): Promise<number> {
+async function* onDisk(path: string | undefined, options: DoctorOptions): AsyncGenerator<Examined> {
+  if (path === undefined) throw new UserError("Give the path of a bare repository, or --github OWNER/REPO.");
+  if (options.branch !== undefined) throw new UserError("--branch goes with --github. Leave it out for a path.");
   const covered = await coverageOf(path, options);
   if (covered.length === 0) throw new UserError(`${path} holds no repositories to check. Create one first.`);
-  const repositories: { path: string; host: string; status: Status; checks: Outcome[] }[] = [];
   for (const repository of covered) {
-    const { gitDir, layout } = repository;
-    const checks = await examine(repository);
-    repositories.push({ path: gitDir, host: layout.host, status: worstOf(checks), checks });
-    if (options.format === "text") printLines([`${gitDir} (${layout.host})`, ...checks.flatMap(linesOf), ""]);
+    yield { path: repository.gitDir, host: repository.layout.host, checks: await examine(repository) };
+  }
+}
+
+async function* onGitHub(github: string, path: string | undefined, options: DoctorOptions): AsyncGenerator<Examined> {
+  if (path !== undefined || options.all || options.host || options.hooksDir) {
+    throw new UserError("--github takes no path, --all, --host or --hooks-dir. Leave those out.");
+  }
+  const { examineGitHub } = await import("../doctor/github/examine.ts");
+  const checks = await examineGitHub({ ...options, github, userToken: process.env.GITHUB_TOKEN?.trim() });
+  yield { path: github, host: "github", checks };
+}
+
+export async function doctor(given: string | undefined, options: DoctorOptions): Promise<number> {
+  const examined = options.github === undefined ? onDisk(given, options) : onGitHub(options.github, given, options);
+  const repositories: (Examined & { status: Status })[] = [];
+  for await (const { path, host, checks } of examined) {
+    repositories.push({ path, host, status: worstOf(checks), checks });
+    if (options.format === "text") printLines([`${path} (${host})`, ...checks.flatMap(linesOf), ""]);
   }
   const all = repositories.flatMap(({ checks }) => checks);
   const count = (wanted: Status): number => all.filter(({ status }) => status === wanted).length;

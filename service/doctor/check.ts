@@ -1,3 +1,4 @@
+import { messageOf } from "../errors.ts";
 import type { Facts } from "../hook/facts.ts";
 import type { Layout } from "../install/layout.ts";
 
@@ -8,6 +9,8 @@ export interface Result {
   message: string;
   fix?: string;
 }
+
+export type Outcome = Result & { check: string };
 
 /** One repository, and what the service said of it. */
 export interface Subject {
@@ -34,4 +37,19 @@ export const fail = (message: string, fix?: string): Result[] => [{ status: "fai
 
 export function okUnless(problems: Result[], message: string): Result[] {
   return problems.length > 0 ? problems : ok(message);
+}
+
+export const WARN_MODE = warn("The mode is warn: findings are reported, not refused.", 'Set "mode: enforce".');
+
+export function named(check: string, results: Result[]): Outcome[] {
+  return results.map((result) => ({ check, ...result }));
+}
+
+/** A check that cannot be made has failed. */
+export async function attempt(check: string, run: () => Promise<Outcome[]>): Promise<Outcome[]> {
+  try {
+    return await run();
+  } catch (error) {
+    return named(check, fail(`Could not be checked: ${messageOf(error)}`));
+  }
 }

@@ -3,6 +3,7 @@ import { BUNDLE_HOSTS } from "../../bundle/bundle.ts";
 import { HOST_NAMES } from "../../install/layout.ts";
 import { DEFAULT_DEADLINE_SECONDS } from "../../limits.ts";
 import { durationSetting, exitWith, formatOption, repeated, setting } from "./options.ts";
+import { withGitHubOptions } from "./service.ts";
 
 export function withTargetOptions(command: Command): Command {
   return command
@@ -46,7 +47,11 @@ export function addHostCommands(program: Command): void {
   onPath("uninstall", "remove the hook, and put back what was there").action(
     exitWith(async (path, options) => (await import("../install.ts")).uninstall(path, options)),
   );
-  onPath("doctor", "check the install, and that a downgrade would be refused")
+  withGitHubOptions(withTargetOptions(program.command("doctor")))
+    .description("check the install, and that a downgrade would be refused")
+    .argument("[path]", "a bare repository")
+    .option("--github <owner/repo>", "check the App and the branch protection of this repository on GitHub")
+    .option("--branch <name>", "with --github: only this branch (default: every guarded one)")
     .addOption(formatOption("text", "json"))
     .action(exitWith(async (path, options) => (await import("../doctor.ts")).doctor(path, options)));
   onPath("sync", "send the history again, outside any deadline").action(

@@ -2,7 +2,7 @@ import type { Facts } from "../../hook/facts.ts";
 import { POLICY_FILE } from "../../policy/parse.ts";
 import { counted } from "../../report/counted.ts";
 import { shortId } from "../../rules/case.ts";
-import { type Check, fail, okUnless, type Result, warn } from "../check.ts";
+import { type Check, fail, okUnless, type Result, WARN_MODE, warn } from "../check.ts";
 
 export function branchesBehind({ branches }: Facts): Facts["branches"] {
   return branches.filter(({ tip, indexed }) => tip !== indexed);
@@ -40,9 +40,7 @@ export const policy: Check = {
       const message = `${POLICY_FILE} on ${branch} is invalid, so the last valid one or the defaults hold: ${problem}`;
       problems.push(...fail(message, 'Push a file that passes "highwater validate".'));
     }
-    if (mode === "warn") {
-      problems.push(...warn("The mode is warn: findings are reported, not refused.", 'Set "mode: enforce".'));
-    }
+    if (mode === "warn") problems.push(...WARN_MODE);
     return okUnless(problems, hasFile ? `${POLICY_FILE} on ${branch} is valid.` : "No file, so the defaults hold.");
   },
 };

@@ -1,0 +1,188 @@
+import { generateKeyPairSync } from "node:crypto";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import jwt from "jsonwebtoken";
+import { describe, expect, test } from "vitest";
+import { EVENTS, PERMISSIONS } from "../../service/doctor/github/installation.ts";
+import { expectOneError, standIn } from "../gate/support.ts";
+import { highwater, ROOT, run, scratch } from "../support/process.ts";
+import { tool } from "../support/tools.ts";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const manifest = JSON.parse(read("deploy/github-app.json"));
+const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const keyFile = join(scratch("key"), "app.pem");
+writeFileSync(keyFile, privateKey.export({ type: "pkcs1", format: "pem" }));
+
+const APP = 41;
+const REPO = "/repos/acme/fleet";
+const ADMINISTRATOR = { GITHUB_TOKEN: "administrator" };
+
+const requires = (check = {}, strict = true) => ({
+  type: "required_status_checks",
+  ruleset_id: 1,
+  parameters: {
+    strict_required_status_checks_policy: strict,
+    required_status_checks: [{ context: "highwater/main", integration_id: APP, ...check }],
+  },
+});
+
+function callerOf({ authorization }) {
+  const token = authorization.split(" ")[1];
+  if (token.includes(".")) return String(jwt.verify(token, publicKey).iss) === String(APP) ? "app" : undefined;
+  return ["installation", "administrator"].find((known) => known === token);
+}
+
+/** GitHub's settings, each shown only to those who may see it. */
+function repliesFor(caller, { rules = [requires()], bypass = [], classic, policy, installation, delivery = 202 }) {
+  if (caller === "app") {
+    const { default_permissions: permissions, default_events: events } = manifest;
+    const usual = { id: 7, app_id: APP, app_slug: "highwater", permissions, events, suspended_at: null };
+    return {
+      [`${REPO}/installation`]: installation !== null && { ...usual, ...installation },
+      "/app/installations/7/access_tokens": { token: "installation", expires_at: "2100-01-01T00:00:00Z", permissions },
+      "/app/hook/deliveries": [{ event: "push", delivered_at: "today", status: "Said", status_code: delivery }],
+    };
+  }
+  const { app_id = APP, strict = true, admins = true } = classic ?? {};
+  const checks = { contexts: ["highwater/main"], checks: [{ context: "highwater/main", app_id }] };
+  const shown = classic
+    ? { enabled: true, required_status_checks: { ...checks, enforcement_level: admins ? "everyone" : "non_admins" } }
+    : { enabled: false, required_status_checks: { contexts: [], checks: [], enforcement_level: "off" } };
+  const full = { required_status_checks: { ...checks, strict }, enforce_admins: { enabled: admins } };
+  const isAdministrator = caller === "administrator";
+  return {
+    [REPO]: { default_branch: "main" },
+    [`${REPO}/contents/.highwater.yaml`]: policy && { encoding: "base64", content: btoa(policy) },
+    [`${REPO}/branches`]: ["main", "release/1", "topic"].map((name) => ({ name })),
+    [`${REPO}/branches/main`]: { name: "main", protected: true, protection: shown },
+    [`${REPO}/branches/main/protection`]: isAdministrator ? classic && full : 403,
+    [`${REPO}/branches/release%2F1`]: { name: "release/1", protected: false },
+    [`${REPO}/rules/branches/main`]: rules,
+    [`${REPO}/rules/branches/release%2F1`]: [],
+    [`${REPO}/rulesets/1`]: { name: "Gate", bypass_actors: isAdministrator ? bypass : undefined },
+    [`${REPO}/rulesets/2`]: { name: "Queue", bypass_actors: isAdministrator ? [] : undefined },
+  };
+}
+
+async function doctor(state, args = ["--github", "acme/fleet"], env = ADMINISTRATOR) {
+  const url = await standIn((response, request) => {
+    const caller = callerOf(request.headers);
+    const path = request.url.split("?")[0].replace("/api/v3", "");
+    const reply = caller ? repliesFor(caller, state)[path] || 404 : 401;
+    const isFailure = typeof reply === "number";
+    response.writeHead(isFailure ? reply : 200, { "content-type": "application/json" });
+    response.end(JSON.stringify(isFailure ? { message: `Status ${reply}` } : reply));
+  });
+  const settings = {
+    HIGHWATER_GITHUB_API_URL: `${url}/api/v3`,
+    HIGHWATER_GITHUB_APP_ID: String(APP),
+    HIGHWATER_GITHUB_PRIVATE_KEY_FILE: keyFile,
+  };
+  return highwater(["doctor", ...args], { env: { ...settings, GITHUB_TOKEN: "", ...env } });
+}
+
+describe.concurrent("doctor --github", () => {
+  test("passes a protected branch, in the JSON of any doctor", async () => {
+    const { status, stdout } = await doctor({}, ["--github", "acme/fleet", "--format", "json"]);
+    const names = "app permissions events webhook policy required pinned staleness bypass".split(" ");
+    const checks = names.map((check) => ({ check, status: "ok", message: expect.any(String) }));
+    const repositories = [{ path: "acme/fleet", host: "github", status: "ok", checks }];
+    expect([status, JSON.parse(stdout)]).toEqual([0, { status: "ok", repositories }]);
+  });
+
+  const classic = (settings) => ({ rules: [], classic: settings });
+  const permitted = (changes) => ({ installation: { permissions: { ...PERMISSIONS, ...changes } } });
+  test.each([
+    ["a queue in another ruleset", { rules: [requires({}, false), { type: "merge_queue", ruleset_id: 2 }] }, []],
+    ["classic protection", classic({}), []],
+    ["a ruleset that makes up for the classic rule", { classic: { app_id: null, strict: false } }, []],
+    ["no installation", { installation: null }, [/^fail +app .*not installed/]],
+    ["a suspension", { installation: { suspended_at: "today" } }, [/^fail +app .*suspended/]],
+    ["another App's id", {}, [/^fail +app .*rejected/], { HIGHWATER_GITHUB_APP_ID: "42" }],
+    ["too little access", permitted({ checks: "read" }), [/^fail +permissions .*checks: write/]],
+    ["too much access", permitted({ administration: "read" }), [/^warn +permissions .*administration/]],
+    ["missing events", { installation: { events: ["push"] } }, [/^fail +events .*pull_request/]],
+    ["a failed delivery", { delivery: 401 }, [/^fail +webhook/]],
+    ["an invalid policy", { policy: "mode: sometimes" }, [/^fail +policy/]],
+    ["a second guarded branch", { policy: "branches: [release/*]" }, [/^fail +required +release\/1 does not/]],
+    ["no rule", { rules: [] }, [/^fail +required +main does not/]],
+    ["another base's check", { rules: [requires({ context: "highwater/dev" })] }, [/^fail +required .*highwater\/dev/]],
+    ["hidden rulesets", { rules: 403 }, [/^fail +required +Cannot tell/]],
+    ["a server error", { rules: 500 }, [/^fail +required +Could not be checked/]],
+    ["any source", { rules: [requires({ integration_id: undefined })] }, [/^fail +pinned +Anyone/]],
+    ["any source, classic", classic({ app_id: null }), [/^fail +pinned +Anyone/]],
+    ["a second rule for another App", { classic: { app_id: 9 } }, [/^fail +pinned .*App 9/]],
+    ["neither strict nor a queue", { rules: [requires({}, false)] }, [/^fail +staleness +A pull request can merge/]],
+    ["classic, not strict", classic({ strict: false }), [/^fail +staleness +Cannot tell .*merge queue/]],
+    ["classic, with no token", classic({}), [/^fail +staleness +Cannot tell .*up to date/], {}],
+    ["an expired token", classic({}), [/^fail +staleness +Cannot tell/], { GITHUB_TOKEN: "expired" }],
+    ["exempt administrators", classic({ admins: false }), [/^warn +bypass .*administrators/]],
+    ["a bypass list", { bypass: [{ actor_type: "DeployKey", actor_id: null }] }, [/^warn +bypass .*DeployKey/]],
+    ["a hidden bypass list", {}, [/^warn +bypass +Cannot tell/], {}],
+  ])("%s", async (_, state, problems, env = ADMINISTRATOR) => {
+    const { status, text } = await doctor(state, undefined, env);
+    const found = (text.match(/^ {2}(fail|warn) .*/gm) ?? []).map((line) => line.trim());
+    expect(found, text).toEqual(problems.map((pattern) => expect.stringMatching(pattern)));
+    expect(status, text).toBe(found.some((line) => line.startsWith("fail")) ? 1 : 0);
+  });
+
+  test.each([
+    ["main", /0 failures/],
+    ["topic", /fail +required +topic is not guarded/],
+    ["release/2", /fail +required +There is no branch/],
+  ])("--branch %s", async (branch, expected) => {
+    const { text } = await doctor({ policy: "branches: [release/*]" }, ["--github", "acme/fleet", "--branch", branch]);
+    expect(text).toMatch(expected);
+  });
+
+  test.each([
+    [[], /path of a bare repository, or --github/],
+    [["--github", "fleet"], /not OWNER\/REPO/],
+    [["--github", "acme/fleet", "fleet.git"], /takes no path/],
+    [["fleet.git", "--branch", "main"], /goes with --github/],
+  ])("rejects %j", async (args, cause) => expectOneError(await doctor({}, args), cause));
+});
+
+describe("what the guide ships", () => {
+  const source = readdirSync(join(ROOT, "service/github"))
+    .map((name) => read(`service/github/${name}`))
+    .join("\n");
+  /** The permission that each route needs. A new route must be looked up in GitHub's documentation, and added. */
+  const NEEDS = [
+    [/^GET \/(app\/installations|installation\/repositories)$/],
+    [/^GET \/repos\/{owner}\/{repo}$/, "metadata", "read"],
+    [/^GET .*\/activity$/, "contents", "read"],
+    [/^GET .*\/(pulls|pulls\/{pull_number}|issues\/{issue_number}\/events)$/, "pull_requests", "read"],
+    [/^GET .*\/check-runs/],
+    [/^(POST|PATCH) .*\/check-runs/, "checks", "write"],
+  ];
+
+  test("the manifest asks for what the App uses, which is what doctor looks for", () => {
+    const needed = { merge_queues: "read" };
+    for (const [, route] of source.matchAll(/"((?:GET|POST|PUT|PATCH|DELETE) \/[^"]*)"/g)) {
+      const [known, permission, level] = NEEDS.find(([pattern]) => pattern.test(route)) ?? [];
+      expect(known, route).toBeDefined();
+      if (permission) needed[permission] = level;
+    }
+    const handled = [...source.matchAll(/\[\s*"(\w+)",\s*reader\(/g)].map(([, event]) => event).sort();
+    expect([manifest.default_permissions, manifest.default_events]).toEqual([needed, handled]);
+    expect([PERMISSIONS, EVENTS]).toEqual([needed, handled]);
+  });
+
+  test("the link fills GitHub's form from the manifest", async () => {
+    const link = (...args) => run(process.execPath, [join(ROOT, "deploy/github/app-link.mjs"), ...args]);
+    const { href, searchParams } = new URL((await link("https://gate.test/", "https://hub.test/acme")).stdout);
+    expect(href).toContain("https://hub.test/organizations/acme/settings/apps/new?");
+    const expected = { ...PERMISSIONS, public: "false", webhook_url: "https://gate.test/github/webhook" };
+    expect(Object.fromEntries(searchParams)).toMatchObject(expected);
+    expect(searchParams.getAll("events[]")).toEqual(EVENTS);
+    expect((await link("https://gate.test", "https://hub.test")).stdout).toContain("hub.test/settings/apps/new?");
+    expect((await link("gate.test")).status).toBe(2);
+  });
+
+  test("Flux's workflow passes actionlint", async () => {
+    const result = await run(tool("actionlint"), [join(ROOT, "deploy/github/flux-pull-request.yml")]);
+    expect(result).toMatchObject({ status: 0, text: "" });
+  });
+});

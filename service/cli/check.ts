@@ -1,49 +1,95 @@
 import { messageOf, UserError } from "../errors.ts";
 import { findCommitId, isShallow, resolveCommit } from "../git/locate.ts";
 import { GitError } from "../git/run.ts";
+import { withLabel } from "../github/grants.ts";
 import { tidyReason } from "../history/declaration.ts";
-import { HOW_TO_UNSHALLOW, judgeLanding } from "../local/landing.ts";
+import type { Step } from "../history/step.ts";
+import { HOW_TO_UNSHALLOW, judgeLanding, type Proposed } from "../local/landing.ts";
 import { withRepository } from "../local/local-repository.ts";
+import type { Policy } from "../policy/types.ts";
 import { type Verdict, verdictOf } from "../rules/finding.ts";
 import { CHECK_FORMATS } from "./check-formats/formats.ts";
 import type { CheckResult } from "./check-formats/result.ts";
-import { showProgress } from "./output.ts";
-import { warnOfInvalidPolicy } from "./read-history.ts";
+import { showProgress, warn } from "./output.ts";
 
-export interface CheckOptions {
+/** A pull request's rollback label. */
+export interface Label {
+  /** Who added it, if that is known. */
+  by: string | undefined;
+  /** The commits that it covers. By default, all. */
+  commits?: string[];
+}
+
+export interface Question {
   directory: string;
-  format: keyof typeof CHECK_FORMATS;
+  merge?: boolean;
   pusher?: string;
   rollback?: string;
+  labels?: Label[];
+}
+
+export interface CheckOptions extends Question {
+  format: keyof typeof CHECK_FORMATS;
+  rollbackBy?: string;
 }
 
 const EXIT_STATUS: Record<Verdict, number> = { accept: 0, refuse: 1, undecided: 2 };
 
-export async function check(base: string, head: string, options: CheckOptions): Promise<number> {
-  const result = await decide(base, head, options).catch(undecided);
-  const format = await CHECK_FORMATS[options.format]();
+export function check(base: string, head: string, options: CheckOptions): Promise<number> {
+  const labels = options.rollbackBy === undefined ? [] : [{ by: options.rollbackBy || undefined }];
+  return report(decide(base, head, { ...options, labels }), options.format);
+}
+
+/** Prints a decision, or why there is none, and gives the exit status. */
+export async function report(decision: Promise<CheckResult>, name: CheckOptions["format"]): Promise<number> {
+  const result = await decision.catch(undecided);
+  const format = await CHECK_FORMATS[name]();
+  // The runner reads commands from standard error too, so that format prints its own.
+  if (name !== "github") for (const warning of result.warnings) warn(warning);
   process.stdout.write(`${format(result)}\n`);
   return EXIT_STATUS[result.verdict];
 }
 
-async function decide(base: string, head: string, options: CheckOptions): Promise<CheckResult> {
-  const declared = options.rollback === undefined ? undefined : tidyReason(options.rollback);
+export async function decide(base: string, head: string, question: Question): Promise<CheckResult> {
+  const { directory, merge, pusher, rollback, labels = [] } = question;
+  const declared = rollback === undefined ? undefined : tidyReason(rollback);
   if (declared === "") throw new UserError('--rollback needs a reason, such as --rollback "2.1.0 crashes".');
-  return withRepository(options.directory, async (local) => {
-    const commits = { base: await resolve(local.gitDir, base), head: await resolve(local.gitDir, head) };
-    const facts = { pusher: options.pusher || undefined, declared };
-    const { way, findings, invalidPolicy } = await judgeLanding(local, commits, facts, showProgress);
-    warnOfInvalidPolicy(invalidPolicy);
+  return withRepository(directory, async (local) => {
+    const proposed: Proposed = {
+      base: await resolve(local.gitDir, base),
+      head: await resolve(local.gitDir, head),
+      asMerge: merge,
+      amend: (steps, policy) => steps.flatMap((step) => withItsLabel(step, policy, labels)),
+    };
+    const facts = { pusher: pusher || undefined, declared };
+    const { way, findings, invalidPolicy } = await judgeLanding(local, proposed, facts, showProgress);
     const verdict = verdictOf(findings);
+    const warnings = invalidPolicy
+      ? [`The policy file is invalid, so the last valid one holds: ${invalidPolicy.problem}`]
+      : [];
+    for (const { by, commits } of labels) {
+      const isStillRefused = findings.some(
+        ({ level, rule, commit }) => level === "refuse" && rule !== "policy" && (commits?.includes(commit) ?? true),
+      );
+      if (isStillRefused)
+        warnings.push(
+          `The rollback label counts only where rollbackBy admits ${by ?? "everyone, since it is not known who added it"}.`,
+        );
+    }
     const subject = {
       push: `${head} on top of ${base}`,
       merge: `${head} merged into ${base}`,
       "already-landed": `${head}, which ${base} already contains`,
     }[way];
-    if (verdict === "refuse") return { verdict, findings, message: `refused ${subject}` };
+    if (verdict === "refuse") return { verdict, findings, warnings, message: `refused ${subject}` };
     const note = findings.some(({ level }) => level === "warn") ? " with warnings" : "";
-    return { verdict, findings, message: `accepted ${subject}${note}` };
+    return { verdict, findings, warnings, message: `accepted ${subject}${note}` };
   });
+}
+
+function withItsLabel(step: Step, policy: Policy, labels: Label[]): Step[] {
+  const label = labels.find(({ commits }) => commits?.includes(step.commit) ?? true);
+  return label ? withLabel([step], policy, label.by) : [step];
 }
 
 /** In CI, a base that cannot be found usually was not fetched. */
@@ -61,5 +107,5 @@ function undecided(error: unknown): CheckResult {
   if (process.env.HIGHWATER_DEBUG) console.error(error);
   let hint = error instanceof UserError ? "" : " (set HIGHWATER_DEBUG=1 for details)";
   if (error instanceof GitError) hint = ". If objects are missing, use a full clone, with no --depth or --filter.";
-  return { verdict: "undecided", findings: [], message: `${messageOf(error)}${hint}` };
+  return { verdict: "undecided", findings: [], warnings: [], message: `${messageOf(error)}${hint}` };
 }

@@ -7,6 +7,7 @@ import { mainline } from "../history/mainline.ts";
 import { type PolicyInForce, policyInForce } from "../history/policy-in-force.ts";
 import { asPushed, type PushFacts, type Step } from "../history/step.ts";
 import { MAX_JUDGED_COMMITS } from "../limits.ts";
+import type { Policy } from "../policy/types.ts";
 import { counted } from "../report/counted.ts";
 import type { Finding } from "../rules/finding.ts";
 import { judgePush } from "../rules/judge.ts";
@@ -18,13 +19,22 @@ export interface Landing {
   invalidPolicy?: PolicyInForce["invalid"];
 }
 
+export interface Proposed {
+  base: string;
+  head: string;
+  /** Judge it as one merge, even if `head` contains `base`. */
+  asMerge?: boolean;
+  /** Adds declarations that git does not hold. */
+  amend?: (steps: Step[], policy: Policy) => Step[];
+}
+
 export const HOW_TO_UNSHALLOW =
   'Run "git fetch --unshallow", or set "fetch-depth: 0" on GitHub Actions or "GIT_DEPTH: 0" on GitLab.';
 
 /** Judges one commit landing on another, now. Where it cannot decide, it throws. */
 export async function judgeLanding(
   local: LocalRepository,
-  { base, head }: { base: string; head: string },
+  { base, head, asMerge, amend }: Proposed,
   facts: Omit<PushFacts, "time">,
   progress?: Progress,
 ): Promise<Landing> {
@@ -33,11 +43,12 @@ export async function judgeLanding(
     throw new UserError(`This clone is shallow, and floors come from the whole history. ${HOW_TO_UNSHALLOW}`);
   }
   const gaps = { whole: true };
-  const way = (await contains(local.gitDir, head, base)) ? "push" : "merge";
+  const way = !asMerge && (await contains(local.gitDir, head, base)) ? "push" : "merge";
   const steps = await (way === "push" ? pushedSteps : mergedSteps)(local, base, head, gaps);
   const ledger = await local.ledgerOf(base, progress, gaps);
   const { policy, invalid } = policyInForce(ledger.policy);
-  const { findings } = judgePush(ledger, asPushed(steps, { ...facts, time: Date.now() }), { policy });
+  const pushed = asPushed(steps, { ...facts, time: Date.now() });
+  const { findings } = judgePush(ledger, amend?.(pushed, policy) ?? pushed, { policy });
   return {
     way,
     findings: way === "push" ? findings : await withCurrentLines(local.repository, head, findings),

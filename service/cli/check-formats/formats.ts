@@ -4,4 +4,6 @@ import type { CheckFormat } from "./result.ts";
 export const CHECK_FORMATS = {
   text: async (): Promise<CheckFormat> => (await import("./text.ts")).checkText,
   json: async (): Promise<CheckFormat> => (await import("./json.ts")).checkJson,
+  github: async (): Promise<CheckFormat> => (await import("./github.ts")).checkGithub,
+  gitlab: async (): Promise<CheckFormat> => (await import("./gitlab.ts")).checkGitlab,
 };

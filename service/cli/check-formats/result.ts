@@ -5,6 +5,8 @@ export interface CheckResult {
   findings: Finding[];
   /** What was judged or, when undecided, the cause and the fix. */
   message: string;
+  /** What bears on the verdict, but is no finding. */
+  warnings: string[];
 }
 
 /** Gives all that is printed, safe for a terminal, without the last line end. */

@@ -25,6 +25,8 @@ export function addLocalCommands(program: Command): void {
     .argument("<head>", "what would land")
     .addOption(directoryOption())
     .addOption(formatOption(...Object.keys(CHECK_FORMATS)))
+    .option("--merge", "judge it as one merge, as a pull request is, even if HEAD contains BASE")
+    .option("--rollback-by <name>", "who added the rollback label, which counts if rollbackBy admits them")
     .option("--pusher <name>", "who would push it (default: unknown)")
     .option("--rollback <reason>", "declare all of it a rollback, as git push -o rollback=<reason> does")
     .action(exitWith(async (base, head, options) => (await import("../check.ts")).check(base, head, options)));

@@ -1,0 +1,26 @@
+name: Highwater
+description: Refuses pull requests and merge groups that would take an image version backwards
+inputs:
+  path:
+    description: The checkout to judge. It needs its whole history (fetch-depth 0).
+    default: .
+  token:
+    description: Fetches the base branch, and reads who pushed and who added the rollback label.
+    default: ${{ github.token }}
+runs:
+  using: composite
+  steps:
+    - name: Build Highwater
+      id: build
+      shell: bash
+      run: |
+        home=$(mktemp -d "$RUNNER_TEMP/highwater.XXXXXX")
+        sh "$GITHUB_ACTION_PATH/deploy/ci/build.sh" "$home"
+        echo "home=$home" >>"$GITHUB_OUTPUT"
+    - name: Check image versions
+      shell: bash
+      env:
+        HIGHWATER_HOME: ${{ steps.build.outputs.home }}
+        HIGHWATER_PATH: ${{ inputs.path }}
+        HIGHWATER_JOB_TOKEN: ${{ inputs.token }}
+      run: node "$HIGHWATER_HOME/dist/cli/check-action.js"

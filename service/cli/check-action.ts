@@ -1,0 +1,127 @@
+// What action.yml runs: `check`, with its arguments taken from the workflow's event.
+import { readFileSync } from "node:fs";
+import { z } from "zod";
+import { messageOf, UserError } from "../errors.ts";
+import { contains } from "../git/ancestry.ts";
+import { findGitDir } from "../git/locate.ts";
+import { git } from "../git/run.ts";
+import { decide, type Label, type Question, report } from "./check.ts";
+import { Origin } from "./check-action-origin.ts";
+import { HostRecord, isRollbackLabel } from "./check-action-record.ts";
+import type { CheckResult } from "./check-formats/result.ts";
+
+const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/);
+const named = z.object({ name: z.string() });
+const sender = z.object({ login: z.string() }).nullish();
+const side = z.object({ ref: z.string(), sha: commitId, repo: z.object({ id: z.number() }).nullish() });
+const PULL_EVENT = z.object({
+  action: z.string(),
+  sender,
+  label: named.nullish(),
+  pull_request: z.object({ number: z.number().int(), base: side, head: side, labels: z.array(named) }),
+});
+const GROUP_EVENT = z.object({
+  sender,
+  merge_group: z.object({ base_ref: z.string(), head_sha: commitId }),
+});
+/** On any other, the sender only labelled or edited what someone else pushed. */
+const BRINGS_COMMITS = ["opened", "reopened", "synchronize"];
+
+interface Job {
+  directory: string;
+  origin: Origin;
+  record: HostRecord;
+}
+
+type Subject = Question & { base: string; head: string };
+
+function variable(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new UserError(`${name} is not set. Outside GitHub Actions, run "highwater check".`);
+  return value;
+}
+
+function readEvent<T>(schema: z.ZodType<T>): T {
+  const path = variable("GITHUB_EVENT_PATH");
+  try {
+    return schema.parse(JSON.parse(readFileSync(path, "utf8")));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? `at "${error.issues[0]?.path.join(".")}"` : messageOf(error);
+    throw new UserError(`The event in ${path} is not as GitHub sends it (${cause}).`);
+  }
+}
+
+/** Gives the base's present commit, which may be newer than the event's and the checkout's. */
+async function fetchBoth(origin: Origin, tips: Map<string, string>, branch: string, head: string): Promise<string> {
+  const base = tips.get(branch);
+  if (!base) throw new UserError(`The branch ${branch} does not exist in "origin". Check what the job checks out.`);
+  await origin.fetch(base);
+  await origin.fetch(head);
+  return base;
+}
+
+async function pullRequest({ directory, origin, record }: Job): Promise<Subject> {
+  const { action, sender, label, pull_request: pull } = readEvent(PULL_EVENT);
+  const head = pull.head.sha;
+  const base = await fetchBoth(origin, await origin.tips(), pull.base.ref, head);
+  let pusher: string | undefined;
+  if (BRINGS_COMMITS.includes(action)) pusher = sender?.login;
+  else if (pull.head.repo?.id === pull.base.repo?.id) pusher = await record.pusher(pull.head.ref, head);
+  const by = action === "labeled" && isRollbackLabel(label) ? sender?.login : undefined;
+  const found = pull.labels.some(isRollbackLabel) ? await record.label(pull.number, { by }) : undefined;
+  return { directory, base, head, merge: true, pusher, labels: found ? [found] : [] };
+}
+
+async function mergeGroup({ directory, origin, record }: Job): Promise<Subject> {
+  const { sender, merge_group: group } = readEvent(GROUP_EVENT);
+  const head = group.head_sha;
+  const branch = group.base_ref.replace(/^refs\/heads\//, "");
+  const tips = await origin.tips();
+  const base = await fetchBoth(origin, tips, branch, head);
+  const labels: Label[] = [];
+  // A group that lacks the base is judged as one merge, in which its pull requests cannot be told apart.
+  if (await contains(directory, head, base)) {
+    const commits = await git(directory, ["rev-list", "--first-parent", "--reverse", `${base}..${head}`, "--"]);
+    const pulls = queuedPulls(tips, branch);
+    let own: string[] = [];
+    for (const commit of commits.split("\n")) {
+      own.push(commit);
+      const pull = pulls.get(commit);
+      if (pull === undefined) continue;
+      const label = await record.label(pull);
+      if (label) labels.push({ ...label, commits: own });
+      own = [];
+    }
+  }
+  return { directory, base, head, pusher: sender?.login, labels };
+}
+
+/** The pull request that each commit ends, by the queue's branches. */
+function queuedPulls(tips: Map<string, string>, base: string): Map<string, number> {
+  const pulls = new Map<string, number>();
+  for (const [branch, commit] of tips) {
+    const [, target, pull] = /^gh-readonly-queue\/(.+)\/pr-(\d+)-[0-9a-f]+$/.exec(branch) ?? [];
+    if (target === base) pulls.set(commit, Number(pull));
+  }
+  return pulls;
+}
+
+async function decideEvent(): Promise<CheckResult> {
+  const event = variable("GITHUB_EVENT_NAME");
+  if (event !== "pull_request" && event !== "merge_group") {
+    throw new UserError(
+      `This action judges "pull_request" and "merge_group", not "${event}". Change the workflow's "on".`,
+    );
+  }
+  const directory = await findGitDir(variable("HIGHWATER_PATH")).catch((error) => {
+    throw new UserError(`${messageOf(error)} Run actions/checkout first, with "fetch-depth: 0".`);
+  });
+  const token = process.env.HIGHWATER_JOB_TOKEN;
+  const origin = new Origin(directory, variable("GITHUB_SERVER_URL"), token);
+  const record = new HostRecord(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token);
+  const subject = await (event === "pull_request" ? pullRequest : mergeGroup)({ directory, origin, record });
+  const result = await decide(subject.base, subject.head, subject);
+  return { ...result, warnings: [...result.warnings, ...record.warnings] };
+}
+
+process.exitCode = await report(decideEvent(), "github");

@@ -1,21 +1,16 @@
-import { generateKeyPairSync } from "node:crypto";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import jwt from "jsonwebtoken";
 import { describe, expect, test } from "vitest";
 import { EVENTS, PERMISSIONS } from "../../service/doctor/github/installation.ts";
-import { expectOneError, standIn } from "../gate/support.ts";
-import { highwater, ROOT, run, scratch } from "../support/process.ts";
+import { expectOneError } from "../gate/support.ts";
+import { GitHub } from "../support/github.ts";
+import { highwater, ROOT, run } from "../support/process.ts";
 import { tool } from "../support/tools.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const manifest = JSON.parse(read("deploy/github-app.json"));
-const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-const keyFile = join(scratch("key"), "app.pem");
-writeFileSync(keyFile, privateKey.export({ type: "pkcs1", format: "pem" }));
-
-const APP = 41;
-const REPO = "/repos/acme/fleet";
+const APP = new GitHub().appId;
+const REPO = "GET /repos/{owner}/{repo}";
 const ADMINISTRATOR = { GITHUB_TOKEN: "administrator" };
 
 const requires = (check = {}, strict = true) => ({
@@ -27,59 +22,53 @@ const requires = (check = {}, strict = true) => ({
   },
 });
 
-function callerOf({ authorization }) {
-  const token = authorization.split(" ")[1];
-  if (token.includes(".")) return String(jwt.verify(token, publicKey).iss) === String(APP) ? "app" : undefined;
-  return ["installation", "administrator"].find((known) => known === token);
-}
+/** The stand-in, with one repository's settings. Each is shown only to those who may see it. */
+async function hostWith({ rules = [requires()], bypass = [], classic, policy, installation, delivery = 202, fault }) {
+  const github = await GitHub.start({ pageSize: 1 });
+  github.repos.push({ fullName: "acme/fleet", installation: 7, json: () => ({ default_branch: "main" }) });
+  const administrator = { installation: 7, expires: Number.POSITIVE_INFINITY };
+  github.tokens.set("administrator", administrator).set("expired", { installation: 7, expires: 0 });
+  let isAdministrator = false;
+  github.refusal = (token, ...rest) => {
+    isAdministrator = token === administrator;
+    return isAdministrator ? undefined : GitHub.prototype.refusal.call(github, token, ...rest);
+  };
+  if (fault) github.fail(fault);
+  const serve = (route, needs, find) =>
+    github.route(route, {
+      needs,
+      handle({ params }) {
+        const found = find(params);
+        return found && (Array.isArray(found) ? { list: found } : { body: found });
+      },
+    });
 
-/** GitHub's settings, each shown only to those who may see it. */
-function repliesFor(caller, { rules = [requires()], bypass = [], classic, policy, installation, delivery = 202 }) {
-  if (caller === "app") {
-    const { default_permissions: permissions, default_events: events } = manifest;
-    const usual = { id: 7, app_id: APP, app_slug: "highwater", permissions, events, suspended_at: null };
-    return {
-      [`${REPO}/installation`]: installation !== null && { ...usual, ...installation },
-      "/app/installations/7/access_tokens": { token: "installation", expires_at: "2100-01-01T00:00:00Z", permissions },
-      "/app/hook/deliveries": [{ event: "push", delivered_at: "today", status: "Said", status_code: delivery }],
-    };
-  }
+  const { default_permissions: permissions, default_events: events } = manifest;
+  const usual = { id: 7, app_id: APP, app_slug: github.slug, permissions, events, suspended_at: null };
   const { app_id = APP, strict = true, admins = true } = classic ?? {};
   const checks = { contexts: ["highwater/main"], checks: [{ context: "highwater/main", app_id }] };
   const shown = classic
     ? { enabled: true, required_status_checks: { ...checks, enforcement_level: admins ? "everyone" : "non_admins" } }
     : { enabled: false, required_status_checks: { contexts: [], checks: [], enforcement_level: "off" } };
   const full = { required_status_checks: { ...checks, strict }, enforce_admins: { enabled: admins } };
-  const isAdministrator = caller === "administrator";
-  return {
-    [REPO]: { default_branch: "main" },
-    [`${REPO}/contents/.highwater.yaml`]: policy && { encoding: "base64", content: btoa(policy) },
-    [`${REPO}/branches`]: ["main", "release/1", "topic"].map((name) => ({ name })),
-    [`${REPO}/branches/main`]: { name: "main", protected: true, protection: shown },
-    [`${REPO}/branches/main/protection`]: isAdministrator ? classic && full : 403,
-    [`${REPO}/branches/release%2F1`]: { name: "release/1", protected: false },
-    [`${REPO}/rules/branches/main`]: rules,
-    [`${REPO}/rules/branches/release%2F1`]: [],
-    [`${REPO}/rulesets/1`]: { name: "Gate", bypass_actors: isAdministrator ? bypass : undefined },
-    [`${REPO}/rulesets/2`]: { name: "Queue", bypass_actors: isAdministrator ? [] : undefined },
-  };
+  const branches = [{ name: "main", protected: true, protection: shown }, { name: "topic" }, { name: "release/1" }];
+  serve(`${REPO}/installation`, "app", () => installation !== null && { ...usual, ...installation });
+  serve("GET /app/hook/deliveries", "app", () => [{ event: "push", status: "Said", status_code: delivery }]);
+  serve(`${REPO}/contents/{path}`, "contents:read", () => policy && { encoding: "base64", content: btoa(policy) });
+  serve(`${REPO}/branches`, "contents:read", () => branches);
+  serve(`${REPO}/branches/{branch}/protection`, "administration:read", () => classic && full);
+  serve(`${REPO}/branches/{branch}`, "contents:read", ({ branch }) => branches.find(({ name }) => name === branch));
+  serve(`${REPO}/rules/branches/{branch}`, "metadata:read", ({ branch }) => (branch === "main" ? rules : []));
+  serve(`${REPO}/rulesets/{ruleset_id}`, "metadata:read", () => ({
+    name: "Gate",
+    bypass_actors: isAdministrator ? bypass : undefined,
+  }));
+  return github;
 }
 
 async function doctor(state, args = ["--github", "acme/fleet"], env = ADMINISTRATOR) {
-  const url = await standIn((response, request) => {
-    const caller = callerOf(request.headers);
-    const path = request.url.split("?")[0].replace("/api/v3", "");
-    const reply = caller ? repliesFor(caller, state)[path] || 404 : 401;
-    const isFailure = typeof reply === "number";
-    response.writeHead(isFailure ? reply : 200, { "content-type": "application/json" });
-    response.end(JSON.stringify(isFailure ? { message: `Status ${reply}` } : reply));
-  });
-  const settings = {
-    HIGHWATER_GITHUB_API_URL: `${url}/api/v3`,
-    HIGHWATER_GITHUB_APP_ID: String(APP),
-    HIGHWATER_GITHUB_PRIVATE_KEY_FILE: keyFile,
-  };
-  return highwater(["doctor", ...args], { env: { ...settings, GITHUB_TOKEN: "", ...env } });
+  const github = await hostWith(state);
+  return highwater(["doctor", ...args], { env: { ...github.env, GITHUB_TOKEN: "", ...env } });
 }
 
 describe.concurrent("doctor --github", () => {
@@ -99,7 +88,7 @@ describe.concurrent("doctor --github", () => {
     ["a ruleset that makes up for the classic rule", { classic: { app_id: null, strict: false } }, []],
     ["no installation", { installation: null }, [/^fail +app .*not installed/]],
     ["a suspension", { installation: { suspended_at: "today" } }, [/^fail +app .*suspended/]],
-    ["another App's id", {}, [/^fail +app .*rejected/], { HIGHWATER_GITHUB_APP_ID: "42" }],
+    ["a rejected key", { fault: { status: 401 } }, [/^fail +app .*rejected/]],
     ["too little access", permitted({ checks: "read" }), [/^fail +permissions .*checks: write/]],
     ["too much access", permitted({ administration: "read" }), [/^warn +permissions .*administration/]],
     ["missing events", { installation: { events: ["push"] } }, [/^fail +events .*pull_request/]],
@@ -108,8 +97,8 @@ describe.concurrent("doctor --github", () => {
     ["a second guarded branch", { policy: "branches: [release/*]" }, [/^fail +required +release\/1 does not/]],
     ["no rule", { rules: [] }, [/^fail +required +main does not/]],
     ["another base's check", { rules: [requires({ context: "highwater/dev" })] }, [/^fail +required .*highwater\/dev/]],
-    ["hidden rulesets", { rules: 403 }, [/^fail +required +Cannot tell/]],
-    ["a server error", { rules: 500 }, [/^fail +required +Could not be checked/]],
+    ["hidden rulesets", { fault: { on: /rules\/branches/, status: 403 } }, [/^fail +required +Cannot tell/]],
+    ["a server error", { fault: { on: /rules\/branches/, status: 500 } }, [/^fail +required +Could not be checked/]],
     ["any source", { rules: [requires({ integration_id: undefined })] }, [/^fail +pinned +Anyone/]],
     ["any source, classic", classic({ app_id: null }), [/^fail +pinned +Anyone/]],
     ["a second rule for another App", { classic: { app_id: 9 } }, [/^fail +pinned .*App 9/]],

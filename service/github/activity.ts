@@ -10,7 +10,7 @@ export async function recentPushes({ api, site }: Round, branch: string): Promis
   );
   return (reply?.data ?? []).map(({ before, after, actor, timestamp }) => ({
     before: before.replace(/^0+$/, ""),
-    after,
+    after: after.replace(/^0+$/, ""),
     pusher: actor?.login,
     time: Math.min(Date.parse(timestamp) || Date.now(), Date.now()),
   }));

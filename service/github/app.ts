@@ -44,7 +44,7 @@ export async function unlessHidden<T>(request: Promise<T>): Promise<T | undefine
 function rateLimitEnd({ status, message, response }: ApiFailure): number | undefined {
   if (status !== 403 && status !== 429) return undefined;
   const headers = response?.headers ?? {};
-  if (Number(headers["retry-after"]) >= 0) return Date.now() + Number(headers["retry-after"]) * 1000;
+  if (Number(headers["retry-after"]) >= 0) return Date.now() + Math.max(Number(headers["retry-after"]), 1) * 1000;
   if (String(headers["x-ratelimit-remaining"]) === "0" && Number(headers["x-ratelimit-reset"]) > 0) {
     return Math.max(Number(headers["x-ratelimit-reset"]) * 1000, Date.now() + 1000);
   }

@@ -53,6 +53,10 @@ export function resultOf({ head, base, findings, undecided, notes }: Report): st
     .digest("hex");
 }
 
+export function passes({ findings, undecided }: Report): boolean {
+  return undecided === undefined && verdictOf(findings) === "accept";
+}
+
 function titleOf({ findings, undecided }: Report): string {
   if (undecided !== undefined) return "Could not decide";
   const refused = findings.filter(({ level }) => level === "refuse");
@@ -84,15 +88,14 @@ function annotationOf(finding: Finding): Annotation {
 export async function postCheck(api: Api, { owner, repo }: Site, report: Report): Promise<void> {
   const annotations = report.findings.map(annotationOf);
   const text = { title: titleOf(report), summary: summaryOf(report) };
-  // GitHub counts `neutral` and `skipped` as passing.
-  const passes = report.undecided === undefined && verdictOf(report.findings) === "accept";
   const { data: run } = await api.request("POST /repos/{owner}/{repo}/check-runs", {
     owner,
     repo,
     name: checkName(report.base),
     head_sha: report.head,
     status: "completed",
-    conclusion: passes ? "success" : "failure",
+    // GitHub counts `neutral` and `skipped` as passing.
+    conclusion: passes(report) ? "success" : "failure",
     output: { ...text, annotations: annotations.splice(0, ANNOTATIONS_PER_REQUEST) },
   });
   while (annotations.length > 0) {

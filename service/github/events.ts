@@ -77,10 +77,11 @@ const READERS = new Map<string, Reader>([
       async ({ action, pull_request: pull, label, sender }, notes) => {
         if (!sender) return;
         const key = `${pull.number} ${pull.head.sha}`;
+        const time = Date.parse(pull.updated_at ?? "") || Date.now();
         const brings = action === "opened" || (action === "reopened" && !(await notes.pushers.get(key)));
-        if (brings || action === "synchronize") await notes.pushers.set(key, sender.login);
+        if (brings || action === "synchronize") await notes.pushers.set(key, sender.login, time);
         if (action === "labeled" && label?.name.toLowerCase() === ROLLBACK_LABEL) {
-          await notes.labellers.set(String(pull.number), sender.login, Date.parse(pull.updated_at ?? "") || Date.now());
+          await notes.labellers.set(String(pull.number), sender.login, time);
         }
       },
     ),
@@ -90,9 +91,10 @@ const READERS = new Map<string, Reader>([
     reader(
       z.object({ merge_group: z.object({ head_sha: commitId, head_ref: text, base_ref: text }) }),
       async ({ action, merge_group: group, sender }, notes) => {
-        if (action === "destroyed") return notes.groups.delete(group.head_sha);
-        const note = { base: branchOf(group.base_ref), ref: branchOf(group.head_ref), pusher: sender?.login };
-        return notes.groups.set(group.head_sha, note);
+        const place = { base: branchOf(group.base_ref), ref: branchOf(group.head_ref) };
+        const known = await notes.groups.get(group.head_sha);
+        const news = action === "destroyed" ? ({ hasLeft: true } as const) : { pusher: sender?.login };
+        await notes.groups.set(group.head_sha, { ...known, ...place, ...news });
       },
     ),
   ],

@@ -27,7 +27,14 @@ export async function startGitHubJobs(gate: Gate, app: GitHubApp, sweepEvery: nu
   jobs.define({
     name: SWEEP_JOB,
     async run(): Promise<number> {
-      await sweep(gate, app);
+      try {
+        await sweep(gate, app);
+      } catch (error) {
+        // One installation's long pause must not keep the others from their sweep.
+        throw error instanceof RetryAt
+          ? new RetryAt(error.message, Math.min(error.time, Date.now() + sweepEvery))
+          : error;
+      }
       return Date.now() + sweepEvery;
     },
   });

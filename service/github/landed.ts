@@ -1,17 +1,18 @@
 import { decide, type Ruling } from "../gate/decide.ts";
 import type { Survey } from "../gate/survey.ts";
 import { NeedsFreshTips, OverLimit, type Push, type Visit } from "../gate/types.ts";
-import { contains } from "../git/ancestry.ts";
+import { withCurrentLines } from "../history/current-lines.ts";
 import type { Step } from "../history/step.ts";
 import { isGuarded } from "../policy/settings.ts";
 import { verdictOf } from "../rules/finding.ts";
-import { recentPushes } from "./activity.ts";
 import { unlessHidden } from "./app.ts";
 import type { Report } from "./check-run.ts";
 import { grantFor, withGrants } from "./grants.ts";
 import { type Round, visitOf } from "./round.ts";
-import { CHECK_JOB, type Grant, type PushNote } from "./site.ts";
+import { CHECK_JOB, type Grant, type GroupNote, type PushNote } from "./site.ts";
+import { pushFrom, startingPoints } from "./trail.ts";
 
+const QUEUE_BOT = "github-merge-queue[bot]";
 const NO_PUSH: Push = { updates: [], pusher: undefined, declared: undefined };
 
 /** Brings the ledgers up to GitHub's branches push by push, and judges each push that it finds. */
@@ -34,6 +35,7 @@ export async function followBranches(round: Round, tips: Map<string, string>): P
       known = await look();
     }
   }
+  await round.notes.branches.set("seen", [...tips.keys()]);
   return known;
 }
 
@@ -47,51 +49,6 @@ async function surveyAt({ gate, guarded }: Round, visit: Visit): Promise<Survey>
       visit.view.knownLengths.set(error.branch, error.length);
     }
   }
-}
-
-/** Where each branch stood when last seen. One that is new to us stood before the first push that we heard of. */
-async function startingPoints(
-  { guarded, notes, clone }: Round,
-  tips: Map<string, string>,
-): Promise<{ reached: Map<string, string>; gone: string[] }> {
-  const reached = new Map(tips);
-  const gone: string[] = [];
-  const withLedger = await guarded.ledgers.store.branches();
-  for (const branch of withLedger) {
-    const tip = (await guarded.ledgers.get(branch))?.tip;
-    if (!tip || !tips.has(branch)) continue;
-    reached.set(branch, tip);
-    if (!(await clone.repository.findCommit(tip))) gone.push(tip);
-  }
-  const pushes = [...(await notes.pushes.all())].map(([key, { after }]) => {
-    const [branch = "", before = ""] = key.split(" ");
-    return { branch, before, after };
-  });
-  const ends = new Set(pushes.map(({ branch, after }) => `${branch} ${after}`));
-  for (const { branch, before } of pushes) {
-    if (withLedger.includes(branch) || !tips.has(branch) || ends.has(`${branch} ${before}`)) continue;
-    if (!before) reached.delete(branch);
-    else if (await clone.repository.findCommit(before)) reached.set(branch, before);
-  }
-  return { reached, gone };
-}
-
-/** The push that took the branch on from `old`, if that is known and leads to `tip`. */
-async function pushFrom(
-  round: Round,
-  branch: string,
-  old: string | undefined,
-  tip: string,
-): Promise<PushNote | undefined> {
-  const { notes, clone } = round;
-  const leadsOn = async (push: PushNote | undefined): Promise<boolean> =>
-    push !== undefined &&
-    (push.after === tip ||
-      ((await clone.repository.findCommit(push.after)) !== undefined && (await contains(clone.path, tip, push.after))));
-  const delivered = await notes.pushes.get(`${branch} ${old ?? ""}`);
-  if (await leadsOn(delivered)) return delivered;
-  const recorded = (await recentPushes(round, branch)).find(({ before }) => before === (old ?? ""));
-  return (await leadsOn(recorded)) ? recorded : undefined;
 }
 
 async function judgeLanded(
@@ -108,15 +65,15 @@ async function judgeLanded(
     pusher: note?.pusher,
     declared: undefined,
     time: note?.time,
-    amend: async (steps) => withGrants(steps, await mergedGrants(round, branch, steps)),
+    amend: async (steps) => withGrants(await asQueued(round, steps), await mergedGrants(round, branch, steps)),
   };
   const notes = [
     `This commit reached ${branch} without a passing check. Highwater could not stop it, and judged it afterwards.`,
   ];
-  const fail = (report: Pick<Report, "findings" | "undecided">): Promise<void> =>
+  const fail = ({ findings, undecided }: Pick<Report, "findings" | "undecided">): Promise<void> =>
     gate.jobs.add(CHECK_JOB, `${guarded.name} ${branch} ${tip}`, {
       site,
-      report: { head: tip, base: branch, notes, ...report },
+      report: { head: tip, base: branch, notes, findings, undecided },
     });
   let ruling: Ruling | undefined;
   try {
@@ -126,8 +83,23 @@ async function judgeLanded(
     await fail({ findings: [], undecided: error.message });
   }
   if (!ruling) return;
-  if (verdictOf(ruling.findings) === "refuse") await fail(ruling);
+  if (verdictOf(ruling.findings) === "refuse") {
+    await fail({ findings: await withCurrentLines(visit.repository, tip, ruling.findings) });
+  }
   await guarded.ledgers.append(branch, known.ledgers.get(branch), ruling);
+}
+
+/** The queue's own bot pushes a group. Each commit keeps the pusher that it was checked with. */
+async function asQueued({ notes }: Round, steps: Step[]): Promise<Step[]> {
+  const groups = await notes.groups.all();
+  const amended = [...steps];
+  let group: GroupNote | undefined;
+  for (const [index, step] of [...steps.entries()].reverse()) {
+    group = groups.get(step.commit) ?? group;
+    if (group && step.writer.pusher === QUEUE_BOT)
+      amended[index] = { ...step, writer: { ...step.writer, pusher: group.pusher } };
+  }
+  return amended;
 }
 
 /** What the pull requests that these steps merge had declared. */

@@ -17,6 +17,7 @@ export interface Proposal {
   queued?: string[];
 }
 
+const HOUR_MS = 60 * 60_000;
 const QUEUE_BRANCH = /^gh-readonly-queue\/(.+)\/pr-(\d+)-[0-9a-f]+$/;
 
 export async function openPulls(round: Round): Promise<Proposal[]> {
@@ -46,6 +47,13 @@ export async function openPulls(round: Round): Promise<Proposal[]> {
   return proposals;
 }
 
+/** The groups that may still be in a queue, for when its branches cannot be fetched. */
+export async function knownGroups({ notes }: Round): Promise<Pick<Proposal, "subject" | "head" | "base">[]> {
+  return [...(await notes.groups.all())].flatMap(([head, { base, hasLeft }]) =>
+    hasLeft ? [] : [{ subject: head, head, base }],
+  );
+}
+
 /** Those that were delivered, and those that only the queue's branches show. */
 export async function mergeGroups({ notes }: Round, tips: Map<string, string>): Promise<Proposal[]> {
   const groups = await notes.groups.all();
@@ -53,7 +61,17 @@ export async function mergeGroups({ notes }: Round, tips: Map<string, string>): 
     const [, base, pull] = QUEUE_BRANCH.exec(ref) ?? [];
     return base && pull ? [{ ref, head, base, pull }] : [];
   });
-  for (const { head, base, ref } of queue) if (!groups.has(head)) groups.set(head, { base, ref });
+  for (const { head, base, ref } of queue) {
+    if (groups.has(head)) continue;
+    groups.set(head, { base, ref });
+    // A delivery that still comes is later, and wins.
+    await notes.groups.set(head, { base, ref }, Date.now() - HOUR_MS);
+  }
+  for (const [head, group] of groups) {
+    if (!group.hasLeft && tips.get(group.ref) !== head && (await notes.checks.get(head))) {
+      await notes.groups.set(head, { ...group, hasLeft: true });
+    }
+  }
   return [...groups]
     .filter(([head, { ref }]) => tips.get(ref) === head)
     .map(([head, { base, ref, pusher }]) => {

@@ -21,6 +21,8 @@ export interface Round {
 const DAMAGE =
   /corrupt|bad object|not a git repository|bad config|inflate|unable to read|cannot lock ref|did not send all/;
 
+const NOT_THERE = /not our ref|unadvertised object|couldn't find remote ref/;
+
 export async function fetchRefs({ app, site, clone }: Round, refspecs: string[]): Promise<void> {
   await clone.ensure();
   try {
@@ -29,7 +31,19 @@ export async function fetchRefs({ app, site, clone }: Round, refspecs: string[])
     if (!(error instanceof GitError)) throw error;
     if (DAMAGE.test(error.stderr)) await clone.discard();
     // Git does not say plainly when a token has expired.
-    else app.forgetToken(site.installation);
+    else if (!NOT_THERE.test(error.stderr)) app.forgetToken(site.installation);
+    throw error;
+  }
+}
+
+/** Whether the clone has a commit, once it has asked for it. GitHub serves one that was forced away for a while. */
+export async function obtain(round: Round, commit: string): Promise<boolean> {
+  if (await round.clone.repository.findCommit(commit)) return true;
+  try {
+    await fetchRefs(round, [commit]);
+    return true;
+  } catch (error) {
+    if (error instanceof GitError && NOT_THERE.test(error.stderr)) return false;
     throw error;
   }
 }

@@ -48,6 +48,8 @@ export interface GroupNote {
   base: string;
   ref: string;
   pusher?: string;
+  /** It is out of the queue. Its pusher is still needed when the push that lands it is judged. */
+  hasLeft?: true;
 }
 
 /** A rollback that a pull request declared. A squash may drop the message, and a label is in no commit. */
@@ -85,6 +87,8 @@ export interface SiteNotes {
   checks: Notes<CheckNote>;
   /** By head: someone asked for a re-run. */
   reruns: Notes<true>;
+  /** Under "seen": the branches at the last look. Any other is new, even if its push was not delivered. */
+  branches: Notes<string[]>;
 }
 
 export function notesOf(database: Database, name: string): SiteNotes {
@@ -95,5 +99,6 @@ export function notesOf(database: Database, name: string): SiteNotes {
     groups: new Notes(database, name, "github-group"),
     checks: new Notes(database, name, "github-check"),
     reruns: new Notes(database, name, "github-rerun"),
+    branches: new Notes(database, name, "github-branches"),
   };
 }

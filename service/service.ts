@@ -4,18 +4,18 @@ import { resolve } from "node:path";
 import type { Logger } from "pino";
 import { readOrMakeSecret } from "./auth/secret.ts";
 import { codeOf, messageOf, UserError } from "./errors.ts";
-import { Gate } from "./gate/gate.ts";
+import { Gate, type GateOptions } from "./gate/gate.ts";
 import { git } from "./git/run.ts";
 import { type AppOptions, GitHubApp } from "./github/app.ts";
 import { startGitHubJobs } from "./github/jobs.ts";
 import { createApp } from "./http/app.ts";
 import { listen, parseAddress } from "./http/listen.ts";
 import { openDatabase } from "./store/database.ts";
+import { startWatching, type WatchOptions } from "./watch/watch.ts";
 
-export interface ServiceOptions extends AppOptions {
+export interface ServiceOptions extends AppOptions, GateOptions, Partial<WatchOptions> {
   githubWebhookSecret?: string;
   githubSweep?: number;
-  data: string;
   listen: string;
   database?: string;
   secretFile?: string;
@@ -60,7 +60,8 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     prepareDataFolder(data);
     const secret = readOrMakeSecret({ ...options, data });
     const database = await openDatabase({ ...options, data });
-    const gate = new Gate(database, data, log);
+    const gate = new Gate(database, { ...options, data }, log);
+    await startWatching(gate, options);
     if (github) await startGitHubJobs(gate, github, options.githubSweep);
     gate.jobs.start();
     const app = createApp({ ...options, gate, secret, maxRequestBytes: options.maxRequestSize });

@@ -5,9 +5,11 @@ import { UserError } from "../errors.ts";
 const ALGORITHM = "HS256";
 const AUDIENCE = "highwater";
 
-/** What a token lets its holder do. A hook's token is for one repository, or for all those of one host. */
+export const ROLES = ["hook", "viewer", "admin"] as const;
+
+/** What a token lets its holder do: for one repository, for one host's or, unless it is a hook's, for all. */
 export interface Grant {
-  role: "hook";
+  role: (typeof ROLES)[number];
   repository?: string;
   host?: string;
 }
@@ -22,15 +24,21 @@ export class RejectedToken extends UserError {}
 
 export const NEW_TOKEN_ADVICE = 'Mint one with "highwater token", and install the hook again.';
 
-function checkGrant({ repository, host }: Grant): void {
-  if (repository !== undefined && (!/^.{1,500}$/.test(repository) || /\p{Cc}|^@/u.test(repository))) {
+function checkGrant({ role, repository, host }: Grant): void {
+  // Those who only look may be given any one repository, or GitHub's.
+  const isReserved = role === "hook" && repository?.startsWith("@");
+  if (repository !== undefined && (isReserved || !/^.{1,500}$/.test(repository) || /\p{Cc}/u.test(repository))) {
     throw new UserError('A repository\'s name must be 1 to 500 characters on one line, and not start with "@".');
   }
   if (host !== undefined && !/^[\w.-]{1,100}$/.test(host)) {
     throw new UserError('A host\'s name must be 1 to 100 letters, digits, ".", "_" or "-".');
   }
-  if (host === "github") throw new UserError('The name "github" is the GitHub App\'s. Choose another for this host.');
-  if ((repository === undefined) === (host === undefined)) {
+  if (role === "hook" && host === "github")
+    throw new UserError('The name "github" is the GitHub App\'s. Choose another for this host.');
+  if (role !== "hook" && repository !== undefined && host !== undefined) {
+    throw new UserError("Give either --repository or --host, not both.");
+  }
+  if (role === "hook" && (repository === undefined) === (host === undefined)) {
     throw new UserError("A hook's token is for one repository or one host. Give either --repository or --host.");
   }
 }
@@ -43,9 +51,10 @@ export function mintToken(secret: KeyObject, grant: Grant, lifetime?: number): s
 }
 
 function tokenIn(claims: unknown): Token | undefined {
-  const { role, repository, host, jti, exp } = (claims ?? {}) as Record<string, unknown>;
+  const { role: claimed, repository, host, jti, exp } = (claims ?? {}) as Record<string, unknown>;
+  const role = ROLES.find((name) => name === claimed);
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
-  if (role !== "hook" || typeof jti !== "string" || !(text(repository) || text(host))) return undefined;
+  if (!role || typeof jti !== "string" || (role === "hook" && !text(repository) && !text(host))) return undefined;
   const expires = typeof exp === "number" ? exp * 1000 : undefined;
   return { role, repository: text(repository), host: text(host), id: jti, expires };
 }

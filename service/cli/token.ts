@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readSecret, type SecretOptions } from "../auth/secret.ts";
-import { mintToken, peekToken } from "../auth/tokens.ts";
+import { type Grant, mintToken, peekToken } from "../auth/tokens.ts";
 import { UserError } from "../errors.ts";
 import { printLines } from "./output.ts";
 
 export interface TokenOptions extends SecretOptions {
+  role: Grant["role"];
   database?: string;
   repository?: string;
   host?: string;
@@ -17,8 +18,8 @@ const TOKEN_ID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 export async function token(options: TokenOptions): Promise<number> {
   if (options.revoke !== undefined) return revokeToken(options.revoke, options);
-  const { repository, host, expires } = options;
-  const minted = mintToken(readSecret(options), { role: "hook", repository, host }, expires);
+  const { role, repository, host, expires } = options;
+  const minted = mintToken(readSecret(options), { role, repository, host }, expires);
   printLines([minted]);
   if (process.stderr.isTTY) process.stderr.write(`To revoke it: highwater token --revoke ${peekToken(minted)?.id}\n`);
   return 0;

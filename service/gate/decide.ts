@@ -47,15 +47,6 @@ export async function decide(visit: Visit, known: Survey, push: Push): Promise<D
   return { isRefused: rulings.some(({ findings }) => verdictOf(findings) === "refuse"), rulings };
 }
 
-/** Keeps what git will not know: of an accepted push for when it lands, and of a refused one for `allowAfter`. */
-export async function record({ ledgers }: Visit, push: Push, { isRefused, rulings }: Decision): Promise<void> {
-  for (const ruling of rulings) {
-    const time = ruling.steps[0]?.time ?? Date.now();
-    if (isRefused) await ledgers.store.noteRefused(ruling.branch, ruling.waitKeys, time);
-    else await ledgers.store.accept({ ...ruling, pusher: push.pusher, time });
-  }
-}
-
 async function rulesFor({ view, ledgers }: Visit, known: Survey, branch: string): Promise<Omit<Hearing, "landed">> {
   const { policy } = known;
   const allowsAfter = [policy, ...policy.overrides].some(({ allowAfter }) => allowAfter);

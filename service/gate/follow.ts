@@ -1,6 +1,6 @@
 import type { Ledger } from "../history/ledger.ts";
 import type { Hop } from "../history/mainline.ts";
-import { asFound, asPushed, type PushFacts } from "../history/step.ts";
+import { asFound, asPushed, asUnjudged, type PushFacts } from "../history/step.ts";
 import type { AcceptedPush, Origin } from "../store/ledger-store.ts";
 import { departureAt } from "./origin.ts";
 import { alongMainline } from "./reading.ts";
@@ -62,7 +62,7 @@ async function catchUp(visit: Visit, branch: string, gap: Gap): Promise<Ledger |
     hops = hops.slice(shared?.hops ?? 0);
   }
   for await (const found of reader.stream(repository, hops, gaps)) {
-    const steps = gap.facts ? asPushed(found, gap.facts) : asFound(found, Date.now());
+    const steps = gap.facts ? asUnjudged(asPushed(found, gap.facts)) : asFound(found, Date.now());
     ledger = await ledgers.append(branch, ledger, { steps });
   }
   return ledger;

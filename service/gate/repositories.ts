@@ -17,6 +17,8 @@ export class Guarded {
   /** Keeps two requests from reading the same new history. Correctness rests on the database, not on this. */
   readonly following = new Mutex();
   readonly ledgers: Ledgers;
+  /** How long each ledger was when the watcher was last told of it. */
+  readonly watched = new Map<string, number>();
   private readonly mirrors = new Map<string, Mirror>();
 
   constructor(

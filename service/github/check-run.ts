@@ -16,6 +16,8 @@ export interface Report {
   undecided?: string;
   /** Sentences for the top of the summary. */
   notes: string[];
+  /** The decision's page. */
+  link?: string;
 }
 
 interface Annotation {
@@ -93,6 +95,7 @@ export async function postCheck(api: Api, { owner, repo }: Site, report: Report)
     repo,
     name: checkName(report.base),
     head_sha: report.head,
+    details_url: report.link,
     status: "completed",
     // GitHub counts `neutral` and `skipped` as passing.
     conclusion: passes(report) ? "success" : "failure",

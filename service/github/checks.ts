@@ -1,10 +1,12 @@
 import { messageOf } from "../errors.ts";
+import type { Ruling } from "../gate/decide.ts";
 import type { Survey } from "../gate/survey.ts";
 import { NeedsObjects } from "../gate/types.ts";
 import { contains } from "../git/ancestry.ts";
 import { MissingObjects } from "../git/missing.ts";
 import { GitError } from "../git/run.ts";
 import { RetryAt } from "../jobs/jobs.ts";
+import { verdictOf } from "../rules/finding.ts";
 import { statusOf } from "./app.ts";
 import { passes, postCheck, type Report, resultOf } from "./check-run.ts";
 import { judgeProposal } from "./judge-proposal.ts";
@@ -83,7 +85,7 @@ async function check(
   const judged = [];
   for (const proposal of sharing) {
     const { report, grants, ruling } = await judgeProposal(round, known, tips, proposal);
-    if (ruling) await round.guarded.ledgers.store.noteRefused(proposal.base, ruling.waitKeys, Date.now());
+    if (ruling) report.link = await writeDown(round, known, proposal, ruling);
     judged.push({ subject: proposal.subject, report, grants });
   }
   const reports = judged.map(({ report }) => report);
@@ -94,6 +96,23 @@ async function check(
   const worst = reports.reduce((a, b) => (passes(a) && !passes(b) ? b : a));
   await publish(round, worst, new Map(judged.map(({ subject, grants }) => [subject, { inputs, retryAt, grants }])));
   return retryAt;
+}
+
+async function writeDown(
+  { gate, guarded }: Round,
+  known: Survey,
+  proposal: Proposal,
+  ruling: Ruling,
+): Promise<string | undefined> {
+  const { head, subject, queued, pusher } = proposal;
+  const pullRequest = queued ? undefined : Number(subject);
+  const occasion = { repository: guarded.name, source: "check", known, push: { pusher }, pullRequest } as const;
+  const id = await gate.journal.write(
+    { ...occasion, verdict: verdictOf(ruling.findings) },
+    { ...ruling, tip: head },
+    false,
+  );
+  return gate.link(`/decisions/${id}`);
 }
 
 /** GitHub limits how much an App may write, so a result that has not changed is not sent again. */

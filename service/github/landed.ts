@@ -2,7 +2,7 @@ import { decide, type Ruling } from "../gate/decide.ts";
 import type { Survey } from "../gate/survey.ts";
 import { NeedsFreshTips, OverLimit, type Push, type Visit } from "../gate/types.ts";
 import { withCurrentLines } from "../history/current-lines.ts";
-import type { Step } from "../history/step.ts";
+import { asUnjudged, type Step } from "../history/step.ts";
 import { isGuarded } from "../policy/settings.ts";
 import { verdictOf } from "../rules/finding.ts";
 import { unlessHidden } from "./app.ts";
@@ -70,10 +70,10 @@ async function judgeLanded(
   const notes = [
     `This commit reached ${branch} without a passing check. Highwater could not stop it, and judged it afterwards.`,
   ];
-  const fail = ({ findings, undecided }: Pick<Report, "findings" | "undecided">): Promise<void> =>
+  const fail = ({ findings, undecided, link }: Pick<Report, "findings" | "undecided" | "link">): Promise<void> =>
     gate.jobs.add(CHECK_JOB, `${guarded.name} ${branch} ${tip}`, {
       site,
-      report: { head: tip, base: branch, notes, findings, undecided },
+      report: { head: tip, base: branch, notes, findings, undecided, link },
     });
   let ruling: Ruling | undefined;
   try {
@@ -83,10 +83,18 @@ async function judgeLanded(
     await fail({ findings: [], undecided: error.message });
   }
   if (!ruling) return;
-  if (verdictOf(ruling.findings) === "refuse") {
-    await fail({ findings: await withCurrentLines(visit.repository, tip, ruling.findings) });
+  const verdict = verdictOf(ruling.findings);
+  const id = await gate.journal.write(
+    { repository: guarded.name, source: "landed", verdict, known, push },
+    ruling,
+    false,
+  );
+  if (verdict === "refuse") {
+    const findings = await withCurrentLines(visit.repository, tip, ruling.findings);
+    await fail({ findings, link: gate.link(`/decisions/${id}`) });
   }
-  await guarded.ledgers.append(branch, known.ledgers.get(branch), ruling);
+  const steps = verdict === "refuse" ? asUnjudged(ruling.steps) : ruling.steps;
+  await guarded.ledgers.append(branch, known.ledgers.get(branch), { ...ruling, steps });
 }
 
 /** The queue's own bot pushes a group. Each commit keeps the pusher that it was checked with. */

@@ -42,6 +42,8 @@ export interface Step {
   time: number;
   /** The gate saw the push that brought it. */
   seen?: true;
+  /** It was seen to land, but the gate had not let it through. */
+  unjudged?: true;
   /** The reason, when a push option or a label declares the whole push. */
   declared?: string;
   changes: StepChange[];
@@ -64,4 +66,8 @@ export function asPushed(steps: Step[], { time, pusher, key, declared }: PushFac
 
 export function asFound(steps: Step[], now: number): Step[] {
   return steps.map((step) => (step.time > now ? { ...step, time: now } : step));
+}
+
+export function asUnjudged(steps: Step[]): Step[] {
+  return steps.map((step) => ({ ...step, unjudged: true }));
 }

@@ -79,7 +79,7 @@ async function conclude(
   gate: Gate,
   guarded: Guarded,
   visit: Visit,
-  { phase, push, isTrial }: HookRequest,
+  { phase, push, isTrial, expires }: HookRequest,
 ): Promise<Reply> {
   const known = await gate.catchUp(guarded, visit, push, phase === "post-receive");
   const branches = {
@@ -89,8 +89,16 @@ async function conclude(
   if (phase !== "pre-receive") {
     return { outcome: "accept", branches, lines: [...policyWarning(known), ...summaryLines(known)] };
   }
-  const { isRefused, rulings } = await (isTrial ? decide(visit, known, push) : gate.judge(guarded, visit, known, push));
-  const lines = rulings.flatMap((ruling) => judgementLines(`refs/heads/${ruling.branch}`, ruling, isRefused));
+  const { isRefused, rulings } = await (isTrial
+    ? decide(visit, known, push)
+    : gate.judge(guarded, visit, known, push, expires));
+  const lines = rulings.flatMap((ruling) => {
+    const link = ruling.findings.length > 0 && !isTrial && gate.link(`/decisions/${ruling.id}`);
+    return [
+      ...judgementLines(`refs/heads/${ruling.branch}`, ruling, isRefused),
+      ...(link ? [`  Details: ${link}`] : []),
+    ];
+  });
   const mendsPolicy = !isRefused && rulings.some(({ steps }) => steps.some(({ policy }) => policy));
   if (rulings.length > 0 && !mendsPolicy) lines.push(...policyWarning(known));
   return { outcome: isRefused ? "refuse" : "accept", branches, lines };

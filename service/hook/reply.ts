@@ -5,6 +5,7 @@ import { PROTOCOL_VERSION } from "./request.ts";
 export interface Reply {
   /** `unavailable` is an outage, which the hook may be set to let through. `refuse` never passes. */
   outcome: "accept" | "refuse" | "unavailable" | "need";
+  isUndecided?: true;
   /** Lines for the pusher to read. */
   lines?: string[];
   needs?: string[];
@@ -14,7 +15,7 @@ export interface Reply {
 }
 
 export function undecided(outcome: "refuse" | "unavailable", cause: string): Reply {
-  return { outcome, lines: [`  [undecided] ${cause}`] };
+  return { outcome, isUndecided: true, lines: [`  [undecided] ${cause}`] };
 }
 
 export function formatReply({ outcome, lines = [], needs = [], facts, branches }: Reply): string {

@@ -13,8 +13,8 @@ export class MalformedRequest extends UserError {}
 /** The lines before the pack. docs/protocol.md describes them. */
 export interface HookRequest {
   phase: (typeof PHASES)[number];
-  /** Milliseconds until the hook gives up. */
-  deadline: number | undefined;
+  /** When the reply must leave, to reach the hook before it gives up. Infinity if it waits. */
+  expires: number;
   format: ObjectFormat;
   where: Whereabouts;
   /** Judge the push, but keep nothing of it. */
@@ -29,6 +29,7 @@ export interface HookRequest {
 
 const ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 const MAX_NAME_LENGTH = 1000;
+const REPLY_MARGIN_MS = 250;
 const HEADS = "refs/heads/";
 
 function idIn(text: string | undefined, key: string): string {
@@ -99,7 +100,7 @@ export function parseRequest(head: string): HookRequest {
     phase,
     where: { id: named("id"), directory: named("directory"), title: named("title"), defaultBranch },
     isTrial: named("trial") !== undefined,
-    deadline: deadline > 0 ? Math.min(deadline, 2 ** 31 - 1) : undefined,
+    expires: deadline > 0 ? Date.now() + Math.max(deadline - REPLY_MARGIN_MS, deadline / 2) : Number.POSITIVE_INFINITY,
     format: ids[0]?.length === 64 ? "sha256" : "sha1",
     view: {
       defaultBranch,

@@ -1,7 +1,7 @@
 import type { KeyObject } from "node:crypto";
 import type { Request, RequestHandler } from "express";
 import { authenticate } from "../auth/authenticate.ts";
-import { RejectedToken } from "../auth/tokens.ts";
+import { NEW_TOKEN_ADVICE, RejectedToken } from "../auth/tokens.ts";
 import { messageOf, UserError } from "../errors.ts";
 import type { Gate } from "../gate/gate.ts";
 import { CorruptPack } from "../git/mirror.ts";
@@ -16,8 +16,7 @@ export interface HookRouteOptions {
   maxRequestBytes: number;
 }
 
-/** Time left for the reply to reach the hook before it gives up. */
-const REPLY_MARGIN_MS = 250;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function bearerToken(request: Request): string | undefined {
   return /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
@@ -27,33 +26,38 @@ export function hookRoute({ gate, secret, maxRequestBytes }: HookRouteOptions): 
   return async (request, response) => {
     const body = new Body(request, maxRequestBytes);
     let repository: string | undefined;
+    let isPush = true;
+    const stopTimer = gate.metrics.latency.startTimer();
     let answer: { status: number; reply: Reply };
     try {
       const token = await authenticate(secret, gate.database, bearerToken(request));
+      if (token.role !== "hook") throw new RejectedToken(`A ${token.role} token is no hook's. ${NEW_TOKEN_ADVICE}`);
       repository = token.repository ?? `@${token.host}`;
       const parsed = parseRequest(await body.head());
+      isPush = parsed.phase === "pre-receive" && !parsed.isTrial;
       const work = answerHook(gate, token, parsed, body.pack());
       // Past the deadline, nobody else is left to hear of a failure.
       work.catch((err) => response.headersSent && gate.log.error({ repository, err }, "failed after the deadline"));
-      answer = { status: 200, reply: await within(parsed.deadline, work) };
+      answer = { status: 200, reply: await within(parsed.expires, work) };
     } catch (error) {
       answer = failure(error);
       if (answer.status < 500) gate.log.warn({ repository, cause: messageOf(error) }, "rejected a hook's request");
       else gate.log.error({ repository, err: error }, "could not answer a hook");
       await body.drain();
     }
+    if (isPush) stopTimer();
+    if (isPush && answer.reply.isUndecided) gate.metrics.decided("undecided");
     response.status(answer.status).type("text/plain").end(formatReply(answer.reply));
   };
 }
 
 /** The work goes on past the deadline, so that a retry finds the history read. */
-function within(deadline: number | undefined, work: Promise<Reply>): Promise<Reply> {
-  if (deadline === undefined) return work;
+function within(expires: number, work: Promise<Reply>): Promise<Reply> {
+  if (expires - Date.now() > LONGEST_TIMER_MS) return work;
   const cause =
     "The service did not decide within the deadline. It may be reading new history or a very large file: try again.";
   return new Promise((resolve, reject) => {
-    const wait = Math.max(deadline - REPLY_MARGIN_MS, deadline / 2);
-    const timer = setTimeout(() => resolve(undecided("unavailable", cause)), wait);
+    const timer = setTimeout(() => resolve(undecided("unavailable", cause)), expires - Date.now());
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

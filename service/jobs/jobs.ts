@@ -33,6 +33,7 @@ export class Jobs {
   private readonly running = new Map<Job, Promise<void>>();
   private timers: NodeJS.Timeout[] = [];
   private polling: Promise<void> | undefined;
+  private alarm: { due: number; timer?: NodeJS.Timeout } = { due: Number.POSITIVE_INFINITY };
   private pollAgain = false;
 
   constructor(
@@ -46,7 +47,7 @@ export class Jobs {
 
   async add(kind: string, key: string, payload?: unknown, due: number = Date.now()): Promise<void> {
     await addJob(this.database, kind, key, payload, due);
-    if (due <= Date.now()) this.wake();
+    this.wakeAt(due);
   }
 
   start(): void {
@@ -77,6 +78,20 @@ export class Jobs {
         this.polling = undefined;
         if (this.pollAgain) this.wake();
       });
+  }
+
+  /** Anything later than the next poll is left to that. */
+  private wakeAt(due: number): void {
+    const wait = due - Date.now();
+    if (wait <= 0) this.wake();
+    else if (wait < POLL_MS && due < this.alarm.due) {
+      clearTimeout(this.alarm.timer);
+      const ring = (): void => {
+        this.alarm = { due: Number.POSITIVE_INFINITY };
+        this.wake();
+      };
+      this.alarm = { due, timer: setTimeout(ring, wait + 1).unref() };
+    }
   }
 
   private async poll(): Promise<void> {

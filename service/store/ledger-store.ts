@@ -8,6 +8,8 @@ export interface Origin {
 }
 
 export interface Segment {
+  /** The decision on the push that brought these steps, if there was one. */
+  id?: string;
   origin?: Origin;
   steps: Step[];
 }
@@ -80,12 +82,20 @@ export class LedgerStore {
         .onConflict((conflict) => conflict.doNothing())
         .executeTakeFirstOrThrow();
       if (!numInsertedOrUpdatedRows) return false;
-      await transaction
+      const settled = await transaction
         .deleteFrom("accepted_pushes")
         .where("repository", "=", repository)
         .where("branch", "=", branch)
         .where("base", "=", base ?? "")
+        .returning("id")
         .execute();
+      for (const { id } of settled) {
+        await transaction
+          .updateTable("decisions")
+          .set({ landed: Number(id === segment.id) })
+          .where("id", "=", id)
+          .execute();
+      }
       return true;
     });
   }

@@ -9,6 +9,70 @@ export interface Tables {
     directory: string | null;
     title: string | null;
   };
+  /** Each decision as it was made. A repeat only raises `count` and `last_time`. Flags are 0 or 1. */
+  decisions: {
+    id: string;
+    repository: string;
+    branch: string;
+    time: number;
+    last_time: number;
+    count: number;
+    verdict: string;
+    source: string;
+    landed: number | null;
+    /** Set while a repeat would be counted here. */
+    repeat_key: string | null;
+    rules: string;
+    writer_id: string;
+    writer: string;
+    automation: number;
+    tip: string;
+    places: string;
+    details: string;
+  };
+  writers: {
+    id: string;
+    repository: string;
+    label: string;
+    name: string;
+    email: string;
+    pusher: string | null;
+    automation: number;
+    last_push: number;
+    accepted: number;
+    refused: number;
+  };
+  /** Made from the ledgers, for lists. No verdict depends on it. */
+  pins: {
+    id: string;
+    repository: string;
+    branch: string;
+    file: string;
+    key: string;
+    line: number;
+    image: string;
+    tag: string;
+    digest: string;
+    floor: string | null;
+    below_floor: number;
+    held_until: number | null;
+    holds: string;
+    changed: number;
+    writer: string;
+  };
+  alerts: {
+    id: string;
+    repository: string;
+    key: string;
+    event: string;
+    since: number;
+    cleared: number | null;
+    /** Notifications delivered: 1 once it was raised, 2 once it was cleared too. */
+    sent: number;
+    text: string;
+    cleared_text: string | null;
+    details: string;
+  };
   jobs: {
     kind: string;
     key: string;

@@ -41,3 +41,8 @@ export function exitWith<A extends unknown[]>(run: (...args: A) => Promise<numbe
     process.exitCode = await run(...args);
   };
 }
+
+export function httpUrl(text: string): string {
+  if (/^https?:\/\/\S+$/.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError("Give a URL that starts with http:// or https://.");
+}

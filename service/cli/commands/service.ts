@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import { byteSize, duration, exitWith, setting } from "./options.ts";
+import { type Command, Option } from "commander";
+import { byteSize, duration, exitWith, httpUrl, setting } from "./options.ts";
 
 export function withGitHubOptions(command: Command): Command {
   return command
@@ -26,6 +26,25 @@ export function addServiceCommands(program: Command): void {
         .choices(["debug", "info", "warn", "error", "silent"])
         .default("info"),
     )
+    .addOption(
+      setting("--public-url <url>", "where people reach the service, for links in messages").argParser(httpUrl),
+    )
+    .addOption(setting("--notify-url <url>", "where to post alerts, such as a Slack webhook").argParser(httpUrl))
+    .addOption(
+      setting("--stuck-after <duration>", "how long a writer is refused before it is stuck (default: 10m)").argParser(
+        duration,
+      ),
+    )
+    .addOption(
+      setting("--quiet-after <duration>", "the least silence after which a writer is quiet (default: 6h)").argParser(
+        duration,
+      ),
+    )
+    .addOption(
+      setting("--retention <duration>", "how long decisions and cleared alerts are kept (default: 90d)").argParser(
+        duration,
+      ),
+    )
     .addOption(setting("--github-webhook-secret <secret>", "the App's webhook secret; better set as the variable"))
     .addOption(
       setting("--github-sweep <duration>", "how often to look for lost deliveries (default: 5m)").argParser(duration),
@@ -35,6 +54,14 @@ export function addServiceCommands(program: Command): void {
   program
     .command("token")
     .description("mint a token, or revoke one")
+    .addOption(
+      new Option(
+        "--role <role>",
+        "hook: sends pushes; viewer: reads the API and the page; admin: also changes settings",
+      )
+        .choices(["hook", "viewer", "admin"])
+        .default("hook"),
+    )
     .option("--repository <name>", "the one repository that the token is for")
     .option("--host <name>", "a name for the git host, all of whose repositories the token is for")
     .option("--expires <duration>", "how long the token lasts (default: until it is revoked)", duration)

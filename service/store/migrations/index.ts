@@ -3,6 +3,7 @@ import * as ledger from "./001-ledger.ts";
 import * as refusedDowngrades from "./002-refused-downgrades.ts";
 import * as hostsAndTokens from "./003-hosts-and-tokens.ts";
 import * as jobsAndNotes from "./004-jobs-and-notes.ts";
+import * as decisions from "./005-decisions.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -10,4 +11,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "002-refused-downgrades": refusedDowngrades,
   "003-hosts-and-tokens": hostsAndTokens,
   "004-jobs-and-notes": jobsAndNotes,
+  "005-decisions": decisions,
 };

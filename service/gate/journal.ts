@@ -1,0 +1,69 @@
+import type { Logger } from "pino";
+import type { Metrics } from "../metrics/metrics.ts";
+import { isAutomation } from "../policy/writers.ts";
+import type { Verdict } from "../rules/finding.ts";
+import type { Database } from "../store/database.ts";
+import { type NewDecision, saveDecision } from "../store/decision-store.ts";
+import { LedgerStore } from "../store/ledger-store.ts";
+import type { Ruling } from "./decide.ts";
+import type { Survey } from "./survey.ts";
+import type { Push } from "./types.ts";
+
+const LOGGED_FINDINGS = 20;
+
+export interface Occasion extends Pick<NewDecision, "repository" | "source" | "message" | "pullRequest"> {
+  verdict: Verdict;
+  known: Survey;
+  push: Pick<Push, "pusher" | "key">;
+}
+
+/** Writes down each decision before it is given. */
+export class Journal {
+  constructor(
+    private readonly database: Database,
+    private readonly metrics: Metrics,
+    private readonly log: Logger,
+  ) {}
+
+  /** Gives the decision's id. `mayLand` keeps the push's steps for when the host shows that it landed. */
+  async write(occasion: Occasion, ruling: Ruling, mayLand: boolean): Promise<string> {
+    const { repository, source, verdict, message, pullRequest, known, push } = occasion;
+    const { id, branch, base, tip, findings, passing, steps, waitKeys } = ruling;
+    const now = Date.now();
+    const writer = steps.at(-1)?.writer ?? { name: "", email: "", pusher: push.pusher, key: push.key };
+    const decision: NewDecision = {
+      id,
+      repository,
+      branch,
+      base,
+      tip,
+      verdict,
+      source,
+      message,
+      pullRequest,
+      writer,
+      findings,
+      automation: isAutomation(known.policy, writer),
+      policy: known.blob ?? "defaults",
+      changes: passing,
+    };
+    const savedId = await this.database.transaction().execute(async (transaction) => {
+      const store = new LedgerStore(transaction, repository);
+      const time = steps[0]?.time ?? now;
+      if (mayLand) await store.accept({ ...ruling, pusher: push.pusher, time });
+      else if (source !== "landed") await store.noteRefused(branch, waitKeys, time);
+      return saveDecision(transaction, decision, now);
+    });
+    // The hook's route counts what it could not decide.
+    if (source === "check" || (source === "hook" && verdict !== "undecided")) {
+      this.metrics.decided(verdict, findings, passing.length);
+    }
+    // Flux drops the hook's message, so the log must say what was refused.
+    const shown = { findings: findings.slice(0, LOGGED_FINDINGS), findingCount: findings.length };
+    this.log.info(
+      { repository, branch, pusher: push.pusher, tip, verdict, decision: savedId, ...shown },
+      "judged a push",
+    );
+    return savedId;
+  }
+}

@@ -1,0 +1,24 @@
+import type { Database } from "./database.ts";
+
+const BATCH = 2000;
+/** An accepted push lands within seconds or never, but the news of it may wait for the repository's next push. */
+const YEAR_MS = 365 * 24 * 60 * 60_000;
+
+/** Ledgers are never deleted: they hold the floors. */
+export async function deleteOlderThan(database: Database, time: number): Promise<void> {
+  // In batches, so that pushes get their turn at the database.
+  for (let deleted = BATCH; deleted === BATCH; await new Promise(setImmediate)) {
+    const old = database.selectFrom("decisions").select("id").where("last_time", "<", time).limit(BATCH);
+    deleted = Number((await database.deleteFrom("decisions").where("id", "in", old).executeTakeFirst()).numDeletedRows);
+  }
+  await database.deleteFrom("alerts").where("cleared", "<", time).execute();
+  await database.deleteFrom("writers").where("last_push", "<", time).where("automation", "=", 0).execute();
+  await database
+    .deleteFrom("accepted_pushes")
+    .where("time", "<", Date.now() - YEAR_MS)
+    .execute();
+  await database
+    .deleteFrom("refused_downgrades")
+    .where("since", "<", Date.now() - YEAR_MS)
+    .execute();
+}

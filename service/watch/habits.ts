@@ -1,0 +1,59 @@
+import type { Ledger } from "../history/ledger.ts";
+import type { Policy, Writer } from "../policy/types.ts";
+import { isAutomation } from "../policy/writers.ts";
+import { changesValue } from "../rules/move.ts";
+
+export interface Habit {
+  writer: Writer;
+  /** When its last change landed. */
+  last: number;
+  /** The median time between its changes, and the silence that is much longer than any. Absent if it is not regular. */
+  rhythm?: { usualGap: number; silence: number };
+}
+
+const DAY_MS = 24 * 60 * 60_000;
+/** Four weeks hold the weekends and most holidays of a writer that works office hours. */
+const HABIT_SPAN_MS = 28 * DAY_MS;
+const LOOK_BACK_MS = 90 * DAY_MS;
+const MAX_STEPS = 20_000;
+const REGULAR_GAPS = 7;
+
+/** How often each automation writer has lately changed pins. A burst shorter than `quietAfter` is no habit. */
+export function habitsIn(ledger: Ledger, policy: Policy, quietAfter: number, now: number): Habit[] {
+  const byWriter = new Map<string, { writer: Writer; times: number[] }>();
+  const byAuthor = new Map<string, { times: number[] }[]>();
+  let entry = ledger.last;
+  for (let count = 0; entry && count < MAX_STEPS && entry.clock > now - LOOK_BACK_MS; entry = entry.previous, count++) {
+    const { writer, time } = entry.step;
+    if (!entry.events.some(changesValue)) continue;
+    const author = `${writer.name}\0${writer.email}`;
+    const key = `${author}\0${writer.pusher ?? ""}\0${writer.key ?? ""}`;
+    // History from before the gate has no pusher. It is the habit of the one pusher that the author turned out to have.
+    const heirs = writer.pusher === undefined && !byWriter.has(key) ? (byAuthor.get(author) ?? []) : [];
+    if (heirs.length > 1) continue;
+    let own = heirs[0] ?? byWriter.get(key);
+    if (!own) {
+      const added = { writer, times: [] };
+      byWriter.set(key, added);
+      byAuthor.set(author, [...(byAuthor.get(author) ?? []), added]);
+      own = added;
+    }
+    own.times.push(time);
+  }
+  return [...byWriter.values()]
+    .filter(({ writer }) => isAutomation(policy, writer))
+    .map(({ writer, times }) => habitOf(writer, times, quietAfter));
+}
+
+function habitOf(writer: Writer, allTimes: number[], quietAfter: number): Habit {
+  const sorted = [...new Set(allTimes)].sort((a, b) => a - b);
+  const last = sorted.at(-1) ?? 0;
+  const times = sorted.filter((time) => time >= last - HABIT_SPAN_MS);
+  const gaps = times
+    .slice(1)
+    .map((time, index) => time - (times[index] ?? time))
+    .sort((a, b) => a - b);
+  if (gaps.length < REGULAR_GAPS || last - (times[0] ?? last) < quietAfter) return { writer, last };
+  const usualGap = gaps[Math.floor(gaps.length / 2)] ?? 0;
+  return { writer, last, rhythm: { usualGap, silence: Math.max(2 * (gaps.at(-1) ?? 0), 4 * usualGap, quietAfter) } };
+}

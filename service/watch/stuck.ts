@@ -1,0 +1,64 @@
+import { formatDuration } from "../policy/duration.ts";
+import type { Condition } from "../store/alert-store.ts";
+import type { DecisionDetails } from "../store/decision-store.ts";
+import type { Tables } from "../store/schema.ts";
+import { distinctChanges, listOfChanges } from "./wording.ts";
+
+type Refusal = Tables["decisions"];
+
+/** A condition that ends by itself at `lapses`, unless something renews it. */
+export type Lapsing = Condition & { lapses: number };
+
+/** Flux waits at most 15 minutes between tries. */
+const TWO_RETRIES_MS = 35 * 60_000;
+/** People read the refusal. One who tries this often is more likely a bot that the policy does not know. */
+const TRIES_OF_A_PERSON = 5;
+
+function causesOf({ findings, message }: DecisionDetails): string[] {
+  if (message) return [message];
+  return findings.filter(({ level }) => level === "refuse").map(({ file, pin, to }) => JSON.stringify([file, pin, to]));
+}
+
+/**
+ * The loser of a healthy race is refused, catches up and stops asking. A writer is stuck only when it has kept asking
+ * for the same thing for `stuckAfter`. `refusals` are the open ones, the latest first.
+ */
+export function stuckWriters(refusals: Refusal[], stuckAfter: number, now: number): Lapsing[] {
+  const byWriter = new Map<string, Refusal[]>();
+  for (const row of refusals) {
+    const key = `stuck ${row.writer_id} ${row.branch}`;
+    byWriter.set(key, [...(byWriter.get(key) ?? []), row]);
+  }
+  return [...byWriter].flatMap(([key, own]) => stuckIn(key, own, stuckAfter, now) ?? []);
+}
+
+function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: number): Lapsing | undefined {
+  const [latest] = refusals;
+  if (!latest) return undefined;
+  const details: DecisionDetails = JSON.parse(latest.details);
+  const causes = new Set(causesOf(details));
+  const run = refusals.filter((row) => causesOf(JSON.parse(row.details)).some((cause) => causes.has(cause)));
+  const since = Math.min(...run.map(({ time }) => time));
+  const tries = run.reduce((sum, { count }) => sum + count, 0);
+  const span = latest.last_time - since;
+  if (run.length === 0 || span < stuckAfter || (!latest.automation && tries < TRIES_OF_A_PERSON)) return undefined;
+  // A writer that backs off waits at most about as long again as it has been trying.
+  const patience = Math.min(2 * span, Math.max(TWO_RETRIES_MS, (3 * span) / Math.max(1, tries - 1)));
+  const lapses = Math.ceil(latest.last_time + patience);
+  if (lapses <= now) return undefined;
+
+  const refused = details.findings.filter(({ level }) => level === "refuse");
+  const changes = distinctChanges(refused);
+  const rules = [...new Set(refused.map(({ rule }) => rule))].join(", ");
+  const cause = details.message ?? `[${rules}] ${listOfChanges(changes)}.`;
+  const heldUp = details.changes.length > 0 ? ` Held up with it: ${listOfChanges(details.changes)}.` : "";
+  const { branch, writer, writer_id: writerId, id: decision } = latest;
+  return {
+    key,
+    event: "stuck",
+    since,
+    lapses,
+    text: `${writer} is stuck: refused ${tries} times in ${formatDuration(span)} on ${branch}. ${cause}${heldUp}`,
+    details: { branch, writer, writerId, decision, changes, heldUp: details.changes },
+  };
+}

@@ -1,0 +1,161 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { lastSurvey } from "../gate/current.ts";
+import type { Gate } from "../gate/gate.ts";
+import type { Guarded } from "../gate/repositories.ts";
+import type { Entry } from "../history/ledger.ts";
+import { shortId } from "../rules/case.ts";
+import { changesValue } from "../rules/move.ts";
+import { type Alert, AlertStore, type Condition } from "../store/alert-store.ts";
+import { openRefusals, REPEAT_GAP_MS } from "../store/decision-store.ts";
+import { deleteOlderThan } from "../store/retention.ts";
+import { type Branch, NO_END, updatePinTable } from "./pin-table.ts";
+import { type Progress, progressNotes, WATCH_JOB } from "./progress.ts";
+import { quietWriters } from "./quiet.ts";
+import { endingHolds, landedAlerts, standsUntil } from "./rollbacks.ts";
+import { type Lapsing, stuckWriters } from "./stuck.ts";
+import { listOfChanges } from "./wording.ts";
+
+export interface WatchOptions {
+  stuckAfter: number;
+  quietAfter: number;
+  retention: number;
+  notifyUrl?: string;
+}
+
+const MINUTE_MS = 60_000;
+const RETENTION_JOB = "retention";
+const HOUR_MS = 60 * MINUTE_MS;
+const DEFAULTS: WatchOptions = { stuckAfter: 10 * MINUTE_MS, quietAfter: 6 * HOUR_MS, retention: 90 * 24 * HOUR_MS };
+
+export async function startWatching(gate: Gate, given: Partial<WatchOptions>): Promise<void> {
+  const options = { ...DEFAULTS, ...given };
+  const { jobs, database, repositories } = gate;
+  jobs.define({
+    name: WATCH_JOB,
+    concurrency: 2,
+    run: ({ key }) => repositories.use(key, (it) => watch(gate, it, options)),
+  });
+  jobs.define({
+    name: RETENTION_JOB,
+    async run(): Promise<number> {
+      await deleteOlderThan(database, Date.now() - options.retention);
+      return Date.now() + Math.min(HOUR_MS, options.retention);
+    },
+  });
+  await jobs.add(RETENTION_JOB, "all");
+}
+
+/** Makes one repository's open alerts those that hold now. Gives the time at which that next changes by itself. */
+async function watch(gate: Gate, guarded: Guarded, options: WatchOptions): Promise<number | undefined> {
+  const { database } = gate;
+  const repository = guarded.name;
+  const alerts = new AlertStore(database, repository, options.notifyUrl !== undefined);
+  const { policy, blob = "defaults", ledgers } = await lastSurvey(database, guarded);
+  const branches = new Map(
+    [...ledgers].map(([branch, ledger]) => [branch, { database, repository, branch, ledger, policy }]),
+  );
+  const notes = progressNotes(database, repository);
+  const progress = await notes.all();
+  for (const [branch, reached] of progress) {
+    const at = branches.get(branch);
+    const next = at ? await readOn(gate, at, alerts, reached, blob) : await dropPins(gate, repository, branch, reached);
+    if (next) await notes.set(branch, next);
+  }
+
+  const now = Date.now();
+  const refusals = await openRefusals(database, repository, now - REPEAT_GAP_MS - 2 * options.stuckAfter);
+  const holding: Lapsing[] = stuckWriters(refusals, options.stuckAfter, now);
+  const due: number[] = [];
+  for (const at of branches.values()) {
+    const [writers, holds] = [await quietWriters(at, options.quietAfter, now), await endingHolds(at, now)];
+    holding.push(...writers.quiet, ...holds.ending);
+    due.push(...writers.due, ...holds.due);
+  }
+  const open = await alerts.open();
+  for (const alert of open.filter(({ event }) => event === "rollback" || event === "unjudged")) {
+    const at = branches.get(alert.details.branch);
+    const lapses = at ? standsUntil(at, alert, now) : 0;
+    if (lapses > now) holding.push({ ...alert, lapses });
+  }
+  await settle(
+    alerts,
+    open.filter(({ event }) => event in CLEARED),
+    holding,
+  );
+  gate.jobs.wake();
+  const next = [...due, ...holding.map(({ lapses }) => lapses)].reduce((a, b) => Math.min(a, b), NO_END);
+  return next < NO_END ? next : undefined;
+}
+
+/** Takes in the steps that have landed since `reached`. */
+async function readOn(
+  gate: Gate,
+  at: Branch,
+  alerts: AlertStore,
+  reached: Progress,
+  policy: string,
+): Promise<Progress | undefined> {
+  const { ledger } = at;
+  const pins = reached.pins?.policy === policy ? reached.pins : undefined;
+  if (reached.alerted >= ledger.length && pins?.position === ledger.length) return undefined;
+  const since = (position: number): Entry[] => {
+    const entries: Entry[] = [];
+    for (let entry = ledger.last; entry && entry.position > position; entry = entry.previous) entries.push(entry);
+    return entries.reverse();
+  };
+  await updatePinTable(at, pins && since(pins.position));
+  const landed = since(reached.alerted);
+  // A run that was cut off may have raised some already.
+  const raised = new Set((await alerts.open()).map(({ key }) => key));
+  for (const entry of landed) {
+    for (const alert of landedAlerts(at, entry)) if (!raised.has(alert.key)) await alerts.raise(alert);
+    gate.metrics.changes.inc({ outcome: "landed" }, entry.events.filter(changesValue).length);
+    if (entry.position % 200 === 0) await nextTurn();
+  }
+  return {
+    alerted: ledger.length,
+    pins: { position: ledger.length, policy },
+    tip: ledger.tip,
+    time: ledger.last?.step.time,
+  };
+}
+
+/** The policy no longer guards this branch. */
+async function dropPins(
+  { database }: Gate,
+  repository: string,
+  branch: string,
+  { pins, alerted }: Progress,
+): Promise<Progress | undefined> {
+  if (!pins) return undefined;
+  await database
+    .deleteFrom("pins")
+    .where((where) => where.and({ repository, branch }))
+    .execute();
+  return { alerted };
+}
+
+const CLEARED: Partial<Record<Condition["event"], (details: Alert["details"]) => string>> = {
+  stuck: ({ writer, branch }) =>
+    `${writer} is no longer stuck on ${branch}: it had a push accepted, or has stopped asking.`,
+  quiet: ({ writer, branch }) =>
+    `${writer} no longer counts as quiet on ${branch}: it has pushed again, or is taken as retired.`,
+  rollback: ({ commit = "", changes = [] }) =>
+    `The rollback in ${shortId(commit)} holds nothing any more: ${listOfChanges(changes)}.`,
+  "hold-ending": ({ commit = "", branch }) => `The hold from ${shortId(commit)} on ${branch} has ended.`,
+  unjudged: ({ commit = "", changes = [] }) =>
+    `The unjudged downgrade in ${shortId(commit)} is settled: ${listOfChanges(changes)}.`,
+};
+
+async function settle(alerts: AlertStore, open: Alert[], holding: Lapsing[]): Promise<void> {
+  const byKey = new Map(
+    holding.map(({ key, event, since, text, details }) => [key, { key, event, since, text, details }]),
+  );
+  for (const alert of open) {
+    const condition = byKey.get(alert.key);
+    byKey.delete(alert.key);
+    if (condition) await alerts.update(alert, condition);
+    else await alerts.clear(alert, CLEARED[alert.event]?.(alert.details) ?? "");
+  }
+  for (const condition of byKey.values()) await alerts.raise(condition);
+}

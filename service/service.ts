@@ -10,10 +10,18 @@ import { type AppOptions, GitHubApp } from "./github/app.ts";
 import { startGitHubJobs } from "./github/jobs.ts";
 import { createApp } from "./http/app.ts";
 import { listen, parseAddress } from "./http/listen.ts";
+import { type NotifyOptions, startNotifying } from "./notify/notify.ts";
 import { openDatabase } from "./store/database.ts";
 import { startWatching, type WatchOptions } from "./watch/watch.ts";
+import type { WebOptions } from "./web/routes.ts";
 
-export interface ServiceOptions extends AppOptions, GateOptions, Partial<WatchOptions> {
+export interface ServiceOptions
+  extends AppOptions,
+    GateOptions,
+    WebOptions,
+    Partial<WatchOptions>,
+    Omit<NotifyOptions, "data"> {
+  privateMetrics?: boolean;
   githubWebhookSecret?: string;
   githubSweep?: number;
   listen: string;
@@ -62,6 +70,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const database = await openDatabase({ ...options, data });
     const gate = new Gate(database, { ...options, data }, log);
     await startWatching(gate, options);
+    startNotifying(gate, { ...options, data });
     if (github) await startGitHubJobs(gate, github, options.githubSweep);
     gate.jobs.start();
     const app = createApp({ ...options, gate, secret, maxRequestBytes: options.maxRequestSize });

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { Narrator } from "../demo/narrator.ts";
+import { openHouse } from "../demo/open-house.ts";
 import { withStage } from "../demo/stage.ts";
 import { tellStory } from "../demo/story.ts";
 import { codeOf } from "../errors.ts";
@@ -17,11 +18,14 @@ function interruption(): AbortSignal {
   return controller.signal;
 }
 
-export async function demo(): Promise<number> {
+export async function demo({ serve }: { serve?: boolean }): Promise<number> {
   const signal = interruption();
   const narrator = new Narrator(process.stdout, signal);
   try {
-    await withStage((stage) => tellStory(stage, narrator));
+    await withStage(async (stage) => {
+      const fleet = await tellStory(stage, narrator);
+      if (serve) await openHouse(stage, fleet, narrator);
+    });
     await narrator.say('To see what it would have caught in your own history: "highwater replay -C REPOSITORY".');
     return 0;
   } catch (error) {

@@ -2,8 +2,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GitError, git, outputOf, startGit } from "../git/run.ts";
 
-export const IMAGE = "ghcr.io/acme/web";
-const MANIFEST = "apps/web/deployment.yaml";
+const OWNER = "ghcr.io/acme";
+export const IMAGE = `${OWNER}/web`;
+const manifestOf = (app: string): string => `apps/${app}/deployment.yaml`;
+const MANIFEST = manifestOf("web");
 
 export interface PushResult {
   isAccepted: boolean;
@@ -11,19 +13,19 @@ export interface PushResult {
   output: string;
 }
 
-export function release(tag: string): Record<string, string> {
+export function release(tag: string, app = "web"): Record<string, string> {
   const manifest = `apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: web
+  name: ${app}
 spec:
   template:
     spec:
       containers:
-        - name: web
-          image: ${IMAGE}:${tag} # {"$imagepolicy": "flux-system:web"}
+        - name: ${app}
+          image: ${OWNER}/${app}:${tag} # {"$imagepolicy": "flux-system:${app}"}
 `;
-  return { [MANIFEST]: manifest };
+  return { [manifestOf(app)]: manifest };
 }
 
 /** A bare GitOps repository, and a clone for each writer. */

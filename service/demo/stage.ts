@@ -12,6 +12,7 @@ import { startService } from "../service.ts";
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
 /** Far above the default, so that a busy machine does not change the story. */
 const DEADLINE_MS = 30_000;
+export const STUCK_AFTER_MS = 2000;
 const USER_SETTINGS = /^(GIT_(?!EXEC_PATH$)|HIGHWATER_(?!DEBUG$)|REMOTE_USER$)/;
 
 /** A running service, and a temporary folder for repositories. */
@@ -19,6 +20,8 @@ export interface Stage {
   folder: string;
   url: string;
   guard(gitDir: string, name: string): Promise<void>;
+  /** Opens the page as a viewer. */
+  signInLink(): string;
 }
 
 /** The service and the folder last as long as `use` does. Changes this process's environment for good. */
@@ -30,7 +33,13 @@ export async function withStage(use: (stage: Stage) => Promise<void>): Promise<v
   try {
     dropUserSettings(folder);
     const data = join(folder, "data");
-    const options = { data, listen: "127.0.0.1:0", maxRequestSize: MAX_REQUEST_BYTES };
+    const options = {
+      data,
+      listen: "127.0.0.1:0",
+      maxRequestSize: MAX_REQUEST_BYTES,
+      stuckAfter: STUCK_AFTER_MS,
+      signInByLink: true,
+    };
     const service = await startService(options, pino({ level: "silent" }));
     const guard = async (gitDir: string, repository: string): Promise<void> => {
       const token = mintToken(readSecret({ data }), { role: "hook", repository });
@@ -40,8 +49,10 @@ export async function withStage(use: (stage: Stage) => Promise<void>): Promise<v
         deadline_ms: String(DEADLINE_MS),
       });
     };
+    const signInLink = (): string =>
+      `${service.url}/sign-in?token=${mintToken(readSecret({ data }), { role: "viewer" })}`;
     try {
-      await use({ folder, url: service.url, guard });
+      await use({ folder, url: service.url, guard, signInLink });
     } finally {
       await service.stop();
     }

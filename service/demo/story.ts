@@ -5,12 +5,13 @@ import type { Narrator } from "./narrator.ts";
 import { Scene, setTag } from "./scene.ts";
 import type { Stage } from "./stage.ts";
 
-const EU = "flux-eu";
+export const EU = "flux-eu";
 const US = "flux-us";
-const OPERATOR = "operator";
-const SHORT_WINDOW_SECONDS = 3;
+export const OPERATOR = "operator";
+export const SHORT_WINDOW_SECONDS = 3;
 
-export async function tellStory(stage: Stage, narrator: Narrator): Promise<void> {
+/** Gives the guarded repository, as the story leaves it. */
+export async function tellStory(stage: Stage, narrator: Narrator): Promise<Fleet> {
   await narrator.say(
     `Two clusters, ${EU} and ${US}, each write the newest ${IMAGE} tag that`,
     "they know of into one git repository. Neither looks at the tag that it overwrites.",
@@ -26,6 +27,7 @@ export async function tellStory(stage: Stage, narrator: Narrator): Promise<void>
   await takingTurns(scene);
   await rollingBack(scene);
   await narrator.say("With Highwater, main went back only once: when someone said why.");
+  return guarded;
 }
 
 async function newFleet(folder: string): Promise<Fleet> {

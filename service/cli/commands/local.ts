@@ -7,7 +7,8 @@ export function addLocalCommands(program: Command): void {
   program
     .command("demo")
     .description("race two clusters in a temporary folder, without the gate and then with it")
-    .action(exitWith(async () => (await import("../demo.ts")).demo()));
+    .option("--serve", "then leave the service running, and print a link to its web page")
+    .action(exitWith(async (options) => (await import("../demo.ts")).demo(options)));
 
   program
     .command("replay")

@@ -1,0 +1,19 @@
+import type { Screen, Visit } from "../page.ts";
+import { decisionPage } from "./decision.ts";
+import { decisionsPage } from "./decisions.ts";
+import { overviewPage } from "./overview.ts";
+import { pinPage } from "./pin.ts";
+import { pinsPage } from "./pins.ts";
+import { repositoriesPage } from "./repositories.ts";
+import { writersPage } from "./writers.ts";
+
+/** Every page here needs a reader's token. One with a `tab` is in the navigation. */
+export const PAGES: { path: string; tab?: string; render(visit: Visit): Promise<Screen> }[] = [
+  { path: "/", tab: "Overview", render: overviewPage },
+  { path: "/decisions", tab: "Decisions", render: decisionsPage },
+  { path: "/decisions/:id", render: decisionPage },
+  { path: "/pins", tab: "Pins", render: pinsPage },
+  { path: "/pins/:id", render: pinPage },
+  { path: "/writers", tab: "Writers", render: writersPage },
+  { path: "/repositories", tab: "Repositories", render: repositoriesPage },
+];

@@ -1,0 +1,60 @@
+import { type Status, statusOf } from "../../views/alerts.ts";
+import { listDecisions } from "../../views/decisions.ts";
+import type { PinView } from "../../views/pins.ts";
+import { listRepositories } from "../../views/repositories.ts";
+import type { Page } from "../../views/scope.ts";
+import { type Content, type Html, html, link } from "../html.ts";
+import type { Screen, Visit } from "../page.ts";
+import { alertCard } from "../parts/alerts.ts";
+import { empty, section } from "../parts/blocks.ts";
+import { decisionTable } from "../parts/decisions.ts";
+import { holdTable, pinTable } from "../parts/pins.ts";
+import { firstSteps } from "./repositories.ts";
+
+const RECENT = 15;
+const PINS_SHOWN = 8;
+
+function stuck({ alerts }: Status): Content {
+  const items = alerts.items.filter(({ event }) => event === "stuck");
+  return items.length > 0 && section("Stuck writers", items.map(alertCard));
+}
+
+function otherAlerts({ alerts }: Status): Content {
+  const items = alerts.items.filter(({ event }) => event !== "stuck");
+  const more = alerts.next && html`<p class="muted">Only the latest ${alerts.items.length} open alerts are shown.</p>`;
+  return (items.length > 0 || more) && section("Open alerts", [items.map(alertCard), more]);
+}
+
+function somePins(heading: string, state: string, { items }: Page<PinView>, list: (pins: PinView[]) => Html): Content {
+  const more = items.length > PINS_SHOWN && html`<p><a href="${link("/pins", { state })}">See them all</a></p>`;
+  return items.length > 0 && section(heading, [list(items.slice(0, PINS_SHOWN)), more]);
+}
+
+/** What may need attention, the most urgent first. Each gives nothing when all is well. */
+const ATTENTION: ((status: Status) => Content)[] = [
+  stuck,
+  otherAlerts,
+  ({ held }) => somePins("Active holds", "held", held, holdTable),
+  ({ belowFloor }) =>
+    somePins("Pins below their floor", "below-floor", belowFloor, (it) => pinTable("Below floor", it)),
+];
+
+const ALL_WELL = html`<div class="card good"><h3>Nothing needs attention</h3>
+  <p class="muted">No writer is stuck, no alert is open, nothing is held, and no pin is below its floor.</p></div>`;
+
+export async function overviewPage({ viewer }: Visit): Promise<Screen> {
+  const title = "Overview";
+  const repositories = await listRepositories(viewer, { limit: 1 });
+  const { items, next } = await listDecisions(viewer, { limit: RECENT });
+  if (repositories.items.length + items.length === 0)
+    return { title, body: html`<h1>${title}</h1>${firstSteps(viewer)}` };
+  const status = await statusOf(viewer);
+  const attention = ATTENTION.map((part) => part(status)).filter(Boolean);
+  const recent =
+    items.length > 0
+      ? [decisionTable(items), next && html`<p><a href="${link("/decisions")}">See all decisions</a></p>`]
+      : empty(html`No decisions yet. The next push to a guarded branch will show here. Until then,
+          <a href="${link("/pins")}">the pins</a> show what history holds.`);
+  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : ALL_WELL}${section("Recent decisions", recent)}`;
+  return { title, body };
+}

@@ -69,7 +69,9 @@ function titleOf({ findings, undecided }: Report): string {
 function summaryOf(report: Report): string {
   const sentences = report.undecided === undefined ? report.notes : [`Undecided: ${report.undecided}`, ...report.notes];
   const top = sentences.map((text) => `${markdownText(text.slice(0, MAX_NOTE_LENGTH))}\n\n`).join("");
-  return top + findingsTable(report.findings, MAX_SUMMARY_BYTES - Buffer.byteLength(top)) || titleOf(report);
+  const end = report.link ? `\n\n[The decision in full](<${report.link}>)` : "";
+  const table = findingsTable(report.findings, MAX_SUMMARY_BYTES - Buffer.byteLength(top + end));
+  return (top + table || titleOf(report)) + end;
 }
 
 function annotationOf(finding: Finding): Annotation {

@@ -24,6 +24,12 @@ export class Metrics {
     buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8],
     registers: this.registers,
   });
+  readonly notifications = new Counter({
+    name: "highwater_notifications_total",
+    help: "Tries to deliver a notification, by outcome",
+    labelNames: ["outcome"],
+    registers: this.registers,
+  });
   /** When each repository that is being read right now started to be. */
   readonly indexingSince = new Map<string, number>();
 
@@ -31,6 +37,7 @@ export class Metrics {
     // A series that appears only with its first event would hide that event from rate().
     for (const verdict of ["accept", "undecided"]) this.decisions.inc({ verdict, rule: "none" }, 0);
     for (const rule of RULE_IDS) this.decisions.inc({ verdict: "refuse", rule }, 0);
+    for (const outcome of ["delivered", "failed"]) this.notifications.inc({ outcome }, 0);
     for (const outcome of ["landed", "refused", "held_up"]) this.changes.inc({ outcome }, 0);
   }
 

@@ -16,9 +16,12 @@ const DAY_MS = 24 * 60 * 60_000;
 const HABIT_SPAN_MS = 28 * DAY_MS;
 const LOOK_BACK_MS = 90 * DAY_MS;
 const MAX_STEPS = 20_000;
-const REGULAR_GAPS = 7;
+/** A regular writer was at work in this many hours, or sixths of `quietAfter`. */
+const REGULAR_SLOTS = 8;
+const NIGHT_MS = DAY_MS / 3;
+const LONG_WEEKEND_MS = 3 * DAY_MS;
 
-/** How often each automation writer has lately changed pins. A burst shorter than `quietAfter` is no habit. */
+/** How often each automation writer has lately changed pins. A few bursts, or one working day, are no habit. */
 export function habitsIn(ledger: Ledger, policy: Policy, quietAfter: number, now: number): Habit[] {
   const byWriter = new Map<string, { writer: Writer; times: number[] }>();
   const byAuthor = new Map<string, { times: number[] }[]>();
@@ -53,7 +56,13 @@ function habitOf(writer: Writer, allTimes: number[], quietAfter: number): Habit 
     .slice(1)
     .map((time, index) => time - (times[index] ?? time))
     .sort((a, b) => a - b);
-  if (gaps.length < REGULAR_GAPS || last - (times[0] ?? last) < quietAfter) return { writer, last };
+  const span = last - (times[0] ?? last);
+  const slots = new Set(times.map((time) => Math.floor((last - time) / (quietAfter / 6))));
+  if (slots.size < REGULAR_SLOTS || span < 2 * quietAfter) return { writer, last };
   const usualGap = gaps[Math.floor(gaps.length / 2)] ?? 0;
-  return { writer, last, rhythm: { usualGap, silence: Math.max(2 * (gaps.at(-1) ?? 0), 4 * usualGap, quietAfter) } };
+  const longest = gaps.at(-1) ?? 0;
+  // One that rests at night may rest at the weekend too, and its first week cannot show that.
+  const mayRest = span < 7 * DAY_MS && longest >= Math.max(NIGHT_MS, 3 * usualGap);
+  const silence = Math.max(2 * longest, 4 * usualGap, quietAfter, mayRest ? longest + LONG_WEEKEND_MS : 0);
+  return { writer, last, rhythm: { usualGap, silence } };
 }

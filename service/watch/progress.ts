@@ -8,6 +8,8 @@ export const WATCH_JOB = "watch";
 export interface Progress {
   /** Steps up to here are history, or have had their alerts. */
   alerted: number;
+  /** When the history had been read. */
+  began?: number;
   /** What the table of pins was last made from. */
   pins?: { position: number; policy: string };
   tip?: string;

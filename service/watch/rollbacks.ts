@@ -1,9 +1,13 @@
-import type { Entry } from "../history/ledger.ts";
+import type { Entry, PinEvent } from "../history/ledger.ts";
 import { formatDuration } from "../policy/duration.ts";
+import { isIgnored } from "../policy/settings.ts";
+import type { Policy } from "../policy/types.ts";
 import { writerLabel } from "../policy/writers.ts";
 import { shortId } from "../rules/case.ts";
-import type { Finding, PassingChange } from "../rules/finding.ts";
+import type { PassingChange } from "../rules/finding.ts";
 import { judgeEntry } from "../rules/judge.ts";
+import { isDeclared } from "../rules/judge-move.ts";
+import { moveOf, setsValue } from "../rules/move.ts";
 import { type Standing, standingOf } from "../rules/standing.ts";
 import type { Alert, Condition } from "../store/alert-store.ts";
 import { activeHolds, type Branch, type HoldRow, NO_END } from "./pin-table.ts";
@@ -14,33 +18,52 @@ const HOLD_NOTICE_MS = 60 * 60_000;
 /** A person's downgrade lowers the floor, so nothing but a newer tag or time would end its alert. */
 const UNJUDGED_SHOWN_MS = 7 * 24 * 60 * 60_000;
 
+const enforcingPolicies = new WeakMap<Policy, Policy>();
+
+/** With warn mode taken out, a warning means a deliberate rollback or a doubt, and a refusal means a slip. */
+function enforcing(policy: Policy): Policy {
+  const strict: Policy = enforcingPolicies.get(policy) ?? {
+    ...policy,
+    mode: "enforce",
+    overrides: policy.overrides.map(({ mode: _, ...override }) => override),
+  };
+  enforcingPolicies.set(policy, strict);
+  return strict;
+}
+
+/** A declared change is a rollback unless it is an upgrade: hashes have no order to tell by. */
+function isRollback(policy: Policy, event: PinEvent): boolean {
+  if (event.declared === undefined || !setsValue(event) || isIgnored(policy, event.pin.file)) return false;
+  const { from, to, order, settings } = moveOf(policy, event);
+  const isEntitled = isDeclared(event.declared, settings.rollbackBy, event.declarer);
+  return isEntitled && from !== undefined && order.compare(from.tag, to.tag) !== "up";
+}
+
+function changeOf({ pin: { file, line, key, image, tag }, previous }: PinEvent): PassingChange {
+  return { file, line, pin: key, image, from: previous?.pin.tag ?? "", to: tag };
+}
+
 /** What one step that has just landed gives cause for. */
-export function landedAlerts({ branch, policy }: Branch, entry: Entry): Condition[] {
+export function landedAlerts({ branch, policy }: Branch, entry: Entry, now: number): Condition[] {
   const { step, events, position } = entry;
-  const isJudged = step.seen && !step.unjudged;
-  const reason = events.find(({ declared }) => declared !== undefined)?.declared;
-  if (isJudged && reason === undefined) return [];
-  const findings = judgeEntry(entry, { policy, landed: entry.previous });
   const writer = writerLabel(step.writer);
-  const alert = (event: Condition["event"], matching: Finding[], text: (list: string) => string): Condition[] => {
-    const changes = distinctChanges(matching);
+  // A commit that the gate did not see land may bear any date.
+  const since = step.seen ? step.time : now;
+  const alert = (event: Condition["event"], changes: PassingChange[], text: (list: string) => string): Condition[] => {
     if (changes.length === 0) return [];
     const details = { branch, writer, commit: step.commit, changes };
-    return [
-      { key: `${event} ${branch} ${position}`, event, since: step.time, text: text(listOfChanges(changes)), details },
-    ];
+    return [{ key: `${event} ${branch} ${position}`, event, since, text: text(listOfChanges(changes)), details }];
   };
   const where = `on ${branch} in ${shortId(step.commit)}`;
-  // Between values with no order, only the holds that it sets show a rollback.
-  const declared = findings.filter(
-    ({ level, rule, remedy }) => level === "allow" && (rule === "downgrade" || remedy !== undefined),
-  );
-  const slipped = isJudged ? [] : findings.filter(({ level, rule }) => rule === "downgrade" && level !== "allow");
+  const declared = events.filter((event) => isRollback(policy, event));
+  const reason = declared[0]?.declared;
+  const isJudged = step.seen && !step.unjudged;
+  const findings = isJudged ? [] : judgeEntry(entry, { policy: enforcing(policy), landed: entry.previous });
   return [
-    ...alert("rollback", declared, (list) => `${writer} rolled back ${list} ${where}: ${reason}`),
+    ...alert("rollback", declared.map(changeOf), (list) => `${writer} rolled back ${list} ${where}: ${reason}`),
     ...alert(
       "unjudged",
-      slipped.filter(({ level }) => level === "refuse" || policy.mode === "warn"),
+      distinctChanges(findings.filter(({ level, rule }) => rule === "downgrade" && level === "refuse")),
       (list) => `A downgrade by ${writer} landed ${where} without being judged: ${list}.`,
     ),
   ];
@@ -72,8 +95,15 @@ export function standsUntil(
   return ends.reduce((a, b) => Math.max(a, b), 0);
 }
 
-/** Holds in their last hour (or last quarter, if short), one alert a rollback; and when the others get there. */
-export async function endingHolds(at: Branch, now: number): Promise<{ ending: Lapsing[]; due: number[] }> {
+/**
+ * Holds in their last hour (or last quarter, if short), one alert a rollback; and when the others get there.
+ * One that was that far gone when the watch `began` is history.
+ */
+export async function endingHolds(
+  at: Branch,
+  began: number,
+  now: number,
+): Promise<{ ending: Lapsing[]; due: number[] }> {
   const { database, repository, branch } = at;
   const pins = await database
     .selectFrom("pins")
@@ -87,6 +117,7 @@ export async function endingHolds(at: Branch, now: number): Promise<{ ending: La
     for (const hold of JSON.parse(holds) as HoldRow[]) {
       if (hold.until === NO_END || hold.until <= now) continue;
       const noticeAt = Math.floor(hold.until - Math.min(HOLD_NOTICE_MS, (hold.until - hold.since) / 4));
+      if (noticeAt < began) continue;
       if (noticeAt > now) {
         due.push(noticeAt);
         continue;

@@ -4,7 +4,7 @@ import type { DecisionDetails } from "../store/decision-store.ts";
 import type { Tables } from "../store/schema.ts";
 import { distinctChanges, listOfChanges } from "./wording.ts";
 
-type Refusal = Tables["decisions"];
+type Refusal = Tables["decisions"] & { causes: string[] };
 
 /** A condition that ends by itself at `lapses`, unless something renews it. */
 export type Lapsing = Condition & { lapses: number };
@@ -13,6 +13,8 @@ export type Lapsing = Condition & { lapses: number };
 const TWO_RETRIES_MS = 35 * 60_000;
 /** People read the refusal. One who tries this often is more likely a bot that the policy does not know. */
 const TRIES_OF_A_PERSON = 5;
+/** A refusal for something else, such as one missed deadline, does not free a writer that is stuck. */
+const LATEST_CAUSES = 10;
 
 function causesOf({ findings, message }: DecisionDetails): string[] {
   if (message) return [message];
@@ -23,21 +25,27 @@ function causesOf({ findings, message }: DecisionDetails): string[] {
  * The loser of a healthy race is refused, catches up and stops asking. A writer is stuck only when it has kept asking
  * for the same thing for `stuckAfter`. `refusals` are the open ones, the latest first.
  */
-export function stuckWriters(refusals: Refusal[], stuckAfter: number, now: number): Lapsing[] {
+export function stuckWriters(refusals: Tables["decisions"][], stuckAfter: number, now: number): Lapsing[] {
   const byWriter = new Map<string, Refusal[]>();
   for (const row of refusals) {
     const key = `stuck ${row.writer_id} ${row.branch}`;
-    byWriter.set(key, [...(byWriter.get(key) ?? []), row]);
+    const own = byWriter.get(key) ?? [];
+    own.push({ ...row, causes: causesOf(JSON.parse(row.details)) });
+    byWriter.set(key, own);
   }
-  return [...byWriter].flatMap(([key, own]) => stuckIn(key, own, stuckAfter, now) ?? []);
+  return [...byWriter].flatMap(([key, own]) =>
+    own
+      .slice(0, LATEST_CAUSES)
+      .flatMap((_, index) => stuckIn(key, own.slice(index), stuckAfter, now) ?? [])
+      .slice(0, 1),
+  );
 }
 
 function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: number): Lapsing | undefined {
   const [latest] = refusals;
   if (!latest) return undefined;
-  const details: DecisionDetails = JSON.parse(latest.details);
-  const causes = new Set(causesOf(details));
-  const run = refusals.filter((row) => causesOf(JSON.parse(row.details)).some((cause) => causes.has(cause)));
+  const causes = new Set(latest.causes);
+  const run = refusals.filter((row) => row.causes.some((cause) => causes.has(cause)));
   const since = Math.min(...run.map(({ time }) => time));
   const tries = run.reduce((sum, { count }) => sum + count, 0);
   const span = latest.last_time - since;
@@ -47,6 +55,7 @@ function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: numb
   const lapses = Math.ceil(latest.last_time + patience);
   if (lapses <= now) return undefined;
 
+  const details: DecisionDetails = JSON.parse(latest.details);
   const refused = details.findings.filter(({ level }) => level === "refuse");
   const changes = distinctChanges(refused);
   const rules = [...new Set(refused.map(({ rule }) => rule))].join(", ");

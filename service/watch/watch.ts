@@ -59,7 +59,9 @@ async function watch(gate: Gate, guarded: Guarded, options: WatchOptions): Promi
   for (const [branch, reached] of progress) {
     const at = branches.get(branch);
     const next = at ? await readOn(gate, at, alerts, reached, blob) : await dropPins(gate, repository, branch, reached);
-    if (next) await notes.set(branch, next);
+    if (!next) continue;
+    await notes.set(branch, next);
+    progress.set(branch, next);
   }
 
   const now = Date.now();
@@ -67,7 +69,13 @@ async function watch(gate: Gate, guarded: Guarded, options: WatchOptions): Promi
   const holding: Lapsing[] = stuckWriters(refusals, options.stuckAfter, now);
   const due: number[] = [];
   for (const at of branches.values()) {
-    const [writers, holds] = [await quietWriters(at, options.quietAfter, now), await endingHolds(at, now)];
+    const reached = progress.get(at.branch);
+    // Half a history would make a busy writer look quiet.
+    if (!reached) continue;
+    const [writers, holds] = [
+      await quietWriters(at, options.quietAfter, now),
+      await endingHolds(at, reached.began ?? 0, now),
+    ];
     holding.push(...writers.quiet, ...holds.ending);
     due.push(...writers.due, ...holds.due);
   }
@@ -108,12 +116,13 @@ async function readOn(
   // A run that was cut off may have raised some already.
   const raised = new Set((await alerts.open()).map(({ key }) => key));
   for (const entry of landed) {
-    for (const alert of landedAlerts(at, entry)) if (!raised.has(alert.key)) await alerts.raise(alert);
+    for (const alert of landedAlerts(at, entry, Date.now())) if (!raised.has(alert.key)) await alerts.raise(alert);
     gate.metrics.changes.inc({ outcome: "landed" }, entry.events.filter(changesValue).length);
     if (entry.position % 200 === 0) await nextTurn();
   }
   return {
     alerted: ledger.length,
+    began: reached.began ?? Date.now(),
     pins: { position: ledger.length, policy },
     tip: ledger.tip,
     time: ledger.last?.step.time,

@@ -30,6 +30,11 @@ export function addServiceCommands(program: Command): void {
       setting("--public-url <url>", "where people reach the service, for links in messages").argParser(httpUrl),
     )
     .addOption(setting("--notify-url <url>", "where to post alerts, such as a Slack webhook").argParser(httpUrl))
+    .addOption(setting("--notify-secret-file <file>", 'key that signs notifications (default: see "notify-key")'))
+    .addOption(
+      setting("--notify-timeout <duration>", "how long --notify-url has to answer (default: 10s)").argParser(duration),
+    )
+    .addOption(setting("--private-metrics", "make /metrics need a viewer token for all repositories"))
     .addOption(
       setting("--stuck-after <duration>", "how long a writer is refused before it is stuck (default: 10m)").argParser(
         duration,
@@ -50,6 +55,14 @@ export function addServiceCommands(program: Command): void {
       setting("--github-sweep <duration>", "how often to look for lost deliveries (default: 5m)").argParser(duration),
     )
     .action(exitWith(async (options) => (await import("../serve.ts")).serve(options)));
+
+  program
+    .command("notify-key")
+    .description("print the key that signs notifications")
+    .addOption(setting("--data <dir>", "the service's data folder"))
+    .addOption(setting("--secret-file <file>", "the service's secret"))
+    .addOption(setting("--notify-secret-file <file>", "the service's own key for notifications, if it has one"))
+    .action(exitWith(async (options) => (await import("../notify-key.ts")).printNotifyKey(options)));
 
   program
     .command("token")

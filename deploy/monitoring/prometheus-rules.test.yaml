@@ -1,0 +1,32 @@
+# Run with: promtool test rules prometheus-rules.test.yaml
+rule_files: [prometheus-rules.yaml]
+tests:
+  # A healthy race, and one failed delivery that the retry mends.
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="highwater"}', values: 1+0x30 }
+      - { series: 'highwater_decisions_total{verdict="refuse",rule="downgrade"}', values: 0+5x30 }
+      - { series: highwater_stuck_writers, values: 0+0x30 }
+      - { series: 'highwater_open_alerts{event="rollback"}', values: 1+0x30 }
+      - { series: 'highwater_notifications_total{outcome="failed"}', values: 0 1+0x29 }
+      - { series: 'highwater_pending_jobs{kind="notify"}', values: 0 1 0+0x28 }
+    promql_expr_test:
+      - { expr: 'ALERTS{alertstate="firing"}', eval_time: 13m, exp_samples: [] }
+  # Everything is wrong at once.
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="highwater"}', values: 0+0x30 }
+      - { series: 'highwater_decisions_total{verdict="undecided",rule="none"}', values: 0+1x30 }
+      - { series: highwater_stuck_writers, values: 1+0x30 }
+      - { series: 'highwater_open_alerts{event="quiet"}', values: 1+0x30 }
+      - { series: 'highwater_open_alerts{event="unjudged"}', values: 1+0x30 }
+      - { series: 'highwater_decision_duration_seconds_bucket{le="2"}', values: 0+0x30 }
+      - { series: 'highwater_decision_duration_seconds_bucket{le="4"}', values: 0+1x30 }
+      - { series: 'highwater_decision_duration_seconds_bucket{le="+Inf"}', values: 0+1x30 }
+      - { series: highwater_index_lag_seconds, values: 0+60x30 }
+      - { series: 'highwater_notifications_total{outcome="failed"}', values: 0+1x30 }
+      - { series: 'highwater_pending_jobs{kind="notify"}', values: 1+0x30 }
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{ labels: "{}", value: 8 }]

@@ -1,0 +1,50 @@
+# Prometheus alert rules for Highwater. They expect the scrape job to be named "highwater".
+# Replicas report the same gauges from the database, so those are taken with max().
+groups:
+  - name: highwater
+    rules:
+      - alert: HighwaterDown
+        expr: absent(up{job="highwater"} == 1)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Highwater does not answer. Guarded pushes are refused, or pass unjudged under --on-error accept.
+      - alert: HighwaterUndecided
+        expr: sum(increase(highwater_decisions_total{verdict="undecided"}[15m])) > 3
+        labels: { severity: warning }
+        annotations:
+          summary: Highwater could not decide on several pushes. Its log has the cause.
+      - alert: HighwaterWriterStuck
+        expr: max(highwater_stuck_writers) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A writer keeps being refused, and its other images wait. Run "highwater status".
+      - alert: HighwaterWriterQuiet
+        expr: max(highwater_open_alerts{event="quiet"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Automation that pushed regularly has stopped. Run "highwater status".
+      - alert: HighwaterUnjudgedDowngrade
+        expr: max(highwater_open_alerts{event="unjudged"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A downgrade landed without being judged. Run "highwater status".
+      - alert: HighwaterSlow
+        expr: histogram_quantile(0.95, sum by (le) (rate(highwater_decision_duration_seconds_bucket[15m]))) > 2
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Decisions take more than half of the hook's default deadline.
+      - alert: HighwaterIndexBehind
+        expr: max(highwater_index_lag_seconds) > 300
+        labels: { severity: warning }
+        annotations:
+          summary: A repository's history has been loading for five minutes. Its pushes are undecided meanwhile.
+      - alert: HighwaterNotificationsFailing
+        expr: >-
+          max(highwater_pending_jobs{kind="notify"}) > 0
+          and sum(increase(highwater_notifications_total{outcome="failed"}[15m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Notifications are not reaching --notify-url. The service's log has the cause.

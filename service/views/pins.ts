@@ -188,7 +188,9 @@ export async function findPin(
   const tags: string[] = [];
   // The order is partial, so each tag goes just below the first that is above it.
   for (const tag of new Set([...versions, ...refused].map((it) => it.tag))) {
-    const above = tags.findIndex((other) => order.compare(tag, other) === "up");
+    // Most tags top all before them, which saves a search that would hold up pushes.
+    const isHighest = order.compare(tags.at(-1) ?? tag, tag) === "up";
+    const above = isHighest ? -1 : tags.findIndex((other) => order.compare(tag, other) === "up");
     tags.splice(above < 0 ? tags.length : above, 0, tag);
   }
   return { ...viewOf(row), timeline: { versions, earlier: events.length - shown.length, refused, tags } };

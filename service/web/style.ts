@@ -21,6 +21,7 @@ a:hover, p a { text-decoration: underline; }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px; }
 main:focus-visible { outline: none; }
 code, pre { font: 12.5px/1.45 var(--mono); }
+code { display: inline-block; }
 pre { margin: 8px 0; padding: 8px 10px; border-radius: 4px; background: var(--plain-wash); white-space: pre-wrap; }
 h1 { margin: 20px 0 12px; font-size: 20px; line-height: 1.3; }
 h2 { margin: 24px 0 8px; font-size: 15px; }
@@ -47,6 +48,7 @@ footer { padding-block: 24px; color: var(--muted); font-size: 12px; }
 
 .card, table { background: var(--card); border: 1px solid var(--line); border-radius: 6px; }
 .card { margin: 8px 0; padding: 12px 14px; }
+.card > h2 { margin-top: 4px; }
 .card.bad { border-left: 3px solid var(--bad); }
 .card.warn { border-left: 3px solid var(--warn); }
 .card.good { border-left: 3px solid var(--good); }
@@ -71,7 +73,8 @@ td { min-width: 110px; border-top: 1px solid var(--line); }
 .paging { display: flex; gap: 20px; margin-top: 10px; }
 
 .filters { display: flex; flex-wrap: wrap; align-items: end; gap: 8px; margin-bottom: 12px; }
-.filters label { flex: 1 1 130px; min-width: 0; max-width: 320px; }
+.filters label { flex: 1 1 110px; min-width: 0; max-width: 320px; }
+.filters label:has([type="date"]) { flex-basis: 140px; }
 .filters a { padding: 6px; }
 label { display: block; color: var(--muted); font-size: 12px; font-weight: 600; }
 input, select, button {
@@ -89,6 +92,7 @@ button.primary { height: 32px; border-color: var(--link); background: var(--link
   .bar, main, footer { padding-inline: 12px; }
   .bar nav { order: 1; width: 100%; column-gap: 14px; font-size: 13px; }
   .bar nav a { padding-top: 8px; }
+  h1 { font-size: 17px; }
   .card h3 .muted { width: 100%; }
   input, select { font-size: 16px; padding-block: 0; }
   dl.card.facts { grid-template-columns: 1fr 1fr; column-gap: 12px; }

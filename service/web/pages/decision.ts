@@ -10,13 +10,12 @@ const LEVELS = { refuse: "refused", warn: "warning", allow: "declared" };
 const SOURCES: Record<string, string> = { hook: "The hook", check: "A check on GitHub", landed: "After it had landed" };
 
 function findingCard(finding: DecisionView["findings"][number]): Html {
-  const { rule, level, message, remedy, retryAt, commit, writer } = finding;
+  const { rule, level, message, remedy, commit, writer, time } = finding;
   return html`<article class="card ${LEVEL_TONES[level]}">
     <h3>${badge(`${rule}: ${LEVELS[level]}`, LEVEL_TONES[level])} <span>${change(finding)}</span></h3>
-    <small>${place(finding)} · commit ${commitId(commit)} by ${writer}</small>
+    <small>${place(finding)} · commit ${commitId(commit)} by ${writer} · as judged at ${clock(time)}</small>
     <p>${message}</p>
     ${remedy && html`<p><strong>What to do:</strong> ${remedy}</p>`}
-    ${retryAt && html`<p class="muted">This rule lets a retry pass from ${clock(retryAt)} (${ago(retryAt)}).</p>`}
   </article>`;
 }
 

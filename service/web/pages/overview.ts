@@ -1,11 +1,11 @@
 import { type Status, statusOf } from "../../views/alerts.ts";
-import { listDecisions } from "../../views/decisions.ts";
+import { findDecision, listDecisions } from "../../views/decisions.ts";
 import type { PinView } from "../../views/pins.ts";
 import { listRepositories } from "../../views/repositories.ts";
-import type { Page } from "../../views/scope.ts";
+import type { Page, Viewer } from "../../views/scope.ts";
 import { type Content, type Html, html, link } from "../html.ts";
 import type { Screen, Visit } from "../page.ts";
-import { alertCard } from "../parts/alerts.ts";
+import { alertCard, stuckCard } from "../parts/alerts.ts";
 import { empty, section } from "../parts/blocks.ts";
 import { decisionTable } from "../parts/decisions.ts";
 import { holdTable, pinTable } from "../parts/pins.ts";
@@ -14,9 +14,12 @@ import { firstSteps } from "./repositories.ts";
 const RECENT = 15;
 const PINS_SHOWN = 8;
 
-function stuck({ alerts }: Status): Content {
+async function stuck({ alerts }: Status, viewer: Viewer): Promise<Content> {
   const items = alerts.items.filter(({ event }) => event === "stuck");
-  return items.length > 0 && section("Stuck writers", items.map(alertCard));
+  const cards = items.map(async (it) =>
+    stuckCard(it, it.decision ? await findDecision(viewer, it.decision) : undefined),
+  );
+  return items.length > 0 && section("Stuck writers", await Promise.all(cards));
 }
 
 function otherAlerts({ alerts }: Status): Content {
@@ -31,7 +34,7 @@ function somePins(heading: string, state: string, { items }: Page<PinView>, list
 }
 
 /** What may need attention, the most urgent first. Each gives nothing when all is well. */
-const ATTENTION: ((status: Status) => Content)[] = [
+const ATTENTION: ((status: Status, viewer: Viewer) => Content | Promise<Content>)[] = [
   stuck,
   otherAlerts,
   ({ held }) => somePins("Active holds", "held", held, holdTable),
@@ -49,7 +52,7 @@ export async function overviewPage({ viewer }: Visit): Promise<Screen> {
   if (repositories.items.length + items.length === 0)
     return { title, body: html`<h1>${title}</h1>${firstSteps(viewer)}` };
   const status = await statusOf(viewer);
-  const attention = ATTENTION.map((part) => part(status)).filter(Boolean);
+  const attention = (await Promise.all(ATTENTION.map((part) => part(status, viewer)))).filter(Boolean);
   const recent =
     items.length > 0
       ? [decisionTable(items), next && html`<p><a href="${link("/decisions")}">See all decisions</a></p>`]

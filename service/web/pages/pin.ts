@@ -37,7 +37,7 @@ export async function pinPage({ gate, viewer, id, query }: Visit): Promise<Scree
     ${facts({
       Version: html`<code>${valueText(pin)}</code> ${pin.belowFloor && badge("below floor", "bad")}
         <small>set ${ago(pin.changed)} by ${pin.writer}</small>`,
-      Floor: pin.floor ? html`<code>${pin.floor}</code>` : "None: its tags have no order",
+      Floor: pin.floor ? html`<code>${pin.floor}</code>` : "None",
       Place: place(pin),
       Branch: branchText(pin),
     })}

@@ -20,6 +20,8 @@ function shape(index: number): Html {
 
 export interface WriterMarks {
   of(writer: string): Html;
+  /** 0 for the one that wrote most. */
+  rank(writer: string): number;
   legend: [mark: Html, name: string][];
 }
 
@@ -32,5 +34,6 @@ export function writerMarks(events: TimelineEvent[]): WriterMarks {
     const isShared = index === shared && writers.length > SHAPES.length;
     return [shape(index), isShared ? `${writers.length - shared} other writers` : writer];
   });
-  return { of: (writer) => shape(Math.min(writers.indexOf(writer), shared)), legend };
+  const rank = (writer: string): number => writers.indexOf(writer);
+  return { of: (writer) => shape(Math.min(rank(writer), shared)), rank, legend };
 }

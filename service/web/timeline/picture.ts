@@ -85,7 +85,10 @@ export function timelinePicture(events: TimelineEvent[], tags: string[]): Conten
   const points = events.map((event, index): Point => ({ ...event, x: xs[index] ?? 0, y: rows.yOf(event.tag) }));
   const marks = writerMarks(events);
   const refusals = points.filter(({ kind }) => kind === "refusal");
-  const versions = points.filter(({ kind }) => kind === "version");
+  // Rare writers are drawn last, so that a busy one does not hide them.
+  const versions = points
+    .filter(({ kind }) => kind === "version")
+    .sort((a, b) => marks.rank(a.writer) - marks.rank(b.writer));
   const tabIndex = refusals.length > MOST_TAB_STOPS ? -1 : 0;
   const summary = `${counted(versions.length, "version")} and ${counted(refusals.length, "refused attempt")} over time`;
   const grid = rows.labelled.map(rows.yOf).map((y) => html`<line class="grid" x2="100%" y1="${y}" y2="${y}"/>`);

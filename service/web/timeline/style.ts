@@ -9,13 +9,13 @@ export const TIMELINE_STYLE = `
 .timeline svg { overflow: visible; }
 .timeline text { fill: var(--muted); font-size: 11.5px; }
 .tags text { fill: var(--text); font: 12px var(--mono); text-anchor: end; }
-.timeline .count { fill: var(--bad); font-weight: 600; }
+.timeline .count { fill: var(--bad); font-weight: 600; stroke: var(--card); stroke-width: 4; paint-order: stroke; }
 .timeline figcaption { margin-top: 6px; }
 .grid { stroke: var(--line); shape-rendering: crispEdges; }
 .step { stroke: var(--edge); stroke-width: 2; }
 .step.down { stroke: var(--warn); stroke-dasharray: 4 3; }
 .mark { stroke: var(--card); stroke-width: 2; paint-order: stroke; }
-.crowded .mark { transform: scale(0.65); stroke-width: 1; }
+.crowded .mark { transform: scale(0.65); stroke-width: 0; }
 .crowded .step:not(.down) { stroke-width: 1; }
 .ring { fill: var(--card); stroke: var(--text); stroke-width: 1.25; }
 .cross { stroke: var(--bad); stroke-width: 2.5; stroke-linecap: round; }
@@ -25,6 +25,6 @@ a:hover .target, a:focus .target { fill: var(--bad-wash); stroke: var(--bad); }
 @media (max-width: 800px) {
   .wide { display: none; }
   .narrow { display: block; }
-  .crowded .mark { transform: scale(0.45); stroke-width: 0; }
+  .crowded .mark { transform: scale(0.45); }
 }
 `;

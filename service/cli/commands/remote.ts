@@ -1,0 +1,56 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../../policy/duration.ts";
+import { RULE_IDS } from "../../rules/finding.ts";
+import { exitWith, formatOption, httpUrl, setting } from "./options.ts";
+
+export const DEFAULT_URL = "http://127.0.0.1:8470";
+
+/** A time, or a duration that counts back from now. One without a zone is in UTC, as the output is. */
+function moment(text: string): number {
+  const [, day, clock = "00:00", zone = "Z"] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/.exec(text) ?? [];
+  const time = day ? Date.parse(`${day}T${clock}${zone}`) : Date.now() - (parseDuration(text) || Number.NaN);
+  if (Number.isFinite(time) && (!day || new Date(day).toISOString().startsWith(day))) return time;
+  throw new InvalidArgumentError("Give a duration such as 2h, a day such as 2025-03-01, or 2025-03-01T09:30Z.");
+}
+
+function positive(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number from 1.");
+}
+
+function withSourceOptions(command: Command): Command {
+  return command
+    .addOption(formatOption("text", "json"))
+    .addOption(setting("--url <url>", `the service (default: ${DEFAULT_URL})`).argParser(httpUrl))
+    .addOption(setting("--token <token>", "a viewer's or admin's token; better set as the variable"))
+    .addOption(setting("--data <dir>", "the service's data folder: read directly or, with --url, to mint a token"))
+    .addOption(setting("--secret-file <file>", "the service's secret, to mint a token"))
+    .addOption(setting("--database <url>", "the service's database, to read directly"));
+}
+
+/** Commands that show what a service knows, from anywhere. */
+export function addRemoteCommands(program: Command): void {
+  withSourceOptions(
+    program
+      .command("log")
+      .description("list the service's decisions, or show one in full")
+      .argument("[id]", "a decision's id")
+      .option("--repository <name>", "only this repository")
+      .option("--branch <name>", "only this branch")
+      .addOption(new Option("--verdict <verdict>", "only this verdict").choices(["accept", "refuse", "undecided"]))
+      .addOption(new Option("--rule <rule>", "only with a finding of this rule").choices(RULE_IDS))
+      .option("--writer <text>", "part of a writer's name, or its id")
+      .option("--place <text>", "part of an image's name or a file's path, or a pin's id")
+      .option("--since <time>", "a time, or how long ago, such as 2h", moment)
+      .option("--until <time>", "likewise", moment)
+      .option("-n, --limit <count>", "the most decisions to list", positive, 20),
+  ).action(exitWith(async (id, options) => (await import("../log.ts")).log(id, options)));
+
+  withSourceOptions(
+    program
+      .command("status")
+      .description("show what needs attention, and the repositories and writers")
+      .option("--repository <name>", "only this repository"),
+  ).action(exitWith(async (options) => (await import("../status.ts")).status(options)));
+}

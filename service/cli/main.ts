@@ -5,6 +5,7 @@ import { VERSION } from "../package.ts";
 import { printable } from "../report/printable.ts";
 import { addHostCommands } from "./commands/host.ts";
 import { addLocalCommands } from "./commands/local.ts";
+import { addRemoteCommands } from "./commands/remote.ts";
 import { addServiceCommands } from "./commands/service.ts";
 
 const UNDECIDED_OR_WRONG_USAGE = 2;
@@ -16,6 +17,7 @@ const program = new Command("highwater")
   .exitOverride();
 addLocalCommands(program);
 addServiceCommands(program);
+addRemoteCommands(program);
 addHostCommands(program);
 
 // A reader such as `head` may stop early.

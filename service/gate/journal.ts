@@ -46,6 +46,8 @@ export class Journal {
       automation: isAutomation(known.policy, writer),
       policy: known.blob ?? "defaults",
       changes: passing,
+      // A push from a tip that the branch has left has lost. Should it land after all, the ledger says so.
+      isPending: mayLand && (base === undefined || base === known.ledgers.get(branch)?.tip),
     };
     const savedId = await this.database.transaction().execute(async (transaction) => {
       const store = new LedgerStore(transaction, repository);

@@ -32,6 +32,8 @@ export interface NewDecision extends Omit<DecisionDetails, "author" | "pusher" |
   source: "hook" | "check" | "landed";
   writer: Writer;
   automation: boolean;
+  /** Whether it is waiting to land, as far as is known now. */
+  isPending?: boolean;
 }
 
 /** The same refusal after a longer pause is a new decision. */
@@ -45,19 +47,30 @@ function repeatKeyOf(decision: NewDecision, writer: string): string | null {
   return idOf(writer, branch, verdict, source, policy, message, pullRequest, asked);
 }
 
-/** Lines for filters to search: each pin's id, file and image. */
+/** Lines for filters to search, in lower case: each pin's id, file and image. */
 function placesOf({ repository, branch, findings, changes }: NewDecision): string {
   const places = [...findings, ...changes].flatMap(({ file, pin = "", image }) => [
     pinId(repository, branch, file, pin),
     file,
     image,
   ]);
-  return `\n${[...new Set(places)].join("\n")}\n`;
+  return `\n${[...new Set(places)].join("\n")}\n`.toLowerCase();
 }
 
 /** Gives the id under which it is kept, which for a repeat is that of the first. Call it in a transaction. */
 export async function saveDecision(database: Database, decision: NewDecision, now: number): Promise<string> {
-  const { id, repository, branch, tip, verdict, source, writer, automation, ...rest } = decision;
+  const {
+    id,
+    repository,
+    branch,
+    tip,
+    verdict,
+    source,
+    writer,
+    automation,
+    isPending = verdict !== "refuse",
+    ...rest
+  } = decision;
   const { name, email, pusher, key } = writer;
   const writer_id = writerId(repository, writer);
   const repeat_key = repeatKeyOf(decision, writer_id);
@@ -74,7 +87,7 @@ export async function saveDecision(database: Database, decision: NewDecision, no
       .execute();
 
   const details: DecisionDetails = { author: { name, email }, pusher, key, ...rest };
-  const landed = { landed: 1, check: null, hook: verdict === "refuse" ? 0 : null }[source];
+  const landed = { landed: 1, check: null, hook: isPending ? null : 0 }[source];
   const saved = await database
     .insertInto("decisions")
     .values({

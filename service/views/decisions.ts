@@ -8,6 +8,7 @@ import {
   DEFAULT_PAGE_SIZE,
   inScope,
   isoTime,
+  lowerCaseContains,
   type Page,
   type PageRequest,
   pageOf,
@@ -107,7 +108,7 @@ export async function listDecisions(viewer: Viewer, filter: DecisionFilter = {})
     .where(afterCursor(cursor, { last_time: "number", id: "string" }, "<"));
   if (rule) query = query.where("rules", "like", `%,${rule},%`);
   if (writer) query = query.where((where) => where.or([where("writer_id", "=", writer), contains("writer", writer)]));
-  if (place) query = query.where(contains("places", place));
+  if (place) query = query.where(lowerCaseContains("places", place));
   if (since !== undefined) query = query.where("last_time", ">=", since);
   if (until !== undefined) query = query.where("time", "<", until);
   const rows = await query

@@ -28,13 +28,23 @@ export class BadCursor extends UserError {}
 /** Whether the repository that `column` names is one that the viewer may see. */
 export function inScope({ scope: { repository, host } }: Viewer, column = "repository"): RawBuilder<boolean> {
   if (repository !== undefined) return sql`${sql.ref(column)} = ${repository}`;
-  if (host !== undefined) return sql`${sql.ref(column)} in (select name from repositories where host = ${host})`;
-  return sql`1 = 1`;
+  if (host === undefined) return sql`1 = 1`;
+  // The `|| ''` keeps the planner off the index by repository, which visits a host's rows ten times more slowly.
+  return sql`${sql.ref(column)} || '' in (select name from repositories where host = ${host})`;
+}
+
+function anywhere(text: string): string {
+  return `%${text.replace(/[!%_]/g, "!$&")}%`;
+}
+
+/** As `contains`, but quicker, for a column that is stored in lower case. */
+export function lowerCaseContains(column: string, text: string): RawBuilder<boolean> {
+  return sql`${sql.ref(column)} like ${anywhere(text.toLowerCase())} escape '!'`;
 }
 
 /** Whether `column` holds `text`, in any case. */
 export function contains(column: string, text: string): RawBuilder<boolean> {
-  return sql`lower(${sql.ref(column)}) like lower(${`%${text.replace(/[!%_]/g, "!$&")}%`}) escape '!'`;
+  return sql`lower(${sql.ref(column)}) like lower(${anywhere(text)}) escape '!'`;
 }
 
 /** The rows after a cursor, for a list ordered by `columns`. Each is named with its type. */

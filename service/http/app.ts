@@ -1,15 +1,20 @@
 import express, { type ErrorRequestHandler, type Express } from "express";
 import { sql } from "kysely";
+import { apiRouter } from "../api/router.ts";
+import { type MetricsOptions, metricsRoute } from "../metrics/route.ts";
+import { webRoutes } from "../web/routes.ts";
 import { githubRoute } from "./github-route.ts";
 import { type HookRouteOptions, hookRoute } from "./hook-route.ts";
 
-export function createApp(options: HookRouteOptions & { githubWebhookSecret?: string }): Express {
+export function createApp(options: HookRouteOptions & MetricsOptions & { githubWebhookSecret?: string }): Express {
   const { database, log } = options.gate;
   const app = express();
   app.disable("x-powered-by");
   app.post("/hook", hookRoute(options));
   if (options.githubWebhookSecret) app.use(githubRoute(options.gate, options.githubWebhookSecret));
+  app.use(apiRouter(options.gate, options.secret));
   app.get("/healthz", (_request, response) => void response.type("text/plain").send("ok\n"));
+  app.get("/metrics", metricsRoute(options));
   app.get("/readyz", async (_request, response) => {
     try {
       await sql`select 1`.execute(database);
@@ -19,6 +24,7 @@ export function createApp(options: HookRouteOptions & { githubWebhookSecret?: st
       response.status(503).type("text/plain").send("The database does not answer.\n");
     }
   });
+  app.use(webRoutes(options));
   app.use((_request, response) => void response.status(404).type("text/plain").send("No such route.\n"));
   const failed: ErrorRequestHandler = (error, _request, response, _next) => {
     const status = error.status >= 400 && error.status < 500 ? error.status : 500;

@@ -1,5 +1,6 @@
 import { appendFileSync, chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import Libsql from "libsql";
 import { beforeAll, describe, expect, test } from "vitest";
 import { configure, expectOneError, standIn, withTags } from "../gate/support.ts";
 import { highwater, scratch } from "../support/process.ts";
@@ -26,7 +27,10 @@ async function doctor(repo) {
 
 test("a healthy install passes, and neither the repository nor the record changes", async () => {
   const repo = await withTags(service, ["1.1.0", "1.2.0"]);
-  const record = () => ["highwater.db", "highwater.db-wal"].map((it) => snapshot(service.data)[it]);
+  // Jobs come and go by the clock, and the tables that they fill follow from these.
+  const tables = ["repositories", "segments", "accepted_pushes", "refused_downgrades", "decisions"];
+  const database = new Libsql(join(service.data, "highwater.db"));
+  const record = () => tables.map((table) => database.prepare(`select * from ${table}`).all());
   const before = [snapshot(repo.bare), record()];
   const { status, stdout } = await highwater(["doctor", repo.bare]);
   expect(stdout).toMatch(/ok +trial +A downgrade of cart.yaml \(1.2.0 -> 1.1.0\) would be refused/);

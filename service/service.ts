@@ -10,6 +10,7 @@ import { type AppOptions, GitHubApp } from "./github/app.ts";
 import { startGitHubJobs } from "./github/jobs.ts";
 import { createApp } from "./http/app.ts";
 import { listen, parseAddress } from "./http/listen.ts";
+import { defineLandingJob } from "./landing/job.ts";
 import { type NotifyOptions, startNotifying } from "./notify/notify.ts";
 import { openDatabase } from "./store/database.ts";
 import { startWatching, type WatchOptions } from "./watch/watch.ts";
@@ -72,6 +73,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     await startWatching(gate, options);
     startNotifying(gate, { ...options, data });
     if (github) await startGitHubJobs(gate, github, options.githubSweep);
+    defineLandingJob(gate);
     gate.jobs.start();
     const app = createApp({ ...options, gate, secret, maxRequestBytes: options.maxRequestSize });
     server.removeAllListeners("request").on("request", app);

@@ -6,6 +6,7 @@ import { findDecision, listDecisions } from "../views/decisions.ts";
 import { findPin, listPins } from "../views/pins.ts";
 import { listRepositories } from "../views/repositories.ts";
 import { listWriters } from "../views/writers.ts";
+import { LANDING_ROUTES } from "./landing-routes.ts";
 import { branch, flag, limit, oneOf, paging, repository, text, time } from "./parameters.ts";
 import { type Route, route } from "./route.ts";
 import * as schemas from "./schemas.ts";
@@ -107,4 +108,5 @@ export const ROUTES: Route[] = [
     response: schemas.status,
     answer: ({ viewer }, { query }) => statusOf(viewer, query.repository),
   }),
+  ...LANDING_ROUTES,
 ];

@@ -29,7 +29,16 @@ const policyVersion = text.describe('The git blob of the policy file, or "defaul
 const place = { file: text, line: count, pinId: text, image: text, from: text, to: text };
 const pusher = maybeText.describe("As the host authenticated it, or null if it named none.");
 
-const changes = z.array(named("Change", z.object({ ...place, pin: text })));
+const changes = z.array(
+  named(
+    "Change",
+    z.object({
+      ...place,
+      pin: text,
+      salvaged: z.literal(true).optional().describe("Its push was refused, and the service took it to land itself."),
+    }),
+  ),
+);
 
 const finding = named(
   "Finding",
@@ -179,4 +188,50 @@ export const status = named("Status", z.object({ alerts, held: pins, belowFloor:
 export const problem = named(
   "Problem",
   z.object({ error: text, parameters: z.array(text).optional().describe("The parameters at fault.") }),
+);
+
+const way = z.enum(["salvage", "intake"]);
+const outcome = { ...place, pin: text, writer: text, way };
+
+export const landings = page(
+  "LandingPage",
+  named(
+    "Landing",
+    z.object({
+      repository: text,
+      branch: text,
+      commit: maybeText.describe("Null when nothing of the batch could land."),
+      time,
+      landed: z.array(z.object(outcome)),
+      leftOut: z.array(z.object({ ...outcome, reason: text })),
+    }),
+  ),
+);
+
+export const waiting = page(
+  "WaitingPage",
+  named(
+    "Waiting",
+    z.object({
+      repository: text,
+      branch: text,
+      way,
+      from: maybeText.describe("The intake branch."),
+      writer: text,
+      time,
+      due: time,
+      changes,
+    }),
+  ),
+);
+
+const name = z.string().regex(/^[^\0]{1,500}$/);
+
+export const pushUrl = named(
+  "PushUrl",
+  z.object({
+    repository: name.optional(),
+    host: name.optional(),
+    url: z.string().max(2000).nullable().describe("For a host, with `{repository}` for each name. Null takes it away."),
+  }),
 );

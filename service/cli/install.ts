@@ -13,6 +13,7 @@ import { POLICY_FILE } from "../policy/parse.ts";
 import { counted } from "../report/counted.ts";
 import { type HookOptions, hookConfig } from "./hook-settings.ts";
 import { printLines, warn } from "./output.ts";
+import { type PushUrlOptions, sendPushUrl } from "./push-url.ts";
 
 /** Floors are kept under the token's name, so what was guarded before keeps the one it has. */
 function grantFor(layout: Layout, installed: Token | undefined, { name, all }: HookOptions & TargetOptions): Grant {
@@ -28,10 +29,17 @@ function nameIn(token: Token | undefined): string | undefined {
   return token?.repository ?? token?.host;
 }
 
-export async function install(path: string, options: HookOptions & TargetOptions): Promise<number> {
+export async function install(
+  path: string,
+  options: HookOptions & TargetOptions & PushUrlOptions & { pushUrl?: string },
+): Promise<number> {
   const layout = await findLayout(path, options);
   const installed = peekToken(readConfig(layout.configFile)?.token ?? "");
   const config = hookConfig(options, () => grantFor(layout, installed, options), options.all === true);
+  if (options.pushUrl) {
+    const { repository, host } = peekToken(config.token) ?? {};
+    await sendPushUrl({ ...options, url: config.url }, { repository, host, url: options.pushUrl });
+  }
   const { guarded, notes } = await installHook(layout, config);
   const name = nameIn(peekToken(config.token));
   if (installed && !options.all && nameIn(installed) !== name) {

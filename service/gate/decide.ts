@@ -1,12 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { Ledger } from "../history/ledger.ts";
 import { asFound, asPushed, type Step } from "../history/step.ts";
+import { withAttribution } from "../landing/own-commits.ts";
 import { MAX_JUDGED_COMMITS } from "../limits.ts";
 import { isGuarded } from "../policy/settings.ts";
+import type { Policy } from "../policy/types.ts";
 import type { Hearing } from "../rules/case.ts";
 import { verdictOf } from "../rules/finding.ts";
 import { judgePush, type PushJudgement } from "../rules/judge.ts";
 import type { Origin } from "../store/ledger-store.ts";
+import type { Ledgers } from "./ledgers.ts";
 import { findDeparture } from "./origin.ts";
 import { alongMainline } from "./reading.ts";
 import type { Survey } from "./survey.ts";
@@ -19,6 +22,8 @@ export interface Ruling extends PushJudgement {
   base: string | undefined;
   tip: string;
   origin?: Origin;
+  /** More lines for the pusher, about salvage and intake. */
+  remarks?: string[];
 }
 
 export interface Decision {
@@ -39,7 +44,7 @@ export async function decide(visit: Visit, known: Survey, push: Push): Promise<D
     const read = await readJudged(visit, start.ledger.tip, tip, allowance);
     allowance -= read.length;
     const pushed = asPushed(read, { ...push, time: push.time ?? Date.now() });
-    const steps = (await push.amend?.(pushed)) ?? pushed;
+    const steps = await withAttribution(visit.ledgers.store.attributions, (await push.amend?.(pushed)) ?? pushed);
     const judgement = judgePush(start.ledger, steps, await rulesFor(visit, known, branch));
     const base = start.origin ? undefined : start.ledger.tip;
     rulings.push({ id: randomUUID(), branch, base, tip, origin: start.origin, ...judgement });
@@ -47,10 +52,18 @@ export async function decide(visit: Visit, known: Survey, push: Push): Promise<D
   return { isRefused: rulings.some(({ findings }) => verdictOf(findings) === "refuse"), rulings };
 }
 
+export async function refusedSinceFor(
+  ledgers: Ledgers,
+  policy: Policy,
+  branch: string,
+): Promise<Hearing["refusedSince"]> {
+  const allowsAfter = [policy, ...policy.overrides].some(({ allowAfter }) => allowAfter);
+  return allowsAfter ? ledgers.store.refusedSince(branch) : undefined;
+}
+
 async function rulesFor({ view, ledgers }: Visit, known: Survey, branch: string): Promise<Omit<Hearing, "landed">> {
   const { policy } = known;
-  const allowsAfter = [policy, ...policy.overrides].some(({ allowAfter }) => allowAfter);
-  const refusedSince = allowsAfter ? await ledgers.store.refusedSince(branch) : undefined;
+  const refusedSince = await refusedSinceFor(ledgers, policy, branch);
   if (branch === known.policyBranch || branch === view.defaultBranch) return { policy, refusedSince };
   const approvedPolicies = new Set<string>();
   for (let version = known.policyLedger?.policy; version; version = version.previous) {

@@ -1,6 +1,7 @@
 import type { Ledger } from "../history/ledger.ts";
 import type { Hop } from "../history/mainline.ts";
 import { asFound, asPushed, asUnjudged, type PushFacts } from "../history/step.ts";
+import { withAttribution } from "../landing/own-commits.ts";
 import type { AcceptedPush, Origin } from "../store/ledger-store.ts";
 import { departureAt } from "./origin.ts";
 import { alongMainline } from "./reading.ts";
@@ -63,7 +64,7 @@ async function catchUp(visit: Visit, branch: string, gap: Gap): Promise<Ledger |
   }
   for await (const found of reader.stream(repository, hops, gaps)) {
     const steps = gap.facts ? asUnjudged(asPushed(found, gap.facts)) : asFound(found, Date.now());
-    ledger = await ledgers.append(branch, ledger, { steps });
+    ledger = await ledgers.append(branch, ledger, { steps: await withAttribution(ledgers.store.attributions, steps) });
   }
   return ledger;
 }

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { StepReader } from "../history/step-reader.ts";
 import { Jobs } from "../jobs/jobs.ts";
+import { salvageRefused } from "../landing/from-hook.ts";
 import { Metrics } from "../metrics/metrics.ts";
 import { isGuarded } from "../policy/settings.ts";
+import { AlertStore } from "../store/alert-store.ts";
 import type { Database } from "../store/database.ts";
 import { progressNotes, WATCH_JOB } from "../watch/progress.ts";
 import { type Decision, decide } from "./decide.ts";
@@ -18,6 +20,7 @@ export interface GateOptions {
   data: string;
   /** Where people reach the service's page. */
   publicUrl?: string;
+  notifyUrl?: string;
 }
 
 /** The watcher then runs once for a burst of pushes, and not while a pusher waits. */
@@ -44,6 +47,10 @@ export class Gate {
   /** The address of a page, if the service knows its own. */
   link(path: string): string | undefined {
     return this.options.publicUrl && `${this.options.publicUrl.replace(/\/+$/, "")}${path}`;
+  }
+
+  alerts(repository: string): AlertStore {
+    return new AlertStore(this.database, repository, this.options.notifyUrl !== undefined);
   }
 
   watchSoon(repository: string): Promise<void> {
@@ -80,6 +87,7 @@ export class Gate {
       Date.now() >= expires
         ? { verdict: "undecided" as const, message: "The deadline had passed." }
         : { verdict: decision.isRefused ? ("refuse" as const) : ("accept" as const) };
+    if (decision.isRefused) await salvageRefused(this, guarded.name, known, decision);
     for (const ruling of decision.rulings) {
       ruling.id = await this.journal.write({ ...occasion, ...outcome }, ruling, !decision.isRefused);
     }

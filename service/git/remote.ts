@@ -1,4 +1,4 @@
-import { type GitOptions, git } from "./run.ts";
+import { GitError, type GitOptions, git } from "./run.ts";
 
 /** Somewhere to fetch from and push to. */
 export interface Remote {
@@ -53,4 +53,17 @@ export async function fetchFrom(
 export async function branchTips(gitDir: string): Promise<Map<string, string>> {
   const listing = await git(gitDir, ["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/"]);
   return new Map(listing.split("\n").flatMap((line) => (line ? [line.split(" ") as [string, string]] : [])));
+}
+
+/** Without a leading "+", git only fast-forwards. */
+export async function pushTo(gitDir: string, remote: Remote, refspec: string): Promise<void> {
+  await git(gitDir, ["push", "--quiet", "--no-verify", "--end-of-options", remote.url, refspec], optionsFor(remote));
+}
+
+const DAMAGE =
+  /corrupt|bad object|not a git repository|bad config|inflate|unable to read|cannot lock ref|did not send all/;
+
+/** Whether a fetch failed on what the clone already holds, so that only a new clone helps. */
+export function isDamage(error: unknown): boolean {
+  return error instanceof GitError && DAMAGE.test(error.stderr);
 }

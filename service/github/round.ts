@@ -2,7 +2,7 @@ import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
 import type { Visit } from "../gate/types.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { fetchFrom } from "../git/remote.ts";
+import { fetchFrom, isDamage } from "../git/remote.ts";
 import { GitError } from "../git/run.ts";
 import type { Api, GitHubApp } from "./app.ts";
 import type { Site, SiteNotes } from "./site.ts";
@@ -18,9 +18,6 @@ export interface Round {
   notes: SiteNotes;
 }
 
-const DAMAGE =
-  /corrupt|bad object|not a git repository|bad config|inflate|unable to read|cannot lock ref|did not send all/;
-
 const NOT_THERE = /not our ref|unadvertised object|couldn't find remote ref/;
 
 export async function fetchRefs({ app, site, clone }: Round, refspecs: string[]): Promise<void> {
@@ -29,7 +26,7 @@ export async function fetchRefs({ app, site, clone }: Round, refspecs: string[])
     await fetchFrom(clone.path, await app.remote(site.installation, site.cloneUrl), refspecs);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    if (DAMAGE.test(error.stderr)) await clone.discard();
+    if (isDamage(error)) await clone.discard();
     // Git does not say plainly when a token has expired.
     else if (!NOT_THERE.test(error.stderr)) app.forgetToken(site.installation);
     throw error;

@@ -103,7 +103,9 @@ export class Ledger {
     const previous = this.last;
     const position = this.length + 1;
     const leaving = new Set(step.changes.flatMap(({ before }) => (before ? [addressOf(before)] : [])));
-    const events = step.changes.flatMap((change) => this.eventOf(step, change, leaving) ?? []);
+    const events = step.changes.flatMap(
+      (change) => this.eventOf(change.writer ? { ...step, writer: change.writer } : step, change, leaving) ?? [],
+    );
     // Pins may swap places, so all leave before any arrives.
     for (const address of leaving) this.pins.set(address, position, undefined);
     for (const event of events) if (event.deleted) this.pins.set(addressOf(event.pin), position, event);

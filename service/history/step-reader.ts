@@ -2,6 +2,7 @@ import type { Piscina } from "piscina";
 import { MissingObjects } from "../git/missing.ts";
 import type { Repository } from "../git/repository.ts";
 import { packageFile } from "../package.ts";
+import { type Edited, editPins, type PinEdit } from "../pins/edit.ts";
 import { type Gaps, OverBudget } from "./file-reader.ts";
 import type { Hop } from "./mainline.ts";
 import { readSteps } from "./read-steps.ts";
@@ -49,6 +50,12 @@ export class StepReader {
       next = readFrom(start);
       yield steps;
     }
+  }
+
+  async edit(path: string, bytes: Uint8Array, groups: PinEdit[][]): Promise<Edited> {
+    if (bytes.length * groups.length <= INLINE_PARSE_BYTES) return editPins(path, bytes, groups);
+    const pool = (await this.pool("push")) as Piscina;
+    return pool.run({ path, bytes, groups }, { filename: packageFile("dist/history/edit-worker.js") });
   }
 
   async close(): Promise<void> {

@@ -6,6 +6,8 @@ export interface StepChange extends PinChange {
   declared?: string;
   /** Who declared it, where that is not the pusher: one who labelled a pull request, or pushed what another merged. */
   declaredBy?: string;
+  /** In a commit that the service made, the writer whom it was made for. */
+  writer?: Writer;
   /** It is a downgrade that had been refused for `allowAfter`. */
   waited?: true;
 }
@@ -44,6 +46,8 @@ export interface Step {
   seen?: true;
   /** It was seen to land, but the gate had not let it through. */
   unjudged?: true;
+  /** The service made this commit, to land others' changes. */
+  landing?: true;
   /** The reason, when a push option or a label declares the whole push. */
   declared?: string;
   changes: StepChange[];

@@ -6,6 +6,7 @@ import type { Survey } from "../gate/survey.ts";
 import { NeedsFreshTips, NeedsObjects, OverLimit, type Visit } from "../gate/types.ts";
 import { DamagedMirror } from "../git/mirror.ts";
 import { GitError } from "../git/run.ts";
+import { intakeWarnings, noteIntake } from "../landing/from-hook.ts";
 import { POLICY_FILE } from "../policy/parse.ts";
 import { shellPatterns } from "../policy/settings.ts";
 import { counted } from "../report/counted.ts";
@@ -85,7 +86,9 @@ async function conclude(
   const branches = {
     policyBlob: known.policyLedger?.policy?.edit.blob,
     guarded: shellPatterns(known.policy.branches),
+    intake: shellPatterns(known.policy.intake.map(({ from }) => from)),
   };
+  if (phase === "post-receive") await noteIntake(gate, guarded.name, known.policy, push);
   if (phase !== "pre-receive") {
     return { outcome: "accept", branches, lines: [...policyWarning(known), ...summaryLines(known)] };
   }
@@ -96,9 +99,11 @@ async function conclude(
     const link = ruling.findings.length > 0 && !isTrial && gate.link(`/decisions/${ruling.id}`);
     return [
       ...judgementLines(`refs/heads/${ruling.branch}`, ruling, isRefused),
+      ...(ruling.remarks ?? []),
       ...(link ? [`  Details: ${link}`] : []),
     ];
   });
+  if (!isRefused) lines.push(...(await intakeWarnings(gate, guarded.name, known.policy, push)));
   const mendsPolicy = !isRefused && rulings.some(({ steps }) => steps.some(({ policy }) => policy));
   if (rulings.length > 0 && !mendsPolicy) lines.push(...policyWarning(known));
   return { outcome: isRefused ? "refuse" : "accept", branches, lines };

@@ -11,7 +11,7 @@ export interface Reply {
   needs?: string[];
   facts?: Facts;
   /** What the hook may remember, to leave other branches alone without asking. */
-  branches?: { policyBlob: string | undefined; guarded: string[] };
+  branches?: { policyBlob: string | undefined; guarded: string[]; intake: string[] };
 }
 
 export function undecided(outcome: "refuse" | "unavailable", cause: string): Reply {
@@ -24,7 +24,13 @@ export function formatReply({ outcome, lines = [], needs = [], facts, branches }
     ...lines.map((line) => `say ${printable(line)}`),
     ...needs.map((need) => `need ${need}`),
     ...(facts ? [`facts ${JSON.stringify(facts)}`] : []),
-    ...(branches ? [`policy ${branches.policyBlob ?? "none"}`, `guarded ${branches.guarded.join(" ")}`] : []),
+    ...(branches
+      ? [
+          `policy ${branches.policyBlob ?? "none"}`,
+          `guarded ${branches.guarded.join(" ")}`,
+          `intake ${branches.intake.join(" ")}`,
+        ]
+      : []),
     // Last, so that a reply which was cut off has no outcome.
     `outcome ${outcome}`,
     "",

@@ -18,6 +18,17 @@ export class Metrics {
     labelNames: ["outcome"],
     registers: this.registers,
   });
+  readonly landings = new Counter({
+    name: "highwater_landing_changes_total",
+    help: "Changes that salvage or intake landed or left out",
+    labelNames: ["way", "outcome"],
+    registers: this.registers,
+  });
+  readonly landingFailures = new Counter({
+    name: "highwater_landing_failures_total",
+    help: "Tries at landing changes that failed",
+    registers: this.registers,
+  });
   readonly latency = new Histogram({
     name: "highwater_decision_duration_seconds",
     help: "Time to answer one request of a pre-receive hook",

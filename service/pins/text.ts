@@ -1,3 +1,5 @@
+import type { Span } from "./types.ts";
+
 /** A file's text without its byte order mark, or undefined when it is binary. Line ends stay as they are. */
 export function decodeText(bytes: Uint8Array): string | undefined {
   const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
@@ -16,4 +18,25 @@ function encodingOf(bytes: Uint8Array): string {
 
 function isAsciiText(byte: number | undefined): boolean {
   return byte !== undefined && /[\t\n\r -~]/.test(String.fromCharCode(byte));
+}
+
+/**
+ * Replaces spans of a file's text, in order, and keeps its encoding and every other byte. Undefined where the text
+ * does not stand for the bytes one to one.
+ */
+export function replaceInBytes(bytes: Uint8Array, replacements: (Span & { text: string })[]): Uint8Array | undefined {
+  const encoding = encodingOf(bytes);
+  const encode = (text: string): Buffer => {
+    const encoded = Buffer.from(text, encoding === "utf-8" ? "utf8" : "utf16le");
+    return encoding === "utf-16be" ? encoded.swap16() : encoded;
+  };
+  const text = decodeText(bytes) ?? "";
+  const mark = [encode(""), encode("\ufeff")].find((it) => Buffer.concat([it, encode(text)]).equals(bytes));
+  if (!mark) return undefined;
+  let [edited, at] = ["", 0];
+  for (const replacement of replacements) {
+    edited += text.slice(at, replacement.start) + replacement.text;
+    at = replacement.end;
+  }
+  return Buffer.concat([mark, encode(edited + text.slice(at))]);
 }

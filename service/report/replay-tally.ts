@@ -1,4 +1,5 @@
 import type { Entry } from "../history/ledger.ts";
+import { enforcing } from "../policy/enforcing.ts";
 import { isIgnored } from "../policy/settings.ts";
 import type { Policy } from "../policy/types.ts";
 import { isAutomation } from "../policy/writers.ts";
@@ -19,15 +20,13 @@ export interface Judged {
 }
 
 export function asEnforced(replayed: Replayed[], policy: Policy): Judged[] {
-  const overrides = policy.overrides.map((override) => ({ ...override, mode: "enforce" as const }));
-  const enforcing: Policy = { ...policy, mode: "enforce", overrides };
   const hasWarnMode = [policy, ...policy.overrides].some(({ mode }) => mode === "warn");
   return replayed.flatMap(({ entry, findings: given }) => {
     const changesVersion = entry.events.some((event) => changesValue(event) && !isIgnored(policy, event.pin.file));
     if (!changesVersion && given.length === 0) return [];
     // A warning does not say whether the mode made it one, so the judge is asked again.
     const isInDoubt = hasWarnMode && given.some(({ level }) => level === "warn");
-    const findings = isInDoubt ? judgeEntry(entry, { policy: enforcing, landed: entry.previous }) : given;
+    const findings = isInDoubt ? judgeEntry(entry, { policy: enforcing(policy), landed: entry.previous }) : given;
     const refusals = findings.filter(({ level }) => level === "refuse");
     const isSpared = refusals.length > 0 && verdictOf(given) === "accept";
     const automation = isAutomation(policy, entry.step.writer);

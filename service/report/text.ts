@@ -23,7 +23,10 @@ export function findingLines(finding: Finding): string[] {
 /** What the pusher reads about one ref. When any ref of a push is refused, git drops them all. */
 export function judgementLines(ref: string, { findings, passing }: Judgement, isPushRefused: boolean): string[] {
   const heldUp = isPushRefused
-    ? passing.map((change) => `  Held up with it: ${changeText({ ...change, image: change.image || change.file })}`)
+    ? passing.map(
+        (change) =>
+          `  ${change.salvaged ? "Salvaged, in a commit of its own" : "Held up with it"}: ${changeText({ ...change, image: change.image || change.file })}`,
+      )
     : [];
   if (findings.length === 0 && heldUp.length === 0) return [];
   const hasWarning = findings.some(({ level }) => level === "warn");

@@ -52,8 +52,14 @@ export function recentAutomatedChange(
 ): PinEvent | undefined {
   for (let entry = landed; entry && entry.clock > now - duration; entry = entry.previous) {
     const { step, events } = entry;
-    if (events.length === 0 || !isWithin(duration, step.time, now) || !isAutomation(policy, step.writer)) continue;
-    const found = events.find((event) => changesValue(event) && !isIgnored(policy, event.pin.file) && matches(event));
+    if (events.length === 0 || !isWithin(duration, step.time, now)) continue;
+    const found = events.find(
+      (event) =>
+        changesValue(event) &&
+        matches(event) &&
+        isAutomation(policy, event.step.writer) &&
+        !isIgnored(policy, event.pin.file),
+    );
     if (found) return found;
   }
   return undefined;

@@ -49,6 +49,8 @@ export interface PassingChange {
   image: string;
   from: string;
   to: string;
+  /** The push was refused, and the service lands this change itself. */
+  salvaged?: true;
 }
 
 export interface Judgement {

@@ -2,7 +2,7 @@ import type { Entry, Ledger, PinEvent } from "../history/ledger.ts";
 import type { Step, UnreadableFile } from "../history/step.ts";
 import { POLICY_FILE } from "../policy/parse.ts";
 import { isIgnored, settingsFor } from "../policy/settings.ts";
-import type { Policy } from "../policy/types.ts";
+import type { Policy, Writer } from "../policy/types.ts";
 import { isAutomation, writerLabel } from "../policy/writers.ts";
 import type { Hearing } from "./case.ts";
 import type { Finding, Judgement, PassingChange } from "./finding.ts";
@@ -14,7 +14,7 @@ import { unreadable } from "./unreadable.ts";
 import { markWaited } from "./waiting.ts";
 
 type Place = Pick<Finding, "file" | "line" | "image" | "from" | "to" | "pin">;
-type Placed = Outcome & { place: Place };
+type Placed = Outcome & { place: Place; writer?: Writer };
 
 export interface PushJudgement extends Judgement {
   /** The steps as they must be stored if the push lands. */
@@ -73,7 +73,7 @@ function judgeEvent(event: PinEvent, hearing: Hearing): Placed[] {
   const state = stateAfter(policy, previous);
   const outcomes = judgeMove({ ...hearing, ...moveOf(policy, event), from: previous.pin, state, now: step.time });
   const place = { file: pin.file, line: pin.line, image: pin.image, from: previous.pin.tag, to: pin.tag, pin: pin.key };
-  return outcomes.map((outcome) => ({ ...outcome, place }));
+  return outcomes.map((outcome) => ({ ...outcome, place, writer: step.writer }));
 }
 
 function judgeUnreadable(broken: UnreadableFile, { step, events }: Entry, policy: Policy): Placed[] {
@@ -94,16 +94,20 @@ function judgeUnreadable(broken: UnreadableFile, { step, events }: Entry, policy
   return outcome ? [{ ...outcome, place: wholeFile(file, line) }] : [];
 }
 
-function findingOf({ rule, level, place, message, remedy, retryAt }: Placed, step: Step, policy: Policy): Finding {
+function findingOf(
+  { rule, level, place, message, remedy, retryAt, writer }: Placed,
+  step: Step,
+  policy: Policy,
+): Finding {
   return {
     rule,
     level,
     commit: step.commit,
     ...place,
-    automation: isAutomation(policy, step.writer),
+    automation: isAutomation(policy, writer ?? step.writer),
     message,
     remedy,
-    writer: writerLabel(step.writer),
+    writer: writerLabel(writer ?? step.writer),
     time: new Date(step.time).toISOString(),
     retryAt: retryAt === undefined ? undefined : new Date(retryAt).toISOString(),
   };

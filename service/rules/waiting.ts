@@ -17,11 +17,11 @@ export function downgradeKey(previous: PinEvent, to: PlacedPin): string {
 
 /** Marks the downgrades that have been refused for `allowAfter`. Git cannot know that, so it is stored with the step. */
 export function markWaited(step: Step, ledger: Ledger, { policy, refusedSince }: Hearing): Step {
-  if (!refusedSince?.size || !isAutomation(policy, step.writer)) return step;
+  if (!refusedSince?.size) return step;
   const changes = step.changes.map((change) => {
     const { before, after } = change;
     const previous = after && ledger.latest(before ?? after);
-    if (!after || !previous) return change;
+    if (!after || !previous || !isAutomation(policy, change.writer ?? step.writer)) return change;
     const { allowAfter } = settingsFor(policy, after.file, after.image);
     const since = refusedSince.get(downgradeKey(previous, after));
     return allowAfter > 0 && since !== undefined && step.time - since >= allowAfter

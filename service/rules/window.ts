@@ -15,7 +15,7 @@ export function window(subject: Case): Objection | undefined {
   const rival = recentAutomatedChange(
     subject,
     settings.window,
-    (other) => isInScope(other) && compete(other.step.writer, event.step.writer),
+    (other) => isInScope(other) && !other.step.landing && compete(other.step.writer, event.step.writer),
   );
   if (!rival) return undefined;
   const what = rival.identity === event.identity ? "This pin" : `${rival.pin.file}:${rival.pin.line}`;

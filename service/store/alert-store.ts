@@ -4,7 +4,15 @@ import type { Database } from "./database.ts";
 import { addJob } from "./job-store.ts";
 import type { Tables } from "./schema.ts";
 
-export const ALERT_EVENTS = ["stuck", "quiet", "rollback", "hold-ending", "unjudged"] as const;
+export const ALERT_EVENTS = [
+  "stuck",
+  "quiet",
+  "rollback",
+  "hold-ending",
+  "unjudged",
+  "landing-failed",
+  "no-push-url",
+] as const;
 /** Its key is an alert's id. */
 export const NOTIFY_JOB = "notify";
 

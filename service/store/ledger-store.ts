@@ -1,5 +1,7 @@
 import type { Step } from "../history/step.ts";
+import type { Writer } from "../policy/types.ts";
 import type { Database } from "./database.ts";
+import { Notes } from "./notes.ts";
 
 /** The point of another branch's ledger that a branch starts from. */
 export interface Origin {
@@ -22,6 +24,9 @@ export interface AcceptedPush extends Segment {
   pusher: string | undefined;
   time: number;
 }
+
+/** Whom each change of one of the service's own commits is for. */
+export type Attribution = { file: string; key: string; writer: Writer }[];
 
 interface SegmentColumns {
   origin_branch: string | null;
@@ -47,6 +52,11 @@ export class LedgerStore {
     private readonly database: Database,
     private readonly repository: string,
   ) {}
+
+  /** By commit id, which nobody can give to other content. */
+  get attributions(): Notes<Attribution> {
+    return new Notes(this.database, this.repository, "landing-commit");
+  }
 
   async branches(): Promise<string[]> {
     const rows = await this.database

@@ -3,9 +3,10 @@ import { lastSurvey } from "../gate/current.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
 import type { Entry } from "../history/ledger.ts";
+import { canPush, wantsLanding } from "../landing/push-url.ts";
 import { shortId } from "../rules/case.ts";
 import { changesValue } from "../rules/move.ts";
-import { type Alert, AlertStore, type Condition } from "../store/alert-store.ts";
+import type { Alert, AlertStore, Condition } from "../store/alert-store.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../store/decision-store.ts";
 import { deleteOlderThan } from "../store/retention.ts";
 import { type Branch, NO_END, updatePinTable } from "./pin-table.ts";
@@ -49,7 +50,7 @@ export async function startWatching(gate: Gate, given: Partial<WatchOptions>): P
 async function watch(gate: Gate, guarded: Guarded, options: WatchOptions): Promise<number | undefined> {
   const { database } = gate;
   const repository = guarded.name;
-  const alerts = new AlertStore(database, repository, options.notifyUrl !== undefined);
+  const alerts = gate.alerts(repository);
   const { policy, blob = "defaults", ledgers } = await lastSurvey(database, guarded);
   const branches = new Map(
     [...ledgers].map(([branch, ledger]) => [branch, { database, repository, branch, ledger, policy }]),
@@ -78,6 +79,18 @@ async function watch(gate: Gate, guarded: Guarded, options: WatchOptions): Promi
     ];
     holding.push(...writers.quiet, ...holds.ending);
     due.push(...writers.due, ...holds.due);
+  }
+  if (wantsLanding(policy) && !(await canPush(database, repository))) {
+    const text =
+      'The policy asks for salvage or intake, but the service has no push URL. Set one with "highwater install --push-url".';
+    holding.push({
+      key: "no-push-url",
+      event: "no-push-url",
+      since: now,
+      lapses: NO_END,
+      text,
+      details: { branch: "" },
+    });
   }
   const open = await alerts.open();
   for (const alert of open.filter(({ event }) => event === "rollback" || event === "unjudged")) {
@@ -151,6 +164,7 @@ const CLEARED: Partial<Record<Condition["event"], (details: Alert["details"]) =>
     `${writer} no longer counts as quiet on ${branch}: it has pushed again, or is taken as retired.`,
   rollback: ({ commit = "", changes = [] }) =>
     `The rollback in ${shortId(commit)} holds nothing any more: ${listOfChanges(changes)}.`,
+  "no-push-url": () => "Salvage and intake have a push URL, or are no longer asked for.",
   "hold-ending": ({ commit = "", branch }) => `The hold from ${shortId(commit)} on ${branch} has ended.`,
   unjudged: ({ commit = "", changes = [] }) =>
     `The unjudged downgrade in ${shortId(commit)} is settled: ${listOfChanges(changes)}.`,

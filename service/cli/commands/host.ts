@@ -30,20 +30,38 @@ export function withHookOptions(command: Command): Command {
     .option("--proxy <url>", "proxy on the way to the service (default: none, whatever the environment says)");
 }
 
+function adminTokenSetting(): Option {
+  return setting("--admin-token <token>", 'a token from "highwater token --role admin", to set the push URL');
+}
+
 /** Commands for the machine that holds the repositories. */
 export function addHostCommands(program: Command): void {
   const onPath = (name: string, description: string): Command =>
     withTargetOptions(program.command(name).description(description).argument("<path>", "a bare repository"));
 
-  withHookOptions(onPath("install", "install the hook, and send the history")).action(
-    exitWith(async (path, options) => (await import("../install.ts")).install(path, options)),
-  );
+  withHookOptions(onPath("install", "install the hook, and send the history"))
+    .option("--push-url <url>", "where the service pushes for salvage and intake; with --all, has {repository} in it")
+    .addOption(adminTokenSetting())
+    .action(exitWith(async (path, options) => (await import("../install.ts")).install(path, options)));
   withHookOptions(program.command("bundle").description("write the hook for a host that has no Node"))
     .addOption(new Option("--host <kind>", "what to write it for").choices(BUNDLE_HOSTS).makeOptionMandatory())
     .option("--out <path>", "the file or folder to write (default: standard output)")
     .option("--merge <tar>", "for gitlab: the repository's present custom_hooks, to keep")
     .option("--token-file <path>", "leave the token out; the hook reads it from this path on the host")
     .action(exitWith(async (options) => (await import("../bundle.ts")).bundle(options)));
+  program
+    .command("push-url")
+    .description("set where the service pushes for salvage and intake")
+    .argument("[push-url]", "a git URL; for a host, with {repository} for each repository's name")
+    .option("--repository <name>", "the repository's name in the service")
+    .option("--host <name>", "the name in the host's token")
+    .option("--remove", "take the push URL away")
+    .addOption(setting("--url <url>", "the service's address").makeOptionMandatory())
+    .addOption(adminTokenSetting())
+    .addOption(setting("--data <dir>", "the service's data folder, to mint a token from its secret"))
+    .addOption(setting("--secret-file <file>", "the service's secret, to mint a token from"))
+    .option("--ca-file <file>", "CA certificate of the service, if it is a private one")
+    .action(exitWith(async (url, options) => (await import("../push-url.ts")).pushUrl(url, options)));
   onPath("uninstall", "remove the hook, and put back what was there").action(
     exitWith(async (path, options) => (await import("../install.ts")).uninstall(path, options)),
   );

@@ -4,6 +4,7 @@ import * as refusedDowngrades from "./002-refused-downgrades.ts";
 import * as hostsAndTokens from "./003-hosts-and-tokens.ts";
 import * as jobsAndNotes from "./004-jobs-and-notes.ts";
 import * as decisions from "./005-decisions.ts";
+import * as notesByTime from "./006-notes-by-time.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -12,4 +13,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "003-hosts-and-tokens": hostsAndTokens,
   "004-jobs-and-notes": jobsAndNotes,
   "005-decisions": decisions,
+  "006-notes-by-time": notesByTime,
 };

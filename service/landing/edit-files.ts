@@ -1,0 +1,36 @@
+import type { Repository } from "../git/repository.ts";
+import type { StepReader } from "../history/step-reader.ts";
+import type { Bundle } from "./bundles.ts";
+import { type Plan, targetOf } from "./plan.ts";
+
+/** Makes the chosen edits. A bundle that cannot be edited safely moves to those that are left out. */
+export async function editFiles(
+  reader: StepReader,
+  repository: Repository,
+  base: string,
+  plan: Plan,
+): Promise<{ plan: Plan; files: Map<string, Buffer> }> {
+  const byFile = new Map<string, Bundle[]>();
+  for (const bundle of plan.chosen) {
+    const file = bundle.items[0]?.current?.file ?? "";
+    byFile.set(file, [...(byFile.get(file) ?? []), bundle]);
+  }
+  const result: Plan = { ...plan, chosen: [], leftOut: [...plan.leftOut] };
+  const files = new Map<string, Buffer>();
+  const blobs = byFile.size === 0 ? [] : (await repository.files(base)).filter(({ path }) => byFile.has(path));
+  for (const [file, bundles] of byFile) {
+    const blob = blobs.find(({ path }) => path === file)?.after;
+    const [object] = blob ? await repository.objects([blob]) : [];
+    const groups = bundles.map(({ items }) =>
+      items.map(targetOf).map(({ key, tag, digest }) => ({ key, tag, digest })),
+    );
+    const edited = object?.content && (await reader.edit(file, object.content, groups));
+    for (const [index, bundle] of bundles.entries()) {
+      const problem = edited ? edited.problems[index] : "the file cannot be read";
+      if (problem) result.leftOut.push({ bundle, reason: `It cannot be edited safely: ${problem}.` });
+      else result.chosen.push(bundle);
+    }
+    if (edited?.problems.some((problem) => !problem)) files.set(file, Buffer.from(edited.bytes));
+  }
+  return { plan: result, files };
+}

@@ -1,0 +1,85 @@
+import type { Gate } from "../gate/gate.ts";
+import type { Guarded } from "../gate/repositories.ts";
+import { NeedsFreshTips, NeedsObjects, type Visit } from "../gate/types.ts";
+import { MissingObjects } from "../git/missing.ts";
+import { branchTips, fetchFrom, isDamage, pushTo, type Remote } from "../git/remote.ts";
+import { RetryAt } from "../jobs/jobs.ts";
+import { findRepository } from "../store/repository-store.ts";
+import { reportingFailure } from "./failures.ts";
+import { landDue } from "./land.ts";
+import { LANDING_JOB, landingNotes } from "./offers.ts";
+import { pushRemote } from "./push-url.ts";
+import type { Workshop } from "./workshop.ts";
+
+const ALL_BRANCHES = ["+refs/heads/*:refs/heads/*"];
+
+/** Lands changes on hosts that run the hook, through the repository's push URL. */
+export function defineLandingJob(gate: Gate): void {
+  gate.jobs.define({
+    name: LANDING_JOB,
+    concurrency: 4,
+    async run({ key: name, failures }): Promise<number | undefined> {
+      // What waits stays, and setting a push URL runs this again.
+      const remote = await pushRemote(gate.database, name);
+      if (!remote) return undefined;
+      return gate.repositories.use(name, (guarded) =>
+        reportingFailure(gate, name, failures, () => landThrough(gate, guarded, remote)),
+      );
+    },
+  });
+}
+
+async function landThrough(gate: Gate, guarded: Guarded, remote: Remote): Promise<number | undefined> {
+  const { ledgers, name } = guarded;
+  const knownLengths = new Map<string, number>();
+  const knownTips: string[] = [];
+  for (const branch of await ledgers.store.branches()) {
+    const ledger = await ledgers.get(branch);
+    knownLengths.set(branch, ledger?.length ?? 0);
+    if (ledger?.tip) knownTips.push(ledger.tip);
+  }
+  if (knownTips.length === 0) return undefined;
+  const clone = guarded.clone(knownTips[0]?.length === 64 ? "sha256" : "sha1");
+  const fetchTips = async (): Promise<Map<string, string>> => {
+    await fetchFrom(clone.path, remote, ALL_BRANCHES);
+    return branchTips(clone.path);
+  };
+  try {
+    await clone.ensure();
+    const fetchedAt = Date.now();
+    const tips = await fetchTips();
+    const found = await clone.repository.objects(knownTips);
+    if (!found.some(Boolean))
+      throw new Error("the push URL leads to a repository that does not have this one's history");
+
+    const defaultBranch = (await findRepository(gate.database, name))?.default_branch ?? "main";
+    const gaps = { whole: true, absent: knownTips.filter((_, index) => !found[index]) };
+    const view = { defaultBranch, tips, knownLengths };
+    const visit: Visit = { repository: clone.repository, ledgers, reader: gate.reader, view, gapsFor: () => gaps };
+    const known = await gate.catchUp(guarded, visit, { updates: [], pusher: undefined, declared: undefined }, false);
+    const deliver: Workshop["deliver"] = async ({ branch, base, commit }) => {
+      try {
+        await pushTo(clone.path, remote, `${commit}:refs/heads/${branch}`);
+        return "landed";
+      } catch (error) {
+        const tip = (await fetchTips()).get(branch);
+        if (tip === base) throw error;
+        return tip === commit ? "landed" : "moved";
+      }
+    };
+    return await landDue({
+      gate,
+      guarded,
+      clone,
+      tips,
+      fetchedAt,
+      known,
+      notes: landingNotes(gate.database, name),
+      deliver,
+    });
+  } catch (error) {
+    if (error instanceof NeedsFreshTips) throw new RetryAt(error.message, Date.now());
+    if (error instanceof NeedsObjects || error instanceof MissingObjects || isDamage(error)) await clone.discard();
+    throw error;
+  }
+}

@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import { refusedSinceFor } from "../gate/decide.ts";
+import { commitFiles } from "../git/write.ts";
+import { Ledger } from "../history/ledger.ts";
+import type { Policy } from "../policy/types.ts";
+import { matchesPusher } from "../policy/writers.ts";
+import { editFiles } from "./edit-files.ts";
+import { intakesOf, takeIn } from "./intake.ts";
+import type { LandingRecord, Offer } from "./offers.ts";
+import { OWN_AUTHOR } from "./own-commits.ts";
+import { type Plan, planLanding, targetOf } from "./plan.ts";
+import { commitMessage, recordOf } from "./record.ts";
+import type { Workshop } from "./workshop.ts";
+
+/** Lands the batches that are due. Gives the time of the next, if any. */
+export async function landDue(shop: Workshop): Promise<number | undefined> {
+  const { notes, known } = shop;
+  await takeIn(shop);
+  const byBranch = new Map<string, Offer[]>();
+  for (const offer of (await notes.offers.all()).values()) {
+    if (isStillNamed(known.policy, offer)) byBranch.set(offer.branch, [...(byBranch.get(offer.branch) ?? []), offer]);
+    else await notes.offers.delete(offer.id);
+  }
+  const next: number[] = [];
+  for (const [branch, offers] of byBranch) {
+    const now = Date.now();
+    // A batch runs from its first offer, and takes all that have come by then. Salvage does not cut one short.
+    const isBatchDue = offers.some(({ way, due }) => way === "intake" && due <= now);
+    const ready = offers.filter(({ way }) => way === "salvage" || isBatchDue);
+    next.push(...offers.filter((offer) => !ready.includes(offer)).map(({ due }) => due));
+    if (ready.length > 0) next.push(...(await landBatch(shop, branch, ready)));
+  }
+  return next.length > 0 ? Math.min(...next) : undefined;
+}
+
+/** Taking a pusher out of the policy also ends what it has waiting. */
+function isStillNamed(policy: Policy, { from, branch, writer }: Offer): boolean {
+  if (from === undefined) return matchesPusher(policy.salvage, writer.pusher);
+  return intakesOf(policy, from).some(({ to, by }) => to === branch && matchesPusher(by, writer.pusher));
+}
+
+async function landBatch(shop: Workshop, branch: string, offers: Offer[]): Promise<number[]> {
+  const { gate, guarded, clone, known, tips } = shop;
+  const [ledger, base] = [known.ledgers.get(branch), tips.get(branch)];
+  // A push has landed since the fetch.
+  if (ledger && base && ledger.tip !== base) return [Date.now()];
+  const now = Date.now();
+  const rules = { policy: known.policy, refusedSince: await refusedSinceFor(guarded.ledgers, known.policy, branch) };
+  const planned = planLanding(ledger && base ? ledger : new Ledger(), rules, offers, now);
+  await guarded.ledgers.store.noteRefused(branch, planned.waitKeys, now);
+  const { plan, files } = await editFiles(gate.reader, clone.repository, base ?? "", planned);
+  const record = recordOf(branch, plan, now);
+  if (base && files.size > 0) {
+    const message = commitMessage(record);
+    const commit = await commitFiles(clone.path, base, files, { message, author: OWN_AUTHOR });
+    const attribution = plan.chosen.flatMap(({ offer, items }) =>
+      items.map(targetOf).map(({ file, key }) => ({ file, key, writer: offer.writer })),
+    );
+    await guarded.ledgers.store.attributions.set(commit, attribution);
+    const result = await shop.deliver({ branch, base, commit, message });
+    if (result !== "landed") return result === "moved" ? [Date.now()] : [];
+    record.commit = commit;
+  }
+  return settle(shop, offers, plan, record);
+}
+
+/** If the service dies before this, the next run finds that the branch has the values already. */
+async function settle(
+  { gate, guarded, notes }: Workshop,
+  offers: Offer[],
+  plan: Plan,
+  record: LandingRecord,
+): Promise<number[]> {
+  if (record.landed.length + record.leftOut.length > 0) {
+    await notes.records.set(record.commit ?? randomUUID(), record);
+    gate.log.info({ repository: guarded.name, ...record }, record.commit ? "landed a batch" : "had nothing to land");
+  }
+  for (const { way } of record.landed) gate.metrics.landings.inc({ way, outcome: "landed" });
+  for (const { way } of record.leftOut) gate.metrics.landings.inc({ way, outcome: "left_out" });
+  const waits: number[] = [];
+  for (const offer of offers) {
+    const waiting = plan.leftOut.filter(({ bundle, retryAt }) => bundle.offer === offer && retryAt !== undefined);
+    if (waiting.length === 0) {
+      await notes.offers.delete(offer.id);
+      continue;
+    }
+    const due = Math.min(...waiting.map(({ retryAt = 0 }) => retryAt));
+    await notes.offers.set(offer.id, {
+      ...offer,
+      due,
+      wishes: waiting.flatMap(({ bundle }) => bundle.items.map(({ wish }) => wish)),
+    });
+    waits.push(due);
+  }
+  return waits;
+}

@@ -1,0 +1,144 @@
+import { placePins } from "./changes.ts";
+import { readPins } from "./read.ts";
+import { decodeText, replaceInBytes } from "./text.ts";
+import type { Pin, Reading, Span } from "./types.ts";
+
+/** A new value for the pin with this key. */
+export interface PinEdit {
+  key: string;
+  tag: string;
+  digest: string;
+}
+
+export interface Edited {
+  bytes: Uint8Array;
+  /** For each group, why it was not made. */
+  problems: (string | undefined)[];
+}
+
+export type Replacement = Span & { text: string };
+
+const TAG = /^\w[\w.+-]{0,127}$/;
+const DIGEST = /^[a-z0-9]+:[0-9a-f]{32,128}$/;
+/** What YAML 1.1 or 1.2 takes for a number, a date, a boolean or null. Clusters use both. */
+const NOT_TEXT =
+  /^(?:\d[\d_]*(?:\.[\d_]*)?(?:e[-+]?\d+)?|0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d{4}-\d\d?-\d\d?|y|n|yes|no|on|off|true|false|null)$/i;
+
+class Unsafe extends Error {}
+
+/**
+ * Changes the text of tags and digests, and no other byte. Each group is made whole or not at all, and only if the
+ * file then reads back as intended.
+ */
+export function editPins(path: string, bytes: Uint8Array, groups: PinEdit[][]): Edited {
+  const text = decodeText(bytes);
+  const reading = text === undefined ? undefined : readPins(path, text);
+  if (text === undefined || !reading || reading.problem)
+    return { bytes, problems: groups.map(() => "the file cannot be read") };
+  const attempt = (chosen: PinEdit[][]): Uint8Array | string => {
+    try {
+      return applyEdits(path, { bytes, text, reading }, chosen.flat());
+    } catch (error) {
+      if (error instanceof Unsafe) return error.message;
+      throw error;
+    }
+  };
+  const all = attempt(groups);
+  if (typeof all !== "string") return { bytes: all, problems: groups.map(() => undefined) };
+
+  const result: Edited = { bytes, problems: groups.map(() => undefined) };
+  const made: PinEdit[][] = [];
+  for (const together of sharingText(path, reading, groups)) {
+    const next = together.flatMap((index) => groups[index] ?? []);
+    const outcome = attempt([...made, next]);
+    if (typeof outcome === "string") for (const index of together) result.problems[index] = outcome;
+    else {
+      made.push(next);
+      result.bytes = outcome;
+    }
+  }
+  return result;
+}
+
+function pinsByKey(path: string, reading: Reading): Map<string, Pin> {
+  return new Map(placePins(path, reading).map(({ key }, index) => [key, reading.pins[index] as Pin]));
+}
+
+/** The indexes of groups, joined where an anchor gives their pins one text. */
+function sharingText(path: string, reading: Reading, groups: PinEdit[][]): number[][] {
+  const pins = pinsByKey(path, reading);
+  const joined = new Map<number | string, number[]>();
+  for (const [index, [first]] of groups.entries()) {
+    const start = pins.get(first?.key ?? "")?.tagSpan?.start ?? `group ${index}`;
+    joined.set(start, [...(joined.get(start) ?? []), index]);
+  }
+  return [...joined.values()];
+}
+
+function applyEdits(
+  path: string,
+  file: { bytes: Uint8Array; text: string; reading: Reading },
+  edits: PinEdit[],
+): Uint8Array {
+  const pins = pinsByKey(path, file.reading);
+  const replacements = new Map<number, Replacement>();
+  for (const edit of edits) {
+    const pin = pins.get(edit.key);
+    if (!pin) throw new Unsafe("the file does not have this pin");
+    for (const replacement of replacementsFor(file.text, pin, edit)) replacements.set(replacement.start, replacement);
+  }
+  const bytes = replaceInBytes(
+    file.bytes,
+    [...replacements.values()].sort((a, b) => a.start - b.start),
+  );
+  if (!bytes) throw new Unsafe("the file has bytes that are not valid in its encoding");
+
+  const wanted = new Map(edits.map((edit) => [edit.key, edit]));
+  const after = pinsByKey(path, readPins(path, decodeText(bytes) ?? ""));
+  for (const [key, pin] of pins) {
+    const [{ tag, digest }, found] = [wanted.get(key) ?? pin, after.get(key)];
+    if (after.size !== pins.size || found?.tag !== tag || found.digest !== digest || found.image !== pin.image) {
+      throw new Unsafe(
+        wanted.has(key) ? "the file would not read back with this value" : "another pin shares its text",
+      );
+    }
+  }
+  return bytes;
+}
+
+function replacementsFor(text: string, pin: Pin, { tag, digest }: PinEdit): Replacement[] {
+  const { tagSpan, digestSpan } = pin;
+  const [changesTag, changesDigest] = [tag !== pin.tag, digest !== pin.digest];
+  if ((changesTag && !TAG.test(tag)) || (changesDigest && digest && !DIGEST.test(digest))) {
+    throw new Unsafe("the new value is no valid tag or digest");
+  }
+  if ((changesTag && !tagSpan) || (changesDigest && !digestSpan && (pin.digest || !tagSpan))) {
+    throw new Unsafe("its value is absent, or written with escapes or folds");
+  }
+  const isOneText =
+    tagSpan && (digestSpan ? digestSpan.start === tagSpan.end + 1 && text[tagSpan.end] === "@" : changesDigest);
+  if (isOneText)
+    return [
+      written(text, { start: tagSpan.start, end: (digestSpan ?? tagSpan).end }, digest ? `${tag}@${digest}` : tag),
+    ];
+  return [
+    ...(changesTag && tagSpan ? [written(text, tagSpan, tag)] : []),
+    ...(changesDigest && digestSpan ? [written(text, digestSpan, digest)] : []),
+  ];
+}
+
+/** A value that is a whole scalar without quotes gets them where YAML would not read it as text. */
+function written(text: string, span: Span, value: string): Replacement {
+  const isBare = /[\s[,]/.test(text[span.start - 1] ?? " ") || text.slice(span.start - 2, span.start) === '":';
+  const isWhole = isBare && /^(?:[\s,\]}]|$)/.test(text.slice(span.end, span.end + 1));
+  if (span.start === span.end && isWhole) throw new Unsafe("its value is absent");
+  return {
+    ...span,
+    text: isWhole && (value === "" || NOT_TEXT.test(value) || !isBareAllowed(text, span)) ? `"${value}"` : value,
+  };
+}
+
+/** After a quoted key, the text may be JSON, where only a number stands bare. */
+function isBareAllowed(text: string, { start, end }: Span): boolean {
+  return !/":\s*$/.test(text.slice(Math.max(0, start - 20), start)) || !NOT_TEXT.test(text.slice(start, end));
+}

@@ -1,7 +1,7 @@
 # Run with: promtool test rules prometheus-rules.test.yaml
 rule_files: [prometheus-rules.yaml]
 tests:
-  # A healthy race, and one failed delivery that the retry mends.
+  # A healthy race, a long batch, and one failed delivery that the retry mends.
   - interval: 1m
     input_series:
       - { series: 'up{job="highwater"}', values: 1+0x30 }
@@ -10,6 +10,8 @@ tests:
       - { series: 'highwater_open_alerts{event="rollback"}', values: 1+0x30 }
       - { series: 'highwater_notifications_total{outcome="failed"}', values: 0 1+0x29 }
       - { series: 'highwater_pending_jobs{kind="notify"}', values: 0 1 0+0x28 }
+      - { series: 'highwater_landing_waiting_changes{way="intake",state="scheduled"}', values: 7+0x30 }
+      - { series: 'highwater_landing_waiting_changes{way="intake",state="due"}', values: 0 7 0+0x28 }
     promql_expr_test:
       - { expr: 'ALERTS{alertstate="firing"}', eval_time: 13m, exp_samples: [] }
   # Everything is wrong at once.
@@ -26,7 +28,9 @@ tests:
       - { series: highwater_index_lag_seconds, values: 0+60x30 }
       - { series: 'highwater_notifications_total{outcome="failed"}', values: 0+1x30 }
       - { series: 'highwater_pending_jobs{kind="notify"}', values: 1+0x30 }
+      - { series: 'highwater_landing_waiting_changes{way="intake",state="due"}', values: 7+0x30 }
+      - { series: 'highwater_open_alerts{event="landing-failed"}', values: 1+0x30 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 25m
-        exp_samples: [{ labels: "{}", value: 8 }]
+        exp_samples: [{ labels: "{}", value: 10 }]

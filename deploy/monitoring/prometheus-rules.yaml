@@ -48,3 +48,15 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Notifications are not reaching --notify-url. The service's log has the cause.
+      - alert: HighwaterLandingOverdue
+        expr: sum(max by (way) (highwater_landing_waiting_changes{state="due"})) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Changes that salvage or intake should have landed are still waiting. Run "highwater status".
+      - alert: HighwaterCannotLand
+        expr: max(highwater_open_alerts{event=~"no-push-url|landing-failed"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Salvage or intake has no push URL, or keeps failing. Run "highwater status".

@@ -8,6 +8,7 @@ import { mintToken } from "../auth/tokens.ts";
 import { codeOf, messageOf, UserError } from "../errors.ts";
 import { type Status, statusOf } from "../views/alerts.ts";
 import { type DecisionFilter, type DecisionView, findDecision, listDecisions } from "../views/decisions.ts";
+import { listWaiting, type WaitingView } from "../views/landings.ts";
 import { listRepositories, type RepositoryView } from "../views/repositories.ts";
 import type { Page, PageRequest } from "../views/scope.ts";
 import { listWriters, type WriterFilter, type WriterView } from "../views/writers.ts";
@@ -25,6 +26,7 @@ export interface Source {
   decision(id: string): Promise<DecisionView | undefined>;
   repositories(page: PageRequest): Promise<Page<RepositoryView>>;
   writers(filter: WriterFilter): Promise<Page<WriterView>>;
+  waiting(filter: PageRequest & { repository?: string }): Promise<Page<WaitingView>>;
   status(repository?: string): Promise<Status>;
 }
 
@@ -71,6 +73,7 @@ function overHttp(given: string, token: string): Source {
       }),
     repositories: (page) => get("/repositories", schemas.repositories, page),
     writers: (filter) => get("/writers", schemas.writers, filter),
+    waiting: (filter) => get("/waiting", schemas.waiting, filter),
     status: (repository) => get("/status", schemas.status, { repository }),
   };
 }
@@ -95,6 +98,7 @@ export async function withSource<T>(options: SourceOptions, use: (source: Source
       decision: (id) => findDecision(viewer, id),
       repositories: (page) => listRepositories(viewer, page),
       writers: (filter) => listWriters(viewer, filter),
+      waiting: (filter) => listWaiting(viewer, filter),
       status: (repository) => statusOf(viewer, repository),
     });
   } finally {

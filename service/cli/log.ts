@@ -1,5 +1,6 @@
 import { UserError } from "../errors.ts";
 import { columns } from "../report/columns.ts";
+import { partSalvaged } from "../report/salvaged.ts";
 import { changeText, findingLines } from "../report/text.ts";
 import { minuteText } from "../report/values.ts";
 import type { ChangeView, DecisionFilter, DecisionView } from "../views/decisions.ts";
@@ -16,7 +17,8 @@ function outcomeOf({ verdict, landed, count }: DecisionView): string {
   return [word, surprise, count > 1 && `${count} times`].filter(Boolean).join(", ");
 }
 
-function summaryOf({ message, findings, changes, heldUp }: DecisionView): string {
+function summaryOf({ message, findings, changes, heldUp: passing }: DecisionView): string {
+  const { salvaged, heldUp } = partSalvaged(passing);
   const finding = findings.find(({ level }) => level === "refuse") ?? findings[0];
   const first = finding ?? changes[0];
   if (message || !first) return message ?? "no pin changed";
@@ -24,6 +26,7 @@ function summaryOf({ message, findings, changes, heldUp }: DecisionView): string
   return [
     `${finding ? `[${finding.rule}] ` : ""}${changeText(first) || first.file}`,
     more > 0 && `${more} more`,
+    salvaged.length > 0 && `${salvaged.length} salvaged`,
     heldUp.length > 0 && `${heldUp.length} held up`,
   ]
     .filter(Boolean)
@@ -48,6 +51,7 @@ function listLines(decisions: DecisionView[]): string[] {
 
 function fullLines(decision: DecisionView): string[] {
   const { writer, landed, pullRequest } = decision;
+  const { salvaged, heldUp } = partSalvaged(decision.heldUp);
   const pusher = writer.pusher ? `, pushed by ${writer.pusher}` : "";
   const facts = {
     Decision: decision.id,
@@ -70,7 +74,8 @@ function fullLines(decision: DecisionView): string[] {
     ...columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))),
     ...section("Findings", decision.findings.flatMap(findingLines)),
     ...section("Changes", decision.changes.map(change)),
-    ...section("Held up with it", decision.heldUp.map(change)),
+    ...section("Salvaged", salvaged.map(change)),
+    ...section("Held up with it", heldUp.map(change)),
   ];
 }
 

@@ -1,7 +1,9 @@
 import { columns } from "../report/columns.ts";
+import { changeText } from "../report/text.ts";
 import { imageText, minuteText, valueText } from "../report/values.ts";
 import { shortId } from "../rules/case.ts";
 import type { Status } from "../views/alerts.ts";
+import type { WaitingView } from "../views/landings.ts";
 import type { PinView } from "../views/pins.ts";
 import type { RepositoryView } from "../views/repositories.ts";
 import type { WriterView } from "../views/writers.ts";
@@ -34,6 +36,16 @@ function attentionLines({ alerts, held, belowFloor }: Status): string[] {
   ];
   if (alerts.next || held.next || belowFloor.next) lines.push("There is more. Give --repository, or use the API.");
   return lines.length > 0 ? ["Needs attention", ...lines.map(indented)] : ["Nothing needs attention."];
+}
+
+function waitingLines(waiting: WaitingView[]): string[] {
+  const lines = waiting.flatMap(({ repository, branch, way, writer, due, changes }) =>
+    changes.map(
+      (it) =>
+        `[${way}] ${repository} ${branch} ${it.file}:${it.line}  ${changeText(it)}, for ${writer}, due ${when(due)} UTC`,
+    ),
+  );
+  return lines.length > 0 ? ["", "Waiting to land", ...lines.map(indented)] : [];
 }
 
 function repositoryLines(repositories: RepositoryView[]): string[] {
@@ -82,8 +94,16 @@ export function status(options: StatusOptions): Promise<number> {
     const repositories = await repositoriesNamed(source, repository);
     const attention = await source.status(repository);
     const { items: writers } = await collect((page) => source.writers({ repository, ...page }));
-    if (format === "json") printJson({ ...attention, repositories, writers });
-    else printLines([...attentionLines(attention), "", ...repositoryLines(repositories), ...writerLines(writers)]);
+    const { items: waiting } = await collect((page) => source.waiting({ repository, ...page }));
+    if (format === "json") printJson({ ...attention, waiting, repositories, writers });
+    else
+      printLines([
+        ...attentionLines(attention),
+        ...waitingLines(waiting),
+        "",
+        ...repositoryLines(repositories),
+        ...writerLines(writers),
+      ]);
     return 0;
   });
 }

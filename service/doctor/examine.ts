@@ -5,11 +5,12 @@ import { isOurHook } from "../install/script.ts";
 import { attempt, type Check, named, type Outcome, type Subject } from "./check.ts";
 import { config, hook, pushOptions } from "./checks/files.ts";
 import { branchesBehind, index, policy } from "./checks/history.ts";
+import { landing } from "./checks/landing.ts";
 import { pushers } from "./checks/pushers.ts";
 import { service, token, versions } from "./checks/service.ts";
 import { trial } from "./checks/trial.ts";
 
-const CHECKS: Check[] = [hook, pushOptions, config, service, token, versions, index, policy, pushers, trial];
+const CHECKS: Check[] = [hook, pushOptions, config, service, token, versions, index, policy, pushers, landing, trial];
 /** The service hears of a push a moment after it has landed. */
 const SETTLE_MS = 1000;
 

@@ -58,7 +58,7 @@ export class Journal {
     });
     // The hook's route counts what it could not decide.
     if (source === "check" || (source === "hook" && verdict !== "undecided")) {
-      this.metrics.decided(verdict, findings, passing.length);
+      this.metrics.decided(verdict, findings, passing);
     }
     // Flux drops the hook's message, so the log must say what was refused.
     const shown = { findings: findings.slice(0, LOGGED_FINDINGS), findingCount: findings.length };

@@ -35,7 +35,7 @@ export async function answerHook(
     if (proof || request.phase === "doctor") {
       for await (const _ of pack);
       if (proof) return { outcome: "need", needs: [...request.answered, proof] };
-      return { outcome: "accept", facts: await factsOf(guarded, token, request) };
+      return { outcome: "accept", facts: await factsOf(gate, guarded, token, request) };
     }
     if (!request.isTrial) await saveWhereabouts(gate.database, name, identified.row, request.where);
     const mirror = guarded.mirror(request.format);

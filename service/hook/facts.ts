@@ -1,8 +1,10 @@
 import type { Token } from "../auth/tokens.ts";
+import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
 import { policyBranchOf } from "../gate/survey.ts";
 import type { Ledger } from "../history/ledger.ts";
 import { policyInForce } from "../history/policy-in-force.ts";
+import { canPush, wantsLanding } from "../landing/push-url.ts";
 import { VERSION } from "../package.ts";
 import { isGuarded } from "../policy/settings.ts";
 import type { Policy, Writer } from "../policy/types.ts";
@@ -38,12 +40,19 @@ export interface Facts {
     needsPusher: boolean;
     problem?: string;
   };
+  /** Only if the policy asks for salvage or intake. A hook may not learn the push URL, which git's errors can name. */
+  landing?: { canPush: boolean; isFailing: boolean };
   trialPin?: TrialPin;
   /** Who the gate has lately seen push pin changes. */
   writers: (Writer & { automation: boolean })[];
 }
 
-export async function factsOf({ name, ledgers }: Guarded, token: Token, { view }: HookRequest): Promise<Facts> {
+export async function factsOf(
+  gate: Gate,
+  { name, ledgers }: Guarded,
+  token: Token,
+  { view }: HookRequest,
+): Promise<Facts> {
   const branch = policyBranchOf(view);
   const policyLedger = await ledgers.get(branch);
   const { policy, invalid } = policyInForce(policyLedger?.policy);
@@ -71,8 +80,17 @@ export async function factsOf({ name, ledgers }: Guarded, token: Token, { view }
       needsPusher,
       problem: invalid?.problem,
     },
+    landing: wantsLanding(policy) ? await landingFacts(gate, name) : undefined,
     trialPin: policyLedger && trialPinIn(policyLedger, policy),
     writers: recentWriters(policyLedger).map((writer) => ({ ...writer, automation: isAutomation(policy, writer) })),
+  };
+}
+
+async function landingFacts(gate: Gate, repository: string): Promise<Facts["landing"]> {
+  const open = await gate.alerts(repository).open();
+  return {
+    canPush: await canPush(gate.database, repository),
+    isFailing: open.some(({ event }) => event === "landing-failed"),
   };
 }
 

@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Gauge } from "prom-client";
 import type { Gate } from "../gate/gate.ts";
+import type { Offer } from "../landing/offers.ts";
 import { ALERT_EVENTS, NOTIFY_JOB } from "../store/alert-store.ts";
 import type { Database } from "../store/database.ts";
 import { WATCH_JOB } from "../watch/progress.ts";
@@ -34,6 +35,12 @@ export function addGauges({ database, metrics: { registry, indexingSince } }: Ga
     `When each automation writer last pushed, accepted or not; the latest ${MAX_WRITER_SERIES}`,
     ["repository", "writer"],
     () => lastPushes(database),
+  );
+  gauge(
+    "highwater_landing_waiting_changes",
+    "Changes that wait to land, by whether their time has come",
+    ["way", "state"],
+    () => waitingChanges(database),
   );
   gauge("highwater_index_lag_seconds", "How long the oldest read of history under way has taken", [], async () => {
     const now = Date.now();
@@ -79,6 +86,18 @@ async function pendingJobs(database: Database): Promise<Sample[]> {
     .execute();
   const kinds = new Set([NOTIFY_JOB, WATCH_JOB, ...rows.map(({ kind }) => kind)]);
   return [...kinds].map((kind) => [{ kind }, Number(rows.find((row) => row.kind === kind)?.count ?? 0)]);
+}
+
+async function waitingChanges(database: Database): Promise<Sample[]> {
+  const rows = await database.selectFrom("notes").select("value").where("kind", "=", "landing-offer").execute();
+  const offers = rows.map(({ value }): Offer => JSON.parse(value));
+  const now = Date.now();
+  return ["salvage", "intake"].flatMap((way) =>
+    ["scheduled", "due"].map((state): Sample => {
+      const own = offers.filter((offer) => offer.way === way && (offer.due > now ? "scheduled" : "due") === state);
+      return [{ way, state }, own.flatMap(({ wishes }) => wishes.filter(({ refusal }) => !refusal)).length];
+    }),
+  );
 }
 
 export async function lastPushes(database: Database): Promise<Sample[]> {

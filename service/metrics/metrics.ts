@@ -1,5 +1,6 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import { type Finding, RULE_IDS, type Verdict } from "../rules/finding.ts";
+import { partSalvaged } from "../report/salvaged.ts";
+import { type Finding, type PassingChange, RULE_IDS, type Verdict } from "../rules/finding.ts";
 
 /** What this process counts. No label takes text from a push. */
 export class Metrics {
@@ -50,13 +51,16 @@ export class Metrics {
     for (const rule of RULE_IDS) this.decisions.inc({ verdict: "refuse", rule }, 0);
     for (const outcome of ["delivered", "failed"]) this.notifications.inc({ outcome }, 0);
     for (const outcome of ["landed", "refused", "held_up"]) this.changes.inc({ outcome }, 0);
+    for (const way of ["salvage", "intake"]) {
+      for (const outcome of ["landed", "left_out"]) this.landings.inc({ way, outcome }, 0);
+    }
   }
 
-  decided(verdict: Verdict, findings: Finding[] = [], passing = 0): void {
+  decided(verdict: Verdict, findings: Finding[] = [], passing: PassingChange[] = []): void {
     const refused = findings.filter(({ level }) => level === "refuse");
     this.decisions.inc({ verdict, rule: (refused[0] ?? findings[0])?.rule ?? "none" });
     if (verdict !== "refuse") return;
     this.changes.inc({ outcome: "refused" }, new Set(refused.map(({ file, pin }) => `${file}\0${pin}`)).size);
-    this.changes.inc({ outcome: "held_up" }, passing);
+    this.changes.inc({ outcome: "held_up" }, partSalvaged(passing).heldUp.length);
   }
 }

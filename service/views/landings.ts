@@ -1,4 +1,4 @@
-import { type LandingRecord, type Offer, type Outcome, wishAsChange } from "../landing/offers.ts";
+import { type LandingRecord, landingNotes, type Offer, type Outcome, wishAsChange } from "../landing/offers.ts";
 import { writerLabel } from "../policy/writers.ts";
 import { type ChangeView, withPinIds } from "./decisions.ts";
 import {
@@ -77,7 +77,20 @@ export function listLandings(viewer: Viewer, filter: Filter = {}): Promise<Page<
   );
 }
 
-export function listWaiting(viewer: Viewer, filter: Filter = {}): Promise<Page<WaitingView>> {
+export async function listWaiting(viewer: Viewer, filter: Filter = {}): Promise<Page<WaitingView>> {
+  const page = await listOffers(viewer, filter);
+  // A batch runs from its first offer, which may be on another page.
+  for (const repository of new Set(page.items.map((it) => it.repository))) {
+    const offers = [...(await landingNotes(viewer.database, repository).offers.all()).values()];
+    for (const item of page.items.filter((it) => it.repository === repository && it.way === "intake")) {
+      const batch = offers.filter(({ way, branch }) => way === "intake" && branch === item.branch);
+      item.due = isoTime(batch.reduce((first, { due }) => Math.min(first, due), Date.parse(item.due)));
+    }
+  }
+  return page;
+}
+
+function listOffers(viewer: Viewer, filter: Filter): Promise<Page<WaitingView>> {
   return listNotes(
     viewer,
     "landing-offer",

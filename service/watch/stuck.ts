@@ -1,4 +1,5 @@
 import { formatDuration } from "../policy/duration.ts";
+import { partSalvaged } from "../report/salvaged.ts";
 import type { Condition } from "../store/alert-store.ts";
 import type { DecisionDetails } from "../store/decision-store.ts";
 import type { Tables } from "../store/schema.ts";
@@ -60,14 +61,17 @@ function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: numb
   const changes = distinctChanges(refused);
   const rules = [...new Set(refused.map(({ rule }) => rule))].join(", ");
   const cause = details.message ?? `[${rules}] ${listOfChanges(changes)}.`;
-  const heldUp = details.changes.length > 0 ? ` Held up with it: ${listOfChanges(details.changes)}.` : "";
+  const { salvaged, heldUp } = partSalvaged(details.changes);
+  const others = Object.entries({ "Held up with it": heldUp, Salvaged: salvaged })
+    .map(([label, list]) => (list.length > 0 ? ` ${label}: ${listOfChanges(list)}.` : ""))
+    .join("");
   const { branch, writer, writer_id: writerId, id: decision } = latest;
   return {
     key,
     event: "stuck",
     since,
     lapses,
-    text: `${writer} is stuck: refused ${tries} times in ${formatDuration(span)} on ${branch}. ${cause}${heldUp}`,
-    details: { branch, writer, writerId, decision, changes, heldUp: details.changes },
+    text: `${writer} is stuck: refused ${tries} times in ${formatDuration(span)} on ${branch}. ${cause}${others}`,
+    details: { branch, writer, writerId, decision, changes, heldUp },
   };
 }

@@ -1,11 +1,13 @@
 import type { Facts } from "../../hook/facts.ts";
+import type { Layout } from "../../install/layout.ts";
 import { readFluxSetup } from "../../local/flux-setup.ts";
 import { withRepository } from "../../local/local-repository.ts";
 import { type Check, okUnless, type Result, warn } from "../check.ts";
 
 type Writers = Facts["writers"];
 
-const NAME_PUSHERS = "Give each writer its own account or key. On plain git, set HIGHWATER_PUSHER or REMOTE_USER.";
+export const NAME_PUSHERS =
+  "Give each writer its own account or key. On plain git, set HIGHWATER_PUSHER or REMOTE_USER.";
 
 function distinct(texts: string[]): string[] {
   return [...new Set(texts)].sort();
@@ -51,6 +53,11 @@ async function sharedByClusters(gitDir: string, { branches, policy }: Facts, bot
   });
 }
 
+/** Other hosts always name the pusher, so there only pushes without one are a sign. */
+export function lacksPushers({ host }: Layout, { writers }: Facts): boolean {
+  return !writers.some(({ pusher }) => pusher) && (host === "git" || writers.length > 0);
+}
+
 export const pushers: Check = {
   name: "pushers",
   async run({ gitDir, layout, facts, isGuarded }): Promise<Result[]> {
@@ -58,8 +65,7 @@ export const pushers: Check = {
     const bots = facts.writers.filter(({ automation }) => automation);
     const seen = distinct(facts.writers.flatMap(({ pusher }) => pusher ?? []));
     const problems = [...unnamed(bots), ...sharedPushers(bots), ...(await sharedByClusters(gitDir, facts, bots))];
-    // Other hosts always name the pusher, so there only pushes without one are a sign.
-    if (facts.policy.needsPusher && seen.length === 0 && (layout.host === "git" || facts.writers.length > 0)) {
+    if (facts.policy.needsPusher && lacksPushers(layout, facts)) {
       const message =
         "rollbackBy is restricted, and no pin change has had a pusher. Without one, nobody can roll back.";
       problems.push(...warn(message, NAME_PUSHERS));

@@ -1,4 +1,5 @@
 import { counted } from "../../report/counted.ts";
+import { partSalvaged } from "../../report/salvaged.ts";
 import { type DecisionView, findDecision } from "../../views/decisions.ts";
 import { type Html, html, link } from "../html.ts";
 import { PageError, type Screen, type Visit } from "../page.ts";
@@ -43,12 +44,16 @@ export async function decisionPage({ viewer, id }: Visit): Promise<Screen> {
     const causes = "It may be older than the service keeps, or in a repository that this token is not for.";
     throw new PageError(404, "No such decision", causes);
   }
-  const { writer, branch, message, findings, changes, heldUp } = decision;
+  const { writer, branch, message, findings, changes, repository } = decision;
+  const { salvaged, heldUp } = partSalvaged(decision.heldUp);
   const title = `${outcomeOf(decision)[0]}: ${writer.label} on ${branch}`;
   const whole = html`<p class="muted">No rule is against these, but a push is accepted or refused whole.</p>`;
+  const taken = html`<p class="muted">The service took these to land in a commit of its own.
+    <a href="${link("/landings", { repository })}">See what landed</a></p>`;
   const body = html`<h1>${title}</h1>
     ${message && html`<p class="card warn">${message}</p>`}
     ${findings.length > 0 && section("Findings", findings.map(findingCard))}
+    ${salvaged.length > 0 && section("Salvaged", html`<div class="card">${changeList(salvaged)}${taken}</div>`)}
     ${heldUp.length > 0 && section("Held up with it", html`<div class="card">${changeList(heldUp)}${whole}</div>`)}
     ${changes.length > 0 && section("Changes that passed", html`<div class="card">${changeList(changes)}</div>`)}
     ${section("The push", circumstances(decision))}`;

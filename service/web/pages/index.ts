@@ -1,6 +1,7 @@
 import type { Screen, Visit } from "../page.ts";
 import { decisionPage } from "./decision.ts";
 import { decisionsPage } from "./decisions.ts";
+import { landingsPage } from "./landings.ts";
 import { overviewPage } from "./overview.ts";
 import { pinPage } from "./pin.ts";
 import { pinsPage } from "./pins.ts";
@@ -12,6 +13,7 @@ export const PAGES: { path: string; tab?: string; render(visit: Visit): Promise<
   { path: "/", tab: "Overview", render: overviewPage },
   { path: "/decisions", tab: "Decisions", render: decisionsPage },
   { path: "/decisions/:id", render: decisionPage },
+  { path: "/landings", tab: "Landings", render: landingsPage },
   { path: "/pins", tab: "Pins", render: pinsPage },
   { path: "/pins/:id", render: pinPage },
   { path: "/writers", tab: "Writers", render: writersPage },

@@ -1,5 +1,6 @@
 import { type Status, statusOf } from "../../views/alerts.ts";
 import { findDecision, listDecisions } from "../../views/decisions.ts";
+import { listLandings, listWaiting } from "../../views/landings.ts";
 import type { PinView } from "../../views/pins.ts";
 import { listRepositories } from "../../views/repositories.ts";
 import type { Page, Viewer } from "../../views/scope.ts";
@@ -8,11 +9,14 @@ import type { Screen, Visit } from "../page.ts";
 import { alertCard, stuckCard } from "../parts/alerts.ts";
 import { empty, section } from "../parts/blocks.ts";
 import { decisionTable } from "../parts/decisions.ts";
+import { landingCard, waitingSection } from "../parts/landings.ts";
 import { holdTable, pinTable } from "../parts/pins.ts";
 import { firstSteps } from "./repositories.ts";
 
 const RECENT = 15;
 const PINS_SHOWN = 8;
+const LANDINGS_SHOWN = 2;
+const CHANGES_SHOWN = 5;
 
 async function stuck({ alerts }: Status, viewer: Viewer): Promise<Content> {
   const items = alerts.items.filter(({ event }) => event === "stuck");
@@ -45,6 +49,18 @@ const ATTENTION: ((status: Status, viewer: Viewer) => Content | Promise<Content>
 const ALL_WELL = html`<div class="card good"><h3>Nothing needs attention</h3>
   <p class="muted">No writer is stuck, no alert is open, nothing is held, and no pin is below its floor.</p></div>`;
 
+/** Gives nothing where salvage and intake are not in use. */
+async function landings(viewer: Viewer): Promise<Content> {
+  const waiting = await listWaiting(viewer, { limit: PINS_SHOWN });
+  const { items } = await listLandings(viewer, { limit: LANDINGS_SHOWN });
+  const more = (words: string): Html => html`<p><a href="${link("/landings")}">${words}</a></p>`;
+  const cards = items.map((it) => landingCard(it, CHANGES_SHOWN));
+  return [
+    waitingSection(waiting, waiting.next && more("See more that waits"), CHANGES_SHOWN),
+    items.length > 0 && section("Recent landings", [cards, more("See all landings")]),
+  ];
+}
+
 export async function overviewPage({ viewer }: Visit): Promise<Screen> {
   const title = "Overview";
   const repositories = await listRepositories(viewer, { limit: 1 });
@@ -58,6 +74,7 @@ export async function overviewPage({ viewer }: Visit): Promise<Screen> {
       ? [decisionTable(items), next && html`<p><a href="${link("/decisions")}">See all decisions</a></p>`]
       : empty(html`No decisions yet. The next push to a guarded branch will show here. Until then,
           <a href="${link("/pins")}">the pins</a> show what history holds.`);
-  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : ALL_WELL}${section("Recent decisions", recent)}`;
+  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : ALL_WELL}
+    ${await landings(viewer)}${section("Recent decisions", recent)}`;
   return { title, body };
 }

@@ -6,7 +6,13 @@ import { ago, badge, branchText, changeList, type Tone } from "./text.ts";
 
 const LISTED = 5;
 /** A kind that is not named here is shown as a warning. */
-const TONES: Record<string, Tone> = { stuck: "bad", unjudged: "bad", rollback: "plain" };
+const TONES: Record<string, Tone> = {
+  stuck: "bad",
+  unjudged: "bad",
+  "no-push-url": "bad",
+  "landing-failed": "bad",
+  rollback: "plain",
+};
 
 function card(alert: AlertView, content: Html): Html {
   const { event, writer, since } = alert;
@@ -18,7 +24,10 @@ function card(alert: AlertView, content: Html): Html {
 }
 
 export function alertCard(alert: AlertView): Html {
-  const { text, decision, changes } = alert;
+  const { event, repository, text, decision, changes } = alert;
+  if (event === "landing-failed") {
+    return card(alert, html`<p>${text} · <a href="${link("/landings", { repository })}">See what waits</a></p>`);
+  }
   const more = decision
     ? html` · <a href="${link(`/decisions/${decision}`)}">See the decision</a>`
     : changes[0] && html` · <a href="${link(`/pins/${changes[0].pinId}`)}">See the timeline</a>`;

@@ -1,4 +1,5 @@
 import { counted } from "../../report/counted.ts";
+import { partSalvaged } from "../../report/salvaged.ts";
 import type { Level } from "../../rules/finding.ts";
 import type { DecisionView } from "../../views/decisions.ts";
 import { type Content, type Html, html, link } from "../html.ts";
@@ -14,13 +15,15 @@ export function outcomeOf({ verdict, landed, findings }: DecisionView): [string,
   return [findings.length > 0 ? "Declared" : "Accepted", "good"];
 }
 
-function summary({ message, findings, changes, heldUp }: DecisionView): Content {
+function summary({ message, findings, changes, heldUp: passing }: DecisionView): Content {
+  const { salvaged, heldUp } = partSalvaged(passing);
   const lead = findings.find(({ level }) => level === "refuse") ?? findings[0] ?? changes[0];
   if (!lead) return message ?? html`<span class="muted">No version changed</span>`;
   const rules = new Map(findings.filter((it) => it.pinId === lead.pinId).map(({ rule, level }) => [rule, level]));
   const others = new Set([...findings, ...changes].map(({ pinId }) => pinId)).size - 1;
   const notes = [
     others > 0 && `and ${others} more`,
+    salvaged.length > 0 && `${counted(salvaged.length, "change")} salvaged`,
     heldUp.length > 0 && `${counted(heldUp.length, "change")} held up`,
   ];
   return html`${change(lead)} ${[...rules].map(([rule, level]) => html`${badge(rule, LEVEL_TONES[level])} `)}

@@ -37,7 +37,7 @@ export function tagText(tag: string): string {
 }
 
 export function branchText({ repository, branch }: { repository: string; branch: string }): string {
-  return `${repository} · ${branch}`;
+  return branch ? `${repository} · ${branch}` : repository;
 }
 
 type Change = Omit<ChangeView, "pin"> & { pin?: string };

@@ -1,0 +1,20 @@
+import { listLandings, listWaiting } from "../../views/landings.ts";
+import { html } from "../html.ts";
+import { readQuery, type Screen, text, type Visit } from "../page.ts";
+import { empty, filters, paging, section } from "../parts/blocks.ts";
+import { landingCard, waitingSection } from "../parts/landings.ts";
+
+const NONE = html`No landings to show. With <code>salvage</code> or <code>intake</code> in the policy, the service lands
+  passing changes in commits of its own, and lists them here.`;
+
+export async function landingsPage({ viewer, query: given }: Visit): Promise<Screen> {
+  const query = readQuery(given, { repository: text, cursor: text });
+  const waiting = await listWaiting(viewer, { repository: query.repository });
+  const { items, next } = await listLandings(viewer, { ...query, limit: 20 });
+  const more = waiting.next && html`<p class="muted">Only the latest ${waiting.items.length} pushes are shown.</p>`;
+  const body = html`<h1>Landings</h1>${filters("/landings", query, [{ name: "repository", label: "Repository" }])}
+    ${!query.cursor && waitingSection(waiting, more)}
+    ${section("Recent landings", items.length > 0 ? items.map((it) => landingCard(it)) : empty(NONE))}
+    ${paging("/landings", query, next)}`;
+  return { title: "Landings", body };
+}

@@ -1,4 +1,5 @@
 import { placePins } from "./changes.ts";
+import { readerKind } from "./files.ts";
 import { readPins } from "./read.ts";
 import { decodeText, replaceInBytes } from "./text.ts";
 import type { Pin, Reading, Span } from "./types.ts";
@@ -22,7 +23,9 @@ const TAG = /^\w[\w.+-]{0,127}$/;
 const DIGEST = /^[a-z0-9]+:[0-9a-f]{32,128}$/;
 /** What YAML 1.1 or 1.2 takes for a number, a date, a boolean or null. Clusters use both. */
 const NOT_TEXT =
-  /^(?:\d[\d_]*(?:\.[\d_]*)?(?:e[-+]?\d+)?|0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d{4}-\d\d?-\d\d?|y|n|yes|no|on|off|true|false|null)$/i;
+  /^(?:\d[\d_]*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?|e[-+]?\d+|0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d{4}-\d\d?-\d\d?|y|n|yes|no|on|off|true|false|null)$/i;
+const EMPTY_DIGEST_FIELD = /\bdigest["']?[ \t]*:[ \t]*(?:""|''|~|null)?[ \t]*(?:[#,}]|$)/m;
+const OCI_REF = /(?:^|[ .])spec\.ref$/;
 
 class Unsafe extends Error {}
 
@@ -67,12 +70,20 @@ function pinsByKey(path: string, reading: Reading): Map<string, Pin> {
 /** The indexes of groups, joined where an anchor gives their pins one text. */
 function sharingText(path: string, reading: Reading, groups: PinEdit[][]): number[][] {
   const pins = pinsByKey(path, reading);
-  const joined = new Map<number | string, number[]>();
-  for (const [index, [first]] of groups.entries()) {
-    const start = pins.get(first?.key ?? "")?.tagSpan?.start ?? `group ${index}`;
-    joined.set(start, [...(joined.get(start) ?? []), index]);
+  const bySpan = new Map<number, number[]>();
+  const joined = new Set<number[]>();
+  for (const [index, group] of groups.entries()) {
+    const starts = group.flatMap(({ key }) =>
+      [pins.get(key)?.tagSpan, pins.get(key)?.digestSpan].flatMap((span) => span?.start ?? []),
+    );
+    const met = new Set(starts.map((start) => bySpan.get(start)).filter((other) => other !== undefined));
+    const together = [...[...met].flat(), index];
+    for (const other of met) joined.delete(other);
+    if (met.size > 0) for (const [start, other] of bySpan) if (met.has(other)) bySpan.set(start, together);
+    for (const start of starts) bySpan.set(start, together);
+    joined.add(together);
   }
-  return [...joined.values()];
+  return [...joined];
 }
 
 function applyEdits(
@@ -85,7 +96,8 @@ function applyEdits(
   for (const edit of edits) {
     const pin = pins.get(edit.key);
     if (!pin) throw new Unsafe("the file does not have this pin");
-    for (const replacement of replacementsFor(file.text, pin, edit)) replacements.set(replacement.start, replacement);
+    for (const replacement of replacementsFor(path, file.text, pin, edit))
+      replacements.set(replacement.start, replacement);
   }
   const bytes = replaceInBytes(
     file.bytes,
@@ -106,7 +118,7 @@ function applyEdits(
   return bytes;
 }
 
-function replacementsFor(text: string, pin: Pin, { tag, digest }: PinEdit): Replacement[] {
+function replacementsFor(path: string, text: string, pin: Pin, { tag, digest }: PinEdit): Replacement[] {
   const { tagSpan, digestSpan } = pin;
   const [changesTag, changesDigest] = [tag !== pin.tag, digest !== pin.digest];
   if ((changesTag && !TAG.test(tag)) || (changesDigest && digest && !DIGEST.test(digest))) {
@@ -115,30 +127,56 @@ function replacementsFor(text: string, pin: Pin, { tag, digest }: PinEdit): Repl
   if ((changesTag && !tagSpan) || (changesDigest && !digestSpan && (pin.digest || !tagSpan))) {
     throw new Unsafe("its value is absent, or written with escapes or folds");
   }
-  const isOneText =
-    tagSpan && (digestSpan ? digestSpan.start === tagSpan.end + 1 && text[tagSpan.end] === "@" : changesDigest);
-  if (isOneText)
-    return [
-      written(text, { start: tagSpan.start, end: (digestSpan ?? tagSpan).end }, digest ? `${tag}@${digest}` : tag),
-    ];
+  const isDockerfile = readerKind(path) === "dockerfile";
+  const written = (span: Span, value: string): Replacement => ({
+    ...span,
+    text: isDockerfile ? value : spelled(text, span, value),
+  });
+  if (tagSpan && changesDigest && !digestSpan) {
+    // An OCIRepository takes no `tag@digest`, and a chart with a field for the digest may not.
+    const isInReference = isDockerfile || (text[tagSpan.start - 1] === ":" && !isBareScalar(text, tagSpan));
+    if (!isInReference && (OCI_REF.test(pin.place) || EMPTY_DIGEST_FIELD.test(text)))
+      throw new Unsafe("its digest belongs in a field that is absent or empty");
+    return [written(tagSpan, `${tag}@${digest}`)];
+  }
+  if (tagSpan && digestSpan?.start === tagSpan.end + 1 && text[tagSpan.end] === "@")
+    return [written({ start: tagSpan.start, end: digestSpan.end }, digest ? `${tag}@${digest}` : tag)];
   return [
-    ...(changesTag && tagSpan ? [written(text, tagSpan, tag)] : []),
-    ...(changesDigest && digestSpan ? [written(text, digestSpan, digest)] : []),
+    ...(changesTag && tagSpan ? [written(tagSpan, tag)] : []),
+    ...(changesDigest && digestSpan ? [written(digestSpan, digest)] : []),
   ];
 }
 
-/** A value that is a whole scalar without quotes gets them where YAML would not read it as text. */
-function written(text: string, span: Span, value: string): Replacement {
-  const isBare = /[\s[,]/.test(text[span.start - 1] ?? " ") || text.slice(span.start - 2, span.start) === '":';
-  const isWhole = isBare && /^(?:[\s,\]}]|$)/.test(text.slice(span.end, span.end + 1));
-  if (span.start === span.end && isWhole) throw new Unsafe("its value is absent");
-  return {
-    ...span,
-    text: isWhole && (value === "" || NOT_TEXT.test(value) || !isBareAllowed(text, span)) ? `"${value}"` : value,
-  };
+/** A value that is a whole scalar without quotes gets them where YAML or JSON would not read it as text. */
+function spelled(text: string, span: Span, value: string): string {
+  if (!isBareScalar(text, span)) return value;
+  // After a quoted key, the text may be JSON, where no text stands bare.
+  const mayBeJson = keyQuoteBefore(text, span.start) === '"' && NOT_TEXT.test(text.slice(span.start, span.end));
+  if (value !== "" && !NOT_TEXT.test(value) && !mayBeJson) return value;
+  return isInDoubleQuotes(text, span.start) ? `'${value}'` : `"${value}"`;
 }
 
-/** After a quoted key, the text may be JSON, where only a number stands bare. */
-function isBareAllowed(text: string, { start, end }: Span): boolean {
-  return !/":\s*$/.test(text.slice(Math.max(0, start - 20), start)) || !NOT_TEXT.test(text.slice(start, end));
+function isBareScalar(text: string, { start, end }: Span): boolean {
+  const opens = /[\s[,]/.test(text[start - 1] ?? " ") || keyQuoteBefore(text, start) !== undefined;
+  // White space that pads a quoted scalar does not make it bare.
+  const isPadded = /["']/.test(text[lastLetterBefore(text, start)] ?? "") && /^[ \t]*["']/.test(text.slice(end));
+  return opens && !isPadded && /[\s,\]}"']/.test(text[end] ?? " ");
+}
+
+function keyQuoteBefore(text: string, start: number): string | undefined {
+  const colon = lastLetterBefore(text, start);
+  const last = text[colon] === ":" ? text[lastLetterBefore(text, colon)] : undefined;
+  return last === '"' || last === "'" ? last : undefined;
+}
+
+function lastLetterBefore(text: string, offset: number): number {
+  let at = offset - 1;
+  while (text.charCodeAt(at) <= 32) at--;
+  return at;
+}
+
+/** YAML may stand in a quoted string. That is on one line, or its pins would have no spans. */
+function isInDoubleQuotes(text: string, offset: number): boolean {
+  const line = text.slice(Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1, offset);
+  return line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, "").includes('"');
 }

@@ -43,8 +43,9 @@ export function rivalBundles(ledger: Ledger, policy: Policy, offers: Offer[]): B
   const find = finderFor(ledger);
   const byPlace = new Map<string, Map<string, Bundle>>();
   for (const offer of offers.toSorted((a, b) => a.time - b.time)) {
-    // A side branch's later word on a pin replaces its earlier one.
-    const source = offer.from ?? offer.id;
+    // A writer's later word on a pin replaces its earlier one. Clusters that share a side branch stay rivals.
+    const { name, email, pusher, key } = offer.writer;
+    const source = offer.from === undefined ? offer.id : JSON.stringify([offer.from, name, email, pusher, key]);
     for (const wish of offer.wishes) {
       const current = find(offer, wish);
       const pin = current ?? wish.before;

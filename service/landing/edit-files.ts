@@ -24,9 +24,12 @@ export async function editFiles(
     const groups = bundles.map(({ items }) =>
       items.map(targetOf).map(({ key, tag, digest }) => ({ key, tag, digest })),
     );
-    const edited = object?.content && (await reader.edit(file, object.content, groups));
+    // Such a name was decoded with loss, so writing to it would add a second file.
+    const isNameLost = file.includes("\ufffd");
+    const unread = isNameLost ? "the file's name is not valid UTF-8" : "the file cannot be read";
+    const edited = isNameLost ? undefined : object?.content && (await reader.edit(file, object.content, groups));
     for (const [index, bundle] of bundles.entries()) {
-      const problem = edited ? edited.problems[index] : "the file cannot be read";
+      const problem = edited ? edited.problems[index] : unread;
       if (problem) result.leftOut.push({ bundle, reason: `It cannot be edited safely: ${problem}.` });
       else result.chosen.push(bundle);
     }

@@ -40,7 +40,9 @@ export async function takeIn(shop: Workshop): Promise<void> {
     const isThere = intakes.length > 0 && (await clone.repository.findCommit(push.tip));
     const isRead = isThere && taken !== undefined && (await isWithin(shop, push, taken));
     if (isThere && !isRead) {
-      for (const intake of intakes.filter(({ by }) => matchesPusher(by, push.pusher))) {
+      // One intake's target may be another's source, and the policy may name the service's account.
+      const isOwn = (await shop.guarded.ledgers.store.attributions.get(push.tip)) !== undefined;
+      for (const intake of intakes.filter(({ by }) => !isOwn && matchesPusher(by, push.pusher))) {
         const offer = await offerOf(shop, intake, push, push.old === undefined ? undefined : taken);
         if (offer) await notes.offers.set(offer.id, offer, push.time);
       }

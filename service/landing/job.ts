@@ -1,6 +1,8 @@
 import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
 import { NeedsFreshTips, NeedsObjects, type Visit } from "../gate/types.ts";
+import { contains } from "../git/ancestry.ts";
+import type { Mirror } from "../git/mirror.ts";
 import { MissingObjects } from "../git/missing.ts";
 import { branchTips, fetchFrom, isDamage, pushTo, type Remote } from "../git/remote.ts";
 import { RetryAt } from "../jobs/jobs.ts";
@@ -29,15 +31,31 @@ export function defineLandingJob(gate: Gate): void {
   });
 }
 
+/** Asks the fetched branches, since the clone may still hold objects from an earlier push URL. */
+async function continuesHistory(
+  clone: Mirror,
+  known: Map<string, string>,
+  fetched: Map<string, string>,
+  defaultBranch: string,
+): Promise<boolean> {
+  for (const branch of known.has(defaultBranch) ? [defaultBranch] : known.keys()) {
+    const [was, tip] = [known.get(branch), fetched.get(branch)];
+    if (!was || !tip || !(await clone.repository.findCommit(was))) continue;
+    if (was === tip || (await contains(clone.path, tip, was))) return true;
+  }
+  return false;
+}
+
 async function landThrough(gate: Gate, guarded: Guarded, remote: Remote): Promise<number | undefined> {
   const { ledgers, name } = guarded;
   const knownLengths = new Map<string, number>();
-  const knownTips: string[] = [];
+  const tipsByBranch = new Map<string, string>();
   for (const branch of await ledgers.store.branches()) {
     const ledger = await ledgers.get(branch);
     knownLengths.set(branch, ledger?.length ?? 0);
-    if (ledger?.tip) knownTips.push(ledger.tip);
+    if (ledger?.tip) tipsByBranch.set(branch, ledger.tip);
   }
+  const knownTips = [...tipsByBranch.values()];
   if (knownTips.length === 0) return undefined;
   const clone = guarded.clone(knownTips[0]?.length === 64 ? "sha256" : "sha1");
   const fetchTips = async (): Promise<Map<string, string>> => {
@@ -49,10 +67,13 @@ async function landThrough(gate: Gate, guarded: Guarded, remote: Remote): Promis
     const fetchedAt = Date.now();
     const tips = await fetchTips();
     const found = await clone.repository.objects(knownTips);
-    if (!found.some(Boolean))
-      throw new Error("the push URL leads to a repository that does not have this one's history");
-
     const defaultBranch = (await findRepository(gate.database, name))?.default_branch ?? "main";
+    if (!(await continuesHistory(clone, tipsByBranch, tips, defaultBranch))) {
+      throw new Error(
+        `the push URL leads to a repository that does not have this one's history. Correct the URL, or run "highwater sync" if the history was rewritten.`,
+      );
+    }
+
     const gaps = { whole: true, absent: knownTips.filter((_, index) => !found[index]) };
     const view = { defaultBranch, tips, knownLengths };
     const visit: Visit = { repository: clone.repository, ledgers, reader: gate.reader, view, gapsFor: () => gaps };

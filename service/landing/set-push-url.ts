@@ -12,15 +12,18 @@ export interface PushUrlSetting {
 }
 
 const SCP_LIKE = /^(?:\w[\w.-]*@)?\w[\w.-]*:(?![:/]\/|:)/;
+/** `USER:PASSWORD@`, also with no scheme, or with letters at which a URL parser would stop. */
+const PASSWORD = /^(?:\w+:\/\/)?[^/@:]*:[^/]*@/;
+const OPTION_AS_HOST = /^\w+:\/\/(?:[^/]*@)?(?:-|%2d)/i;
 
 /** Git has transports that run commands, and would keep a password in the URL where others can read it. */
 export function checkPushUrl(url: string, isForHost: boolean): void {
   const sample = url.replaceAll(NAME_PLACEHOLDER, "name");
   const parsed = /^(?:https?|ssh|file):\/\//.test(sample) && URL.canParse(sample) ? new URL(sample) : undefined;
-  if (/\p{Cc}/u.test(url) || !(parsed || isAbsolute(sample) || SCP_LIKE.test(sample))) {
+  if (/\p{Cc}/u.test(url) || OPTION_AS_HOST.test(sample) || !(parsed || isAbsolute(sample) || SCP_LIKE.test(sample))) {
     throw new UserError("A push URL must be an https, http, ssh or file URL, USER@HOST:PATH, or an absolute path.");
   }
-  if (parsed?.password) {
+  if (parsed?.password || PASSWORD.test(sample)) {
     throw new UserError(
       "A push URL must not hold a password. Give the service's git a credential helper or an SSH key.",
     );

@@ -12,6 +12,7 @@ import { passes, postCheck, type Report, resultOf } from "./check-run.ts";
 import { judgeProposal } from "./judge-proposal.ts";
 import type { Proposal } from "./proposals.ts";
 import type { Round } from "./round.ts";
+import { salvagePull } from "./salvage.ts";
 import type { CheckNote } from "./site.ts";
 
 /** What a proposal's check rests on, by its subject. */
@@ -85,6 +86,7 @@ async function check(
   const judged = [];
   for (const proposal of sharing) {
     const { report, grants, ruling } = await judgeProposal(round, known, tips, proposal);
+    if (ruling) report.notes.push(...(await salvagePull(round, known, proposal, ruling)));
     if (ruling) report.link = await writeDown(round, known, proposal, ruling);
     judged.push({ subject: proposal.subject, report, grants });
   }

@@ -9,6 +9,7 @@ import { mayRollBack } from "../policy/writers.ts";
 import { verdictOf } from "../rules/finding.ts";
 import type { Report } from "./check-run.ts";
 import { grantsIn, withGrants, withLabel } from "./grants.ts";
+import { asOwn } from "./own-branch.ts";
 import type { Proposal } from "./proposals.ts";
 import { fetchRefs, type Round, visitOf } from "./round.ts";
 import { type Grant, ROLLBACK_LABEL } from "./site.ts";
@@ -49,7 +50,7 @@ export async function judgeProposal(
     if (!queued) return label ? withLabel(steps, known.policy, label.by) : steps;
     const checks = await Promise.all(queued.map((pull) => notes.checks.get(pull)));
     return withGrants(
-      steps,
+      await asOwn(round, base, steps, false),
       checks.flatMap((check) => check?.grants ?? []),
     );
   };

@@ -8,6 +8,7 @@ import { verdictOf } from "../rules/finding.ts";
 import { unlessHidden } from "./app.ts";
 import type { Report } from "./check-run.ts";
 import { grantFor, withGrants } from "./grants.ts";
+import { asOwn } from "./own-branch.ts";
 import { type Round, visitOf } from "./round.ts";
 import { CHECK_JOB, type Grant, type GroupNote, type PushNote } from "./site.ts";
 import { pushFrom, startingPoints } from "./trail.ts";
@@ -65,7 +66,10 @@ async function judgeLanded(
     pusher: note?.pusher,
     declared: undefined,
     time: note?.time,
-    amend: async (steps) => withGrants(await asQueued(round, steps), await mergedGrants(round, branch, steps)),
+    async amend(read): Promise<Step[]> {
+      const steps = await asOwn(round, branch, await asQueued(round, read), true);
+      return withGrants(steps, await mergedGrants(round, branch, steps));
+    },
   };
   const notes = [
     `This commit reached ${branch} without a passing check. Highwater could not stop it, and judged it afterwards.`,

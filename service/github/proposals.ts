@@ -10,7 +10,11 @@ export interface Proposal {
   base: string;
   /** Where to fetch its head. */
   ref: string;
+  /** A pull request's branch, unless that is in a fork. */
+  branch?: string;
   pusher: string | undefined;
+  /** Who pushed the head to that branch. Looked up only for salvage. */
+  headPusher?: string;
   /** Set when it has the rollback label. */
   label?: { by: string | undefined };
   /** For a group, the pull requests in the queue. */
@@ -40,6 +44,7 @@ export async function openPulls(round: Round): Promise<Proposal[]> {
       head: head.sha,
       base: base.ref,
       ref: `refs/pull/${number}/head`,
+      branch: head.repo?.id === site.id ? head.ref : undefined,
       pusher: pusher || undefined,
       label: hasLabel ? { by: await labellerOf(round, number) } : undefined,
     });

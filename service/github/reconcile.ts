@@ -3,12 +3,16 @@ import type { Survey } from "../gate/survey.ts";
 import { NeedsObjects } from "../gate/types.ts";
 import { branchTips } from "../git/remote.ts";
 import { git } from "../git/run.ts";
+import { RetryAt } from "../jobs/jobs.ts";
 import { isGuarded } from "../policy/settings.ts";
 import { type GitHubApp, unlessHidden } from "./app.ts";
 import { checkAll, isLasting, reportFailure } from "./checks.ts";
 import { followBranches } from "./landed.ts";
+import { land } from "./landing.ts";
+import { targetOfOwn } from "./own-branch.ts";
 import { knownGroups, mergeGroups, openPulls, type Proposal } from "./proposals.ts";
 import { fetchRefs, type Round } from "./round.ts";
+import { withHeadPushers } from "./salvage.ts";
 import { notesOf, register, type Site, siteOf } from "./site.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -39,7 +43,7 @@ export async function reconcile(
     try {
       await fetchRefs(round, ["+refs/heads/*:refs/heads/*"]);
       tips = await branchTips(round.clone.path);
-      known = await followBranches(round, tips);
+      known = await followBranches(round, new Map([...tips].filter(([name]) => targetOfOwn(name) === undefined)));
     } catch (error) {
       if (error instanceof NeedsObjects) await round.clone.discard();
       // A base may have moved unseen, so no green check can be left standing.
@@ -51,7 +55,14 @@ export async function reconcile(
     const proposals = [...pulls, ...(await mergeGroups(round, tips))].filter(({ base }) =>
       isGuarded(known.policy, base, site.defaultBranch),
     );
-    const waits = await checkAll(round, known, tips, proposals, failures);
+    const toCheck = known.policy.salvage.length > 0 ? await withHeadPushers(round, proposals) : proposals;
+    const standing = { known, tips, pulls };
+    const waits = await checkAll(round, known, tips, toCheck, failures).catch(async (error: unknown) => {
+      // One pull request that cannot be judged must not keep every change from landing.
+      if (!(error instanceof RetryAt || error instanceof NeedsObjects)) await land(round, standing);
+      throw error;
+    });
+    waits.push(...(await land(round, standing)));
     await forgetOld(round, [...pulls, ...proposals]);
     return waits.length > 0 ? Math.min(...waits) : undefined;
   });
@@ -61,6 +72,7 @@ async function forgetOld({ notes, clone }: Round, proposals: Proposal[]): Promis
   const now = Date.now();
   await notes.pushes.deleteBefore(now - DAY_MS);
   await notes.groups.deleteBefore(now - DAY_MS);
+  await notes.salvaged.deleteBefore(now - 90 * DAY_MS);
   // What is known of a pull request stays while it is open, and until its merge has been seen.
   const open = new Set(proposals.map(({ subject }) => subject));
   const pushers = [...(await notes.pushers.all()).keys()];

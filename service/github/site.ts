@@ -1,3 +1,4 @@
+import type { Settlement } from "../landing/land.ts";
 import type { Database } from "../store/database.ts";
 import { Notes } from "../store/notes.ts";
 import { findOrAddOnHost, saveWhereabouts } from "../store/repository-store.ts";
@@ -73,6 +74,23 @@ export interface CheckNote {
   grants: Grant[];
 }
 
+/** A commit of the service's that is on its way to a guarded branch. */
+export interface SentNote {
+  settlement: Settlement;
+  /** What it does to the pins. */
+  effect: string;
+  pull?: number;
+  /** GitHub has been asked to merge it. */
+  isMerging?: true;
+  /** The commit on the branch that it became. */
+  landedAs?: string;
+}
+
+export interface SalvageNote {
+  addresses: string[];
+  sentences: string[];
+}
+
 /** What events said and git cannot. Each can be written twice and in any order. */
 export interface SiteNotes {
   /** By `NUMBER HEAD`: who pushed that head. */
@@ -89,6 +107,14 @@ export interface SiteNotes {
   reruns: Notes<true>;
   /** Under "seen": the branches at the last look. Any other is new, even if its push was not delivered. */
   branches: Notes<string[]>;
+  /** Under "seen": up to where each branch has been looked at for intake. */
+  tips: Notes<[string, string][]>;
+  /** By commit. */
+  sent: Notes<SentNote>;
+  /** By `HEAD BASE`. */
+  salvaged: Notes<SalvageNote>;
+  /** Under "": how often landing has failed in a row. */
+  setback: Notes<{ failures: number; retryAt: number }>;
 }
 
 export function notesOf(database: Database, name: string): SiteNotes {
@@ -100,5 +126,9 @@ export function notesOf(database: Database, name: string): SiteNotes {
     checks: new Notes(database, name, "github-check"),
     reruns: new Notes(database, name, "github-rerun"),
     branches: new Notes(database, name, "github-branches"),
+    tips: new Notes(database, name, "github-tips"),
+    sent: new Notes(database, name, "github-sent"),
+    salvaged: new Notes(database, name, "github-salvaged"),
+    setback: new Notes(database, name, "github-setback"),
   };
 }

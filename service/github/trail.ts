@@ -27,7 +27,7 @@ export async function startingPoints(
 }
 
 /** In a repository that is new to us, what came before the first push that we heard of is history. */
-async function beforeFirstDelivery(round: Round, tips: Map<string, string>): Promise<Map<string, string>> {
+export async function beforeFirstDelivery(round: Round, tips: Map<string, string>): Promise<Map<string, string>> {
   const reached = new Map(tips);
   for (const [branch, trail] of await deliveredTrails(round)) {
     const ends = new Set([...trail.values()].map(({ after }) => after));
@@ -39,7 +39,7 @@ async function beforeFirstDelivery(round: Round, tips: Map<string, string>): Pro
   return reached;
 }
 
-async function deliveredTrails({ notes }: Round): Promise<Map<string, Trail>> {
+export async function deliveredTrails({ notes }: Round): Promise<Map<string, Trail>> {
   const trails = new Map<string, Trail>();
   for (const [key, push] of await notes.pushes.all()) {
     const [branch = "", before = ""] = key.split(" ");

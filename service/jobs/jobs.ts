@@ -27,6 +27,10 @@ const POLL_MS = 1000;
 const LEASE_MS = 10_000;
 const MAX_BACK_OFF_MS = 5 * 60_000;
 
+export function backOff(failures: number): number {
+  return Math.min(500 * 2 ** failures, MAX_BACK_OFF_MS);
+}
+
 /** Work that outlives a request. It is kept in the database, so it survives a restart and runs on one replica. */
 export class Jobs {
   private readonly kinds = new Map<string, JobKind<never>>();
@@ -117,7 +121,7 @@ export class Jobs {
       next = due === undefined ? undefined : { due, failures: 0 };
     } catch (error) {
       const failures = job.failures + (error instanceof RetryAt ? 0 : 1);
-      const due = error instanceof RetryAt ? error.time : Date.now() + Math.min(500 * 2 ** failures, MAX_BACK_OFF_MS);
+      const due = error instanceof RetryAt ? error.time : Date.now() + backOff(failures);
       next = failures < (kind.maxFailures ?? Number.POSITIVE_INFINITY) ? { due, failures } : undefined;
       // Only the message: an HTTP client's error object holds its request, with the token.
       const facts = { job: job.kind, key: job.key, failures, cause: messageOf(error) };

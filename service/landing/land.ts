@@ -12,6 +12,15 @@ import { type Plan, planLanding, targetOf } from "./plan.ts";
 import { commitMessage, recordOf } from "./record.ts";
 import type { Workshop } from "./workshop.ts";
 
+/** What to write down once a batch has landed. */
+export interface Settlement {
+  record: LandingRecord;
+  /** The ids of the offers that end with it. */
+  done: string[];
+  /** What is left of the others, which wait for a rule. */
+  kept: Offer[];
+}
+
 /** Lands the batches that are due. Gives the time of the next, if any. */
 export async function landDue(shop: Workshop): Promise<number | undefined> {
   const { notes, known } = shop;
@@ -47,9 +56,11 @@ async function landBatch(shop: Workshop, branch: string, offers: Offer[]): Promi
   const now = Date.now();
   const rules = { policy: known.policy, refusedSince: await refusedSinceFor(guarded.ledgers, known.policy, branch) };
   const planned = planLanding(ledger && base ? ledger : new Ledger(), rules, offers, now);
+  if (!ledger || !base) for (const left of planned.leftOut) left.reason = `${branch} is not a guarded branch.`;
   await guarded.ledgers.store.noteRefused(branch, planned.waitKeys, now);
   const { plan, files } = await editFiles(gate.reader, clone.repository, base ?? "", planned);
   const record = recordOf(branch, plan, now);
+  const settlement = settlementOf(offers, plan, record);
   if (base && files.size > 0) {
     const message = commitMessage(record);
     const commit = await commitFiles(clone.path, base, files, { message, author: OWN_AUTHOR });
@@ -57,19 +68,17 @@ async function landBatch(shop: Workshop, branch: string, offers: Offer[]): Promi
       items.map(targetOf).map(({ file, key }) => ({ file, key, writer: offer.writer })),
     );
     await guarded.ledgers.store.attributions.set(commit, attribution);
-    const result = await shop.deliver({ branch, base, commit, message });
+    const result = await shop.deliver({ branch, base, commit, message, settlement });
     if (result !== "landed") return result === "moved" ? [Date.now()] : [];
     record.commit = commit;
   }
-  return settle(shop, offers, plan, record);
+  return settle(shop, settlement);
 }
 
 /** If the service dies before this, the next run finds that the branch has the values already. */
-async function settle(
+export async function settle(
   { gate, guarded, notes }: Workshop,
-  offers: Offer[],
-  plan: Plan,
-  record: LandingRecord,
+  { record, done, kept }: Settlement,
 ): Promise<number[]> {
   if (record.landed.length + record.leftOut.length > 0) {
     await notes.records.set(record.commit ?? randomUUID(), record);
@@ -77,20 +86,25 @@ async function settle(
   }
   for (const { way } of record.landed) gate.metrics.landings.inc({ way, outcome: "landed" });
   for (const { way } of record.leftOut) gate.metrics.landings.inc({ way, outcome: "left_out" });
-  const waits: number[] = [];
+  for (const id of done) await notes.offers.delete(id);
+  for (const offer of kept) await notes.offers.set(offer.id, offer);
+  return kept.map(({ due }) => due);
+}
+
+function settlementOf(offers: Offer[], plan: Plan, record: LandingRecord): Settlement {
+  const settlement: Settlement = { record, done: [], kept: [] };
   for (const offer of offers) {
     const waiting = plan.leftOut.filter(({ bundle, retryAt }) => bundle.offer === offer && retryAt !== undefined);
     if (waiting.length === 0) {
-      await notes.offers.delete(offer.id);
+      settlement.done.push(offer.id);
       continue;
     }
     const due = Math.min(...waiting.map(({ retryAt = 0 }) => retryAt));
-    await notes.offers.set(offer.id, {
+    settlement.kept.push({
       ...offer,
       due,
       wishes: waiting.flatMap(({ bundle }) => bundle.items.map(({ wish }) => wish)),
     });
-    waits.push(due);
   }
-  return waits;
+  return settlement;
 }

@@ -2,6 +2,7 @@ import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
 import type { Survey } from "../gate/survey.ts";
 import type { Mirror } from "../git/mirror.ts";
+import type { Settlement } from "./land.ts";
 import type { LandingNotes } from "./offers.ts";
 
 export interface Delivery {
@@ -9,6 +10,8 @@ export interface Delivery {
   base: string;
   commit: string;
   message: string;
+  /** For a host that merges later, to settle then. */
+  settlement: Settlement;
 }
 
 /** What landing needs of a host: a fresh clone, ledgers that have caught up with it, and a way to push. */

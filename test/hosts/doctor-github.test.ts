@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { EVENTS, PERMISSIONS } from "../../service/doctor/github/installation.ts";
+import { EVENTS, LANDING_PERMISSIONS, PERMISSIONS } from "../../service/doctor/github/installation.ts";
 import { expectOneError } from "../gate/support.ts";
 import { GitHub } from "../support/github.ts";
 import { highwater, ROOT, run } from "../support/process.ts";
@@ -91,6 +91,13 @@ describe.concurrent("doctor --github", () => {
     ["a rejected key", { fault: { status: 401 } }, [/^fail +app .*rejected/]],
     ["too little access", permitted({ checks: "read" }), [/^fail +permissions .*checks: write/]],
     ["too much access", permitted({ administration: "read" }), [/^warn +permissions .*administration/]],
+    [
+      "landing, with no right to write",
+      { policy: "salvage: [flux]" },
+      [/^fail +permissions .*contents: write, pull_r/],
+    ],
+    ["landing", { policy: "salvage: [flux]", ...permitted(LANDING_PERMISSIONS) }, []],
+    ["a right to write, with no landing", permitted(LANDING_PERMISSIONS), [/^warn +permissions .*contents: write/]],
     ["missing events", { installation: { events: ["push"] } }, [/^fail +events .*pull_request/]],
     ["a failed delivery", { delivery: 401 }, [/^fail +webhook/]],
     ["an invalid policy", { policy: "mode: sometimes" }, [/^fail +policy/]],
@@ -145,6 +152,8 @@ describe("what the guide ships", () => {
     [/^GET .*\/(pulls|pulls\/{pull_number}|issues\/{issue_number}\/events)$/, "pull_requests", "read"],
     [/^GET .*\/check-runs/],
     [/^(POST|PATCH) .*\/check-runs/, "checks", "write"],
+    // Only landing uses these, with LANDING_PERMISSIONS.
+    [/^(POST|PATCH|PUT) .*\/pulls/],
   ];
 
   test("the manifest asks for what the App uses, which is what doctor looks for", () => {

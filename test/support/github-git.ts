@@ -5,6 +5,7 @@ import { baseEnv } from "./process.ts";
 /** Answers one request of git's HTTP protocol with `git http-backend`. Gives `{status, headers, body}`. */
 export async function serveGit(repo, request, path, query, body) {
   const settings = ["http.receivepack=true", "uploadpack.allowAnySHA1InWant=true", "receive.hideRefs=refs/pull"];
+  if (repo.protection) settings.push(`core.hooksPath=${repo.protection.hooks()}`);
   const child = spawn("git", [...settings.flatMap((setting) => ["-c", setting]), "http-backend"], {
     stdio: ["pipe", "pipe", "ignore"],
     env: {

@@ -17,6 +17,7 @@ export class Pull {
       ...sample,
       ...this.text,
       number,
+      node_id: `PR_${repo.id}_${number}`,
       html_url: `${home.html_url}/pull/${number}`,
       user: { ...sample.user, login: this.login },
       state: this.state,
@@ -64,20 +65,23 @@ export class Pull {
     return this.emit("closed", login);
   }
 
-  /** The commit that merging onto `onto` makes. A squash keeps the author, and drops the messages. */
+  /** The commit that merging onto `onto` makes. A squash drops the messages, and keeps the author unless the App opened it. */
   async mergedOnto(onto, login, method) {
     const { local } = this.repo;
     const tree = await local.bareGit("merge-tree", "--write-tree", onto, this.head);
     const [name, email] = (await local.bareGit("log", "-1", "--format=%an%n%ae", this.head)).split("\n");
-    const author = method === "squash" ? { name, email } : { name: login, email: `${login}@example.test` };
-    const parents = ["-p", onto, ...(method === "squash" ? [] : ["-p", this.head])];
+    const author =
+      method === "rebase" || (method === "squash" && this.login !== this.repo.github.bot)
+        ? { name, email }
+        : { name: login, email: `${login}@example.test` };
+    const parents = ["-p", onto, ...(method === "merge" ? ["-p", this.head] : [])];
     return local.git(
       ["--git-dir", local.bare, "commit-tree", ...parents, "-m", `Change (#${this.number})`, tree],
       author,
     );
   }
 
-  /** Merges it whatever its check says, by "squash" or "merge". Gives the base's new tip. */
+  /** Merges it whatever its check says, by "squash", "rebase" or "merge". Gives the base's new tip. */
   async merge(login, method = "squash") {
     return this.land(login, await this.mergedOnto(this.repo.tips.get(this.base), login, method));
   }

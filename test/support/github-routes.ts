@@ -66,6 +66,24 @@ export const ROUTES = {
       return pull && { body: pull.json() };
     },
   },
+  "PATCH /repos/{owner}/{repo}/pulls/{pull_number}": {
+    needs: "pull_requests:write",
+    async handle({ github, repo, params, body: { state, ...text } }) {
+      const pull = repo.pulls[params.pull_number - 1];
+      pull.text = { ...pull.text, ...text };
+      if (state === "closed") await pull.close(github.bot);
+      return { body: pull.json() };
+    },
+  },
+  "PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge": {
+    needs: "contents:write",
+    async handle({ github, repo, params, body }) {
+      const pull = repo.pulls[params.pull_number - 1];
+      if (body.sha !== pull.head) return { status: 409, body: { message: "Head branch was modified." } };
+      if (!repo.protection.isMet(pull)) return { status: 405, body: { message: "Repository rule violations found" } };
+      return { body: { merged: true, sha: await pull.merge(github.bot, body.merge_method) } };
+    },
+  },
   "GET /repos/{owner}/{repo}/issues/{issue_number}/events": {
     needs: "pull_requests:read",
     handle({ repo, params }) {

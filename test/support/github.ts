@@ -7,6 +7,7 @@ import { buffer } from "node:stream/consumers";
 import jwt from "jsonwebtoken";
 import { afterEach, expect } from "vitest";
 import { serveGit } from "./github-git.ts";
+import { enableAutoMerge } from "./github-protection.ts";
 import { ROUTES } from "./github-routes.ts";
 import { operationOf } from "./github-spec.ts";
 import { afterFile, scratch } from "./process.ts";
@@ -174,7 +175,15 @@ export class GitHub {
     return { route: isPush ? "git push" : "git fetch", installation: repo?.installation, act };
   }
 
+  graphqlCall(request, content) {
+    const token = this.tokens.get(request.headers.authorization?.split(" ")[1]);
+    const body = JSON.parse(content);
+    const act = () => this.refusal(token, undefined, "pull_requests:write") ?? enableAutoMerge(this, token, body);
+    return { route: "POST /graphql", installation: token?.installation, body, act };
+  }
+
   apiCall(request, url, content) {
+    if (url.pathname === "/api/graphql") return this.graphqlCall(request, content);
     const line = `${request.method} ${url.pathname.slice(API.length)}`;
     const operation = url.pathname.startsWith(API) && [...this.routes.values()].find(({ match }) => match(line));
     if (!operation) throw new Error("no such route");

@@ -1,6 +1,7 @@
 import { Octokit } from "@octokit/core";
 import { messageOf, UserError } from "../../errors.ts";
 import { type Api, type AppOptions, GitHubApp, statusOf } from "../../github/app.ts";
+import { wantsLanding } from "../../landing/push-url.ts";
 import { defaultPolicy } from "../../policy/defaults.ts";
 import { describeProblems, POLICY_FILE, POLICY_TOO_LARGE, parsePolicy } from "../../policy/parse.ts";
 import { isGuarded } from "../../policy/settings.ts";
@@ -16,6 +17,11 @@ export interface GitHubTarget extends AppOptions {
   userToken?: string;
 }
 
+interface PolicyFound {
+  policy: Policy;
+  results: Result[];
+}
+
 function whereOf(name: string): Where {
   const [, owner, repo] = /^([\w-]+)\/((?!\.\.?$)[\w.-]+)$/.exec(name) ?? [];
   if (!owner || !repo) throw new UserError(`"${name}" is not OWNER/REPO. Give --github a name such as acme/fleet.`);
@@ -28,12 +34,12 @@ function asUser(api: Api, auth: string): Readers["user"] {
   return new Octokit({ auth, baseUrl, request: { fetch: request?.fetch } });
 }
 
-async function readPolicy(api: Api, where: Where): Promise<{ policy: Policy; results: Result[] }> {
+async function readPolicy(api: Api, where: Where): Promise<PolicyFound> {
   const request = api.request("GET /repos/{owner}/{repo}/contents/{path}", { ...where, path: POLICY_FILE });
   const file = await request.catch((error) => (statusOf(error) === 404 ? undefined : Promise.reject(error)));
   if (!file || !("content" in file.data))
     return { policy: defaultPolicy, results: ok("No file, so the defaults hold.") };
-  const invalid = (problem: string): { policy: Policy; results: Result[] } => ({
+  const invalid = (problem: string): PolicyFound => ({
     policy: defaultPolicy,
     results: fail(
       `${POLICY_FILE} is invalid, so the last valid one or the defaults hold: ${problem}`,
@@ -47,10 +53,15 @@ async function readPolicy(api: Api, where: Where): Promise<{ policy: Policy; res
   return { policy: parsed.policy, results: parsed.policy.mode === "warn" ? WARN_MODE : ok(`${POLICY_FILE} is valid.`) };
 }
 
-async function examineBranches(readers: Readers, where: Where, appId: number, only?: string): Promise<Outcome[]> {
+async function examineBranches(
+  readers: Readers,
+  where: Where,
+  { policy, results }: PolicyFound,
+  appId: number,
+  only?: string,
+): Promise<Outcome[]> {
   const { app } = readers;
   const { default_branch } = (await app.request("GET /repos/{owner}/{repo}", { ...where })).data;
-  const { policy, results } = await readPolicy(app, where);
   const guards = (branch: string): boolean => isGuarded(policy, branch, default_branch);
   const outcomes = named("policy", results);
   if (only && !guards(only)) {
@@ -96,11 +107,17 @@ export async function examineGitHub(target: GitHubTarget): Promise<Outcome[]> {
   if (suspended_at) return named("app", fail("The installation is suspended.", "Unsuspend it in its settings."));
   const api = app.api(id);
   const readers = { app: api, user: target.userToken ? asUser(api, target.userToken) : undefined };
+  const reading = readPolicy(api, where);
+  // A failure to read it is reported with the branches.
+  const lands = await reading.then(
+    ({ policy }) => wantsLanding(policy),
+    () => false,
+  );
   return [
     ...named("app", ok(`${app_slug} (${app_id}) is installed.`)),
-    ...named("permissions", judgePermissions(permissions)),
+    ...named("permissions", judgePermissions(permissions, lands)),
     ...named("events", judgeEvents(events)),
     ...(await attempt("webhook", async () => named("webhook", await checkWebhook(app.api())))),
-    ...(await attempt("required", () => examineBranches(readers, where, app_id, target.branch))),
+    ...(await attempt("required", async () => examineBranches(readers, where, await reading, app_id, target.branch))),
   ];
 }

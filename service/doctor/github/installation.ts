@@ -8,6 +8,8 @@ export const PERMISSIONS: Record<string, string> = {
   metadata: "read",
   pull_requests: "read",
 };
+/** Only for a policy with `salvage` or `intake`. */
+export const LANDING_PERMISSIONS: Record<string, string> = { contents: "write", pull_requests: "write" };
 export const EVENTS = ["check_run", "check_suite", "merge_group", "pull_request", "push"];
 
 const LEVELS = ["read", "write", "admin"];
@@ -15,16 +17,19 @@ const SETTINGS = 'the App\'s settings, under "Permissions & events"';
 const rank = (level: string | undefined): number => LEVELS.indexOf(level ?? "");
 const listed = (entries: [string, string | undefined][]): string => entries.map((it) => it.join(": ")).join(", ");
 
-export function judgePermissions(granted: Record<string, string | undefined>): Result[] {
-  const missing = Object.entries(PERMISSIONS).filter(([name, level]) => rank(granted[name]) < rank(level));
-  const spare = Object.entries(granted).filter(([name, level]) => rank(level) > rank(PERMISSIONS[name]));
+export function judgePermissions(granted: Record<string, string | undefined>, lands: boolean): Result[] {
+  const needed = lands ? { ...PERMISSIONS, ...LANDING_PERMISSIONS } : PERMISSIONS;
+  const missing = Object.entries(needed).filter(([name, level]) => rank(granted[name]) < rank(level));
+  const spare = Object.entries(granted).filter(([name, level]) => rank(level) > rank(needed[name]));
   const problems: Result[] = [];
   if (missing.length > 0) {
     const fix = `Grant that in ${SETTINGS}, then accept the change on the installation.`;
-    problems.push(...fail(`The installation lacks ${listed(missing)}.`, fix));
+    const why =
+      lands && missing.some(([name]) => name in LANDING_PERMISSIONS) ? ", so salvage and intake cannot land" : "";
+    problems.push(...fail(`The installation lacks ${listed(missing)}${why}.`, fix));
   }
   if (spare.length > 0) problems.push(...warn(`More than it needs: ${listed(spare)}.`, `Lower that in ${SETTINGS}.`));
-  return okUnless(problems, `${listed(Object.entries(PERMISSIONS))}.`);
+  return okUnless(problems, `${listed(Object.entries(needed))}.`);
 }
 
 export function judgeEvents(subscribed: string[]): Result[] {

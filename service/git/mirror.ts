@@ -1,10 +1,10 @@
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../errors.ts";
+import { feed, SpareUnpacker, startReceiver } from "./receiver.ts";
 import { Repository } from "./repository.ts";
-import { GitError, git, outputOf, startGit } from "./run.ts";
+import { GitError, git } from "./run.ts";
 
 export type ObjectFormat = "sha1" | "sha256";
 
@@ -26,6 +26,7 @@ export class DamagedMirror extends Error {}
  */
 export class Mirror {
   readonly repository: Repository;
+  private readonly unpacker: SpareUnpacker;
   private creating: Promise<void> | undefined;
 
   constructor(
@@ -33,6 +34,7 @@ export class Mirror {
     private readonly format: ObjectFormat,
   ) {
     this.repository = new Repository(path);
+    this.unpacker = new SpareUnpacker(path);
   }
 
   async ensure(): Promise<void> {
@@ -53,9 +55,10 @@ export class Mirror {
       if (next.done) throw new CorruptPack("the pack ends within its header");
       start = Buffer.concat([start, next.value]);
     }
-    const args = start.readUInt32BE(8) < UNPACK_LIMIT ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
+    const receiver =
+      start.readUInt32BE(8) < UNPACK_LIMIT ? this.unpacker.take() : startReceiver(this.path, "index-pack");
     try {
-      await this.feed(args, start, chunks);
+      await feed(receiver, start, chunks);
     } catch (error) {
       if (!(error instanceof GitError) || error.status === null || DISK_FAULT.test(error.stderr)) throw error;
       if (!MIRROR_FAULT.test(error.stderr)) throw new CorruptPack(error.message);
@@ -72,24 +75,7 @@ export class Mirror {
 
   close(): void {
     this.repository.close();
-  }
-
-  private async feed(args: string[], start: Buffer, rest: AsyncIterator<Buffer>): Promise<void> {
-    const child = startGit(this.path, args);
-    const output = outputOf(child, args[0] ?? "");
-    const ended = output.then(
-      () => {},
-      () => {},
-    );
-    try {
-      for (let next: IteratorResult<Buffer> = { value: start }; !next.done; next = await rest.next()) {
-        if (child.stdin.destroyed) break;
-        if (!child.stdin.write(next.value)) await Promise.race([once(child.stdin, "drain").catch(() => {}), ended]);
-      }
-    } finally {
-      child.stdin.end();
-    }
-    await output;
+    this.unpacker.close();
   }
 
   private async create(): Promise<void> {

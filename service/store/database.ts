@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Kysely, Migrator } from "kysely";
+import { type Dialect, Kysely, Migrator } from "kysely";
 import { messageOf, UserError } from "../errors.ts";
 import { MIGRATIONS } from "./migrations/index.ts";
 import type { Tables } from "./schema.ts";
@@ -13,19 +13,23 @@ export interface DatabaseOptions {
   database?: string;
 }
 
-function sqliteFile({ data, database }: DatabaseOptions): string {
-  if (!database) return join(data, "highwater.db");
-  const path = /^(?:sqlite|file):(?:\/\/)?(.+)$/.exec(database)?.[1];
-  if (path) return path;
-  throw new UserError("The database URL is of an unknown kind. Give sqlite:PATH.");
+/** `shown` has no password. */
+async function connect({ data, database: url }: DatabaseOptions): Promise<{ shown: string; dialect(): Dialect }> {
+  if (url && /^postgres(?:ql)?:\/\//.test(url)) {
+    const { postgresDialect } = await import("./postgres.ts");
+    return { shown: url.replace(/\/\/.*@/, "//").replace(/\?.*/, ""), dialect: () => postgresDialect(url) };
+  }
+  const file = url ? /^(?:sqlite|file):(?:\/\/)?(.+)$/.exec(url)?.[1] : join(data, "highwater.db");
+  if (!file) throw new UserError("The database URL is of an unknown kind. Give postgres://... or sqlite:PATH.");
+  return { shown: file, dialect: () => sqliteDialect(file) };
 }
 
 /** Opens the database, and brings it up to this release's format. */
 export async function openDatabase(options: DatabaseOptions): Promise<Database> {
-  const file = sqliteFile(options);
+  const { shown, dialect } = await connect(options);
   let database: Database | undefined;
   try {
-    database = new Kysely<Tables>({ dialect: sqliteDialect(file) });
+    database = new Kysely<Tables>({ dialect: dialect() });
     const provider = { getMigrations: async () => MIGRATIONS };
     const { error } = await new Migrator({ db: database, provider }).migrateToLatest();
     if (error) throw error;
@@ -35,7 +39,7 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
     const cause = messageOf(error);
     const fix = cause.includes("previously executed migration")
       ? "A newer release wrote it: run that release, or restore a backup."
-      : "Check the path and its permissions, or restore a backup.";
-    throw new UserError(`Cannot open the database ${file}: ${cause}. ${fix}`);
+      : "Check the path or URL and its permissions, or restore a backup.";
+    throw new UserError(`Cannot open the database ${shown}: ${cause}. ${fix}`);
   }
 }

@@ -14,7 +14,7 @@ export function addServiceCommands(program: Command): void {
     .description("run the service")
     .addOption(setting("--data <dir>", "folder for the database, the secret and the mirrors").makeOptionMandatory())
     .addOption(setting("--listen <host:port>", "address to listen on").default("127.0.0.1:8470"))
-    .addOption(setting("--database <url>", "sqlite:PATH (default: a file in the data folder)"))
+    .addOption(setting("--database <url>", "postgres://... or sqlite:PATH (default: a file in the data folder)"))
     .addOption(setting("--secret-file <file>", "secret that signs tokens (default: made in the data folder)"))
     .addOption(
       setting("--max-request-size <size>", "largest request from a hook")

@@ -1,0 +1,110 @@
+import { cpSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { git, must, scratch } from "./support.mjs";
+
+const FILES_PER_FOLDER = 50;
+
+export const pathOf = (app) => `apps/team-${Math.floor(app / FILES_PER_FOLDER)}/app-${app}.yaml`;
+
+export function deployment(app, version, replicas = 2) {
+  const variables = Array.from(
+    { length: 8 },
+    (_, n) => `            - name: SETTING_${n}\n              value: "${n}"\n`,
+  );
+  return `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: app-${app}
+  namespace: apps
+spec:
+  replicas: ${replicas}
+  selector:
+    matchLabels:
+      app: app-${app}
+  template:
+    metadata:
+      labels:
+        app: app-${app}
+    spec:
+      containers:
+        - name: app
+          image: registry.example/shop/app-${app}:1.${version}.0 # {"$imagepolicy": "apps:app-${app}"}
+          ports:
+            - containerPort: 8080
+          env:
+${variables.join("")}          resources:
+            limits:
+              memory: 256Mi
+`;
+}
+
+export function commit(time, files, from = "") {
+  const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+  const changes = Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`);
+  const writer = `flux <flux@example.test> ${time} +0000`;
+  return `commit refs/heads/main\nauthor ${writer}\ncommitter ${writer}\n${data("Update")}${from}${changes.join("")}\n`;
+}
+
+/** Each commit raises one tag, and every tenth also changes something else, which takes a full parse. */
+function* history(commits, files) {
+  const start = Math.floor(Date.now() / 1000) - commits * 120 - 86_400;
+  const all = Array.from({ length: files }, (_, app) => [pathOf(app), deployment(app, 0)]);
+  yield commit(start, { ...Object.fromEntries(all), ".highwater.yaml": "mode: enforce\n" });
+  const replicas = new Map();
+  for (let n = 1; n < commits; n++) {
+    const app = (n * 7919) % files;
+    if (Math.floor(n / 3) % 10 === 0) replicas.set(app, n);
+    yield commit(start + n * 120, { [pathOf(app)]: deployment(app, n, replicas.get(app)) });
+  }
+}
+
+export function newPath(name) {
+  return join(mkdtempSync(join(scratch, "repo-")), `${name}.git`);
+}
+
+export function fastImport(gitDir, input) {
+  return must("git", ["--git-dir", gitDir, "fast-import", "--quiet"], { input });
+}
+
+const made = new Map();
+
+/** A bare repository, packed as a server would keep it. It is shared: copy it before pushing to it. */
+export async function generated(commits, files) {
+  const key = `${commits}-${files}`;
+  if (!made.has(key)) {
+    const gitDir = newPath(key);
+    await must("git", ["init", "-q", "--bare", "--template=", "-b", "main", gitDir]);
+    await git(gitDir, "config", "gc.auto", "0");
+    await git(gitDir, "config", "receive.autogc", "false");
+    await fastImport(gitDir, history(commits, files));
+    await git(gitDir, "repack", "-adfq", "--window=4");
+    made.set(key, gitDir);
+  }
+  return made.get(key);
+}
+
+export function copyOf(gitDir, path = newPath("copy")) {
+  cpSync(gitDir, path, { recursive: true });
+  return path;
+}
+
+/** A client's copy that is ahead by these commits, each `{path: text}`. Gives its path and their ids. */
+export async function clientOf(gitDir, commits) {
+  const client = copyOf(gitDir);
+  const now = Math.floor(Date.now() / 1000);
+  await fastImport(
+    client,
+    commits.map((files, n) => commit(now, files, n === 0 ? "from refs/heads/main^0\n" : "")),
+  );
+  return {
+    client,
+    ids: (await git(client, "rev-list", "--reverse", `--max-count=${commits.length}`, "main")).split("\n"),
+  };
+}
+
+/** Upgrades that go above every tag of a generated history. */
+export function upgrades(count, files) {
+  return Array.from({ length: count }, (_, n) => ({ [pathOf(n % files)]: deployment(n % files, 10_000_000 + n) }));
+}
+
+export const pushArgs = (client, target, id) => ["--git-dir", client, "push", "-q", target, `${id}:refs/heads/main`];

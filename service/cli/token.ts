@@ -1,9 +1,10 @@
+import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readSecret, type SecretOptions } from "../auth/secret.ts";
 import { type Grant, mintToken, peekToken } from "../auth/tokens.ts";
 import { UserError } from "../errors.ts";
-import { printLines } from "./output.ts";
+import { printLines, warn } from "./output.ts";
 
 export interface TokenOptions extends SecretOptions {
   role: Grant["role"];
@@ -18,9 +19,12 @@ const TOKEN_ID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 export async function token(options: TokenOptions): Promise<number> {
   if (options.revoke !== undefined) return revokeToken(options.revoke, options);
-  const { role, repository, host, expires } = options;
+  const { role, host, expires } = options;
+  const isUnnamed = role === "hook" && options.repository === undefined && host === undefined;
+  const repository = isUnnamed ? `repository-${randomBytes(4).toString("hex")}` : options.repository;
   const minted = mintToken(readSecret(options), { role, repository, host }, expires);
   printLines([minted]);
+  if (isUnnamed) warn(`This token is for one repository, to be named "${repository}". Name it with --repository.`);
   if (process.stderr.isTTY) process.stderr.write(`To revoke it: highwater token --revoke ${peekToken(minted)?.id}\n`);
   return 0;
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Ledger } from "../history/ledger.ts";
+import type { Hop } from "../history/mainline.ts";
 import { asFound, asPushed, type Step } from "../history/step.ts";
 import { withAttribution } from "../landing/own-commits.ts";
 import { MAX_JUDGED_COMMITS } from "../limits.ts";
@@ -41,7 +42,8 @@ export async function decide(visit: Visit, known: Survey, push: Push): Promise<D
     const start = await startOf(visit, known, { ...update, tip });
     // With no history in common, a first push is the branch's history. It is read once it has landed.
     if (!start) continue;
-    const read = await readJudged(visit, start.ledger.tip, tip, allowance);
+    const isComingBack = update.old === undefined && !start.origin;
+    const read = await readJudged(visit, start.ledger.tip, tip, allowance, isComingBack);
     allowance -= read.length;
     const pushed = asPushed(read, { ...push, time: push.time ?? Date.now() });
     const steps = await withAttribution(visit.ledgers.store.attributions, (await push.amend?.(pushed)) ?? pushed);
@@ -72,8 +74,23 @@ async function rulesFor({ view, ledgers }: Visit, known: Survey, branch: string)
   return { policy, refusedSince, approvedPolicies };
 }
 
-function readJudged(visit: Visit, base: string | undefined, tip: string, allowance: number): Promise<Step[]> {
-  return alongMainline(visit, base, tip, (hops) => {
+/** One step from the first commit to the last, which brings in all that lies between. */
+function asForcePush(hops: Hop[]): Hop[] {
+  const [first, last] = [hops[0], hops.at(-1)];
+  if (!first || !last || first.forced) return hops;
+  const brought = hops.flatMap((hop) => [hop.commit, ...(hop.brought ?? [])]);
+  return [{ commit: last.commit, previous: first.previous, brought, forced: true }];
+}
+
+function readJudged(
+  visit: Visit,
+  base: string | undefined,
+  tip: string,
+  allowance: number,
+  isForced = false,
+): Promise<Step[]> {
+  return alongMainline(visit, base, tip, (path) => {
+    const hops = isForced ? asForcePush(path) : path;
     if (hops.length > allowance) {
       const limit = MAX_JUDGED_COMMITS.toLocaleString("en");
       throw new OverLimit(`The push has more commits than the limit of ${limit}. Push them in parts.`);

@@ -126,6 +126,15 @@ describe.concurrent("branches", () => {
     await repo.accepts(EAST, cart("1.5.0"), toRelease);
   });
 
+  test("a branch that comes back is one step from its last tip", async () => {
+    const repo = await withTags(service, ["1.0.0"], RELEASES);
+    await repo.accepts(EAST, cart("1.4.0"), toRelease);
+    await repo.pushPasses(OPERATOR, [":release/1"]);
+    await repo.commit(EAST, cart("1.2.0"));
+    await repo.accepts(EAST, cart("1.5.0"), toRelease);
+    await repo.refuses("downgrade", EAST, cart("1.4.0"), toRelease);
+  });
+
   test.each(["sha1", "sha256"])("an empty %s repository is guarded from its first push on", async (format) => {
     const repo = await Repo.create(service, { format });
     expect((await repo.install()).status).toBe(0);

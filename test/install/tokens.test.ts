@@ -83,3 +83,10 @@ test("a token in the wrong repository is rejected, while a moved repository keep
   await repo.refuses("downgrade", OPERATOR, cart("1.1.0"));
   await repo.accepts(OPERATOR, cart("1.3.0"));
 });
+
+test("a hook's token with no name given is still for one repository", async () => {
+  const { stdout, stderr } = await highwater(["token", "--data", service.data]);
+  const { role, repository, host } = JSON.parse(Buffer.from(stdout.split(".")[1], "base64url"));
+  expect({ role, host }).toEqual({ role: "hook", host: undefined });
+  expect(stderr).toContain(`"${repository}"`);
+});

@@ -12,7 +12,7 @@ import { policyOf, problemOf } from "./read.ts";
 
 const manual = readFileSync("docs/policy.md", "utf8");
 
-test("the JSON Schema is current (node scripts/write-schema.mjs rewrites it)", () => {
+test("the JSON Schema is current (npm run schema rewrites it)", () => {
   expect(JSON.parse(readFileSync("policies/highwater.schema.json", "utf8"))).toEqual(policyJsonSchema());
 });
 

@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { clientOf, copyOf, generated, pushArgs, upgrades } from "./histories.mjs";
-import { median, must, row, startService } from "./support.mjs";
+import { type Client, clientOf, copyOf, generated, pushArgs, upgrades } from "./histories.ts";
+import { at, median, must, type Options, type Row, row, startService } from "./support.ts";
 
 /** Long enough for what a hook leaves in the background to end, so that it slows no other push. */
 const PAUSE_MS = 60;
@@ -23,9 +24,18 @@ deny contains "downgrade" if {
 }
 `;
 
-function conftestHook(folder) {
+interface Target extends Client {
+  gitDir: string;
+  times: number[];
+}
+
+const targetOf = (client: Client, gitDir: string): Target => ({ ...client, gitDir, times: [] });
+
+function conftestHook(folder: string): string {
   const tools = join(process.env.HIGHWATER_TEST_TOOLS ?? "/opt/highwater-tools", "bin");
-  const conftest = [...process.env.PATH.split(delimiter), tools].map((it) => join(it, "conftest")).find(existsSync);
+  const conftest = [...(process.env.PATH ?? "").split(delimiter), tools]
+    .map((it) => join(it, "conftest"))
+    .find(existsSync);
   if (!conftest)
     throw new Error('conftest is not installed. Get it with "micromamba install -c conda-forge conftest".');
   mkdirSync(join(folder, "policy"));
@@ -38,59 +48,57 @@ function conftestHook(folder) {
 done`;
 }
 
-function withHook(gitDir, script) {
+function withHook(gitDir: string, script: (gitDir: string) => string): string {
   mkdirSync(join(gitDir, "hooks"));
   writeFileSync(join(gitDir, "hooks/pre-receive"), `#!/bin/sh\n${script(gitDir)}\n`, { mode: 0o755 });
   return gitDir;
 }
 
 /** The time that each hook adds to a push of one commit: its median, less that of the same push with no hook. */
-export async function benchPush({ rounds = 150, commits = 100_000 }) {
+export async function benchPush({ rounds = 150, commits = 100_000 }: Options): Promise<Row[]> {
   const idle = createServer((request, response) => request.resume().on("end", () => response.end()));
   await once(idle.listen(0, "127.0.0.1"), "listening");
-  const curlHook = () =>
-    `exec curl --silent --fail --noproxy '*' --data-binary @- http://127.0.0.1:${idle.address().port}`;
+  const { port } = idle.address() as AddressInfo;
+  const curlHook = (): string => `exec curl --silent --fail --noproxy '*' --data-binary @- http://127.0.0.1:${port}`;
   const [small, large] = [await generated(1000, 50), await generated(commits, 5000)];
   const [near, far] = [
     await clientOf(small, upgrades(WARM_UP + rounds, 50)),
     await clientOf(large, upgrades(WARM_UP + rounds, 50)),
   ];
   const targets = {
-    plain: [near, copyOf(small)],
-    curl: [near, withHook(copyOf(small), curlHook)],
-    conftest: [near, withHook(copyOf(small), conftestHook)],
-    gate: [near, copyOf(small)],
-    plainLarge: [far, copyOf(large)],
-    gateLarge: [far, copyOf(large)],
+    plain: targetOf(near, copyOf(small)),
+    curl: targetOf(near, withHook(copyOf(small), curlHook)),
+    conftest: targetOf(near, withHook(copyOf(small), conftestHook)),
+    gate: targetOf(near, copyOf(small)),
+    plainLarge: targetOf(far, copyOf(large)),
+    gateLarge: targetOf(far, copyOf(large)),
   };
   // A service each, so that the large history's cost falls on its own pushes alone.
-  const services = [await startService(), await startService()];
-  await services[0].install(targets.gate[1]);
-  await services[1].install(targets.gateLarge[1]);
+  const services = [await startService(), await startService()] as const;
+  await services[0].install(targets.gate.gitDir);
+  await services[1].install(targets.gateLarge.gitDir);
   await sleep(5000);
 
-  const names = Object.keys(targets);
-  const times = Object.fromEntries(names.map((name) => [name, []]));
+  const all = Object.values(targets);
   for (let round = 0; round < WARM_UP + rounds; round++) {
-    for (const turn of names.keys()) {
-      const name = names[(turn + round) % names.length];
-      const [{ client, ids }, target] = targets[name];
-      const { ms } = await must("git", pushArgs(client, target, ids[round]));
-      if (round >= WARM_UP) times[name].push(ms);
+    for (const turn of all.keys()) {
+      const { client, ids, gitDir, times } = at(all, (turn + round) % all.length);
+      const { ms } = await must("git", pushArgs(client, gitDir, at(ids, round)));
+      if (round >= WARM_UP) times.push(ms);
       await sleep(PAUSE_MS);
     }
   }
   idle.close();
   for (const service of services) await service.stop();
 
-  const added = (name, base = "plain") => median(times[name]) - median(times[base]);
+  const added = (target: Target, base: Target = targets.plain): number => median(target.times) - median(base.times);
   const [gate, curl, conftest, gateLarge] = [
-    added("gate"),
-    added("curl"),
-    added("conftest"),
-    added("gateLarge", "plainLarge"),
+    added(targets.gate),
+    added(targets.curl),
+    added(targets.conftest),
+    added(targets.gateLarge, targets.plainLarge),
   ];
-  const versus = (measure, ours, theirs, bar) =>
+  const versus = (measure: string, ours: number, theirs: number, bar: number): Row =>
     row(
       measure,
       `${ours.toFixed(1)} ms against ${theirs.toFixed(1)} ms: ${(ours / theirs).toFixed(2)}x`,

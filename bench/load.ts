@@ -2,12 +2,30 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { clientOf, copyOf, deployment, fastImport, generated, pushArgs, upgrades } from "./histories.mjs";
-import { git, must, percentile, row, scratch, startService, timed } from "./support.mjs";
+import { type Client, clientOf, copyOf, deployment, fastImport, generated, pushArgs, upgrades } from "./histories.ts";
+import {
+  at,
+  git,
+  must,
+  type Options,
+  percentile,
+  type Row,
+  type Run,
+  row,
+  scratch,
+  startService,
+  timed,
+} from "./support.ts";
 
 const MIB = 1024 * 1024;
 
-async function fleetOf(count) {
+interface Fleet {
+  root: string;
+  template: string;
+  targets: string[];
+}
+
+async function fleetOf(count: number): Promise<Fleet> {
   const [root, template] = [mkdtempSync(join(scratch, "fleet-")), await generated(100, 20)];
   return {
     root,
@@ -16,16 +34,16 @@ async function fleetOf(count) {
   };
 }
 
-function largeManifest() {
-  const documents = [];
-  for (let size = 0; size < 15 * MIB; size += documents.at(-1).length)
+function largeManifest(): string {
+  const documents: string[] = [];
+  for (let size = 0; size < 15 * MIB; size += at(documents, -1).length)
     documents.push(`---\n${deployment(documents.length, 1)}`);
   return documents.join("");
 }
 
 /** Each repository pushes again as soon as its last push has ended. */
-async function pushAtOnce(targets, { client, ids }) {
-  const results = [];
+async function pushAtOnce(targets: string[], { client, ids }: Client): Promise<Run[]> {
+  const results: Run[] = [];
   await Promise.all(
     targets.map(async (target) => {
       for (const id of ids) results.push(await timed("git", pushArgs(client, target, id)));
@@ -34,14 +52,14 @@ async function pushAtOnce(targets, { client, ids }) {
   return results;
 }
 
-export async function benchLoad({ commits = 100_000 }) {
+export async function benchLoad({ commits = 100_000 }: Options): Promise<Row[]> {
   const [unguarded, { root, template, targets }] = [await fleetOf(50), await fleetOf(51)];
   const [small, large] = [
     await clientOf(template, upgrades(10, 20)),
     await clientOf(template, [{ "all.yaml": largeManifest() }]),
   ];
   const long = copyOf(await generated(commits, 5000));
-  const p99 = (results) =>
+  const p99 = (results: Run[]): number =>
     percentile(
       results.map(({ ms }) => ms),
       0.99,
@@ -56,7 +74,7 @@ export async function benchLoad({ commits = 100_000 }) {
   await indexing;
   await service.stop();
   const failed = [...heavy, ...results].filter(({ status }) => status !== 0).length;
-  const undecided = `${failed} of ${results.length + 1}; the large push took ${(heavy[0].ms / 1000).toFixed(1)} s`;
+  const undecided = `${failed} of ${results.length + 1}; the large push took ${(at(heavy, 0).ms / 1000).toFixed(1)} s`;
   const during = "50 repositories pushing at once, during an index and a 15 MiB manifest";
   return [
     row(`${during}: undecided`, undecided, "none", failed === 0),
@@ -69,7 +87,7 @@ export async function benchLoad({ commits = 100_000 }) {
   ];
 }
 
-export async function benchFleet({ repositories = 1000 }) {
+export async function benchFleet({ repositories = 1000 }: Options): Promise<Row[]> {
   const { root, template, targets } = await fleetOf(repositories);
   const { client, ids } = await clientOf(template, upgrades(1, 20));
   const service = await startService();
@@ -79,9 +97,9 @@ export async function benchFleet({ repositories = 1000 }) {
     most.files = Math.max(most.files, service.openFiles());
   }, 100);
   await service.install(root, "--all");
-  const pushSome = async () => {
+  const pushSome = async (): Promise<void> => {
     for (let target = targets.pop(); target; target = targets.pop())
-      await must("git", pushArgs(client, target, ids[0]));
+      await must("git", pushArgs(client, target, at(ids, 0)));
   };
   await Promise.all([pushSome(), pushSome(), pushSome(), pushSome()]);
   await sleep(2000);
@@ -99,7 +117,7 @@ export async function benchFleet({ repositories = 1000 }) {
   ];
 }
 
-function* binaryCommit(megabytes) {
+function* binaryCommit(megabytes: number): Generator<string | Buffer> {
   const manifest = deployment(0, 10_000_000);
   yield `commit refs/heads/main\ncommitter flux <flux@example.test> ${Math.floor(Date.now() / 1000)} +0000\ndata 0\n`;
   yield `from refs/heads/main^0\nM 100644 inline apps/team-0/app-0.yaml\ndata ${manifest.length}\n${manifest}\n`;
@@ -107,7 +125,7 @@ function* binaryCommit(megabytes) {
   for (let n = 0; n < megabytes; n++) yield randomBytes(1e6);
 }
 
-export async function benchBinary() {
+export async function benchBinary(): Promise<Row[]> {
   const template = await generated(100, 20);
   const [client, target] = [copyOf(template), copyOf(template)];
   // Random bytes do not compress, and trying takes git longer than all the rest.
@@ -120,8 +138,8 @@ export async function benchBinary() {
   writeFileSync(join(target, "hooks/pre-receive"), wrapper, { mode: 0o755 });
   const { status } = await timed("git", pushArgs(client, target, "main"));
   await service.stop();
-  const [start, end] = readFileSync(join(target, "times"), "utf8").split("\n").map(Number);
-  const ms = (end - start) / 1e6;
+  const times = readFileSync(join(target, "times"), "utf8").split("\n").map(Number);
+  const ms = (at(times, 1) - at(times, 0)) / 1e6;
   return [
     row(
       "The hook's time for a push with a 500 MB binary",

@@ -1,12 +1,20 @@
 import { cpSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { git, must, scratch } from "./support.mjs";
+import { git, type Input, must, type Run, scratch } from "./support.ts";
+
+/** Each path's text. */
+export type Files = Record<string, string>;
+
+export interface Client {
+  client: string;
+  ids: string[];
+}
 
 const FILES_PER_FOLDER = 50;
 
-export const pathOf = (app) => `apps/team-${Math.floor(app / FILES_PER_FOLDER)}/app-${app}.yaml`;
+export const pathOf = (app: number): string => `apps/team-${Math.floor(app / FILES_PER_FOLDER)}/app-${app}.yaml`;
 
-export function deployment(app, version, replicas = 2) {
+export function deployment(app: number, version: number, replicas = 2): string {
   const variables = Array.from(
     { length: 8 },
     (_, n) => `            - name: SETTING_${n}\n              value: "${n}"\n`,
@@ -38,19 +46,19 @@ ${variables.join("")}          resources:
 `;
 }
 
-export function commit(time, files, from = "") {
-  const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+export function commit(time: number, files: Files, from = ""): string {
+  const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
   const changes = Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`);
   const writer = `flux <flux@example.test> ${time} +0000`;
   return `commit refs/heads/main\nauthor ${writer}\ncommitter ${writer}\n${data("Update")}${from}${changes.join("")}\n`;
 }
 
 /** Each commit raises one tag, and every tenth also changes something else, which takes a full parse. */
-function* history(commits, files) {
+function* history(commits: number, files: number): Generator<string> {
   const start = Math.floor(Date.now() / 1000) - commits * 120 - 86_400;
   const all = Array.from({ length: files }, (_, app) => [pathOf(app), deployment(app, 0)]);
   yield commit(start, { ...Object.fromEntries(all), ".highwater.yaml": "mode: enforce\n" });
-  const replicas = new Map();
+  const replicas = new Map<number, number>();
   for (let n = 1; n < commits; n++) {
     const app = (n * 7919) % files;
     if (Math.floor(n / 3) % 10 === 0) replicas.set(app, n);
@@ -58,21 +66,22 @@ function* history(commits, files) {
   }
 }
 
-export function newPath(name) {
+export function newPath(name: string): string {
   return join(mkdtempSync(join(scratch, "repo-")), `${name}.git`);
 }
 
-export function fastImport(gitDir, input) {
+export function fastImport(gitDir: string, input: Input): Promise<Run> {
   return must("git", ["--git-dir", gitDir, "fast-import", "--quiet"], { input });
 }
 
-const made = new Map();
+const made = new Map<string, string>();
 
 /** A bare repository, packed as a server would keep it. It is shared: copy it before pushing to it. */
-export async function generated(commits, files) {
+export async function generated(commits: number, files: number): Promise<string> {
   const key = `${commits}-${files}`;
-  if (!made.has(key)) {
-    const gitDir = newPath(key);
+  let gitDir = made.get(key);
+  if (!gitDir) {
+    gitDir = newPath(key);
     await must("git", ["init", "-q", "--bare", "--template=", "-b", "main", gitDir]);
     await git(gitDir, "config", "gc.auto", "0");
     await git(gitDir, "config", "receive.autogc", "false");
@@ -80,16 +89,16 @@ export async function generated(commits, files) {
     await git(gitDir, "repack", "-adfq", "--window=4");
     made.set(key, gitDir);
   }
-  return made.get(key);
+  return gitDir;
 }
 
-export function copyOf(gitDir, path = newPath("copy")) {
+export function copyOf(gitDir: string, path: string = newPath("copy")): string {
   cpSync(gitDir, path, { recursive: true });
   return path;
 }
 
-/** A client's copy that is ahead by these commits, each `{path: text}`. Gives its path and their ids. */
-export async function clientOf(gitDir, commits) {
+/** A client's copy that is ahead by these commits. Gives its path and their ids. */
+export async function clientOf(gitDir: string, commits: Files[]): Promise<Client> {
   const client = copyOf(gitDir);
   const now = Math.floor(Date.now() / 1000);
   await fastImport(
@@ -103,8 +112,15 @@ export async function clientOf(gitDir, commits) {
 }
 
 /** Upgrades that go above every tag of a generated history. */
-export function upgrades(count, files) {
+export function upgrades(count: number, files: number): Files[] {
   return Array.from({ length: count }, (_, n) => ({ [pathOf(n % files)]: deployment(n % files, 10_000_000 + n) }));
 }
 
-export const pushArgs = (client, target, id) => ["--git-dir", client, "push", "-q", target, `${id}:refs/heads/main`];
+export const pushArgs = (client: string, target: string, id: string): string[] => [
+  "--git-dir",
+  client,
+  "push",
+  "-q",
+  target,
+  `${id}:refs/heads/main`,
+];

@@ -1,0 +1,48 @@
+// npm run bench -- [PART...] [--real GIT_DIR] [--commits N] [--rounds N] [--history-rounds N] [--repositories N]
+//   [--decisions N]
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { benchHistory } from "./history.ts";
+import { benchLists } from "./lists.ts";
+import { benchBinary, benchFleet, benchLoad } from "./load.ts";
+import { benchPush } from "./push.ts";
+import { at, must, type Options, type Row } from "./support.ts";
+
+const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
+  push: benchPush,
+  history: benchHistory,
+  load: benchLoad,
+  fleet: benchFleet,
+  binary: benchBinary,
+  lists: benchLists,
+};
+const flags = ["real", "commits", "rounds", "history-rounds", "repositories", "decisions"];
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: Object.fromEntries(flags.map((name) => [name, { type: "string" } as const])),
+});
+const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map((name) => {
+  const part = PARTS[name];
+  if (!part) throw new Error(`"${name}" is none of ${Object.keys(PARTS).join(", ")}`);
+  return part;
+});
+const number = (name: string): number | undefined => (values[name] ? Number(values[name]) : undefined);
+const options: Options = {
+  real: values.real,
+  commits: number("commits"),
+  rounds: number("rounds"),
+  historyRounds: number("history-rounds"),
+  repositories: number("repositories"),
+  decisions: number("decisions"),
+};
+
+console.log(
+  `${cpus().length} cores of ${at(cpus(), 0).model}, Node ${process.version}, ${(await must("git", ["version"])).text}`,
+);
+console.log("| Measure | Result | Bar | Holds |\n|---|---|---|---|");
+for (const part of parts) {
+  for (const { measure, result, bar, holds } of await part(options)) {
+    console.log(`| ${measure} | ${result} | ${bar} | ${holds ? "yes" : "no"} |`);
+    if (!holds) process.exitCode = 1;
+  }
+}

@@ -18,6 +18,7 @@ COPY --from=build /app/dist dist
 COPY package.json LICENSE ./
 COPY hooks hooks
 COPY policies policies
+COPY deploy/github-app.json deploy/
 RUN chmod +x dist/cli/main.js && ln -s /app/dist/cli/main.js /usr/local/bin/highwater
 
 ENV NODE_ENV=production HIGHWATER_DATA=/data HIGHWATER_LISTEN=0.0.0.0:8470

@@ -169,14 +169,16 @@ describe("what the guide ships", () => {
   });
 
   test("the link fills GitHub's form from the manifest", async () => {
-    const link = (...args) => run(process.execPath, [join(ROOT, "deploy/github/app-link.mjs"), ...args]);
+    const link = (...args) => highwater(["github-app-link", ...args]);
     const { href, searchParams } = new URL((await link("https://gate.test/", "https://hub.test/acme")).stdout);
     expect(href).toContain("https://hub.test/organizations/acme/settings/apps/new?");
     const expected = { ...PERMISSIONS, public: "false", webhook_url: "https://gate.test/github/webhook" };
     expect(Object.fromEntries(searchParams)).toMatchObject(expected);
     expect(searchParams.getAll("events[]")).toEqual(EVENTS);
     expect((await link("https://gate.test", "https://hub.test")).stdout).toContain("hub.test/settings/apps/new?");
-    expect((await link("gate.test")).status).toBe(2);
+    expectOneError(await link("gate.test", "https://hub.test"), /"gate.test" is not a URL/);
+    expectOneError(await link("https://gate.test", "acme"), /"acme" is not a URL/);
+    expect((await link("https://gate.test")).status).toBe(2);
   });
 
   test("Flux's workflow passes actionlint", async () => {

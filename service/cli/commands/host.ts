@@ -50,6 +50,12 @@ export function addHostCommands(program: Command): void {
     .option("--token-file <path>", "leave the token out; the hook reads it from this path on the host")
     .action(exitWith(async (options) => (await import("../bundle.ts")).bundle(options)));
   program
+    .command("github-app-link")
+    .description("print a link to GitHub's form for a new App, filled in")
+    .argument("<service-url>", "where GitHub reaches the service")
+    .argument("<owner-url>", "https://github.com/ORGANIZATION or, for a personal account, https://github.com")
+    .action(exitWith(async (service, owner) => (await import("../github-app-link.ts")).githubAppLink(service, owner)));
+  program
     .command("push-url")
     .description("set where the service pushes for salvage and intake")
     .argument("[push-url]", "a git URL; for a host, with {repository} for each repository's name")

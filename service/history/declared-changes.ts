@@ -27,7 +27,8 @@ export async function markDeclared(sources: Sources, hop: Hop, tip: Commit, chan
   // A force push may go back to an old commit, whose message says nothing of this push.
   const own = hop.forced ? undefined : declarationIn(tip.message);
   if (own) mark(own.reason, await scopeOf(sources, own, hop));
-  for (const commit of await sources.repository.commits(hop.brought ?? [])) {
+  if (!hop.brought) return;
+  for (const commit of await sources.repository.commits(hop.brought)) {
     const declaration = declarationIn(commit.message);
     if (!declaration) continue;
     const [diff = []] = await sources.repository.diffs([{ commit: commit.id, previous: commit.parents[0] }]);

@@ -4,7 +4,7 @@ import { MissingObjects } from "../git/missing.ts";
 import type { GitObject } from "../git/object-reader.ts";
 import type { Repository } from "../git/repository.ts";
 import { MAX_FILE_BYTES, MAX_POLICY_BYTES } from "../limits.ts";
-import { mayHoldPins, readerKind } from "../pins/files.ts";
+import { readerKind } from "../pins/files.ts";
 import { readPins, syntaxProblem } from "../pins/read.ts";
 import { readEdited } from "../pins/shortcut.ts";
 import { decodeText } from "../pins/text.ts";
@@ -33,6 +33,20 @@ interface Version {
   reading: Reading;
 }
 
+/** One blob, read one way. */
+interface Slot {
+  key: string;
+  blob: string;
+  version: Version | undefined;
+}
+
+/** The changed files of some commits, fetched but not yet read. */
+export interface Batch {
+  commits: { path: string; before?: Slot; after?: Slot }[][];
+  slots: Map<string, Slot>;
+  objects: Map<string, GitObject | undefined>;
+}
+
 const BYTES_PER_PIN = 400;
 const versions = new LRUCache<string, Version>({
   maxSize: 48 * 1024 * 1024,
@@ -50,6 +64,8 @@ export class FileReader {
     private readonly gaps: Gaps,
     /** Bytes that may still be parsed on this thread. */
     private budget: number,
+    /** A push may be refused, and the next one then starts from the same files. */
+    private readonly keepsReplaced = true,
   ) {}
 
   isForeignCommit(id: string): boolean {
@@ -60,34 +76,54 @@ export class FileReader {
     return this.gaps.final === true || (this.gaps.absent?.includes(id) ?? false);
   }
 
-  /** Reads each commit's changed files. All blobs are asked for at once, so that one round names all that is missing. */
+  /** Reads each commit's changed files. */
   async changes(diffs: ChangedPath[][]): Promise<FileChange[][]> {
-    const relevant = diffs.map((diff) => diff.filter(({ path }) => mayHoldPins(path)));
-    const known = new Map<string, Version>();
+    return this.read(await this.load(diffs));
+  }
+
+  /**
+   * Fetches what `read` needs. All blobs are asked for at once, so that one round names all that is missing.
+   * `earlier` holds the versions of a batch that will be read before this one.
+   */
+  async load(diffs: ChangedPath[][], earlier?: Batch["slots"]): Promise<Batch> {
+    const slots = new Map<string, Slot>();
     const wanted = new Set<string>();
-    for (const { path, before, after } of relevant.flat()) {
-      for (const blob of [before, after]) {
-        if (blob === undefined) continue;
-        const cached = versions.get(this.keyOf(path, blob));
-        if (cached) known.set(this.keyOf(path, blob), cached);
-        else wanted.add(blob);
+    const slotOf = (blob: string | undefined, kind: string): Slot | undefined => {
+      if (blob === undefined) return undefined;
+      // Per repository, so that naming another repository's blob reveals nothing of it.
+      const key = `${blob} ${kind} ${this.repository.gitDir}`;
+      let slot = slots.get(key) ?? earlier?.get(key);
+      if (!slot) {
+        slot = { key, blob, version: versions.get(key) };
+        if (!slot.version) wanted.add(blob);
       }
-    }
-    const objects = await this.fetch([...wanted]);
-    const version = (path: string, blob: string, earlier?: Version): Version => {
-      const key = this.keyOf(path, blob);
-      const found = known.get(key) ?? this.parse(path, blob, objects.get(blob), earlier);
-      known.set(key, found);
-      return found;
+      slots.set(key, slot);
+      return slot;
     };
-    return relevant.map((diff) =>
-      diff.map(({ path, before, after }) => {
-        const earlier = before === undefined ? undefined : version(path, before);
-        const later = after === undefined ? undefined : version(path, after, earlier);
+    const commits = diffs.map((diff) =>
+      diff.flatMap(({ path, before, after }) => {
+        const kind = readerKind(path);
+        return kind === "none" ? [] : { path, before: slotOf(before, kind), after: slotOf(after, kind) };
+      }),
+    );
+    return { commits, slots, objects: await this.fetch([...wanted]) };
+  }
+
+  read({ commits, objects }: Batch): FileChange[][] {
+    const version = (path: string, slot: Slot, earlier?: Version): Version => {
+      slot.version ??= this.parse(path, slot, objects.get(slot.blob), earlier);
+      return slot.version;
+    };
+    return commits.map((files) =>
+      files.map(({ path, before, after }) => {
+        const earlier = before && version(path, before);
+        const later = after && version(path, after, earlier);
+        // History seldom comes back to a version that it has replaced, and old texts would crowd out those in use.
+        if (before && after && !this.keepsReplaced) versions.delete(before.key);
         return {
           path,
-          before: before && earlier ? { blob: before, reading: earlier.reading } : undefined,
-          after: after && later ? { blob: after, reading: this.checked(path, earlier, later) } : undefined,
+          before: before && earlier && { blob: before.blob, reading: earlier.reading },
+          after: after && later && { blob: after.blob, reading: this.checked(path, earlier, later) },
         };
       }),
     );
@@ -97,11 +133,6 @@ export class FileReader {
     if (blob === undefined) return {};
     const objects = await this.fetch([blob]);
     return { blob, ...this.contentOf(blob, objects.get(blob), MAX_POLICY_BYTES) };
-  }
-
-  /** Per repository, so that naming another repository's blob reveals nothing of it. */
-  private keyOf(path: string, blob: string): string {
-    return `${blob} ${readerKind(path)} ${this.repository.gitDir}`;
   }
 
   private async fetch(blobs: string[]): Promise<Map<string, GitObject | undefined>> {
@@ -135,7 +166,12 @@ export class FileReader {
     if (this.budget < 0) throw new OverBudget();
   }
 
-  private parse(path: string, blob: string, object: GitObject | undefined, earlier: Version | undefined): Version {
+  private parse(
+    path: string,
+    { key, blob }: Slot,
+    object: GitObject | undefined,
+    earlier: Version | undefined,
+  ): Version {
     const { text, problem } = this.contentOf(blob, object, MAX_FILE_BYTES);
     if (text === undefined) return { reading: { pins: [], problem } };
     let reading =
@@ -145,7 +181,7 @@ export class FileReader {
       reading = readPins(path, text);
     }
     const version = { text, reading };
-    versions.set(this.keyOf(path, blob), version);
+    versions.set(key, version);
     return version;
   }
 }

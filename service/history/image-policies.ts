@@ -6,6 +6,8 @@ export interface NamedPolicies {
   byFile: Map<string, ImagePolicy[]>;
   /** The step that last changed what they select. */
   editor: Step;
+  /** What `selectorIn` has found, by namespace. */
+  selectors: Map<string, Selector | undefined>;
 }
 
 /** The ImagePolicy that a marker names. */
@@ -46,12 +48,17 @@ export function afterEdits(known: NamedPolicies | undefined, edits: ImagePolicyE
     else byFile.delete(file);
   }
   const isSame = known && fingerprint([...known.byFile.values()].flat()) === fingerprint([...byFile.values()].flat());
-  return { byFile, editor: isSame ? known.editor : step };
+  return { byFile, editor: isSame ? known.editor : step, selectors: new Map() };
 }
 
 /** Kustomize often sets the namespace, so a policy without one matches any. Policies that disagree say nothing. */
 export function selectorIn(named: NamedPolicies | undefined, namespace: string): Selector | undefined {
   if (!named) return undefined;
+  if (!named.selectors.has(namespace)) named.selectors.set(namespace, agreedSelector(named, namespace));
+  return named.selectors.get(namespace);
+}
+
+function agreedSelector(named: NamedPolicies, namespace: string): Selector | undefined {
   const candidates = [...named.byFile.values()].flat().filter((it) => !it.namespace || it.namespace === namespace);
   const [policy] = candidates;
   if (!policy || candidates.some((other) => selectionOf(other) !== selectionOf(policy))) return undefined;

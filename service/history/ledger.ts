@@ -1,5 +1,6 @@
 import type { PlacedPin } from "../pins/types.ts";
 import { afterEdits, type NamedPolicies, type Selector, selectorIn } from "./image-policies.ts";
+import { isSameWriter, shareWith } from "./sharing.ts";
 import type { ImagePolicyEdit, PolicyEdit, Step, StepChange } from "./step.ts";
 import { VersionedMap } from "./versioned-map.ts";
 
@@ -102,14 +103,8 @@ export class Ledger {
   append(step: Step): Entry {
     const previous = this.last;
     const position = this.length + 1;
-    const leaving = new Set(step.changes.flatMap(({ before }) => (before ? [addressOf(before)] : [])));
-    const events = step.changes.flatMap(
-      (change) => this.eventOf(change.writer ? { ...step, writer: change.writer } : step, change, leaving) ?? [],
-    );
-    // Pins may swap places, so all leave before any arrives.
-    for (const address of leaving) this.pins.set(address, position, undefined);
-    for (const event of events) if (event.deleted) this.pins.set(addressOf(event.pin), position, event);
-    for (const event of events) if (!event.deleted) this.pins.set(addressOf(event.pin), position, event);
+    if (previous && isSameWriter(previous.step.writer, step.writer)) step.writer = previous.step.writer;
+    const events = this.recordChanges(step, position);
     if (step.policy) {
       this.policies.set(POLICY_KEY, position, { edit: step.policy, commit: step.commit, previous: this.policy });
     }
@@ -118,6 +113,24 @@ export class Ledger {
     const entry = { step, position, events, clock: Math.max(step.time, previous?.clock ?? 0), previous };
     this.entries.push(entry);
     return entry;
+  }
+
+  private recordChanges(step: Step, position: number): PinEvent[] {
+    const { changes } = step;
+    const stays = ({ before, after }: StepChange): boolean =>
+      before?.file === after?.file && before?.key === after?.key;
+    const leaving = new Set<string>();
+    const allStay = changes.every(stays);
+    if (!allStay) for (const { before } of changes) if (before) leaving.add(addressOf(before));
+    const events = changes
+      .map((change) => this.eventOf(change.writer ? { ...step, writer: change.writer } : step, change, leaving))
+      .filter((event) => event !== undefined);
+    // Pins may swap places, so all leave before any arrives.
+    for (const address of leaving) this.pins.set(address, position, undefined);
+    for (const event of events) if (event.deleted) this.pins.set(addressOf(event.pin), position, event);
+    for (const event of events) if (!event.deleted) this.pins.set(addressOf(event.pin), position, event);
+    // An array that was grown keeps room for 16 more.
+    return events.slice();
   }
 
   private editImagePolicies(edits: ImagePolicyEdit[], step: Step, position: number): void {
@@ -133,15 +146,13 @@ export class Ledger {
     return own > 0 ? this.entries[own - 1] : this.origin?.ledger.entryAt(position);
   }
 
-  private eventOf(
-    step: Step,
-    { before, after, declared, declaredBy, waited }: StepChange,
-    leaving: Set<string>,
-  ): PinEvent | undefined {
+  private eventOf(step: Step, change: StepChange, leaving: Set<string>): PinEvent | undefined {
+    const { before, after, declared, declaredBy, waited } = change;
     const pin = after ?? before;
     if (!pin) return undefined;
     const isTakenOver = !before && leaving.has(addressOf(pin));
     const previous = before ? this.eventHolding(before) : isTakenOver ? undefined : this.latest(pin);
+    if (previous) shareWith(previous.pin, change);
     const identity = previous?.identity ?? {};
     const selector = this.selectorFor(pin.marker);
     return {

@@ -1,7 +1,10 @@
+import type { Commit } from "../git/commit.ts";
+import type { ChangedPath } from "../git/diff-reader.ts";
 import type { Repository } from "../git/repository.ts";
 import { pinChanges } from "../pins/changes.ts";
+import type { FileChange } from "../pins/types.ts";
 import { POLICY_FILE } from "../policy/parse.ts";
-import { markDeclared } from "./declared-changes.ts";
+import { markDeclared, type Sources } from "./declared-changes.ts";
 import { FileReader, type Gaps, holdsVersions } from "./file-reader.ts";
 import { imagePolicyEdits } from "./image-policies.ts";
 import type { Hop } from "./mainline.ts";
@@ -15,34 +18,57 @@ const BATCH = 100;
  * thread, and gives the same steps as reading it push by push.
  */
 export async function readSteps(repository: Repository, hops: Hop[], gaps: Gaps, budget: number): Promise<Step[]> {
-  const files = new FileReader(repository, gaps, budget);
+  const files = new FileReader(repository, gaps, budget, hops.length <= BATCH);
   const commits = await repository.commits(hops.map(({ commit }) => commit));
-  const diffs = await repository.diffs(hops);
+  const asked: Promise<unknown>[] = [];
+  const ahead = <T>(work: Promise<T>): Promise<T> => {
+    asked.push(work.then(ignore, ignore));
+    return work;
+  };
+  const diffsFrom = (start: number): Promise<ChangedPath[][]> =>
+    ahead(repository.diffs(hops.slice(start, start + BATCH)));
   const steps: Step[] = [];
-  for (let start = 0; start < hops.length; start += BATCH) {
-    const batch = await files.changes(diffs.slice(start, start + BATCH));
-    for (const [offset, fileChanges] of batch.entries()) {
-      const [hop, commit, diff] = [hops[start + offset], commits[start + offset], diffs[start + offset]];
-      if (!hop || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
-      const step: Step = {
-        commit: commit.id,
-        writer: commit.author,
-        time: commit.time,
-        changes: pinChanges(fileChanges),
-      };
-      if (step.changes.length > 0) await markDeclared({ repository, files }, hop, commit, step.changes);
-      const unreadable = fileChanges.flatMap(({ path, before, after }) =>
-        after?.reading.problem && holdsVersions(before?.reading)
-          ? [{ file: path, problem: after.reading.problem }]
-          : [],
-      );
-      if (unreadable.length > 0) step.unreadable = unreadable;
-      const imagePolicies = imagePolicyEdits(fileChanges);
-      if (imagePolicies.length > 0) step.imagePolicies = imagePolicies;
-      const policyFile = diff.find(({ path }) => path === POLICY_FILE);
-      if (policyFile) step.policy = await files.policy(policyFile.after);
-      steps.push(step);
+  try {
+    // While one batch is parsed, git fetches the blobs of the next and compares the trees of the one after.
+    let [comparing, following] = [diffsFrom(0), diffsFrom(BATCH)];
+    let loading = ahead(files.load(await comparing));
+    for (let start = 0; start < hops.length; start += BATCH) {
+      const diffs = await comparing;
+      [comparing, following] = [following, diffsFrom(start + 2 * BATCH)];
+      const batch = await loading;
+      loading = ahead(files.load(await comparing, batch.slots));
+      const reading = files.read(batch).map((changes, offset) => {
+        const [hop, commit, diff] = [hops[start + offset], commits[start + offset], diffs[offset]];
+        if (!hop || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
+        return ahead(stepOf({ repository, files }, hop, commit, diff, changes));
+      });
+      for (const step of reading) steps.push(await step);
     }
+  } finally {
+    // A question that outlived this call could start git again after the caller has closed it.
+    await Promise.all(asked);
   }
   return steps;
+}
+
+function ignore(): void {}
+
+async function stepOf(
+  sources: Sources,
+  hop: Hop,
+  commit: Commit,
+  diff: ChangedPath[],
+  fileChanges: FileChange[],
+): Promise<Step> {
+  const step: Step = { commit: commit.id, writer: commit.author, time: commit.time, changes: pinChanges(fileChanges) };
+  if (step.changes.length > 0) await markDeclared(sources, hop, commit, step.changes);
+  const unreadable = fileChanges.flatMap(({ path, before, after }) =>
+    after?.reading.problem && holdsVersions(before?.reading) ? [{ file: path, problem: after.reading.problem }] : [],
+  );
+  if (unreadable.length > 0) step.unreadable = unreadable;
+  const imagePolicies = imagePolicyEdits(fileChanges);
+  if (imagePolicies.length > 0) step.imagePolicies = imagePolicies;
+  const policyFile = diff.find(({ path }) => path === POLICY_FILE);
+  if (policyFile) step.policy = await sources.files.policy(policyFile.after);
+  return step;
 }

@@ -1,10 +1,15 @@
-import { imageName } from "./image.ts";
+import { changesInPlace, placed, slotOf } from "./in-place.ts";
 import { type Movable, matchMoves } from "./moves.ts";
 import { type Entry, groupBy, Pairing, type Sides } from "./pairing.ts";
 import type { FileChange, PinChange, PlacedPin, Reading } from "./types.ts";
 
 interface Holder extends Movable {
   pins: Entry[];
+}
+
+interface FileSides extends Sides {
+  /** The changes of a file that needs no pairing. */
+  settled?: PinChange[];
 }
 
 /** Gives each pin of a file its address. */
@@ -14,15 +19,27 @@ export function placePins(path: string, reading: Reading): PlacedPin[] {
 
 /** The pins that one commit added, deleted, moved or changed. */
 export function pinChanges(files: FileChange[]): PinChange[] {
+  const known = new Map<FileChange, PinChange[]>();
+  for (const file of files) {
+    const { path, before, after } = file;
+    const changes = before && after && changesInPlace(path, before.reading.pins, after.reading.pins);
+    if (changes) known.set(file, changes);
+  }
+  return known.size === files.length ? [...known.values()].flat() : pairedChanges(files, known);
+}
+
+/** Pairs the pins of all files but those whose changes are `known`. */
+export function pairedChanges(files: FileChange[], known: Map<FileChange, PinChange[]>): PinChange[] {
   const pairing = new Pairing();
-  const sides = followFiles(files);
+  const sides = followFiles(files, known);
   for (const file of sides) pairing.pairInPlace(file);
   const documents = followDocuments(sides, pairing);
   for (const document of documents) pairing.pairInPlace(document);
   for (const scope of [...documents, ...sides]) pairing.pairAcrossPlaces(scope);
 
   const changes: PinChange[] = [];
-  for (const { before, after } of sides) {
+  for (const { before, after, settled = [] } of sides) {
+    for (const change of settled) changes.push(change);
     for (const pin of after) {
       const was = pairing.partnerOf(pin)?.placed;
       if (!was) changes.push({ after: pin.placed });
@@ -40,27 +57,27 @@ function differs(a: PlacedPin, b: PlacedPin): boolean {
 function entriesOf(file: string, reading: Reading | undefined): Entry[] {
   const seen = new Map<string, number>();
   return (reading?.pins ?? []).map((pin) => {
-    const { image, tag, digest, marker, order, line } = pin;
-    const slot = JSON.stringify([pin.document, pin.place, imageName(image)]);
+    const { document, place, image, tag, digest, marker, line } = pin;
+    const slot = slotOf(pin);
     const occurrence = (seen.get(slot) ?? 0) + 1;
     seen.set(slot, occurrence);
     const key = occurrence === 1 ? slot : `${slot}#${occurrence}`;
-    return {
-      ...pin,
-      slot,
-      placed: { file, key, image, tag, digest, line, ...(marker ? { marker } : {}), ...(order ? { order } : {}) },
-    };
+    return { document, place, image, tag, digest, marker, line, slot, placed: placed(file, key, pin) };
   });
 }
 
 /** Each file's pins before and after, with a moved file's two paths brought together. */
-function followFiles(files: FileChange[]): Sides[] {
-  const sides: Sides[] = [];
+function followFiles(files: FileChange[], known: Map<FileChange, PinChange[]>): FileSides[] {
+  const sides: FileSides[] = [];
   const deleted: Holder[] = [];
   const added: Holder[] = [];
-  for (const { path, before, after } of files) {
+  const mayMove = files.some(({ before }) => !before) && files.some(({ after }) => !after);
+  for (const file of files) {
+    const { path, before, after } = file;
     const only = before ?? after;
-    if (before && after) {
+    if (known.has(file)) {
+      sides.push({ before: [], after: [], settled: known.get(file) });
+    } else if (before && after) {
       sides.push({ before: entriesOf(path, before.reading), after: entriesOf(path, after.reading) });
     } else if (only?.reading.pins.length) {
       const pins = entriesOf(path, only.reading);
@@ -68,8 +85,8 @@ function followFiles(files: FileChange[]): Sides[] {
         path,
         pins,
         content: only.blob,
-        ties: tiesOf(path, pins),
-        values: valuesOf(pins),
+        ties: tiesOf(path, mayMove ? pins : []),
+        values: valuesOf(mayMove ? pins : []),
       });
     }
   }
@@ -114,6 +131,7 @@ function followDocuments(sides: Sides[], pairing: Pairing): Sides[] {
       });
   };
   const left = sides.flatMap(({ before, after }) => onlyIn(before, after));
+  if (left.length === 0) return [];
   const arrived = sides.flatMap(({ before, after }) => onlyIn(after, before));
   return matchMoves(left, arrived).map(([from, to]) => ({ before: from.pins, after: to.pins }));
 }

@@ -1,7 +1,8 @@
-import { OverLimit, parseDocuments, splitSections, Unreadable } from "./parse.ts";
+import { OverLimit, splitSections, Unreadable } from "./parse.ts";
+import { quickTrees } from "./quick-tree.ts";
 import { PIN_TRACE } from "./shapes/index.ts";
 import type { Site } from "./sites.ts";
-import { type AliasBudget, type Node, type Scalar, TreeBuilder } from "./tree.ts";
+import { type AliasBudget, type Node, type Scalar, thoroughTrees } from "./tree.ts";
 
 /** How many times YAML may stand in a scalar of YAML. Each level parses the text again. */
 export const MAX_EMBEDDING = 5;
@@ -50,9 +51,7 @@ function mayEmbed({ text }: Scalar, key: string): boolean {
 
 function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[] {
   try {
-    return parseDocuments(text)
-      .flatMap(({ contents }) => (contents ? [new TreeBuilder(text, budget).build(contents)] : []))
-      .filter((root) => root.kind !== "scalar");
+    return (quickTrees(text, budget) ?? [...thoroughTrees(text, budget)]).filter((root) => root.kind !== "scalar");
   } catch (error) {
     if (error instanceof OverLimit) throw new OverLimit(error.message, offset);
     if (error instanceof Unreadable) return [];

@@ -21,6 +21,7 @@ const VERSION = /^([\w$<][\w$.+<>-]*)?(?:@([\w$][\w$:.+-]*))?$/;
 
 /** Blanks out templates, whose colons and slashes are not the reference's. Offsets do not change. */
 function masked(text: string): string {
+  if (!text.includes("{") && !text.includes("$")) return text;
   return text.replace(TEMPLATE, (template: string): string => "$".repeat(template.length));
 }
 

@@ -39,13 +39,13 @@ function readSections(texts: string[]): Reading {
   const reading: Reading = { pins: [] };
   let [offset, lines, aliasedValues] = [0, 0, 0];
   for (const text of texts) {
-    const counter = lineCounterOf(text);
     try {
       const section = read(text);
       aliasedValues += section.aliasedValues;
       if (aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(0);
       addReading(reading, { ...section, pins: section.pins.map((pin) => shifted(pin, offset, lines)) });
     } catch (error) {
+      const counter = lineCounterOf(text);
       const { line } = counter.linePos(error instanceof Unreadable ? error.offset : 0);
       const written = text.slice(counter.lineStarts[line - 1], counter.lineStarts[line]);
       const hint = HINTS.find(([slip]) => slip.test(written))?.[1];
@@ -53,7 +53,7 @@ function readSections(texts: string[]): Reading {
       return { pins: [], problem: `line ${lines + line}: ${reason.slice(0, 200)}${hint ? `; ${hint}` : ""}` };
     }
     offset += text.length;
-    lines += counter.lineStarts.length - 1;
+    for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
   }
   return reading;
 }

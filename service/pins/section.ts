@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { LineCounter } from "yaml";
 import { addReading, collectPins } from "./collect.ts";
-import { parseDocuments } from "./parse.ts";
+import { quickTrees } from "./quick-tree.ts";
 import { PIN_TRACE } from "./shapes/index.ts";
-import { AliasBudget, TreeBuilder } from "./tree.ts";
+import { AliasBudget, thoroughTrees } from "./tree.ts";
 import type { Reading } from "./types.ts";
 
 /** What a stretch of whole documents holds. Lines and offsets count from its own start. */
@@ -24,9 +24,7 @@ export function readSection(text: string): Section {
   const section: Section = { pins: [], aliasedValues: 0 };
   const lines = PIN_TRACE.test(text) ? lineCounterOf(text) : undefined;
   const budget = new AliasBudget();
-  for (const { contents } of parseDocuments(text)) {
-    if (!contents) continue;
-    const root = new TreeBuilder(text, budget).build(contents);
+  for (const root of quickTrees(text, budget) ?? thoroughTrees(text, budget)) {
     if (lines) addReading(section, collectPins(root, { text, budget, lineAt: (at) => lines.linePos(at).line }));
   }
   section.aliasedValues = budget.spent;
@@ -34,17 +32,18 @@ export function readSection(text: string): Section {
 }
 
 const cache = new LRUCache<string, Section>({
-  maxSize: 50_000,
+  maxSize: 100_000,
   sizeCalculation: (section: Section): number => 1 + section.pins.length,
 });
 
 /** For files of many documents, of which a commit seldom changes more than one. */
 export function readSectionCached(text: string): Section {
-  const key = createHash("sha256").update(text).digest("base64");
+  const key = hash("sha256", text, "base64");
   let section = cache.get(key);
   if (!section) {
-    // The clone lets go of the file's text, which slices of it would keep alive.
-    section = structuredClone(readSection(text));
+    section = readSection(text);
+    // The copy lets go of the file's text, which slices of it would keep alive.
+    if (section.pins.length > 0 || section.imagePolicies) section = JSON.parse(JSON.stringify(section)) as Section;
     cache.set(key, section);
   }
   return section;

@@ -1,6 +1,6 @@
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type Scalar as YamlScalar } from "yaml";
 import { MAX_YAML_DEPTH } from "../limits.ts";
-import { OverLimit, tooDeep, Unreadable } from "./parse.ts";
+import { OverLimit, parseDocuments, tooDeep, Unreadable } from "./parse.ts";
 import type { Span } from "./types.ts";
 
 /** How many values the aliases of one file may expand to. */
@@ -61,8 +61,61 @@ export function scalarAt(node: Node | undefined, key: string): Scalar | undefine
 const NULL = /^(?:~|null|Null|NULL)$/;
 const LINE_COMMENT = /[ \t]*(?:,[ \t]*)?#([^\r\n]*)/y;
 
+/** The scalar written from `start` to `end` of `file`. `verbatim` says that it is known to have no escapes or folds. */
+export function scalarOf(
+  file: string,
+  value: string,
+  start: number,
+  end: number,
+  style: "plain" | "quoted" | "block",
+  verbatim = false,
+): Scalar {
+  const isNull = style === "plain" && value.length <= 4 && NULL.test(value);
+  const text = isNull ? "" : value;
+  const quote = style === "plain" ? 0 : 1;
+  const isLiteral = style !== "block" && !isNull && (verbatim || file.slice(start + quote, end - quote) === text);
+  const scalar: Scalar = {
+    kind: "scalar",
+    text,
+    source: { start, end },
+    textAt: isLiteral ? start + quote : undefined,
+  };
+  let after = end;
+  if (style === "block") {
+    scalar.block = true;
+    after = start + (/^[|>][\d+-]*/.exec(file.slice(start, start + 3))?.[0].length ?? 0);
+  }
+  if (file[after] === "\n" || file[after] === ":") return scalar;
+  LINE_COMMENT.lastIndex = after;
+  const comment = LINE_COMMENT.exec(file)?.[1];
+  if (comment !== undefined) scalar.comment = comment;
+  return scalar;
+}
+
+/** Adds what the values of merge keys hold and `entries` lacks. */
+export function mergeInto(entries: Map<string, Node>, merged: Node[]): void {
+  for (const base of merged.flatMap((node) => (node.kind === "list" ? node.items : [node]))) {
+    if (base.kind !== "map") continue;
+    for (const [key, value] of base.entries) if (!entries.has(key)) entries.set(key, value);
+  }
+}
+
+/** What an alias at `offset` expands to. */
+export function copyOf(node: Node, depth: number, offset: number, budget: AliasBudget): Node {
+  // Long text counts as several values, since every copy of it is searched.
+  budget.spend(1 + (node.kind === "scalar" ? node.text.length >> 6 : 0), offset);
+  if (node.kind === "scalar") {
+    node.shared = true;
+    return { ...node };
+  }
+  if (depth > MAX_YAML_DEPTH) throw tooDeep(offset);
+  const copy = (inner: Node): Node => copyOf(inner, depth + 1, offset, budget);
+  if (node.kind === "list") return { kind: "list", items: node.items.map(copy) };
+  return { kind: "map", entries: new Map([...node.entries].map(([key, value]) => [key, copy(value)])) };
+}
+
 /** Builds the tree of one document. Throws `Unreadable` past a limit. */
-export class TreeBuilder {
+class TreeBuilder {
   readonly #budget: AliasBudget;
   readonly #text: string;
   readonly #anchors = new Map<string, Node>();
@@ -77,7 +130,7 @@ export class TreeBuilder {
     if (isAlias(parsed)) {
       const target = this.#anchors.get(parsed.source);
       if (!target) throw new Unreadable(`the alias *${parsed.source} has no anchor before it`, start);
-      return this.#copy(target, depth, start);
+      return copyOf(target, depth, start, this.#budget);
     }
     const node = this.#convert(parsed, depth);
     if (parsed.anchor) this.#anchors.set(parsed.anchor, node);
@@ -100,19 +153,14 @@ export class TreeBuilder {
 
   #scalar(parsed: YamlScalar.Parsed): Scalar {
     const [start, end] = parsed.range;
-    const plain = parsed.type === "PLAIN";
-    const text = plain && NULL.test(parsed.source) ? "" : parsed.source;
-    const scalar: Scalar = { kind: "scalar", text, source: { start, end } };
     const block = parsed.type === "BLOCK_FOLDED" || parsed.type === "BLOCK_LITERAL";
-    if (block) scalar.block = true;
-    const quote = plain ? 0 : 1;
-    if (!block && this.#text.slice(start + quote, end - quote) === text) scalar.textAt = start + quote;
-    LINE_COMMENT.lastIndex = block
-      ? start + (/^[|>][\d+-]*/.exec(this.#text.slice(start, start + 3))?.[0].length ?? 0)
-      : end;
-    const comment = LINE_COMMENT.exec(this.#text)?.[1];
-    if (comment !== undefined) scalar.comment = comment;
-    return scalar;
+    return scalarOf(
+      this.#text,
+      parsed.source,
+      start,
+      end,
+      parsed.type === "PLAIN" ? "plain" : block ? "block" : "quoted",
+    );
   }
 
   #mapping(parsed: YAMLMap.Parsed, depth: number): Mapping {
@@ -128,23 +176,12 @@ export class TreeBuilder {
       if (key.text === "<<") merged.push(value);
       else entries.set(key.text, value);
     }
-    for (const base of merged.flatMap((node) => (node.kind === "list" ? node.items : [node]))) {
-      if (base.kind !== "map") continue;
-      for (const [key, value] of base.entries) if (!entries.has(key)) entries.set(key, value);
-    }
+    mergeInto(entries, merged);
     return { kind: "map", entries };
   }
+}
 
-  #copy(node: Node, depth: number, offset: number): Node {
-    // Long text counts as several values, since every copy of it is searched.
-    this.#budget.spend(1 + (node.kind === "scalar" ? node.text.length >> 6 : 0), offset);
-    if (node.kind === "scalar") {
-      node.shared = true;
-      return { ...node };
-    }
-    if (depth > MAX_YAML_DEPTH) throw tooDeep(offset);
-    const copy = (inner: Node): Node => this.#copy(inner, depth + 1, offset);
-    if (node.kind === "list") return { kind: "list", items: node.items.map(copy) };
-    return { kind: "map", entries: new Map([...node.entries].map(([key, value]) => [key, copy(value)])) };
-  }
+/** The tree of each document, built when it is asked for. Throws `Unreadable`. */
+export function* thoroughTrees(text: string, budget: AliasBudget): Generator<Node> {
+  for (const { contents } of parseDocuments(text)) if (contents) yield new TreeBuilder(text, budget).build(contents);
 }

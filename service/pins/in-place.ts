@@ -1,0 +1,35 @@
+import { imageName } from "./image.ts";
+import type { Pin, PinChange, PlacedPin } from "./types.ts";
+
+/** A pin's key without the occurrence number. */
+export function slotOf({ document, place, image }: Pin): string {
+  return JSON.stringify([document, place, imageName(image)]);
+}
+
+export function placed(file: string, key: string, { image, tag, digest, line, marker, order }: Pin): PlacedPin {
+  const pin: PlacedPin = { file, key, image, tag, digest, line };
+  if (marker) pin.marker = marker;
+  if (order) pin.order = order;
+  return pin;
+}
+
+/** The changes of a file whose pins all stayed where they were. Undefined when it takes pairing to be sure. */
+export function changesInPlace(file: string, before: Pin[], after: Pin[]): PinChange[] | undefined {
+  if (before.length !== after.length) return undefined;
+  const changes: PinChange[] = [];
+  const places = new Set<string>();
+  const slots = new Set<string>();
+  for (const [index, is] of after.entries()) {
+    const was = before[index];
+    if (!was || was.document !== is.document || was.place !== is.place) return undefined;
+    if (was.image !== is.image || was.marker !== is.marker || was.order !== is.order) return undefined;
+    if (was.tag === is.tag && was.digest === is.digest) continue;
+    const slot = slotOf(is);
+    places.add(is.place);
+    slots.add(slot);
+    changes.push({ before: placed(file, slot, was), after: placed(file, slot, is) });
+  }
+  // Pins that share a slot are told apart by their values, and may have swapped.
+  const occupants = after.filter((pin) => places.has(pin.place) && slots.has(slotOf(pin)));
+  return occupants.length === slots.size ? changes : undefined;
+}

@@ -91,7 +91,7 @@ export async function withSource<T>(options: SourceOptions, use: (source: Source
     );
   }
   const { openDatabase } = await import("../store/database.ts");
-  const viewer = { database: await openDatabase({ data, database: options.database }), scope: {} };
+  const viewer = { database: await openDatabase({ data, database: options.database, mustExist: true }), scope: {} };
   try {
     return await use({
       decisions: (filter) => listDecisions(viewer, filter),

@@ -7,6 +7,7 @@ import { addHostCommands } from "./commands/host.ts";
 import { addLocalCommands } from "./commands/local.ts";
 import { addRemoteCommands } from "./commands/remote.ts";
 import { addServiceCommands } from "./commands/service.ts";
+import { addStorageCommands } from "./commands/storage.ts";
 
 const UNDECIDED_OR_WRONG_USAGE = 2;
 
@@ -17,6 +18,7 @@ const program = new Command("highwater")
   .exitOverride();
 addLocalCommands(program);
 addServiceCommands(program);
+addStorageCommands(program);
 addRemoteCommands(program);
 addHostCommands(program);
 

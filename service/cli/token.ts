@@ -40,7 +40,7 @@ async function revokeToken(given: string, { data, database: url }: TokenOptions)
     import("../store/database.ts"),
     import("../store/revocations.ts"),
   ]);
-  const database = await openDatabase({ data: data ?? "", database: url });
+  const database = await openDatabase({ data, database: url, mustExist: true });
   try {
     await revoke(database, id);
   } finally {

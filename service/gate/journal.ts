@@ -5,6 +5,7 @@ import type { Verdict } from "../rules/finding.ts";
 import type { Database } from "../store/database.ts";
 import { type NewDecision, saveDecision } from "../store/decision-store.ts";
 import { LedgerStore } from "../store/ledger-store.ts";
+import { inTransaction } from "../store/transaction.ts";
 import type { Ruling } from "./decide.ts";
 import type { Survey } from "./survey.ts";
 import type { Push } from "./types.ts";
@@ -49,7 +50,7 @@ export class Journal {
       // A push from a tip that the branch has left has lost. Should it land after all, the ledger says so.
       isPending: mayLand && (base === undefined || base === known.ledgers.get(branch)?.tip),
     };
-    const savedId = await this.database.transaction().execute(async (transaction) => {
+    const savedId = await inTransaction(this.database, async (transaction) => {
       const store = new LedgerStore(transaction, repository);
       const time = steps[0]?.time ?? now;
       if (mayLand) await store.accept({ ...ruling, pusher: push.pusher, time });

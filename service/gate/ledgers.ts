@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Mutex } from "async-mutex";
 import { Ledger } from "../history/ledger.ts";
-import type { LedgerStore, Segment } from "../store/ledger-store.ts";
+import { LedgerLost, type LedgerStore, type Segment } from "../store/ledger-store.ts";
 
-const SEGMENTS_PER_READ = 50;
+/** A segment holds one push or thousands of steps, so reads start small and grow while they stay light. */
+const SEGMENTS_PER_READ = { least: 2, most: 512 };
 const STEPS_PER_TURN = 500;
 
 /** Another service added to the ledger first. Whatever was worked out from the older ledger must be done again. */
@@ -30,10 +31,13 @@ export class Ledgers {
   async get(branch: string): Promise<Ledger | undefined> {
     const loaded = this.slot(branch);
     await loaded.loading.runExclusive(async () => {
-      for (let more = true; more; ) {
-        const segments = await this.store.segments(branch, loaded.segments, SEGMENTS_PER_READ);
+      for (let limit = SEGMENTS_PER_READ.least; ; ) {
+        const segments = await this.store.segments(branch, loaded.segments, limit);
         for (const segment of segments) await this.takeIn(loaded, segment);
-        more = segments.length === SEGMENTS_PER_READ;
+        if (segments.length < limit) break;
+        const isLight = segments.every(({ steps }) => steps.length < STEPS_PER_TURN);
+        limit = isLight ? Math.min(limit * 2, SEGMENTS_PER_READ.most) : SEGMENTS_PER_READ.least;
+        await nextTurn();
       }
     });
     return loaded.ledger?.fork();
@@ -43,8 +47,13 @@ export class Ledgers {
   async append(branch: string, seen: Ledger | undefined, segment: Segment): Promise<Ledger> {
     const loaded = this.slot(branch);
     return loaded.loading.runExclusive(async () => {
+      const forget = (error: unknown): false => {
+        if (!(error instanceof LedgerLost)) throw error;
+        this.loaded.clear();
+        return false;
+      };
       const isCurrent = seen?.length === loaded.ledger?.length;
-      if (!isCurrent || !(await this.store.append(branch, loaded.segments, seen?.tip, segment))) {
+      if (!isCurrent || !(await this.store.append(branch, loaded.segments, seen?.tip, segment).catch(forget))) {
         throw new LedgerMoved();
       }
       return (await this.takeIn(loaded, segment)).fork();

@@ -100,9 +100,10 @@ export class Jobs {
 
   private async poll(): Promise<void> {
     for (const kind of this.kinds.values()) {
-      const free = (kind.concurrency ?? 1) - [...this.running.keys()].filter((job) => job.kind === kind.name).length;
+      const running = [...this.running.keys()].filter((job) => job.kind === kind.name).map(({ key }) => key);
+      const free = (kind.concurrency ?? 1) - running.length;
       if (free <= 0) continue;
-      for (const job of await leaseJobs(this.database, kind.name, free, Date.now() + LEASE_MS)) {
+      for (const job of await leaseJobs(this.database, kind.name, free, Date.now() + LEASE_MS, running)) {
         const done = this.run(kind, job)
           .catch((error) => this.log.error({ job: job.kind, cause: messageOf(error) }, "cannot record a job's end"))
           .finally(() => {

@@ -31,8 +31,17 @@ export async function addJob(
     .execute();
 }
 
-/** Takes jobs that are due, or whose runner has died. Of several services, one gets each. */
-export async function leaseJobs(database: Database, kind: string, limit: number, until: number): Promise<Job[]> {
+/**
+ * Takes jobs that are due, or whose runner has died. Of several services, one gets each. `running` are the
+ * keys that the caller still runs, whose leases may have lapsed while the database was away.
+ */
+export async function leaseJobs(
+  database: Database,
+  kind: string,
+  limit: number,
+  until: number,
+  running: string[] = [],
+): Promise<Job[]> {
   const now = Date.now();
   const isFree = sql<boolean>`((lease is null and due <= ${now}) or leased_until < ${now})`;
   const candidates = await database
@@ -40,7 +49,9 @@ export async function leaseJobs(database: Database, kind: string, limit: number,
     .select("key")
     .where("kind", "=", kind)
     .where(isFree)
-    .orderBy("due")
+    .$if(running.length > 0, (query) => query.where("key", "not in", running))
+    // A dead runner's job has no time, and goes first. The databases differ in where they sort null.
+    .orderBy(sql`coalesce(due, 0)`)
     .limit(limit)
     .execute();
   const jobs: Job[] = [];

@@ -2,6 +2,10 @@ import type { Step } from "../history/step.ts";
 import type { Writer } from "../policy/types.ts";
 import type { Database } from "./database.ts";
 import { Notes } from "./notes.ts";
+import { inTransaction } from "./transaction.ts";
+
+/** The database has less than was read from it, as after a restore or a failover. */
+export class LedgerLost extends Error {}
 
 /** The point of another branch's ledger that a branch starts from. */
 export interface Origin {
@@ -85,7 +89,13 @@ export class LedgerStore {
   /** False when another service took that ordinal first. Pushes accepted on `base` have now landed or lost. */
   async append(branch: string, ordinal: number, base: string | undefined, segment: Segment): Promise<boolean> {
     const { repository } = this;
-    return this.database.transaction().execute(async (transaction) => {
+    return inTransaction(this.database, async (transaction) => {
+      const previous = transaction
+        .selectFrom("segments")
+        .select("ordinal")
+        .where((where) => where.and({ repository, branch, ordinal: ordinal - 1 }));
+      if (ordinal > 0 && !(await previous.executeTakeFirst()))
+        throw new LedgerLost(`the ledger of ${branch} has shrunk`);
       const { numInsertedOrUpdatedRows } = await transaction
         .insertInto("segments")
         .values({ repository, branch, ordinal, ...toColumns(segment) })
@@ -119,7 +129,7 @@ export class LedgerStore {
   }
 
   async noteRefused(branch: string, keys: string[], since: number): Promise<void> {
-    for (const key of new Set(keys)) {
+    for (const key of [...new Set(keys)].sort()) {
       await this.database
         .insertInto("refused_downgrades")
         .values({ repository: this.repository, branch, key, since })

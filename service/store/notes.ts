@@ -40,6 +40,15 @@ export class Notes<T> {
       .execute();
   }
 
+  /** Of two values, the first stays. */
+  async setOnce(key: string, value: T, time: number = Date.now()): Promise<void> {
+    await this.database
+      .insertInto("notes")
+      .values({ repository: this.repository, kind: this.kind, key, value: JSON.stringify(value), time })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
   async delete(key: string): Promise<void> {
     await this.database
       .deleteFrom("notes")

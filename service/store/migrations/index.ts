@@ -5,6 +5,7 @@ import * as hostsAndTokens from "./003-hosts-and-tokens.ts";
 import * as jobsAndNotes from "./004-jobs-and-notes.ts";
 import * as decisions from "./005-decisions.ts";
 import * as notesByTime from "./006-notes-by-time.ts";
+import * as longKeys from "./007-long-keys.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -14,4 +15,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "004-jobs-and-notes": jobsAndNotes,
   "005-decisions": decisions,
   "006-notes-by-time": notesByTime,
+  "007-long-keys": longKeys,
 };

@@ -1,0 +1,14 @@
+{{- define "highwater.name" -}}
+{{- ternary .Release.Name (printf "%s-highwater" .Release.Name) (contains "highwater" .Release.Name) | trunc 52 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "highwater.selector" -}}
+app.kubernetes.io/name: highwater
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "highwater.labels" -}}
+{{ include "highwater.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}

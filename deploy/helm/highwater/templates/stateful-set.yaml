@@ -1,0 +1,125 @@
+{{- if and (gt (int .Values.replicas) 1) (not .Values.database.existingSecret) }}
+{{- fail "Replicas on SQLite would each have floors of their own. Set database.existingSecret for PostgreSQL, or replicas to 1." }}
+{{- end }}
+{{- $github := .Values.github }}
+{{- if ne (empty $github.appId) (empty $github.existingSecret) }}
+{{- fail "A GitHub App needs both github.appId and github.existingSecret." }}
+{{- end }}
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: {{ include "highwater.name" . }}
+  labels: {{- include "highwater.labels" . | nindent 4 }}
+spec:
+  replicas: {{ int .Values.replicas }}
+  serviceName: {{ include "highwater.name" . }}
+  podManagementPolicy: Parallel
+  selector:
+    matchLabels: {{- include "highwater.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "highwater.labels" . | nindent 8 }}
+      annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      # Those variables would start with HIGHWATER_, as the settings do.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 40
+      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      imagePullSecrets: {{- toYaml .Values.image.pullSecrets | nindent 8 }}
+      nodeSelector: {{- toYaml .Values.nodeSelector | nindent 8 }}
+      tolerations: {{- toYaml .Values.tolerations | nindent 8 }}
+      affinity: {{- toYaml .Values.affinity | nindent 8 }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "highwater.selector" . | nindent 14 }}
+      containers:
+        - name: highwater
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: [serve]
+          ports:
+            - {name: http, containerPort: 8470}
+          env:
+            - {name: HIGHWATER_DATA, value: /data}
+            - {name: HIGHWATER_LISTEN, value: "0.0.0.0:8470"}
+            - {name: HIGHWATER_SECRET_FILE, value: /etc/highwater/secret/secret}
+            {{- with .Values.publicUrl }}
+            - {name: HIGHWATER_PUBLIC_URL, value: {{ quote . }}}
+            {{- end }}
+            {{- if .Values.database.existingSecret }}
+            - name: HIGHWATER_DATABASE
+              valueFrom:
+                secretKeyRef: {name: {{ quote .Values.database.existingSecret }}, key: {{ quote .Values.database.key }}}
+            {{- end }}
+            {{- if $github.appId }}
+            {{- /* A number in a values file is a float, which would print as 1.234567e+06. */}}
+            - {name: HIGHWATER_GITHUB_APP_ID, value: {{ ternary $github.appId (int64 $github.appId) (kindIs "string" $github.appId) | quote }}}
+            - {name: HIGHWATER_GITHUB_PRIVATE_KEY_FILE, value: /etc/highwater/github/private-key}
+            - name: HIGHWATER_GITHUB_WEBHOOK_SECRET
+              valueFrom:
+                secretKeyRef: {name: {{ quote $github.existingSecret }}, key: webhook-secret}
+            {{- with $github.apiUrl }}
+            - {name: HIGHWATER_GITHUB_API_URL, value: {{ quote . }}}
+            {{- end }}
+            {{- end }}
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            failureThreshold: 150
+          # Not /readyz: a restart does not bring a database back.
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 4
+          lifecycle:
+            # Requests still come until every node has heard that the pod is going.
+            preStop:
+              exec: {command: [sleep, "5"]}
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+            - {name: secret, mountPath: /etc/highwater/secret, readOnly: true}
+            {{- if $github.appId }}
+            - {name: github, mountPath: /etc/highwater/github, readOnly: true}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+        - name: secret
+          secret:
+            secretName: {{ .Values.secret.existingSecret | default (include "highwater.name" .) | quote }}
+            items: [{key: {{ quote .Values.secret.key }}, path: secret}]
+        {{- if $github.appId }}
+        - name: github
+          secret:
+            secretName: {{ quote $github.existingSecret }}
+            items: [{key: private-key, path: private-key}]
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+      spec:
+        accessModes: [ReadWriteOnce]
+        {{- with .Values.persistence.storageClass }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+        resources:
+          requests: {storage: {{ quote .Values.persistence.size }}}

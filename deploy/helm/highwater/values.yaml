@@ -1,0 +1,79 @@
+image:
+  # Build the Dockerfile, and push it to a registry of yours.
+  repository: highwater
+  # By default, the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# More than one needs database.existingSecret.
+replicas: 1
+
+database:
+  # A Secret that holds a postgres:// URL. Without it, the database is SQLite on the volume.
+  existingSecret: ""
+  key: url
+
+secret:
+  # A Secret that holds what signs tokens. Without it, the chart makes one at install and keeps it.
+  # Set it if you use Argo CD or "helm template": they cannot see the earlier one, and would replace it.
+  existingSecret: ""
+  key: secret
+
+github:
+  appId: ""
+  # A Secret with the keys private-key and webhook-secret.
+  existingSecret: ""
+  # For Enterprise Server: https://HOST/api/v3
+  apiUrl: ""
+
+# Where people reach the service, for links in messages.
+publicUrl: ""
+
+# Each flag of "highwater serve" is also a variable, such as HIGHWATER_NOTIFY_URL.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# One volume for each replica.
+persistence:
+  size: 10Gi
+  storageClass: ""
+
+service:
+  type: ClusterIP
+  port: 8470
+  annotations: {}
+
+# Made only for more than one replica.
+disruptionBudget:
+  maxUnavailable: 1
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+  # With --private-metrics: {credentials: {name: SECRET, key: KEY}}
+  authorization: {}
+
+resources:
+  requests: { cpu: 100m, memory: 256Mi }
+  limits: { memory: 1Gi }
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: { type: RuntimeDefault }
+
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

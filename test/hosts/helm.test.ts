@@ -1,0 +1,76 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parseAllDocuments, stringify } from "yaml";
+import { highwater, ROOT, run, scratch } from "../support/process.ts";
+import { tool } from "../support/tools.ts";
+
+const CHART = join(ROOT, "deploy/helm/highwater");
+const FULL = {
+  replicas: 3,
+  database: { existingSecret: "postgres" },
+  secret: { existingSecret: "ours", key: "signing" },
+  github: { appId: 1234567, existingSecret: "app", apiUrl: "https://github.example/api/v3" },
+  publicUrl: "https://highwater.example",
+  serviceMonitor: { enabled: true, labels: { release: "prometheus" } },
+  extraEnv: [{ name: "HIGHWATER_RETENTION", value: "30d" }],
+};
+
+function helm(args, values) {
+  const env = { HOME: scratch("helm"), KUBECONFIG: "/dev/null" };
+  return run(tool("helm"), [...args, CHART, "--values", "-"], { env, input: stringify(values) });
+}
+
+async function render(values) {
+  const { status, stdout, text } = await helm(["template", "gate"], values);
+  expect(status, text).toBe(0);
+  return Object.fromEntries(parseAllDocuments(stdout).map((it) => [it.get("kind"), it.toJS()]));
+}
+
+test.each([{}, FULL])("helm lint passes %#", async (values) => {
+  const { status, text } = await helm(["lint", "--strict"], values);
+  expect(status, text).toBe(0);
+});
+
+test("by default: one replica of this release, not root, with probes, a volume and a secret that is kept", async () => {
+  const { StatefulSet, Secret, Service, ...others } = await render({});
+  const { metadata, spec: pod } = StatefulSet.spec.template;
+  expect(others).toEqual({});
+  expect(StatefulSet.spec).toMatchObject({ replicas: 1, volumeClaimTemplates: [{ metadata: { name: "data" } }] });
+  expect(metadata.labels).toMatchObject(Service.spec.selector);
+  expect(pod.securityContext.runAsNonRoot).toBe(true);
+  expect(pod.containers[0]).toMatchObject({
+    image: `highwater:${JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version}`,
+    livenessProbe: { httpGet: { path: "/healthz" } },
+    readinessProbe: { httpGet: { path: "/readyz" } },
+  });
+  expect(pod.volumes[1].secret.secretName).toBe(Secret.metadata.name);
+  expect(atob(Secret.data.secret)).toHaveLength(64);
+  expect(Secret.metadata.annotations).toEqual({ "helm.sh/resource-policy": "keep" });
+});
+
+test("with everything on, each variable is a setting of serve and each mount has its volume", async () => {
+  const { StatefulSet, PodDisruptionBudget, ServiceMonitor, Service, Secret } = await render(FULL);
+  const { containers, volumes } = StatefulSet.spec.template.spec;
+  const [{ env, volumeMounts }] = containers;
+  const { stdout: help } = await highwater(["serve", "--help"]);
+  expect(help.match(/HIGHWATER_\w+/g)).toEqual(expect.arrayContaining(env.map(({ name }) => name)));
+  expect(env).toContainEqual({ name: "HIGHWATER_GITHUB_APP_ID", value: "1234567" });
+  expect(env).toContainEqual({
+    name: "HIGHWATER_DATABASE",
+    valueFrom: { secretKeyRef: { name: "postgres", key: "url" } },
+  });
+  expect(volumeMounts.map(({ name }) => name)).toEqual(["data", ...volumes.map(({ name }) => name)]);
+  expect(volumes[1].secret).toEqual({ secretName: "ours", items: [{ key: "signing", path: "secret" }] });
+  expect(Secret).toBeUndefined();
+  expect(PodDisruptionBudget.spec).toEqual({ maxUnavailable: 1, selector: StatefulSet.spec.selector });
+  expect(Service.metadata.labels).toMatchObject(ServiceMonitor.spec.selector.matchLabels);
+  expect(Service.metadata.labels[ServiceMonitor.spec.jobLabel]).toBe("highwater");
+});
+
+test.each([
+  [{ replicas: 2 }, "Replicas on SQLite"],
+  [{ github: { appId: 1 } }, "needs both"],
+])("%j is refused", async (values, cause) => {
+  expect(await helm(["template", "gate"], values)).toMatchObject({ status: 1, stderr: expect.stringContaining(cause) });
+});

@@ -1,18 +1,23 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { createServer } from "node:http";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import { readOrMakeSecret } from "./auth/secret.ts";
 import { codeOf, messageOf, UserError } from "./errors.ts";
 import { Gate, type GateOptions } from "./gate/gate.ts";
+import { Pruner } from "./gate/prune.ts";
 import { git } from "./git/run.ts";
 import { type AppOptions, GitHubApp } from "./github/app.ts";
 import { startGitHubJobs } from "./github/jobs.ts";
 import { createApp } from "./http/app.ts";
+import { Drain } from "./http/drain.ts";
 import { listen, parseAddress } from "./http/listen.ts";
+import { RateLimit } from "./http/rate-limit.ts";
 import { defineLandingJob } from "./landing/job.ts";
+import { DEFAULT_REQUESTS_PER_MINUTE } from "./limits.ts";
 import { type NotifyOptions, startNotifying } from "./notify/notify.ts";
-import { openDatabase } from "./store/database.ts";
+import { isPostgres, openDatabase } from "./store/database.ts";
+import { adoptSecret, requireSharedSecret } from "./store/fingerprint.ts";
 import { startWatching, type WatchOptions } from "./watch/watch.ts";
 import type { WebOptions } from "./web/routes.ts";
 
@@ -29,6 +34,8 @@ export interface ServiceOptions
   database?: string;
   secretFile?: string;
   maxRequestSize: number;
+  rateLimit?: number;
+  pruneEvery?: number;
 }
 
 export interface Service {
@@ -69,18 +76,28 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     prepareDataFolder(data);
     const secret = readOrMakeSecret({ ...options, data });
     const database = await openDatabase({ ...options, data });
+    await (isPostgres(options.database) ? requireSharedSecret : adoptSecret)(database, secret).catch(async (error) => {
+      await database.destroy();
+      throw error;
+    });
     const gate = new Gate(database, { ...options, data }, log);
     await startWatching(gate, options);
     startNotifying(gate, { ...options, data });
     if (github) await startGitHubJobs(gate, github, options.githubSweep);
     defineLandingJob(gate);
     gate.jobs.start();
-    const app = createApp({ ...options, gate, secret, maxRequestBytes: options.maxRequestSize });
+    const pruner = new Pruner(gate, join(data, "mirrors"));
+    void pruner.run(options.pruneEvery);
+    const drain = new Drain();
+    const limit = new RateLimit(options.rateLimit ?? DEFAULT_REQUESTS_PER_MINUTE);
+    const app = createApp({ ...options, gate, secret, drain, limit, maxRequestBytes: options.maxRequestSize });
     server.removeAllListeners("request").on("request", app);
     const stop = async (): Promise<void> => {
+      pruner.stop();
       const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-      const closeIdle = setInterval(() => server.closeIdleConnections(), 50);
-      await Promise.all([new Promise((done) => server.close(done)), gate.jobs.stop(DRAIN_MS)]);
+      const closeIdle = setInterval(() => server.listening || server.closeIdleConnections(), 50);
+      const closed = drain.stop(DRAIN_MS / 2).then(() => new Promise((done) => server.close(done)));
+      await Promise.all([closed, gate.jobs.stop(DRAIN_MS)]);
       clearTimeout(cutOff);
       clearInterval(closeIdle);
       await gate.close();

@@ -35,6 +35,7 @@ function operation(route: Route): object {
       401: failure("The token is missing, damaged, expired or revoked"),
       403: failure(role === "admin" ? "The token is not an admin's" : "The token is a hook's"),
       ...(inPath.length > 0 && { 404: failure("There is none, or none that this token may see") }),
+      429: failure("The token is over the rate limit. Retry-After gives the seconds to wait"),
     },
   };
 }

@@ -1,4 +1,5 @@
 import { pino } from "pino";
+import { endEveryGit } from "../git/run.ts";
 import { printableJson } from "../report/printable.ts";
 import { type ServiceOptions, startService } from "../service.ts";
 
@@ -13,6 +14,7 @@ export async function serve(options: ServiceOptions & { logLevel: string }): Pro
   log.info({ signal: await untilStopped() }, "stopping");
   await service.stop();
   // A job that was cut off may still have git running.
+  await endEveryGit();
   log.flush();
   return process.exit(0);
 }

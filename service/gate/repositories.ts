@@ -91,6 +91,10 @@ export class Repositories {
     }
   }
 
+  usersOf(name: string): number {
+    return this.inUse.get(name)?.users ?? 0;
+  }
+
   close(): void {
     for (const { guarded } of this.inUse.values()) guarded.closeMirrors();
     this.open.clear();

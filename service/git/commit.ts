@@ -7,6 +7,9 @@ export interface Commit {
   message: string;
 }
 
+/** Git takes any number for a date. A Date and the database do not. */
+const LATEST_TIME = Date.UTC(9999, 0);
+
 function parseIdentity(text: string): { name: string; email: string; time: number } {
   const open = text.indexOf("<");
   const close = text.lastIndexOf(">");
@@ -15,7 +18,7 @@ function parseIdentity(text: string): { name: string; email: string; time: numbe
   return {
     name: text.slice(0, open).trim(),
     email: text.slice(open + 1, close),
-    time: seconds > 0 ? seconds * 1000 : 0,
+    time: seconds > 0 ? Math.min(seconds * 1000, LATEST_TIME) : 0,
   };
 }
 

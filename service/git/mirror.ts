@@ -12,6 +12,8 @@ const PACK_HEADER_BYTES = 12;
 /** Git's own threshold: fewer objects are cheaper loose than as one more pack. */
 const UNPACK_LIMIT = 100;
 const DISK_FAULT = /No space left|quota exceeded|Read-only file system|Permission denied|unable to (write|create)/i;
+/** A git that was started ahead of the push learns only now that its folder has gone. */
+const FOLDER_GONE = /No such file or directory|Not a directory/;
 /** Git also reads what the mirror already holds, and may fail on that while the pack is sound. */
 const MIRROR_FAULT =
   /not a git repository|bad config|repo(sitory)? (version|extension)|stored in|existing object|COLLISION/;
@@ -60,8 +62,11 @@ export class Mirror {
     try {
       await feed(receiver, start, chunks);
     } catch (error) {
-      if (!(error instanceof GitError) || error.status === null || DISK_FAULT.test(error.stderr)) throw error;
-      if (!MIRROR_FAULT.test(error.stderr)) throw new CorruptPack(error.message);
+      if (!(error instanceof GitError) || error.status === null) throw error;
+      if (!FOLDER_GONE.test(error.stderr)) {
+        if (DISK_FAULT.test(error.stderr)) throw error;
+        if (!MIRROR_FAULT.test(error.stderr)) throw new CorruptPack(error.message);
+      }
       // The sender reads no reply until it has sent all.
       while (!(await chunks.next()).done);
       throw new DamagedMirror(error.message);

@@ -74,6 +74,7 @@ export class Repository {
       const [id, ...parents] = line.split(" ");
       if (id) graph.set(id, parents);
     }
+    await this.checkNoGap(graph, bases);
     return graph;
   }
 
@@ -81,6 +82,18 @@ export class Repository {
   close(): void {
     this.catFile.close();
     this.diffTree.close();
+  }
+
+  /**
+   * Git passes over a missing ancestor of a base in silence, and lists what lies below it as new. An old commit's
+   * declaration would then count for a merge. So the bases must be whole down to where the listed commits start.
+   */
+  private async checkNoGap(graph: Map<string, string[]>, bases: string[]): Promise<void> {
+    const starts = [...graph.values()].filter((parents) => !parents.some((id) => graph.has(id) || bases.includes(id)));
+    if (bases.length === 0 || starts.length === 0) return;
+    const ends = starts.some((parents) => parents.length === 0) ? [] : starts.flat();
+    const input = [...bases, ...ends.map((id) => `^${id}`), ""].join("\n");
+    await orMissing(git(this.gitDir, ["rev-list", "--count", "--stdin"], { input }), { ancestry: bases });
   }
 
   private async pairedDiffs(pairs: Comparison[]): Promise<ChangedPath[][]> {

@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, UserError } from "../errors.ts";
 
 export class GitError extends Error {
@@ -34,6 +35,15 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
   };
 }
 
+const END_PATIENCE_MS = 2000;
+const running = new Set<ChildProcessWithoutNullStreams>();
+
+/** For a process that is about to exit: a fetch or a repack would go on without it. */
+export async function endEveryGit(): Promise<void> {
+  const ended = [...running].map((child) => new Promise((done) => child.once("exit", done).kill()));
+  await Promise.race([Promise.all(ended), sleep(END_PATIENCE_MS, undefined, { ref: false })]);
+}
+
 /** The one place that starts git. Without `gitDir`, the arguments say where to work. */
 export function startGit(
   gitDir: string | undefined,
@@ -44,6 +54,7 @@ export function startGit(
     env: { ...gitEnvironment(), ...options.env },
     timeout: options.timeout,
   });
+  if (child.pid !== undefined) running.add(child.once("exit", () => running.delete(child)));
   // When git ends early, its exit status and stderr say why; the broken pipe adds nothing.
   child.stdin.on("error", () => {});
   return child;

@@ -23,15 +23,17 @@ export class Body {
     for (let chunk = await this.next(); chunk; chunk = await this.next()) {
       const straddles = parts.at(-1)?.at(-1) === 10 && chunk[0] === 10;
       const end = straddles ? -1 : chunk.indexOf("\n\n");
-      if (straddles || end >= 0) {
+      const isLast = straddles || end >= 0;
+      if (this.received - (isLast ? chunk.length - end - 2 : 0) > MAX_HEAD_BYTES) {
+        throw new RequestTooLarge("The request's header is over the limit of 16 MiB.");
+      }
+      if (isLast) {
         this.afterHead = chunk.subarray(end + 2);
         return Buffer.concat([...parts, chunk.subarray(0, end + 1)])
           .toString()
           .slice(0, -1);
       }
       if (chunk.length > 0) parts.push(chunk);
-      if (this.received > MAX_HEAD_BYTES)
-        throw new RequestTooLarge("The request's header is over the limit of 16 MiB.");
     }
     throw new MalformedRequest("no empty line ends its header");
   }

@@ -5,6 +5,7 @@ import { type MetricsOptions, metricsRoute } from "../metrics/route.ts";
 import { webRoutes } from "../web/routes.ts";
 import { githubRoute } from "./github-route.ts";
 import { type HookRouteOptions, hookRoute } from "./hook-route.ts";
+import { limitReaders } from "./rate-limit.ts";
 
 export function createApp(options: HookRouteOptions & MetricsOptions & { githubWebhookSecret?: string }): Express {
   const { database, log } = options.gate;
@@ -12,10 +13,11 @@ export function createApp(options: HookRouteOptions & MetricsOptions & { githubW
   app.disable("x-powered-by");
   app.post("/hook", hookRoute(options));
   if (options.githubWebhookSecret) app.use(githubRoute(options.gate, options.githubWebhookSecret));
-  app.use(apiRouter(options.gate, options.secret));
   app.get("/healthz", (_request, response) => void response.type("text/plain").send("ok\n"));
   app.get("/metrics", metricsRoute(options));
   app.get("/readyz", async (_request, response) => {
+    if (options.drain.isStopping)
+      return void response.status(503).type("text/plain").send("The service is stopping.\n");
     try {
       await sql`select 1`.execute(database);
       response.type("text/plain").send("ready\n");
@@ -24,6 +26,8 @@ export function createApp(options: HookRouteOptions & MetricsOptions & { githubW
       response.status(503).type("text/plain").send("The database does not answer.\n");
     }
   });
+  app.use(limitReaders(options.limit, options.secret));
+  app.use(apiRouter(options.gate, options.secret));
   app.use(webRoutes(options));
   app.use((_request, response) => void response.status(404).type("text/plain").send("No such route.\n"));
   const failed: ErrorRequestHandler = (error, _request, response, _next) => {

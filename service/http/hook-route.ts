@@ -2,18 +2,22 @@ import type { KeyObject } from "node:crypto";
 import type { Request, RequestHandler } from "express";
 import { authenticate } from "../auth/authenticate.ts";
 import { NEW_TOKEN_ADVICE, RejectedToken } from "../auth/tokens.ts";
-import { messageOf, UserError } from "../errors.ts";
+import { codeOf, messageOf, UserError } from "../errors.ts";
 import type { Gate } from "../gate/gate.ts";
 import { CorruptPack } from "../git/mirror.ts";
 import { answerHook } from "../hook/answer.ts";
 import { Body, RequestTooLarge } from "../hook/body.ts";
 import { formatReply, type Reply, undecided } from "../hook/reply.ts";
 import { MalformedRequest, parseRequest } from "../hook/request.ts";
+import type { Drain } from "./drain.ts";
+import { type RateLimit, RateLimited } from "./rate-limit.ts";
 
 export interface HookRouteOptions {
   gate: Gate;
   secret: KeyObject;
   maxRequestBytes: number;
+  limit: RateLimit;
+  drain: Drain;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -22,29 +26,33 @@ export function bearerToken(request: Request): string | undefined {
   return /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
 }
 
-export function hookRoute({ gate, secret, maxRequestBytes }: HookRouteOptions): RequestHandler {
+export function hookRoute({ gate, secret, maxRequestBytes, limit, drain }: HookRouteOptions): RequestHandler {
   return async (request, response) => {
     const body = new Body(request, maxRequestBytes);
     let repository: string | undefined;
     let isPush = true;
     const stopTimer = gate.metrics.latency.startTimer();
     let answer: { status: number; reply: Reply };
+    drain.begin();
     try {
       const token = await authenticate(secret, gate.database, bearerToken(request));
       if (token.role !== "hook") throw new RejectedToken(`A ${token.role} token is no hook's. ${NEW_TOKEN_ADVICE}`);
       repository = token.repository ?? `@${token.host}`;
       const parsed = parseRequest(await body.head());
       isPush = parsed.phase === "pre-receive" && !parsed.isTrial;
+      limit.spend(token.id);
       const work = answerHook(gate, token, parsed, body.pack());
       // Past the deadline, nobody else is left to hear of a failure.
       work.catch((err) => response.headersSent && gate.log.error({ repository, err }, "failed after the deadline"));
       answer = { status: 200, reply: await within(parsed.expires, work) };
     } catch (error) {
-      answer = failure(error);
+      answer = failure(error, isPush);
+      if (error instanceof RateLimited) response.set("Retry-After", String(error.seconds));
       if (answer.status < 500) gate.log.warn({ repository, cause: messageOf(error) }, "rejected a hook's request");
       else gate.log.error({ repository, err: error }, "could not answer a hook");
       await body.drain();
     }
+    drain.end(answer.reply.outcome === "need");
     if (isPush) stopTimer();
     if (isPush && answer.reply.isUndecided) gate.metrics.decided("undecided");
     response.status(answer.status).type("text/plain").end(formatReply(answer.reply));
@@ -62,13 +70,23 @@ function within(expires: number, work: Promise<Reply>): Promise<Reply> {
   });
 }
 
-function failure(error: unknown): { status: number; reply: Reply } {
+function failure(error: unknown, isPush: boolean): { status: number; reply: Reply } {
   const rejected = (status: number, cause: string): { status: number; reply: Reply } => ({
     status,
     reply: undecided("refuse", cause),
   });
   if (error instanceof RejectedToken) return rejected(401, error.message);
   if (error instanceof RequestTooLarge) return rejected(413, error.message);
+  if (error instanceof RateLimited) {
+    // A push over a limit never passes. News of what has landed is sent again after an outage.
+    return { status: 429, reply: undecided(isPush ? "refuse" : "unavailable", error.message) };
+  }
+  if (codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY") {
+    return rejected(
+      503,
+      "Reading the files took more than the service's memory limit. Split the largest, or raise it.",
+    );
+  }
   if (error instanceof MalformedRequest) {
     return rejected(400, `The request is malformed: ${error.message}. Install the hook again.`);
   }

@@ -18,6 +18,11 @@ export class NotSignedIn extends Error {
   }
 }
 
+export function tokenGiven({ headers }: Request): string | undefined {
+  const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+  return bearer ?? new RegExp(`(?:^|; *)${COOKIE}=([^;]+)`).exec(headers.cookie ?? "")?.[1];
+}
+
 /** The session is the token itself, so revoking the token ends it on every replica. */
 export class Sessions {
   /** The public URL's path, with no slash at its end. */
@@ -35,9 +40,8 @@ export class Sessions {
     this.cookie = { httpOnly: true, sameSite: "lax", secure: protocol === "https:", path: this.prefix || "/" };
   }
 
-  async readerOf({ headers }: Request): Promise<Token> {
-    const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
-    const given = bearer ?? new RegExp(`(?:^|; *)${COOKIE}=([^;]+)`).exec(headers.cookie ?? "")?.[1];
+  async readerOf(request: Request): Promise<Token> {
+    const given = tokenGiven(request);
     if (!given) throw new NotSignedIn(401, "");
     return this.reader(given);
   }

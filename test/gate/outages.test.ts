@@ -41,6 +41,16 @@ test.concurrent("no answer but the service's whole one is a pass", async () => {
   }
 });
 
+test.concurrent("the hook remembers nothing of a reply that was cut off", async () => {
+  const repo = await withTags(service, ["2.0.0"], { policy: "branches: [production]" });
+  const start = `highwater 1\npolicy ${await repo.git(["rev-parse", "HEAD:.highwater.yaml"])}\nguarded prod`;
+  const cut = (response) => response.writeHead(200, { "content-length": 999 }).write(start, () => response.destroy());
+  configure(repo, { url: await standIn(cut) });
+  const text = await repo.refuses("undecided", EAST, cart("2.1.0"));
+  await repo.refuses("undecided", EAST, cart("1.0.0"), to("production"));
+  expect(text).toContain("broke before the answer ended");
+});
+
 test.concurrent("breaking the glass takes the push option, and a listed pusher", async () => {
   const install = ["--break-glass", "oncall-*", "--break-glass", "pager[bot]"];
   const repo = await withTags(service, ["2.0.0"], { install });

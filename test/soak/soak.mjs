@@ -28,6 +28,7 @@ async function inflict(stage, writers, { pushes: total, seed, hook }, problems) 
     faults[name].times++;
     faults[name].strikes += strikes;
     faults[name].undecided += pushes.slice(from).filter(({ outcome }) => outcome === "undecided").length;
+    if (index % names.length === 0) console.error(`${pushes.length} of ${total} pushes`);
     if (hasRecovered) continue;
     problems.push(`stalled: nothing landed for ${RECOVERY_SECONDS} s after ${name}: ${pushes.at(-1).text}`);
     return faults;

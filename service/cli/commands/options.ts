@@ -23,6 +23,11 @@ export function byteSize(text: string): number {
   return Number(digits) * 1024 ** ["", "K", "M", "G"].indexOf(unit.toUpperCase());
 }
 
+export function positiveCount(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above 0.");
+}
+
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

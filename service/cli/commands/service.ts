@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import { byteSize, duration, exitWith, httpUrl, setting } from "./options.ts";
+import { DEFAULT_REQUESTS_PER_MINUTE } from "../../limits.ts";
+import { byteSize, duration, exitWith, httpUrl, positiveCount, setting } from "./options.ts";
 
 export function withGitHubOptions(command: Command): Command {
   return command
@@ -21,6 +22,12 @@ export function addServiceCommands(program: Command): void {
         .argParser(byteSize)
         .default(byteSize("2GiB"), "2GiB"),
     )
+    .addOption(
+      setting("--rate-limit <count>", "most requests a minute for each token")
+        .argParser(positiveCount)
+        .default(DEFAULT_REQUESTS_PER_MINUTE),
+    )
+    .addOption(setting("--prune-every <duration>", "how often mirrors are pruned (default: 1h)").argParser(duration))
     .addOption(
       setting("--log-level <level>", "least level to log")
         .choices(["debug", "info", "warn", "error", "silent"])

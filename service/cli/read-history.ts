@@ -13,11 +13,22 @@ export interface History {
   policy: Policy;
 }
 
-/** Reads a revision's history and policy for showing, and warns of what may make the picture wrong. */
-export async function readHistory(local: LocalRepository, given: string | undefined): Promise<History> {
+export async function revisionOf(local: LocalRepository, given?: string): Promise<Pick<History, "revision" | "tip">> {
   const revision = given ?? (await defaultRevision(local.gitDir));
-  const tip = await resolveCommit(local.gitDir, revision);
-  const ledger = await local.ledgerOf(tip, showProgress);
+  return { revision, tip: await resolveCommit(local.gitDir, revision) };
+}
+
+/** Reads a revision's history and policy for showing, and warns of what may make the picture wrong. */
+export async function readHistory(
+  local: LocalRepository,
+  given: string | undefined,
+  onPart?: (ledger: Ledger) => void,
+): Promise<History> {
+  const { revision, tip } = await revisionOf(local, given);
+  const ledger = await local.ledgerOf(tip, (done, total, part) => {
+    showProgress(done, total);
+    onPart?.(part);
+  });
   if (await isCutOff(local.repository, [tip])) {
     warn('This clone is shallow, so floors may be too low. For the whole history, run "git fetch --unshallow".');
   }

@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { readPolicyFile, withRepository } from "../local/local-repository.ts";
 import { replayReport } from "../report/replay.ts";
-import { replayLedger } from "../rules/replay.ts";
+import { Replay } from "../rules/replay.ts";
 import { jsonText, printLines } from "./output.ts";
-import { readHistory } from "./read-history.ts";
+import { readHistory, revisionOf } from "./read-history.ts";
 
 export interface ReplayOptions {
   directory: string;
@@ -13,15 +14,13 @@ export interface ReplayOptions {
 export function replay(branch: string | undefined, options: ReplayOptions): Promise<number> {
   const given = options.policy === undefined ? undefined : readPolicyFile(options.policy);
   return withRepository(options.directory, async (local) => {
-    const { revision, ledger, policy: own } = await readHistory(local, branch);
+    // Commits are judged while later ones are read, which takes a guess at the policy that will hold in the end.
+    const early = new Replay(given ?? (await local.likelyPolicy((await revisionOf(local, branch)).tip)));
+    const { revision, ledger, policy: own } = await readHistory(local, branch, (part) => early.catchUp(part));
     const policy = given ?? own;
-    if (options.format === "text") {
-      printLines(replayReport(revision, [...replayLedger(ledger, policy)], policy));
-      return 0;
-    }
-    for (const { findings } of replayLedger(ledger, policy)) {
-      for (const finding of findings) process.stdout.write(`${jsonText(finding)}\n`);
-    }
+    const replayed = (isDeepStrictEqual(policy, early.policy) ? early : new Replay(policy)).catchUp(ledger);
+    if (options.format === "text") printLines(replayReport(revision, replayed, policy));
+    else for (const finding of replayed.flatMap((it) => it.findings)) process.stdout.write(`${jsonText(finding)}\n`);
     return 0;
   });
 }

@@ -47,7 +47,8 @@ export class Coprocess {
   }
 
   private start(): Session {
-    const session: Session = { child: startGit(this.gitDir, this.args), waiting: [] };
+    // Each question ends with a line that makes git flush. More flushes would only wake this process more often.
+    const session: Session = { child: startGit(this.gitDir, this.args, { env: { GIT_FLUSH: "0" } }), waiting: [] };
     const { child, waiting } = session;
     let stderr = "";
     child.stderr.on("data", (chunk: Buffer) => {

@@ -18,14 +18,17 @@ export class Repository {
   private readonly diffTree: Coprocess;
 
   constructor(readonly gitDir: string) {
-    this.catFile = new Coprocess(gitDir, ["cat-file", "--batch"]);
+    this.catFile = new Coprocess(gitDir, ["cat-file", "--batch-command", "--buffer"]);
     this.diffTree = new Coprocess(gitDir, ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--no-commit-id"]);
   }
 
   /** Each name is an id, or `COMMIT:PATH` without a line break. */
   async objects(names: string[]): Promise<(GitObject | undefined)[]> {
     if (names.length === 0) return [];
-    return this.catFile.ask(`${names.join("\n")}\n`, new ObjectReader(names.length, MAX_FILE_BYTES));
+    return this.catFile.ask(
+      `contents ${names.join("\ncontents ")}\nflush\n`,
+      new ObjectReader(names.length, MAX_FILE_BYTES),
+    );
   }
 
   async findCommit(id: string): Promise<Commit | undefined> {

@@ -80,6 +80,13 @@ export class Ledger {
     return this.positions.get(commit, this.length);
   }
 
+  /** Oldest first. */
+  entriesAfter(position: number): Entry[] {
+    const entries: Entry[] = [];
+    for (let entry = this.last; entry && entry.position > position; entry = entry.previous) entries.push(entry);
+    return entries.reverse();
+  }
+
   latest(address: Pick<PlacedPin, "file" | "key">): PinEvent | undefined {
     return this.pins.get(addressOf(address), this.length);
   }

@@ -19,7 +19,6 @@ const BATCH = 100;
  */
 export async function readSteps(repository: Repository, hops: Hop[], gaps: Gaps, budget: number): Promise<Step[]> {
   const files = new FileReader(repository, gaps, budget, hops.length <= BATCH);
-  const commits = await repository.commits(hops.map(({ commit }) => commit));
   const asked: Promise<unknown>[] = [];
   const ahead = <T>(work: Promise<T>): Promise<T> => {
     asked.push(work.then(ignore, ignore));
@@ -31,6 +30,7 @@ export async function readSteps(repository: Repository, hops: Hop[], gaps: Gaps,
   try {
     // While one batch is parsed, git fetches the blobs of the next and compares the trees of the one after.
     let [comparing, following] = [diffsFrom(0), diffsFrom(BATCH)];
+    const commits = await repository.commits(hops.map(({ commit }) => commit));
     let loading = ahead(files.load(await comparing));
     for (let start = 0; start < hops.length; start += BATCH) {
       const diffs = await comparing;

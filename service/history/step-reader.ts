@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { setFlagsFromString } from "node:v8";
 import type { Piscina } from "piscina";
 import { MissingObjects } from "../git/missing.ts";
 import type { Repository } from "../git/repository.ts";
@@ -12,6 +14,7 @@ import type { StepResult, StepTask } from "./step-worker.ts";
 const INLINE_HOPS = 32;
 const INLINE_PARSE_BYTES = 128 * 1024;
 const HOPS_PER_TASK = 2000;
+const PARTS_AHEAD = 3;
 /** Separate threads, so that no push waits behind another repository's history. */
 const THREADS = { push: 3, history: 1 };
 
@@ -21,7 +24,7 @@ type Lane = keyof typeof THREADS;
 export class StepReader {
   private readonly pools = new Map<Lane, Promise<Piscina<StepTask, StepResult>>>();
 
-  async read(repository: Repository, hops: Hop[], gaps: Gaps, lane: Lane = "push"): Promise<Step[]> {
+  async read(repository: Repository, hops: Hop[], gaps: Gaps): Promise<Step[]> {
     if (hops.length <= INLINE_HOPS) {
       try {
         return await readSteps(repository, hops, gaps, INLINE_PARSE_BYTES);
@@ -29,26 +32,29 @@ export class StepReader {
         if (!(error instanceof OverBudget)) throw error;
       }
     }
-    const result = await (await this.pool(lane)).run({ gitDir: repository.gitDir, hops, gaps });
-    if ("lack" in result) throw new MissingObjects(result.lack);
-    return JSON.parse(result.json);
+    return stepsIn(await this.run("push", { gitDir: repository.gitDir, hops, gaps }));
   }
 
-  /** Yields a history in parts, oldest first, and reads the next part while the caller takes in this one. */
+  /** Yields a history in parts, oldest first, and reads on while the caller takes each in. */
   async *stream(repository: Repository, hops: Hop[], gaps: Gaps): AsyncGenerator<Step[]> {
-    const lane = hops.length > HOPS_PER_TASK ? "history" : "push";
-    const readFrom = (start: number): Promise<Step[]> | undefined => {
-      if (start >= hops.length) return undefined;
-      const part = this.read(repository, hops.slice(start, start + HOPS_PER_TASK), gaps, lane);
-      // The caller may stop before it gets to this part.
-      part.catch(() => {});
-      return part;
-    };
-    let next = readFrom(0);
-    for (let start = HOPS_PER_TASK; next; start += HOPS_PER_TASK) {
-      const steps: Step[] = await next;
-      next = readFrom(start);
-      yield steps;
+    if (hops.length <= HOPS_PER_TASK) {
+      if (hops.length > 0) yield await this.read(repository, hops, gaps);
+      return;
+    }
+    // Left alone, V8 lets each thread's heap grow to four times what it keeps.
+    setFlagsFromString("--heap-growing-percent=50");
+    const task = { gitDir: repository.gitDir, gaps, series: randomUUID() };
+    const queued: Promise<StepResult>[] = [];
+    for (let start = 0; ; ) {
+      for (; start < hops.length && queued.length < PARTS_AHEAD; start += HOPS_PER_TASK) {
+        const part = this.run("history", { ...task, hops: hops.slice(start, start + HOPS_PER_TASK) });
+        // The caller may stop before it gets to this part.
+        part.catch(() => {});
+        queued.push(part);
+      }
+      const next = queued.shift();
+      if (!next) return;
+      yield stepsIn(await next);
     }
   }
 
@@ -61,6 +67,10 @@ export class StepReader {
   async close(): Promise<void> {
     await Promise.all([...this.pools.values()].map(async (pool) => (await pool).destroy()));
     this.pools.clear();
+  }
+
+  private async run(lane: Lane, task: StepTask): Promise<StepResult> {
+    return (await this.pool(lane)).run(task);
   }
 
   private pool(lane: Lane): Promise<Piscina<StepTask, StepResult>> {
@@ -80,4 +90,9 @@ export class StepReader {
     this.pools.set(lane, pool);
     return pool;
   }
+}
+
+function stepsIn(result: StepResult): Step[] {
+  if ("lack" in result) throw new MissingObjects(result.lack);
+  return JSON.parse(result.json);
 }

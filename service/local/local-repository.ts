@@ -6,13 +6,16 @@ import { Repository } from "../git/repository.ts";
 import type { Gaps } from "../history/file-reader.ts";
 import { Ledger } from "../history/ledger.ts";
 import { mainline } from "../history/mainline.ts";
+import { parseEdit } from "../history/policy-in-force.ts";
 import { asFound } from "../history/step.ts";
 import { StepReader } from "../history/step-reader.ts";
+import { MAX_POLICY_BYTES } from "../limits.ts";
 import { decodeText } from "../pins/text.ts";
-import { describeProblems, parsePolicy } from "../policy/parse.ts";
+import { defaultPolicy } from "../policy/defaults.ts";
+import { describeProblems, POLICY_FILE, parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
 
-export type Progress = (done: number, total: number) => void;
+export type Progress = (done: number, total: number, ledger: Ledger) => void;
 
 /** A repository on this machine, read without a service. Nothing is written into it. */
 export class LocalRepository {
@@ -29,12 +32,20 @@ export class LocalRepository {
     const ledger = new Ledger();
     const hops = await mainline(this.repository, undefined, tip);
     const now = Date.now();
-    progress(0, hops.length);
+    progress(0, hops.length, ledger);
     for await (const steps of this.reader.stream(this.repository, hops, gaps)) {
       for (const step of asFound(steps, now)) ledger.append(step);
-      progress(ledger.length, hops.length);
+      progress(ledger.length, hops.length, ledger);
     }
     return ledger;
+  }
+
+  /** The policy in force at a commit, unless its file is invalid: only the history tells which one holds then. */
+  async likelyPolicy(commit: string): Promise<Policy> {
+    const [file] = await this.repository.objects([`${commit}:${POLICY_FILE}`]);
+    const text = file?.content && file.size <= MAX_POLICY_BYTES ? decodeText(file.content) : undefined;
+    const result = parseEdit({ text });
+    return result.valid ? result.policy : defaultPolicy;
   }
 }
 

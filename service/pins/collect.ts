@@ -3,7 +3,7 @@ import { hasSemverFilter } from "./flux-v1.ts";
 import { imagePolicyAt, isImagePolicy } from "./image-policy.ts";
 import { Unreadable } from "./parse.ts";
 import { fluxMarkerOf } from "./shapes/flux-marker.ts";
-import { SHAPES, unfold } from "./shapes/index.ts";
+import { FINDERS, unfold } from "./shapes/index.ts";
 import { markedImageOf } from "./shapes/own-marker.ts";
 import type { Found, Piece } from "./shapes/shape.ts";
 import { type Site, visitSites } from "./sites.ts";
@@ -42,8 +42,8 @@ function collect(root: Node, source: Source, context: Context, kind: string): Re
   const claimed = new Set<Node>();
   const versions = new Set<Node | undefined>();
   const visit = (site: Site): void => {
-    for (const shape of SHAPES) {
-      for (const found of shape.find?.(site) ?? []) {
+    for (const find of FINDERS) {
+      for (const found of find(site)) {
         if (claimed.has(found.scalars[0])) continue;
         for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
         versions.add(found.tag?.scalar).add(found.digest?.scalar);

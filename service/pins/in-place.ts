@@ -30,6 +30,7 @@ export function changesInPlace(file: string, before: Pin[], after: Pin[]): PinCh
     changes.push({ before: placed(file, slot, was), after: placed(file, slot, is) });
   }
   // Pins that share a slot are told apart by their values, and may have swapped.
-  const occupants = after.filter((pin) => places.has(pin.place) && slots.has(slotOf(pin)));
+  const near = after.filter((pin) => places.has(pin.place));
+  const occupants = near.length === changes.length ? near : near.filter((pin) => slots.has(slotOf(pin)));
   return occupants.length === slots.size ? changes : undefined;
 }

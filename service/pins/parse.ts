@@ -29,7 +29,9 @@ export function tooDeep(offset: number): Unreadable {
 /** Cuts before each `---`, which at the start of a line begins a document whatever came before. */
 export function splitSections(text: string): string[] {
   // A directive belongs to the document after it.
-  return /(?:^|\n)%(?:YAML|TAG)/.test(text) ? [text] : text.split(/(?<=\n)(?=---\s)/);
+  if (!text.includes("\n---") || /(?:^|\n)%(?:YAML|TAG)/.test(text)) return [text];
+  const starts = [0, ...Array.from(text.matchAll(/\n---(?=\s)/g), ({ index }) => index + 1)];
+  return starts.map((start, index) => text.slice(start, starts[index + 1]));
 }
 
 // Every scalar stays text. The check for duplicate keys is quadratic, and they are allowed anyway.

@@ -1,3 +1,4 @@
+// The same parser as in the main build, whose object spread makes it six times slower on Node 20.
 import {
   COLLECTION_STYLE,
   EVENT_ID,
@@ -9,13 +10,15 @@ import {
   type ScalarEvent,
   type SequenceEvent,
   YAMLException,
-} from "js-yaml";
+} from "js-yaml/browser";
 import { MAX_YAML_DEPTH } from "../limits.ts";
 import { Unreadable } from "./parse.ts";
 import { type AliasBudget, copyOf, mergeInto, type Node, type Scalar, scalarOf } from "./tree.ts";
 
 /** Tabs, marks that are not text, directives and `...`: the two parsers differ on where these may stand. */
-const DOUBTFUL_TEXT = /[^\n\r -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]|\r(?!\n)|^(?:%| *\.\.\.| +---)/m;
+const DOUBTFUL_TEXT = /[^\n\r -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]|\r(?!\n)|^(?:%| *\.\.\.)/m;
+/** Within a scalar it is text, and Flux's own manifests have many. */
+const INDENTED_DASHES = /\n +---/g;
 const DOUBTFUL_START = /[,[\]{}%@`|>]/y;
 /** A blank line that holds spaces, or a line break after a backslash. */
 const DOUBTFUL_QUOTED = /\\\r?\n|\n +\r?\n/;
@@ -49,9 +52,14 @@ function matchEnd(pattern: RegExp, text: string, at: number): number {
   return pattern.lastIndex;
 }
 
+function dashesIn(text: string): number {
+  return text.includes(" ---") ? (text.match(INDENTED_DASHES)?.length ?? 0) : 0;
+}
+
 class EventReader {
   private next = 0;
   private readonly anchors = new Map<string, Node>();
+  private dashesInScalars = 0;
 
   constructor(
     private readonly text: string,
@@ -60,13 +68,14 @@ class EventReader {
   ) {}
 
   documents(): Node[] {
-    if (this.events.length === 0) return [];
+    if (this.events.length === 0 && dashesIn(`\n${this.text}`) === 0) return [];
     // `---` may be followed by a comment, but not by the document's first node.
     if (/^--- +[^ #\r\n]/m.test(this.text)) throw DOUBT;
     this.next++;
     const root = this.node(1, -1);
     // With a second document, aliases would be counted in another order.
     if (root.kind === "scalar" || this.next + 1 !== this.events.length) throw DOUBT;
+    if (dashesIn(`\n${this.text}`) !== this.dashesInScalars) throw DOUBT;
     return [root];
   }
 
@@ -151,6 +160,8 @@ class EventReader {
       return scalarOf(text, "", emptyAt, emptyAt, "plain");
     }
     const value = getScalarValue(text, event);
+    const isBlock = style === SCALAR_STYLE.LITERAL_BLOCK || style === SCALAR_STYLE.FOLDED_BLOCK;
+    if (isBlock || !event.fast) this.dashesInScalars += dashesIn(text.slice(isBlock ? start - 1 : start, end));
     if (style === SCALAR_STYLE.PLAIN) {
       DOUBTFUL_START.lastIndex = start;
       if (DOUBTFUL_START.test(text)) throw DOUBT;

@@ -9,7 +9,8 @@ const SAFE = {
 /** Well under the length past which a text is no reference, even with the longest safe tag and digest. */
 const MAX_PIN_LENGTH = 512;
 
-interface Slot extends Span {
+interface Slot {
+  span: Span;
   pin: Pin;
   field: "tag" | "digest";
 }
@@ -22,15 +23,16 @@ export function readEdited(before: { text: string; reading: Reading }, text: str
   if (before.reading.problem !== undefined || before.reading.entangled) return undefined;
   const pins = before.reading.pins.map((pin) => ({ ...pin }));
   let [oldAt, newAt] = [0, 0];
-  for (const { pin, field, start, end } of slotsOf(pins)) {
-    if (start < oldAt || !text.startsWith(before.text.slice(oldAt, start), newAt)) return undefined;
+  for (const { pin, field, span } of slotsOf(pins)) {
+    const { start, end } = span;
+    if (start < oldAt || text.slice(newAt, newAt + start - oldAt) !== before.text.slice(oldAt, start)) return undefined;
     newAt += start - oldAt;
     const old = before.text.slice(start, end);
     const editable = old === pin[field] && safeAt(field, old, 0) === old && pin.image.length < MAX_PIN_LENGTH;
     const value = editable ? safeAt(field, text, newAt) : old;
     if (value === undefined || !text.startsWith(value, newAt)) return undefined;
     if (editable) pin[field] = value;
-    pin[`${field}Span`] = { start: newAt, end: newAt + value.length };
+    pin[field === "tag" ? "tagSpan" : "digestSpan"] = { start: newAt, end: newAt + value.length };
     oldAt = end;
     newAt += value.length;
   }
@@ -40,10 +42,10 @@ export function readEdited(before: { text: string; reading: Reading }, text: str
 function slotsOf(pins: Pin[]): Slot[] {
   const slots: Slot[] = [];
   for (const pin of pins) {
-    if (pin.tagSpan) slots.push({ ...pin.tagSpan, pin, field: "tag" });
-    if (pin.digestSpan) slots.push({ ...pin.digestSpan, pin, field: "digest" });
+    if (pin.tagSpan) slots.push({ span: pin.tagSpan, pin, field: "tag" });
+    if (pin.digestSpan) slots.push({ span: pin.digestSpan, pin, field: "digest" });
   }
-  return slots.sort((a, b) => a.start - b.start);
+  return slots.sort((a, b) => a.span.start - b.span.start);
 }
 
 function safeAt(field: Slot["field"], text: string, at: number): string | undefined {

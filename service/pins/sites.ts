@@ -38,7 +38,8 @@ export interface Walk {
 /** Calls `visit` for every node, parents before children. */
 export function visitSites(root: Node, walk: Walk): void {
   const document = nameOf(root);
-  descend({ node: root, key: "", place: "", document: { ...document, kind: document.kind || walk.kind } }, walk, 0);
+  document.kind ||= walk.kind;
+  descend({ node: root, key: "", place: "", parent: undefined, document }, walk, 0);
 }
 
 function descend(site: Site, walk: Walk, depth: number): void {
@@ -56,10 +57,8 @@ function descend(site: Site, walk: Walk, depth: number): void {
     for (const item of node.items) {
       // The items of a `kind: List` are documents in their own right.
       const own = site.key === "items" && site.document.kind.endsWith("List") ? nameOf(item) : undefined;
-      const where = own?.id
-        ? { place: "", document: own }
-        : { place: `${place}[${label(item)}]`, document: site.document };
-      descend({ node: item, key: "", parent: site, ...where }, walk, depth + 1);
+      const [where, document] = own?.id ? ["", own] : [`${place}[${label(item)}]`, site.document];
+      descend({ node: item, key: "", place: where, parent: site, document }, walk, depth + 1);
     }
   }
 }

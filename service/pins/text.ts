@@ -1,8 +1,11 @@
 import type { Span } from "./types.ts";
 
+const UTF_8 = new TextDecoder();
+
 /** A file's text without its byte order mark, or undefined when it is binary. Line ends stay as they are. */
 export function decodeText(bytes: Uint8Array): string | undefined {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const encoding = encodingOf(bytes);
+  const text = (encoding === "utf-8" ? UTF_8 : new TextDecoder(encoding)).decode(bytes);
   return text.includes("\0") ? undefined : text;
 }
 

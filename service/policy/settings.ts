@@ -8,6 +8,7 @@ const combinations = new WeakMap<Policy, LRUCache<string, PinSettings>>();
 
 /** The settings of one pin. Pins that match the same overrides get the same object, so it can key a cache. */
 export function settingsFor(policy: Policy, file: string, image: string | undefined): PinSettings {
+  if (policy.overrides.length === 0) return policy;
   const matching = policy.overrides.map((override) => applies(override, file, image));
   const key = matching.map(Number).join("");
   let known = combinations.get(policy);

@@ -20,7 +20,7 @@ export interface Hearing {
 }
 
 /** All that a rule may look at. */
-export interface Case extends Move, Hearing {
+export interface Case extends Move, Omit<Hearing, "approvedPolicies"> {
   from: PlacedPin;
   /** The pin before this move. */
   state: PinState;

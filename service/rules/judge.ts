@@ -66,12 +66,26 @@ function wholeFile(file: string, line = 1): Place {
   return { file, line, image: "", from: "", to: "" };
 }
 
-function judgeEvent(event: PinEvent, hearing: Hearing): Placed[] {
-  const { policy } = hearing;
+function judgeEvent(event: PinEvent, { policy, landed, refusedSince }: Hearing): Placed[] {
   const { step, previous, pin } = event;
   if (!previous || !setsValue(event) || isIgnored(policy, pin.file)) return [];
   const state = stateAfter(policy, previous);
-  const outcomes = judgeMove({ ...hearing, ...moveOf(policy, event), from: previous.pin, state, now: step.time });
+  const { settings, order, automation } = moveOf(policy, event);
+  // Spreading two objects here would take a third of a replay's judging.
+  const subject = {
+    policy,
+    landed,
+    refusedSince,
+    event,
+    settings,
+    order,
+    automation,
+    state,
+    from: previous.pin,
+    to: pin,
+    now: step.time,
+  };
+  const outcomes = judgeMove(subject);
   const place = { file: pin.file, line: pin.line, image: pin.image, from: previous.pin.tag, to: pin.tag, pin: pin.key };
   return outcomes.map((outcome) => ({ ...outcome, place, writer: step.writer }));
 }

@@ -9,11 +9,18 @@ export interface Replayed {
 }
 
 /** Judges each commit as a push of its own, oldest first. Refused or not, it then counts as landed, since it did. */
-export function* replayLedger(ledger: Ledger, policy: Policy): Generator<Replayed> {
-  const entries: Entry[] = [];
-  for (let entry = ledger.last; entry; entry = entry.previous) entries.push(entry);
-  for (const entry of entries.reverse()) {
-    // A branch's first commit is taken as its history.
-    yield { entry, findings: entry.previous ? judgeEntry(entry, { policy, landed: entry.previous }) : [] };
+export class Replay {
+  private readonly replayed: Replayed[] = [];
+
+  constructor(readonly policy: Policy) {}
+
+  /** Judges what the ledger has gained since the last call, and gives all that was judged. */
+  catchUp(ledger: Ledger): Replayed[] {
+    const { policy, replayed } = this;
+    for (const entry of ledger.entriesAfter(replayed.length)) {
+      // A branch's first commit is taken as its history.
+      replayed.push({ entry, findings: entry.previous ? judgeEntry(entry, { policy, landed: entry.previous }) : [] });
+    }
+    return replayed;
   }
 }

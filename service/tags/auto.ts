@@ -8,7 +8,7 @@ import { STAGES } from "./words.ts";
 /** Negative when the first is older, zero when the next part decides, undefined when nothing does. */
 type Sign = number | undefined;
 
-const read = cachedReader(4_000_000, parseTag);
+const read = cachedReader(10_000, parseTag);
 
 /** The order that a tag's own shape implies. In doubt it is `unordered`, since a false refusal stalls a team. */
 export function compareTags(from: string, to: string): Direction {

@@ -30,7 +30,7 @@ function statedOrder(spec: PatternOrder): TagOrder {
 }
 
 function orderOn<Key>(scale: Scale<Key>, { by, pattern, extract, descending }: PatternOrder): TagOrder {
-  const read = cachedReader(250_000, (tag: string): Key | undefined => {
+  const read = cachedReader(2000, (tag: string): Key | undefined => {
     const text = extractTag(pattern, extract, tag);
     return text ? scale.read(text) : undefined;
   });

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Direction } from "./types.ts";
 
 /** Registries stop at 128 characters. Text beyond this limit is not read, and has no order. */
@@ -20,7 +19,8 @@ export function tie(from: string, to: string): Direction {
 }
 
 function plain(tag: string): string {
-  return withoutDigest(tag).replace(/^v\.?(?=\d)/i, "");
+  const bare = withoutDigest(tag);
+  return bare[0] === "v" || bare[0] === "V" ? bare.replace(/^v\.?(?=\d)/i, "") : bare;
 }
 
 export function compareText(a: string, b: string): number {
@@ -36,25 +36,26 @@ export function compareDigits(a: string, b: string): number {
   return a.length - b.length || compareText(a, b);
 }
 
-/** Remembers what `read` makes of each tag, up to about `characters` of tags in all. */
-export function cachedReader<T>(
-  characters: number,
-  read: (tag: string) => T | undefined,
-): (tag: string) => T | undefined {
-  const cache = new LRUCache<string, { value: T | undefined }>({
-    maxSize: characters,
-    maxEntrySize: 512,
-    sizeCalculation: (_entry: unknown, tag: string): number => tag.length + 32,
-  });
+const LONGEST_REMEMBERED = 256;
+
+/** Remembers what `read` makes of the last `count` tags or more. Judging asks too often to keep them in order of use. */
+export function cachedReader<T>(count: number, read: (tag: string) => T | undefined): (tag: string) => T | undefined {
+  let recent = new Map<string, { tag: string; value: T | undefined }>();
+  let older = recent;
   return (tag: string): T | undefined => {
-    const known = cache.get(tag);
+    let known = recent.get(tag);
     if (known) return known.value;
-    const bare = withoutDigest(tag);
-    if (!canHaveOrder(bare)) return undefined;
-    // A tag is often a slice of a whole file, which the cache would keep alive. A copy is not.
-    const copy = structuredClone(tag);
-    const value = read(copy.slice(0, bare.length));
-    cache.set(copy, { value });
-    return value;
+    known = older.get(tag);
+    if (!known) {
+      const bare = withoutDigest(tag);
+      if (!canHaveOrder(bare)) return undefined;
+      if (tag.length > LONGEST_REMEMBERED) return read(bare);
+      // A tag is often a slice of a whole file, which the cache would keep alive. A copy is not.
+      const copy: string = JSON.parse(JSON.stringify(tag));
+      known = { tag: copy, value: read(copy.slice(0, bare.length)) };
+    }
+    if (recent.size >= count) [older, recent] = [recent, new Map()];
+    recent.set(known.tag, known);
+    return known.value;
   };
 }

@@ -2,7 +2,6 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { lastSurvey } from "../gate/current.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
-import type { Entry } from "../history/ledger.ts";
 import { canPush, wantsLanding } from "../landing/push-url.ts";
 import { shortId } from "../rules/case.ts";
 import { changesValue } from "../rules/move.ts";
@@ -119,13 +118,8 @@ async function readOn(
   const { ledger } = at;
   const pins = reached.pins?.policy === policy ? reached.pins : undefined;
   if (reached.alerted >= ledger.length && pins?.position === ledger.length) return undefined;
-  const since = (position: number): Entry[] => {
-    const entries: Entry[] = [];
-    for (let entry = ledger.last; entry && entry.position > position; entry = entry.previous) entries.push(entry);
-    return entries.reverse();
-  };
-  await updatePinTable(at, pins && since(pins.position));
-  const landed = since(reached.alerted);
+  await updatePinTable(at, pins && ledger.entriesAfter(pins.position));
+  const landed = ledger.entriesAfter(reached.alerted);
   // A run that was cut off may have raised some already.
   const raised = new Set((await alerts.open()).map(({ key }) => key));
   for (const entry of landed) {

@@ -7,6 +7,8 @@ import { AliasBudget, thoroughTrees } from "../../service/pins/tree.ts";
 
 const PARTS = [
   "a: b\n",
+  "e: one\n  --- two\ng: 'one\n  ---\n  two'\n",
+  "d: |-\n  one\n  ---\n  two\n",
   "---\n# note\nk: 'it''s' # c\n",
   'image: "w\\u0041b:1" # {"$imagepolicy": "a:b"}\n',
   "l:\n- a\n- b: c\n  d:\n  e:  # none\n- - ~\n",
@@ -35,6 +37,8 @@ const SLIPS = [
   "&x ",
   "*x",
   "---",
+  "\n ---",
+  " ---\n",
   "\r\n",
 ];
 

@@ -13,7 +13,7 @@ import { ownMarker } from "./own-marker.ts";
 import type { Shape } from "./shape.ts";
 
 /** A scalar goes to the first shape that wants it: at an outer node before an inner one, then in this order. */
-export const SHAPES: readonly Shape[] = [
+const SHAPES: readonly Shape[] = [
   helmParameters,
   jsonPatch,
   ociRepository,
@@ -26,9 +26,12 @@ export const SHAPES: readonly Shape[] = [
   ownMarker,
 ];
 
+export const FINDERS = SHAPES.flatMap(({ find }) => find ?? []);
+const UNFOLDERS = SHAPES.flatMap(({ unfold }) => unfold ?? []);
+
 export function unfold(site: Site): Node {
-  for (const shape of SHAPES) {
-    const node = shape.unfold?.(site);
+  for (const unfolder of UNFOLDERS) {
+    const node = unfolder(site);
     if (node) return node;
   }
   return site.node;

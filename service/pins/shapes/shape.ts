@@ -30,7 +30,7 @@ export interface Shape {
 export type Pieces = Pick<Found, "tag" | "digest">;
 
 export function piecesOf(scalar: Scalar, { tag, digest }: Version): Pieces {
-  return { tag: tag && { ...tag, scalar }, digest: digest && { ...digest, scalar } };
+  return { tag: tag && { scalar, ...tag }, digest: digest && { scalar, ...digest } };
 }
 
 /** Reads a scalar that holds a whole reference. */

@@ -3,21 +3,27 @@ import { mkdtempSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, clientOf, copyOf, deployment, fastImport, generated, pushArgs, upgrades } from "./histories.ts";
+import { prepare, send } from "./requests.ts";
 import {
   at,
   git,
+  highwater,
   must,
+  newDataFolder,
   type Options,
   percentile,
   type Row,
   type Run,
   row,
+  type Service,
   scratch,
   startService,
   timed,
 } from "./support.ts";
 
 const MIB = 1024 * 1024;
+/** By then the history has arrived, and is being read. */
+const INDEX_HEAD_START_MS = 4000;
 
 interface Fleet {
   root: string;
@@ -42,47 +48,75 @@ function largeManifest(): string {
 }
 
 /** Each repository pushes again as soon as its last push has ended. */
-async function pushAtOnce(targets: string[], { client, ids }: Client): Promise<Run[]> {
+async function atOnce<T>(
+  targets: string[],
+  pushes: T[],
+  push: (target: string, it: T) => Promise<Run>,
+): Promise<Run[]> {
   const results: Run[] = [];
   await Promise.all(
     targets.map(async (target) => {
-      for (const id of ids) results.push(await timed("git", pushArgs(client, target, id)));
+      for (const it of pushes) results.push(await push(target, it));
     }),
   );
   return results;
 }
 
-export async function benchLoad({ commits = 100_000 }: Options): Promise<Row[]> {
-  const [unguarded, { root, template, targets }] = [await fleetOf(50), await fleetOf(51)];
-  const [small, large] = [
-    await clientOf(template, upgrades(10, 20)),
-    await clientOf(template, [{ "all.yaml": largeManifest() }]),
-  ];
-  const long = copyOf(await generated(commits, 5000));
-  const p99 = (results: Run[]): number =>
-    percentile(
-      results.map(({ ms }) => ms),
-      0.99,
-    );
-  const bare = p99(await pushAtOnce(unguarded.targets, small));
+function pushAtOnce(targets: string[], { client, ids }: Client): Promise<Run[]> {
+  return atOnce(targets, ids, (target, id) => timed("git", pushArgs(client, target, id)));
+}
 
-  const service = await startService();
-  await service.install(root, "--all");
+type Crowd = (targets: string[], service: Service, token: string) => Promise<Run[]>;
+
+/** Runs a crowd of small pushes while a long history is indexed and a large manifest is pushed. */
+async function underLoad(commits: number, large: Client, crowd: Crowd): Promise<{ small: Run[]; heavy: Run }> {
+  const { root, targets } = await fleetOf(51);
+  const long = copyOf(await generated(commits, 5000));
+  const data = newDataFolder();
+  const service = await startService(data);
+  const token = (await highwater(["token", "--data", data, "--host", "bench"])).text.trim();
+  await highwater(["install", root, "--all", "--url", service.url, "--token", token]);
   const indexing = service.install(long);
-  await sleep(2000);
-  const [heavy, results] = await Promise.all([pushAtOnce(targets.splice(50), large), pushAtOnce(targets, small)]);
+  await sleep(INDEX_HEAD_START_MS);
+  const [heavy, small] = await Promise.all([pushAtOnce(targets.splice(50), large), crowd(targets, service, token)]);
   await indexing;
   await service.stop();
-  const failed = [...heavy, ...results].filter(({ status }) => status !== 0).length;
-  const undecided = `${failed} of ${results.length + 1}; the large push took ${(at(heavy, 0).ms / 1000).toFixed(1)} s`;
-  const during = "50 repositories pushing at once, during an index and a 15 MiB manifest";
+  return { small, heavy: at(heavy, 0) };
+}
+
+export async function benchLoad({ commits = 100_000 }: Options): Promise<Row[]> {
+  const { template, targets: unguarded } = await fleetOf(50);
+  const small = await clientOf(template, upgrades(10, 20));
+  const large = await clientOf(template, [{ "all.yaml": largeManifest() }]);
+  const prepared = await prepare(small);
+  const p99 = (results: Run[]): number =>
+    Math.round(
+      percentile(
+        results.map(({ ms }) => ms),
+        0.99,
+      ),
+    );
+
+  const bare = await pushAtOnce(unguarded, small);
+  const real = await underLoad(commits, large, (targets) => pushAtOnce(targets, small));
+  const direct = await underLoad(commits, large, (targets, { url }, token) =>
+    atOnce(targets, prepared, (target, push) => send(url, token, target, push)),
+  );
+  const all = [real, direct].flatMap((it) => [it.heavy, ...it.small]);
+  const failed = all.filter(({ status }) => status !== 0).length;
   return [
-    row(`${during}: undecided`, undecided, "none", failed === 0),
+    row(
+      "50 repositories pushing at once, during an index and a 15 MiB manifest: undecided",
+      `${failed} of ${all.length}; the large push took ${(real.heavy.ms / 1000).toFixed(1)} s`,
+      "none",
+      failed === 0,
+    ),
+    row("The same: p99 of the service's answer", `${p99(direct.small)} ms`, "1,000 ms", p99(direct.small) < 1000),
     row(
       "The same: p99 of a whole small push",
-      `${p99(results).toFixed(0)} ms; ${bare.toFixed(0)} ms with no hook and no index`,
+      `${p99(real.small)} ms; ${p99(bare)} ms with no hook and no index`,
       "1,000 ms",
-      p99(results) < 1000,
+      p99(real.small) < 1000,
     ),
   ];
 }

@@ -25,13 +25,15 @@ export interface GateOptions {
 
 /** The watcher then runs once for a burst of pushes, and not while a pusher waits. */
 const WATCH_DELAY_MS = 300;
+/** Pushes get the processor before an index does. */
+const HISTORY_NICE = 10;
 
 /** What every way into the service shares. */
 export class Gate {
   readonly repositories: Repositories;
   readonly jobs: Jobs;
   readonly journal: Journal;
-  readonly reader = new StepReader();
+  readonly reader = new StepReader(HISTORY_NICE);
   readonly metrics = new Metrics();
 
   constructor(

@@ -7,7 +7,7 @@ import type { Database } from "../store/database.ts";
 import { LedgerStore } from "../store/ledger-store.ts";
 import { Ledgers } from "./ledgers.ts";
 
-/** Each keeps three git processes. */
+/** Each keeps two git processes. */
 const OPEN_MIRRORS = 64;
 const IDLE_MIRROR_MS = 5 * 60_000;
 const STEPS_IN_MEMORY = 250_000;

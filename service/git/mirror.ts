@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { appendFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../errors.ts";
-import { feed, SpareUnpacker, startReceiver } from "./receiver.ts";
+import { feedPack } from "./receiver.ts";
 import { Repository } from "./repository.ts";
 import { GitError, git } from "./run.ts";
+import { objectsInSmallPack, PACK_HEADER_BYTES, SMALL_PACK_BYTES, writeLoose } from "./small-pack.ts";
 
 export type ObjectFormat = "sha1" | "sha256";
 
-const PACK_HEADER_BYTES = 12;
 /** Git's own threshold: fewer objects are cheaper loose than as one more pack. */
 const UNPACK_LIMIT = 100;
 const DISK_FAULT = /No space left|quota exceeded|Read-only file system|Permission denied|unable to (write|create)/i;
-/** A git that was started ahead of the push learns only now that its folder has gone. */
+/** The folder went while git wrote to it. */
 const FOLDER_GONE = /No such file or directory|Not a directory/;
 /** Git also reads what the mirror already holds, and may fail on that while the pack is sound. */
 const MIRROR_FAULT =
@@ -28,7 +28,6 @@ export class DamagedMirror extends Error {}
  */
 export class Mirror {
   readonly repository: Repository;
-  private readonly unpacker: SpareUnpacker;
   private creating: Promise<void> | undefined;
 
   constructor(
@@ -36,7 +35,6 @@ export class Mirror {
     private readonly format: ObjectFormat,
   ) {
     this.repository = new Repository(path);
-    this.unpacker = new SpareUnpacker(path);
   }
 
   async ensure(): Promise<void> {
@@ -49,18 +47,16 @@ export class Mirror {
 
   /** Stores a pack as it arrives. No bytes at all are no objects. */
   async receive(pack: AsyncIterable<Buffer>): Promise<void> {
-    let start = Buffer.alloc(0);
     const chunks = pack[Symbol.asyncIterator]();
-    while (start.length < PACK_HEADER_BYTES) {
-      const next = await chunks.next();
-      if (next.done && start.length === 0) return;
-      if (next.done) throw new CorruptPack("the pack ends within its header");
-      start = Buffer.concat([start, next.value]);
-    }
-    const receiver =
-      start.readUInt32BE(8) < UNPACK_LIMIT ? this.unpacker.take() : startReceiver(this.path, "index-pack");
+    const start = await firstBytes(chunks, SMALL_PACK_BYTES);
+    if (start.length === 0) return;
+    if (start.length < PACK_HEADER_BYTES) throw new CorruptPack("the pack ends within its header");
+    const isFew = start.readUInt32BE(8) < UNPACK_LIMIT;
+    // Starting git from a large process costs more than judging a usual push. Git still says what is wrong with a pack.
+    const objects = isFew && start.length <= SMALL_PACK_BYTES && objectsInSmallPack(start, this.format);
+    if (objects && writeLoose(this.path, objects)) return this.repository.keepAtHand(objects);
     try {
-      await feed(receiver, start, chunks);
+      await feedPack(this.path, isFew ? "unpack-objects" : "index-pack", start, chunks);
     } catch (error) {
       if (!(error instanceof GitError) || error.status === null) throw error;
       if (!FOLDER_GONE.test(error.stderr)) {
@@ -80,7 +76,6 @@ export class Mirror {
 
   close(): void {
     this.repository.close();
-    this.unpacker.close();
   }
 
   private async create(): Promise<void> {
@@ -89,10 +84,22 @@ export class Mirror {
     const draft = await mkdtemp(`${this.path}.new-`);
     try {
       await git(undefined, ["init", "--quiet", "--bare", "--template=", `--object-format=${this.format}`, draft]);
-      await git(draft, ["config", "gc.auto", "0"]);
+      await appendFile(join(draft, "config"), "[gc]\n\tauto = 0\n");
       await rename(draft, this.path);
     } finally {
       await rm(draft, { recursive: true, force: true });
     }
   }
+}
+
+/** All of a stream, or more than `limit` bytes of it. */
+async function firstBytes(chunks: AsyncIterator<Buffer>, limit: number): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  for (let size = 0; size <= limit; ) {
+    const next = await chunks.next();
+    if (next.done) break;
+    parts.push(next.value);
+    size += next.value.length;
+  }
+  return Buffer.concat(parts);
 }

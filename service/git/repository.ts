@@ -16,15 +16,21 @@ export interface Comparison {
 export class Repository {
   private readonly catFile: Coprocess;
   private readonly diffTree: Coprocess;
+  private atHand = new Map<string, GitObject>();
 
   constructor(readonly gitDir: string) {
     this.catFile = new Coprocess(gitDir, ["cat-file", "--batch-command", "--buffer"]);
     this.diffTree = new Coprocess(gitDir, ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--no-commit-id"]);
   }
 
+  /** Objects that were just stored, and are about to be read. */
+  keepAtHand(objects: GitObject[]): void {
+    this.atHand = new Map(objects.map((object) => [object.id, object]));
+  }
+
   /** Each name is an id, or `COMMIT:PATH` without a line break. */
   async objects(names: string[]): Promise<(GitObject | undefined)[]> {
-    if (names.length === 0) return [];
+    if (names.every((name) => this.atHand.has(name))) return names.map((name) => this.atHand.get(name));
     return this.catFile.ask(
       `contents ${names.join("\ncontents ")}\nflush\n`,
       new ObjectReader(names.length, MAX_FILE_BYTES),
@@ -83,6 +89,7 @@ export class Repository {
 
   /** Ends the git processes. Reading again starts new ones. */
   close(): void {
+    this.atHand.clear();
     this.catFile.close();
     this.diffTree.close();
   }

@@ -24,6 +24,9 @@ type Lane = keyof typeof THREADS;
 export class StepReader {
   private readonly pools = new Map<Lane, Promise<Piscina<StepTask, StepResult>>>();
 
+  /** `historyNice` lowers the priority of the thread that reads histories, and of its git. */
+  constructor(private readonly historyNice = 0) {}
+
   async read(repository: Repository, hops: Hop[], gaps: Gaps): Promise<Step[]> {
     if (hops.length <= INLINE_HOPS) {
       try {
@@ -82,6 +85,7 @@ export class StepReader {
             filename: packageFile("dist/history/step-worker.js"),
             minThreads: 0,
             maxThreads: THREADS[lane],
+            niceIncrement: lane === "history" ? this.historyNice : 0,
             idleTimeout: 30_000,
             // A worker that waits on a lock cannot see its git processes end.
             atomics: "disabled",

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { messageOf } from "../errors.ts";
 import type { Database } from "../store/database.ts";
-import { addJob, extendLease, type Job, leaseJobs, releaseJob } from "../store/job-store.ts";
+import { addJob, dueKinds, extendLease, type Job, leaseJobs, releaseJob } from "../store/job-store.ts";
 
 export interface JobKind<P> {
   name: string;
@@ -99,7 +99,9 @@ export class Jobs {
   }
 
   private async poll(): Promise<void> {
-    for (const kind of this.kinds.values()) {
+    for (const name of await dueKinds(this.database)) {
+      const kind = this.kinds.get(name);
+      if (!kind) continue;
       const running = [...this.running.keys()].filter((job) => job.kind === kind.name).map(({ key }) => key);
       const free = (kind.concurrency ?? 1) - running.length;
       if (free <= 0) continue;

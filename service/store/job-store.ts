@@ -15,6 +15,16 @@ function earlierOf(time: number): RawBuilder<number> {
   return sql<number>`case when jobs.due is null or jobs.due > ${time} then ${time} else jobs.due end`;
 }
 
+function isFreeAt(now: number): RawBuilder<boolean> {
+  return sql<boolean>`((lease is null and due <= ${now}) or leased_until < ${now})`;
+}
+
+/** The kinds of which `leaseJobs` would find one. */
+export async function dueKinds(database: Database): Promise<string[]> {
+  const rows = await database.selectFrom("jobs").select("kind").distinct().where(isFreeAt(Date.now())).execute();
+  return rows.map(({ kind }) => kind);
+}
+
 /** Jobs of one kind and key are one job, due at the earliest time asked for. One asked for while it runs, runs again. */
 export async function addJob(
   database: Database,
@@ -42,8 +52,7 @@ export async function leaseJobs(
   until: number,
   running: string[] = [],
 ): Promise<Job[]> {
-  const now = Date.now();
-  const isFree = sql<boolean>`((lease is null and due <= ${now}) or leased_until < ${now})`;
+  const isFree = isFreeAt(Date.now());
   const candidates = await database
     .selectFrom("jobs")
     .select("key")

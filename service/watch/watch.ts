@@ -2,11 +2,13 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { lastSurvey } from "../gate/current.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { Guarded } from "../gate/repositories.ts";
+import { lull } from "../jobs/lull.ts";
 import { canPush, wantsLanding } from "../landing/push-url.ts";
 import { shortId } from "../rules/case.ts";
 import { changesValue } from "../rules/move.ts";
 import type { Alert, AlertStore, Condition } from "../store/alert-store.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../store/decision-store.ts";
+import type { Job } from "../store/job-store.ts";
 import { deleteOlderThan } from "../store/retention.ts";
 import { type Branch, NO_END, updatePinTable } from "./pin-table.ts";
 import { type Progress, progressNotes, WATCH_JOB } from "./progress.ts";
@@ -23,6 +25,8 @@ export interface WatchOptions {
 }
 
 const MINUTE_MS = 60_000;
+/** Watching costs as much as judging, and can wait for the end of a burst. */
+const PUSHES_FIRST_MS = 500;
 const RETENTION_JOB = "retention";
 const HOUR_MS = 60 * MINUTE_MS;
 const DEFAULTS: WatchOptions = { stuckAfter: 10 * MINUTE_MS, quietAfter: 6 * HOUR_MS, retention: 90 * 24 * HOUR_MS };
@@ -33,7 +37,10 @@ export async function startWatching(gate: Gate, given: Partial<WatchOptions>): P
   jobs.define({
     name: WATCH_JOB,
     concurrency: 2,
-    run: ({ key }) => repositories.use(key, (it) => watch(gate, it, options)),
+    async run({ key }: Job): Promise<number | undefined> {
+      await lull(PUSHES_FIRST_MS);
+      return repositories.use(key, (it) => watch(gate, it, options));
+    },
   });
   jobs.define({
     name: RETENTION_JOB,

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { highwater, run } from "../support/process.ts";
 import { cart, DECLARED, EAST, OPERATOR, Repo, search } from "../support/repo.ts";
@@ -60,10 +59,9 @@ describe("a mirror that is lost", () => {
   test.each([
     ["gone", remove],
     ["a file", (path) => [remove(path), writeFileSync(path, "")]],
-  ])("a push is judged when the objects folder is %s under a git that was started ahead", async (_, damage) => {
+  ])("a push is judged when the objects folder is %s under a git that runs", async (_, damage) => {
     const repo = await quietRepo(["1.0.0", "1.2.0"]);
     await repo.accepts(EAST, cart("1.3.0"));
-    await sleep(500);
     damage(join(mirror(), "objects"));
     await repo.refuses("downgrade", EAST, cart("1.2.0"));
   });

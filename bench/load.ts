@@ -15,7 +15,6 @@ import {
   type Row,
   type Run,
   row,
-  type Service,
   scratch,
   startService,
   timed,
@@ -23,7 +22,7 @@ import {
 
 const MIB = 1024 * 1024;
 /** By then the history has arrived, and is being read. */
-const INDEX_HEAD_START_MS = 4000;
+const INDEX_HEAD_START_MS = 6000;
 
 interface Fleet {
   root: string;
@@ -66,58 +65,76 @@ function pushAtOnce(targets: string[], { client, ids }: Client): Promise<Run[]> 
   return atOnce(targets, ids, (target, id) => timed("git", pushArgs(client, target, id)));
 }
 
-type Crowd = (targets: string[], service: Service, token: string) => Promise<Run[]>;
+/** Has every repository make the pushes from `start` to `end`. */
+type Crowd = (targets: string[], range: [start: number, end?: number], url: string, token: string) => Promise<Run[]>;
+
+interface Loaded {
+  /** Each repository's first push, which starts its git processes. Nothing else runs meanwhile. */
+  cold: Run[];
+  small: Run[];
+  /** The large push, and a second try at once if it was undecided. */
+  heavy: Run[];
+}
 
 /** Runs a crowd of small pushes while a long history is indexed and a large manifest is pushed. */
-async function underLoad(commits: number, large: Client, crowd: Crowd): Promise<{ small: Run[]; heavy: Run }> {
+async function underLoad(commits: number, large: Client, crowd: Crowd): Promise<Loaded> {
   const { root, targets } = await fleetOf(51);
+  const heavyTarget = targets.splice(50);
   const long = copyOf(await generated(commits, 5000));
   const data = newDataFolder();
   const service = await startService(data);
   const token = (await highwater(["token", "--data", data, "--host", "bench"])).text.trim();
   await highwater(["install", root, "--all", "--url", service.url, "--token", token]);
+  const cold = await crowd(targets, [0, 1], service.url, token);
   const indexing = service.install(long);
   await sleep(INDEX_HEAD_START_MS);
-  const [heavy, small] = await Promise.all([pushAtOnce(targets.splice(50), large), crowd(targets, service, token)]);
+  const pushLarge = async (): Promise<Run[]> => {
+    const first = await pushAtOnce(heavyTarget, large);
+    return at(first, 0).status === 0 ? first : [...first, ...(await pushAtOnce(heavyTarget, large))];
+  };
+  const [heavy, small] = await Promise.all([pushLarge(), crowd(targets, [1], service.url, token)]);
   await indexing;
   await service.stop();
-  return { small, heavy: at(heavy, 0) };
+  return { cold, small, heavy };
+}
+
+function p99(runs: Run[]): number {
+  const times = runs.map(({ ms }) => ms);
+  return Math.round(percentile(times, 0.99));
+}
+
+function loadRows(how: string, { cold, small, heavy }: Loaded, aside: string): Row[] {
+  const failed = [...cold, ...small].filter(({ status }) => status !== 0).length;
+  const large = heavy
+    .map(({ status, ms }) => `${status === 0 ? "passed" : "undecided"} after ${(ms / 1000).toFixed(1)} s`)
+    .join(", then ");
+  return [
+    row(
+      `50 repositories at once, ${how}: undecided`,
+      `${failed} of ${cold.length + small.length} small pushes; the large one ${large}`,
+      "none",
+      failed === 0 && at(heavy, 0).status === 0,
+    ),
+    row("The same: p99 of a small push", `${p99(small)} ms; ${aside}`, "1,000 ms", p99(small) < 1000),
+  ];
 }
 
 export async function benchLoad({ commits = 100_000 }: Options): Promise<Row[]> {
   const { template, targets: unguarded } = await fleetOf(50);
-  const small = await clientOf(template, upgrades(10, 20));
+  const small = await clientOf(template, upgrades(11, 20));
   const large = await clientOf(template, [{ "all.yaml": largeManifest() }]);
   const prepared = await prepare(small);
-  const p99 = (results: Run[]): number =>
-    Math.round(
-      percentile(
-        results.map(({ ms }) => ms),
-        0.99,
-      ),
-    );
 
-  const bare = await pushAtOnce(unguarded, small);
-  const real = await underLoad(commits, large, (targets) => pushAtOnce(targets, small));
-  const direct = await underLoad(commits, large, (targets, { url }, token) =>
-    atOnce(targets, prepared, (target, push) => send(url, token, target, push)),
+  const direct = await underLoad(commits, large, (targets, range, url, token) =>
+    atOnce(targets, prepared.slice(...range), (target, push) => send(url, token, target, push)),
   );
-  const all = [real, direct].flatMap((it) => [it.heavy, ...it.small]);
-  const failed = all.filter(({ status }) => status !== 0).length;
+  const bare = await pushAtOnce(unguarded, small);
+  const real = await underLoad(commits, large, (targets, range) =>
+    pushAtOnce(targets, { ...small, ids: small.ids.slice(...range) }),
+  );
   return [
-    row(
-      "50 repositories pushing at once, during an index and a 15 MiB manifest: undecided",
-      `${failed} of ${all.length}; the large push took ${(real.heavy.ms / 1000).toFixed(1)} s`,
-      "none",
-      failed === 0,
-    ),
-    row("The same: p99 of the service's answer", `${p99(direct.small)} ms`, "1,000 ms", p99(direct.small) < 1000),
-    row(
-      "The same: p99 of a whole small push",
-      `${p99(real.small)} ms; ${p99(bare)} ms with no hook and no index`,
-      "1,000 ms",
-      p99(real.small) < 1000,
-    ),
+    ...loadRows("as requests", direct, `${p99(direct.cold)} ms for the first pushes`),
+    ...loadRows("with git on the same cores", real, `${p99(bare)} ms with no hook and nothing else`),
   ];
 }
 

@@ -52,11 +52,11 @@ async function catchUp(visit: Visit, branch: string, gap: Gap): Promise<Ledger |
   const gaps = visit.gapsFor(gap.ledger?.tip, gap.tip);
   let { ledger, hops } = gap;
 
-  const indexes = new Map(hops.map(({ commit }, index) => [commit, index]));
-  const first = gap.accepted.find(({ tip }) => indexes.has(tip));
+  const indexOf = ({ tip }: AcceptedPush): number => hops.findIndex(({ commit }) => commit === tip);
+  const first = gap.accepted.find((push) => indexOf(push) >= 0);
   if (first) {
     ledger = await ledgers.append(branch, ledger, first);
-    hops = hops.slice((indexes.get(first.tip) ?? 0) + 1);
+    hops = hops.slice(indexOf(first) + 1);
   } else if (!ledger) {
     const shared = await sharedStart(visit, branch, hops);
     if (shared) ledger = await ledgers.append(branch, undefined, { origin: shared.origin, steps: [] });

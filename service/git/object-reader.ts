@@ -11,7 +11,7 @@ export interface GitObject {
 const NEWLINE = 10;
 const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)$/;
 
-/** Reads `count` answers of `git cat-file --batch`. A missing object is undefined. */
+/** Reads `count` answers of `git cat-file --batch-command`. A missing object is undefined. */
 export class ObjectReader implements AnswerReader<(GitObject | undefined)[]> {
   private readonly objects: (GitObject | undefined)[] = [];
   private header = "";
@@ -20,6 +20,8 @@ export class ObjectReader implements AnswerReader<(GitObject | undefined)[]> {
   constructor(
     private readonly count: number,
     private readonly maxBytes: number,
+    /** For answers to `info`, which end with the header. */
+    private readonly isHeaderOnly = false,
   ) {}
 
   feed(chunk: Buffer): Buffer | undefined {
@@ -41,7 +43,9 @@ export class ObjectReader implements AnswerReader<(GitObject | undefined)[]> {
     if (end < 0) return chunk.length;
     const [, id, type, digits] = HEADER.exec(this.header) ?? [];
     this.header = "";
-    if (id && type) {
+    if (id && type && this.isHeaderOnly) {
+      this.objects.push({ id, type, size: Number(digits) });
+    } else if (id && type) {
       const size = Number(digits);
       const content = size <= this.maxBytes ? Buffer.allocUnsafe(size) : undefined;
       this.open = { object: { id, type, size, content }, received: 0 };

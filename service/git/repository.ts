@@ -1,4 +1,5 @@
 import { MAX_FILE_BYTES } from "../limits.ts";
+import { inTurns } from "../turns.ts";
 import { type Commit, parseCommit } from "./commit.ts";
 import { Coprocess } from "./coprocess.ts";
 import { type ChangedPath, DiffReader, isFileMode } from "./diff-reader.ts";
@@ -35,6 +36,14 @@ export class Repository {
       `contents ${names.join("\ncontents ")}\nflush\n`,
       new ObjectReader(names.length, MAX_FILE_BYTES),
     );
+  }
+
+  /** How many bytes `objects` would have git send for these ids. */
+  async bytesToRead(ids: string[]): Promise<number> {
+    if (ids.every((id) => this.atHand.has(id))) return 0;
+    const reader = new ObjectReader(ids.length, 0, true);
+    const objects = await this.catFile.ask(`info ${ids.join("\ninfo ")}\nflush\n`, reader);
+    return objects.reduce((sum, object) => sum + (object?.size ?? 0), 0);
   }
 
   async findCommit(id: string): Promise<Commit | undefined> {
@@ -79,10 +88,10 @@ export class Repository {
       { ancestry: [tip, ...bases] },
     );
     const graph = new Map<string, string[]>();
-    for (const line of listing.split("\n")) {
+    await inTurns(listing.split("\n"), (line) => {
       const [id, ...parents] = line.split(" ");
       if (id) graph.set(id, parents);
-    }
+    });
     await this.checkNoGap(graph, bases);
     return graph;
   }
@@ -99,8 +108,9 @@ export class Repository {
    * declaration would then count for a merge. So the bases must be whole down to where the listed commits start.
    */
   private async checkNoGap(graph: Map<string, string[]>, bases: string[]): Promise<void> {
+    if (bases.length === 0) return;
     const starts = [...graph.values()].filter((parents) => !parents.some((id) => graph.has(id) || bases.includes(id)));
-    if (bases.length === 0 || starts.length === 0) return;
+    if (starts.length === 0) return;
     const ends = starts.some((parents) => parents.length === 0) ? [] : starts.flat();
     const input = [...bases, ...ends.map((id) => `^${id}`), ""].join("\n");
     await orMissing(git(this.gitDir, ["rev-list", "--count", "--stdin"], { input }), { ancestry: bases });

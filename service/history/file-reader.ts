@@ -47,6 +47,8 @@ export interface Batch {
   objects: Map<string, GitObject | undefined>;
 }
 
+/** A busy event loop takes in only a little of git's output at each turn. */
+const READ_ON_A_BUDGET = 1024 * 1024;
 const BYTES_PER_PIN = 400;
 const versions = new LRUCache<string, Version>({
   maxSize: 48 * 1024 * 1024,
@@ -136,6 +138,9 @@ export class FileReader {
   }
 
   private async fetch(blobs: string[]): Promise<Map<string, GitObject | undefined>> {
+    if (Number.isFinite(this.budget) && (await this.repository.bytesToRead(blobs)) > READ_ON_A_BUDGET) {
+      throw new OverBudget();
+    }
     const objects = await this.repository.objects(blobs);
     const missing = blobs.filter((id, index) => !objects[index] && !this.gaps.oversized?.[id] && !this.isAbsent(id));
     if (missing.length > 0) throw new MissingObjects({ objects: missing });

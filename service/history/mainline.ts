@@ -1,4 +1,5 @@
 import type { Comparison, Repository } from "../git/repository.ts";
+import { inTurns } from "../turns.ts";
 
 /** One step of a mainline, before it is read. */
 export interface Hop extends Comparison {
@@ -38,19 +39,32 @@ async function plainHops(repository: Repository, base: string, tip: string): Pro
   return hops;
 }
 
-function hopsThrough(graph: Graph, base: string | undefined, tip: string, leadsOn: (id: string) => boolean): Hop[] {
-  const hops: Hop[] = [];
+function* backFrom(
+  graph: Graph,
+  base: string | undefined,
+  tip: string,
+  leadsOn: (id: string) => boolean,
+): Iterable<Hop> {
   for (let commit: string | undefined = tip; commit !== undefined && commit !== base; ) {
     const previous: string | undefined = graph.get(commit)?.find(leadsOn);
-    hops.push({ commit, previous });
+    yield { commit, previous };
     commit = previous;
   }
-  hops.reverse();
-  const unclaimed = new Map(graph);
-  for (const hop of hops) {
-    const [, ...brought] = claim(unclaimed, hop.commit);
+}
+
+/** Empties the graph. */
+async function hopsThrough(
+  graph: Graph,
+  base: string | undefined,
+  tip: string,
+  leadsOn: (id: string) => boolean,
+): Promise<Hop[]> {
+  const hops: Hop[] = [];
+  await inTurns(backFrom(graph, base, tip, leadsOn), (hop) => hops.push(hop));
+  await inTurns(hops.reverse(), (hop) => {
+    const [, ...brought] = claim(graph, hop.commit);
     if (brought.length > 0) hop.brought = brought;
-  }
+  });
   return hops;
 }
 

@@ -1,4 +1,4 @@
-import { embeddedDocuments, type Source } from "./embedded.ts";
+import { embeddedDocuments, mayEmbed, type Source } from "./embedded.ts";
 import { hasSemverFilter } from "./flux-v1.ts";
 import { imagePolicyAt, isImagePolicy } from "./image-policy.ts";
 import { Unreadable } from "./parse.ts";
@@ -42,7 +42,7 @@ function collect(root: Node, source: Source, context: Context, kind: string): Re
   const claimed = new Set<Node>();
   const versions = new Set<Node | undefined>();
   const visit = (site: Site): void => {
-    for (const find of FINDERS) {
+    for (const find of FINDERS[site.node.kind]) {
       for (const found of find(site)) {
         if (claimed.has(found.scalars[0])) continue;
         for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
@@ -50,8 +50,11 @@ function collect(root: Node, source: Source, context: Context, kind: string): Re
         reading.pins.push(toPin(found, site, source, context));
       }
     }
-    if (!claimed.has(site.node) && collectEmbedded(reading, site, source, context)) versions.add(site.node);
-    if (versions.has(site.node) && isReadTwice(site)) reading.entangled = true;
+    if (site.node.kind === "scalar") {
+      if (mayEmbed(site) && !claimed.has(site.node) && collectEmbedded(reading, site, source, context))
+        versions.add(site.node);
+      if (versions.size > 0 && versions.has(site.node) && isReadTwice(site)) reading.entangled = true;
+    }
     // One in a scalar is a patch or a sample, not the policy itself.
     const policy = source.level === 0 ? imagePolicyAt(site) : undefined;
     if (policy) addReading(reading, { pins: [], imagePolicies: [policy] });

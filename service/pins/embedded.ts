@@ -24,7 +24,7 @@ export interface Source {
 /** The documents that a scalar's text holds. Text that is not YAML holds none. Throws only past a limit. */
 export function embeddedDocuments(site: Site, outer: Source, budget: AliasBudget): { root: Node; source: Source }[] {
   const { node } = site;
-  if (node.kind !== "scalar" || !mayEmbed(node, site.key)) return [];
+  if (node.kind !== "scalar") return [];
   // Each alias of the scalar costs another parse.
   if (node.shared) budget.spend(node.text.length >> 1, node.source.start);
   const text = COLLECTION.test(node.text) ? node.text.replaceAll("\t", " ") : node.text;
@@ -45,8 +45,10 @@ export function embeddedDocuments(site: Site, outer: Source, budget: AliasBudget
 }
 
 /** A tool that rewrites a file may turn a block scalar into a quoted one, so the style does not decide. */
-function mayEmbed({ text }: Scalar, key: string): boolean {
-  return key !== RECORD_KEY && (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && PIN_TRACE.test(text);
+export function mayEmbed({ node, key }: Site): boolean {
+  if (node.kind !== "scalar" || key === RECORD_KEY) return false;
+  const { text } = node;
+  return (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && PIN_TRACE.test(text);
 }
 
 function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[] {

@@ -53,29 +53,32 @@ function matchEnd(pattern: RegExp, text: string, at: number): number {
 }
 
 function dashesIn(text: string): number {
-  return text.includes(" ---") ? (text.match(INDENTED_DASHES)?.length ?? 0) : 0;
+  return text.match(INDENTED_DASHES)?.length ?? 0;
 }
 
 class EventReader {
   private next = 0;
   private readonly anchors = new Map<string, Node>();
-  private dashesInScalars = 0;
+  /** Indented `---` that have not been found within a scalar. */
+  private strayDashes: number;
 
   constructor(
     private readonly text: string,
     private readonly events: Event[],
     private readonly budget: AliasBudget,
-  ) {}
+  ) {
+    this.strayDashes = text.includes("---", 1) ? dashesIn(`\n${text}`) : 0;
+  }
 
   documents(): Node[] {
-    if (this.events.length === 0 && dashesIn(`\n${this.text}`) === 0) return [];
+    if (this.events.length === 0 && this.strayDashes === 0) return [];
     // `---` may be followed by a comment, but not by the document's first node.
     if (/^--- +[^ #\r\n]/m.test(this.text)) throw DOUBT;
     this.next++;
     const root = this.node(1, -1);
     // With a second document, aliases would be counted in another order.
     if (root.kind === "scalar" || this.next + 1 !== this.events.length) throw DOUBT;
-    if (dashesIn(`\n${this.text}`) !== this.dashesInScalars) throw DOUBT;
+    if (this.strayDashes > 0) throw DOUBT;
     return [root];
   }
 
@@ -161,7 +164,7 @@ class EventReader {
     }
     const value = getScalarValue(text, event);
     const isBlock = style === SCALAR_STYLE.LITERAL_BLOCK || style === SCALAR_STYLE.FOLDED_BLOCK;
-    if (isBlock || !event.fast) this.dashesInScalars += dashesIn(text.slice(isBlock ? start - 1 : start, end));
+    if (this.strayDashes > 0) this.strayDashes -= dashesIn(text.slice(isBlock ? start - 1 : start, end));
     if (style === SCALAR_STYLE.PLAIN) {
       DOUBTFUL_START.lastIndex = start;
       if (DOUBTFUL_START.test(text)) throw DOUBT;

@@ -5,6 +5,7 @@ import type { Found, Piece, Shape } from "./shape.ts";
 /** An entry of Argo CD's `kustomize.images`: `[old=]new[:tag][@digest]`. */
 export const argoImage: Shape = {
   trace: /images/,
+  startsAt: "scalar",
   find({ node, parent }: Site): Found[] {
     if (node.kind !== "scalar" || parent?.node.kind !== "list") return [];
     if (parent.key !== "images" || parent.parent?.key !== "kustomize") return [];

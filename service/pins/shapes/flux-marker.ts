@@ -38,6 +38,7 @@ function fieldsBeside(map: Node | undefined, policy: string): Fields {
 /** Any scalar with `# {"$imagepolicy": "ns:name"}`. A name, a tag and a digest side by side are one pin. */
 export const fluxMarker: Shape = {
   trace: /\$imagepolicy/,
+  startsAt: "scalar",
   find({ node, key, place, parent }: Site): Found[] {
     if (node.kind !== "scalar") return [];
     const marker = fluxMarkerOf(node);

@@ -7,6 +7,7 @@ import { digestIn, type Found, isImageKey, referenceIn, type Shape, versionIn } 
 /** `{registry, repository, tag, digest}` and its variants, down to `image.tag` with no name. */
 export const imageMap: Shape = {
   trace: /image|repository|\btag(?:["']\s*:|\s*:(?![\w/+]))/,
+  startsAt: "map",
   find({ node, key, place }: Site): Found[] {
     if (node.kind !== "map") return [];
     const inImage = isImageKey(key);

@@ -12,6 +12,7 @@ export function namesAnImage(image: string): boolean {
 /** `image: ghcr.io/acme/web:1.2.0`, under any key that ends in `image`. */
 export const imageString: Shape = {
   trace: /image/,
+  startsAt: "scalar",
   find({ node, key, place, document }: Site): Found[] {
     if (node.kind !== "scalar" || !isImageKey(key)) return [];
     const reference = referenceIn(node);

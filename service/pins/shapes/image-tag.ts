@@ -7,6 +7,7 @@ const TAG_KEY = /^(.*image)[_-]?tag$/i;
 /** `imageTag: 1.2.0`, alone or beside `image`, `imageName` or `imageRepository`. */
 export const imageTag: Shape = {
   trace: /image/,
+  startsAt: "map",
   find({ node, place }: Site): Found[] {
     if (node.kind !== "map") return [];
     const found: Found[] = [];

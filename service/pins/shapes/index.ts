@@ -26,10 +26,15 @@ const SHAPES: readonly Shape[] = [
   ownMarker,
 ];
 
-export const FINDERS = SHAPES.flatMap(({ find }) => find ?? []);
+function findersAt(kind: Node["kind"]): NonNullable<Shape["find"]>[] {
+  return SHAPES.flatMap(({ find, startsAt }) => (find && startsAt === kind ? find : []));
+}
+
+export const FINDERS = { map: findersAt("map"), list: findersAt("list"), scalar: findersAt("scalar") };
 const UNFOLDERS = SHAPES.flatMap(({ unfold }) => unfold ?? []);
 
 export function unfold(site: Site): Node {
+  if (site.node.kind !== "list") return site.node;
   for (const unfolder of UNFOLDERS) {
     const node = unfolder(site);
     if (node) return node;

@@ -5,6 +5,7 @@ import { digestIn, type Found, referenceIn, type Shape, versionIn } from "./shap
 /** An entry of `images`, in a kustomization, a Flux Kustomization or a post-renderer. */
 export const kustomizeImage: Shape = {
   trace: /images/,
+  startsAt: "map",
   find({ node, place, parent, document }: Site): Found[] {
     if (parent?.key !== "images" || parent.node.kind !== "list" || scalarAt(node, "tag")) return [];
     const [name, newName, newTag, digest] = ["name", "newName", "newTag", "digest"].map((key) => scalarAt(node, key));

@@ -5,6 +5,7 @@ import { digestIn, type Found, referenceIn, type Shape, versionIn } from "./shap
 /** `spec.ref.tag` and `spec.ref.digest` of a Flux OCIRepository. A patch may have no `url`. */
 export const ociRepository: Shape = {
   trace: /OCIRepository/,
+  startsAt: "map",
   find({ node, key, place, document }: Site): Found[] {
     if (key !== "spec" || document.kind !== "OCIRepository") return [];
     const [ref, url] = [child(node, "ref"), scalarAt(node, "url")];

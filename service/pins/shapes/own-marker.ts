@@ -14,6 +14,7 @@ export function markedImageOf(scalar: Scalar | undefined): string | undefined {
 /** Any scalar with `# highwater: IMAGE`. It holds a tag, a digest or a whole reference. */
 export const ownMarker: Shape = {
   trace: /highwater:/,
+  startsAt: "scalar",
   find({ node, place }: Site): Found[] {
     if (node.kind !== "scalar") return [];
     const image = markedImageOf(node);

@@ -21,9 +21,11 @@ export interface Found {
 export interface Shape {
   /** Matches, in any case, every text that holds this shape. Other text is not parsed. */
   trace: RegExp;
+  /** The only kind of node that `find` is asked about. */
+  startsAt?: Node["kind"];
   /** The pins that start at this node. */
   find?(site: Site): Found[];
-  /** The tree that this node stands for, which the shapes then read in its stead. */
+  /** The tree that this list stands for, which the shapes then read in its stead. */
   unfold?(site: Site): Node | undefined;
 }
 

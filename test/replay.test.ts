@@ -124,3 +124,24 @@ test("a repository with no commits gets one clear error", async () => {
 test("a share is 100% only when all pass", () => {
   expect([share(99_999, 100_000), share(3, 3)]).toEqual(["99.9%", "100%"]);
 });
+
+test("the last valid policy holds from the first commit on, also when the latest file is invalid", async () => {
+  const repo = await history([
+    [0, OPERATOR, cart("1.2.0")],
+    [DAY, EAST, cart("1.1.0")],
+    [2 * DAY, OPERATOR, { ".highwater.yaml": "mode: warn\n" }],
+  ]);
+  const levels = async () => {
+    const { stdout } = await highwater(["replay", "-C", repo.work, "--format", "jsonl"]);
+    const findings = stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    return findings.filter(({ rule }) => rule === "downgrade").map(({ level }) => level);
+  };
+  expect(await levels()).toEqual(["warn"]);
+  await repo.commit(OPERATOR, { ".highwater.yaml": "mode: [\n" });
+  expect(await levels()).toEqual(["warn"]);
+  await repo.commit(OPERATOR, { ".highwater.yaml": null });
+  expect(await levels()).toEqual(["refuse"]);
+});

@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { cart, EAST, OPERATOR, Repo } from "../support/repo.ts";
 import { Service } from "../support/service.ts";
@@ -21,6 +23,28 @@ test("a file of 16 MiB is read, and one byte more is unreadable", async () => {
   await repo.refuses("downgrade", EAST, file("0.9.0", 16 * MIB));
   expect(await repo.refuses("unreadable", EAST, file("1.1.0", 16 * MIB + 1))).toContain("16 MiB");
   expect(await repo.accepts(EAST, file("1.1.0", 16 * MIB))).not.toContain("remote:");
+});
+
+test.each([
+  ["with", "--write-bitmap-index"],
+  ["without", "--no-write-bitmap-index"],
+])("a history %s bitmaps is sent with its files up to 16 MiB, and none larger", async (_, flag) => {
+  const repo = await Repo.create(service);
+  await repo.commit(OPERATOR, { "cart.yaml": padded(pod("2.0.0"), 16 * MIB), "a.bin": Buffer.alloc(16 * MIB + 1) });
+  await repo.commit(EAST, { ...cart("1.0.0"), "a.bin": null });
+  await repo.pushPasses(OPERATOR);
+  await repo.bareGit("repack", "-adq", flag);
+  const mirrors = () => (existsSync(join(service.data, "mirrors")) ? readdirSync(join(service.data, "mirrors")) : []);
+  const others = mirrors();
+  await repo.install();
+  const mirror = join(
+    service.data,
+    "mirrors",
+    mirrors().find((name) => !others.includes(name)),
+  );
+  const sizes = await repo.git(["--git-dir", mirror, "cat-file", "--batch-all-objects", "--batch-check=%(objectsize)"]);
+  expect(Math.max(...sizes.split("\n").map(Number))).toBe(16 * MIB);
+  await repo.refuses("downgrade", EAST, cart("1.5.0"));
 });
 
 test("YAML 200 deep is read, and 201 deep is unreadable", async () => {

@@ -1,11 +1,12 @@
 // npm run bench -- [PART...] [--real GIT_DIR] [--commits N] [--rounds N] [--history-rounds N] [--repositories N]
-//   [--decisions N]
+//   [--decisions N] [--database POSTGRES_URL]
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { benchHistory } from "./history.ts";
 import { benchLists } from "./lists.ts";
 import { benchBinary, benchFleet, benchLoad } from "./load.ts";
 import { benchPush } from "./push.ts";
+import { benchReplica } from "./replica.ts";
 import { at, must, type Options, type Row } from "./support.ts";
 
 const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
@@ -14,9 +15,10 @@ const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
   load: benchLoad,
   fleet: benchFleet,
   binary: benchBinary,
+  replica: benchReplica,
   lists: benchLists,
 };
-const flags = ["real", "commits", "rounds", "history-rounds", "repositories", "decisions"];
+const flags = ["real", "commits", "rounds", "history-rounds", "repositories", "decisions", "database"];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: Object.fromEntries(flags.map((name) => [name, { type: "string" } as const])),
@@ -29,6 +31,7 @@ const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map((n
 const number = (name: string): number | undefined => (values[name] ? Number(values[name]) : undefined);
 const options: Options = {
   real: values.real,
+  database: values.database,
   commits: number("commits"),
   rounds: number("rounds"),
   historyRounds: number("history-rounds"),

@@ -10,6 +10,8 @@ import { fileURLToPath } from "node:url";
 export interface Options {
   /** The git directory of a repository whose history is measured as well. */
   real?: string;
+  /** An empty PostgreSQL database for the replica. */
+  database?: string;
   commits?: number;
   rounds?: number;
   historyRounds?: number;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { appendFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../errors.ts";
+import { CheckedPack } from "./checked-pack.ts";
 import { feedPack } from "./receiver.ts";
 import { Repository } from "./repository.ts";
 import { GitError, git } from "./run.ts";
@@ -14,9 +15,6 @@ const UNPACK_LIMIT = 100;
 const DISK_FAULT = /No space left|quota exceeded|Read-only file system|Permission denied|unable to (write|create)/i;
 /** The folder went while git wrote to it. */
 const FOLDER_GONE = /No such file or directory|Not a directory/;
-/** Git also reads what the mirror already holds, and may fail on that while the pack is sound. */
-const MIRROR_FAULT =
-  /not a git repository|bad config|repo(sitory)? (version|extension)|stored in|existing object|COLLISION/;
 
 export class CorruptPack extends UserError {}
 
@@ -55,17 +53,14 @@ export class Mirror {
     // Starting git from a large process costs more than judging a usual push. Git still says what is wrong with a pack.
     const objects = isFew && start.length <= SMALL_PACK_BYTES && objectsInSmallPack(start, this.format);
     if (objects && writeLoose(this.path, objects)) return this.repository.keepAtHand(objects);
+    const checked = new CheckedPack(start, chunks, this.format);
     try {
-      await feedPack(this.path, isFew ? "unpack-objects" : "index-pack", start, chunks);
+      await feedPack(this.path, isFew ? "unpack-objects" : "index-pack", start, checked);
     } catch (error) {
       if (!(error instanceof GitError) || error.status === null) throw error;
-      if (!FOLDER_GONE.test(error.stderr)) {
-        if (DISK_FAULT.test(error.stderr)) throw error;
-        if (!MIRROR_FAULT.test(error.stderr)) throw new CorruptPack(error.message);
-      }
-      // The sender reads no reply until it has sent all.
-      while (!(await chunks.next()).done);
-      throw new DamagedMirror(error.message);
+      if (DISK_FAULT.test(error.stderr) && !FOLDER_GONE.test(error.stderr)) throw error;
+      // Git also reads what the mirror already holds, and its words do not say which of the two is at fault.
+      throw (await checked.isSound()) ? new DamagedMirror(error.message) : new CorruptPack(error.message);
     }
   }
 

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { deflateSync, type Inflate, inflateSync } from "node:zlib";
+import { CHECKSUM_BYTES } from "./checked-pack.ts";
 import type { ObjectFormat } from "./mirror.ts";
 import type { GitObject } from "./object-reader.ts";
 
@@ -14,7 +15,7 @@ const TYPES = [undefined, "commit", "tree", "blob"];
 
 /** Undefined for a pack that is large, damaged or has deltas. */
 export function objectsInSmallPack(pack: Buffer, format: ObjectFormat): Unpacked[] | undefined {
-  const end = pack.length - (format === "sha1" ? 20 : 32);
+  const end = pack.length - CHECKSUM_BYTES[format];
   if (end < PACK_HEADER_BYTES || pack.toString("latin1", 0, 8) !== "PACK\0\0\0\x02") return undefined;
   const body = pack.subarray(0, end);
   if (!createHash(format).update(body).digest().equals(pack.subarray(end))) return undefined;

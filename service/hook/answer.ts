@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type { Token } from "../auth/tokens.ts";
 import { decide } from "../gate/decide.ts";
 import type { Gate } from "../gate/gate.ts";
@@ -19,7 +20,8 @@ import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
 import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
 
-const FRESH_MIRROR = "again";
+/** Names this replica, since the next request may reach another whose mirror is damaged too. */
+const FRESH_MIRROR = `again ${randomBytes(4).toString("hex")}`;
 
 /** Takes in one request of a hook, and either answers it or says what else the hook must send. */
 export async function answerHook(

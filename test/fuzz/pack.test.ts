@@ -1,13 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Mirror } from "../../service/git/mirror.ts";
+import { CheckedPack } from "../../service/git/checked-pack.ts";
+import { CorruptPack, DamagedMirror, Mirror } from "../../service/git/mirror.ts";
 import { objectsInSmallPack, SMALL_PACK_BYTES } from "../../service/git/small-pack.ts";
 import { scratch } from "../support/process.ts";
 import { cart, EAST, Repo } from "../support/repo.ts";
-import { chunked, edits, mutated, SEEDED } from "./support.ts";
+import { chunked, cuts, edits, mutated, SEEDED } from "./support.ts";
 
 const git = (gitDir, args, input = "") => execFileSync("git", ["--git-dir", gitDir, ...args], { input, stdio: "pipe" });
 const dump = (gitDir) => git(gitDir, ["cat-file", "--batch", "--batch-all-objects"]).toString("latin1");
@@ -54,4 +56,25 @@ test("a damaged pack gives no object that was not in it, even with its checksum 
     SEEDED,
   );
   expect(rejected).toBeGreaterThan(200);
+});
+
+test("a pack's checksum is checked however it is cut", async () => {
+  const { pack } = await packOf([cart("1.0.0")]);
+  await fc.assert(
+    fc.asyncProperty(cuts, fc.option(edits), async (places, changes) => {
+      const given = changes ? mutated(pack, changes) : pack;
+      const [start, ...rest] = chunked(given, places);
+      expect(await new CheckedPack(start, rest.values(), "sha1").isSound()).toBe(given.equals(pack));
+    }),
+    SEEDED,
+  );
+});
+
+test("when git fails on a sound pack, the mirror is blamed and not the host", async () => {
+  const { pack } = await packOf([Object.fromEntries(Array.from({ length: 120 }, (_, n) => [`${n}.txt`, `${n}`]))]);
+  const mirror = new Mirror(join(scratch(), "mirror.git"), "sha1");
+  await mirror.ensure();
+  await expect(mirror.receive(ReadableStream.from([pack.subarray(0, -30)]))).rejects.toThrow(CorruptPack);
+  writeFileSync(join(mirror.path, "HEAD"), "garbled");
+  await expect(mirror.receive(ReadableStream.from([pack]))).rejects.toThrow(DamagedMirror);
 });

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -128,6 +128,19 @@ test("one with an empty disk answers without the history being sent again", asyn
   await repo.accepts(EAST, cart("1.3.0"));
   balancer.targets = replicas;
   expect(balancer.bytes).toBeLessThan(30_000);
+});
+
+test("a push is judged when every replica's mirror is damaged", async () => {
+  const repo = await Repo.guarded(balancer, cart("1.0.0"), { install: ["--deadline", "30s"] });
+  for (const tag of ["1.1.0", "1.2.0", "1.3.0"]) await repo.accepts(EAST, cart(tag));
+  await idle();
+  for (const replica of replicas) {
+    const root = join(replica.data, "mirrors");
+    await replica.kill("SIGTERM");
+    for (const name of readdirSync(root)) writeFileSync(join(root, name, "config"), "[ not what git wrote");
+    await replica.boot();
+  }
+  await repo.refuses("downgrade", EAST, cart("1.2.0"));
 });
 
 test("a landing, a GitHub check, and the notifications that a timer brings happen once", async () => {

@@ -45,7 +45,7 @@ export class StepReader {
       return;
     }
     // Left alone, V8 lets each thread's heap grow to four times what it keeps.
-    setFlagsFromString("--heap-growing-percent=50");
+    setFlagsFromString("--heap-growing-percent=30");
     const task = { gitDir: repository.gitDir, gaps, series: randomUUID() };
     const queued: Promise<StepResult>[] = [];
     for (let start = 0; ; ) {

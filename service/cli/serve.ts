@@ -1,5 +1,6 @@
 import { pino } from "pino";
 import { endEveryGit } from "../git/run.ts";
+import { keepHeapsSmall } from "../heap.ts";
 import { printableJson } from "../report/printable.ts";
 import { type ServiceOptions, startService } from "../service.ts";
 
@@ -8,6 +9,7 @@ export function untilStopped(): Promise<NodeJS.Signals> {
 }
 
 export async function serve(options: ServiceOptions & { logLevel: string }): Promise<number> {
+  keepHeapsSmall();
   const log = pino({ level: options.logLevel, hooks: { streamWrite: printableJson } });
   const service = await startService(options, log);
   log.info({ url: service.url }, "listening");

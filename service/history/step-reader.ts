@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { setFlagsFromString } from "node:v8";
 import type { Piscina } from "piscina";
 import { MissingObjects } from "../git/missing.ts";
 import type { Repository } from "../git/repository.ts";
+import { keepHeapsSmall } from "../heap.ts";
 import { packageFile } from "../package.ts";
 import { type Edited, editPins, type PinEdit } from "../pins/edit.ts";
 import { type Gaps, OverBudget } from "./file-reader.ts";
@@ -44,8 +44,7 @@ export class StepReader {
       if (hops.length > 0) yield await this.read(repository, hops, gaps);
       return;
     }
-    // Left alone, V8 lets each thread's heap grow to four times what it keeps.
-    setFlagsFromString("--heap-growing-percent=30");
+    keepHeapsSmall();
     const task = { gitDir: repository.gitDir, gaps, series: randomUUID() };
     const queued: Promise<StepResult>[] = [];
     for (let start = 0; ; ) {

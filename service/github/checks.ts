@@ -9,7 +9,7 @@ import { RetryAt } from "../jobs/jobs.ts";
 import { verdictOf } from "../rules/finding.ts";
 import { statusOf } from "./app.ts";
 import { passes, postCheck, type Report, resultOf } from "./check-run.ts";
-import { judgeProposal } from "./judge-proposal.ts";
+import { judgeProposal, queuedGrants } from "./judge-proposal.ts";
 import type { Proposal } from "./proposals.ts";
 import type { Round } from "./round.ts";
 import { salvagePull } from "./salvage.ts";
@@ -77,7 +77,7 @@ async function check(
   if (!first) return undefined;
   const tip = tips.get(first.base);
   const last = await round.notes.checks.get(first.subject);
-  const inputs = JSON.stringify([sharing, tip, known.blob, known.invalid?.commit]);
+  const inputs = JSON.stringify([sharing, tip, known.blob, known.invalid?.commit, await queuedGrants(round, first)]);
   if (last?.inputs === inputs && (last.retryAt ?? Number.POSITIVE_INFINITY) > Date.now()) return last.retryAt;
   // GitHub takes a moment to close what has landed. A merge of nothing would pass, and hide the push's own check.
   const { repository, path } = round.clone;

@@ -20,6 +20,12 @@ export interface Judged {
   ruling?: Ruling;
 }
 
+/** What the pull requests in a group's queue have declared. */
+export async function queuedGrants({ notes }: Round, { queued = [] }: Proposal): Promise<Grant[]> {
+  const checks = await Promise.all(queued.map((pull) => notes.checks.get(pull)));
+  return checks.flatMap((check) => check?.grants ?? []);
+}
+
 /** Judges what landing a proposal would do to its base as it is now. */
 export async function judgeProposal(
   round: Round,
@@ -27,7 +33,7 @@ export async function judgeProposal(
   tips: Map<string, string>,
   proposal: Proposal,
 ): Promise<Judged> {
-  const { clone, notes } = round;
+  const { clone } = round;
   const { head, base, label, queued } = proposal;
   const undecided = (cause: string): Judged => ({
     report: { head, base, findings: [], notes: [], undecided: cause },
@@ -48,11 +54,7 @@ export async function judgeProposal(
       ? read
       : read.map((step) => ({ ...step, commit: head, writer: { ...step.writer, ...tipCommit?.author } }));
     if (!queued) return label ? withLabel(steps, known.policy, label.by) : steps;
-    const checks = await Promise.all(queued.map((pull) => notes.checks.get(pull)));
-    return withGrants(
-      await asOwn(round, base, steps, false),
-      checks.flatMap((check) => check?.grants ?? []),
-    );
+    return withGrants(await asOwn(round, base, steps, false), await queuedGrants(round, proposal));
   };
   const push: Push = {
     updates: [{ branch: base, old, tip: merged.commit }],

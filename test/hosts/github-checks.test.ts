@@ -192,6 +192,15 @@ describe.concurrent("a merge group", () => {
     });
   });
 
+  test("is judged again when its pull request is labelled in the queue", async () => {
+    const repo = await fleet(RESTRICTED);
+    const pull = await repo.propose(ONCALL, cart("1.0.0"));
+    const group = await pull.enqueue("oncall");
+    expect(await repo.check(group.head)).toMatchObject(red("downgrade"));
+    await pull.label("oncall");
+    expect(await repo.check(group.head)).toMatchObject(GREEN);
+  });
+
   test("keeps a label's rollback, and a person's policy change, when the queue's bot lands them", async () => {
     const repo = await fleet(RESTRICTED);
     const pull = await repo.propose(ONCALL, { ...cart("1.0.0"), ".highwater.yaml": `${RESTRICTED.policy}flap: 5m\n` });

@@ -53,7 +53,7 @@ function collect(root: Node, source: Source, context: Context, kind: string): Re
     if (site.node.kind === "scalar") {
       if (mayEmbed(site) && !claimed.has(site.node) && collectEmbedded(reading, site, source, context))
         versions.add(site.node);
-      if (versions.size > 0 && versions.has(site.node) && isReadTwice(site)) reading.entangled = true;
+      if (versions.size > 0 && versions.has(site.node) && isReadTwice(site.node, site)) reading.entangled = true;
     }
     // One in a scalar is a patch or a sample, not the policy itself.
     const policy = source.level === 0 ? imagePolicyAt(site) : undefined;
@@ -69,8 +69,8 @@ function collect(root: Node, source: Source, context: Context, kind: string): Re
   return reading;
 }
 
-function isReadTwice({ node, key, document }: Site): boolean {
-  return node.kind === "scalar" && (node.shared === true || NAMING_KEY.test(key) || isImagePolicy(document.root));
+function isReadTwice({ shared }: Scalar, { key, document }: Site): boolean {
+  return shared === true || NAMING_KEY.test(key) || isImagePolicy(document.root);
 }
 
 /** Whether the scalar's text held any pins. */

@@ -1,10 +1,10 @@
 import { type Assignment, assemble } from "../assemble.ts";
 import type { Site } from "../sites.ts";
 import { type Node, scalarAt } from "../tree.ts";
-import type { Shape } from "./shape.ts";
+import type { FoldedTree } from "./shape.ts";
 
 /** Argo CD's `helm.parameters`, read as the values that its rows set. */
-export const helmParameters: Shape = {
+export const helmParameters: FoldedTree = {
   trace: /\.tag\b|name["']?:\s*["']?tag\b/,
   unfold({ node, key, parent }: Site): Node | undefined {
     if (node.kind !== "list" || key !== "parameters" || parent?.key !== "helm") return undefined;

@@ -10,12 +10,10 @@ import { jsonPatch } from "./json-patch.ts";
 import { kustomizeImage } from "./kustomize-image.ts";
 import { ociRepository } from "./oci-repository.ts";
 import { ownMarker } from "./own-marker.ts";
-import type { Shape } from "./shape.ts";
+import type { FoldedTree, Shape } from "./shape.ts";
 
 /** A scalar goes to the first shape that wants it: at an outer node before an inner one, then in this order. */
 const SHAPES: readonly Shape[] = [
-  helmParameters,
-  jsonPatch,
   ociRepository,
   argoImage,
   kustomizeImage,
@@ -25,21 +23,21 @@ const SHAPES: readonly Shape[] = [
   fluxMarker,
   ownMarker,
 ];
+const FOLDED_TREES: readonly FoldedTree[] = [helmParameters, jsonPatch];
 
-function findersAt(kind: Node["kind"]): NonNullable<Shape["find"]>[] {
-  return SHAPES.flatMap(({ find, startsAt }) => (find && startsAt === kind ? find : []));
+function findersAt(kind: Node["kind"]): Shape["find"][] {
+  return SHAPES.filter(({ startsAt }) => startsAt === kind).map(({ find }) => find);
 }
 
 export const FINDERS = { map: findersAt("map"), list: findersAt("list"), scalar: findersAt("scalar") };
-const UNFOLDERS = SHAPES.flatMap(({ unfold }) => unfold ?? []);
 
 export function unfold(site: Site): Node {
   if (site.node.kind !== "list") return site.node;
-  for (const unfolder of UNFOLDERS) {
-    const node = unfolder(site);
+  for (const folded of FOLDED_TREES) {
+    const node = folded.unfold(site);
     if (node) return node;
   }
   return site.node;
 }
 
-export const PIN_TRACE = new RegExp(SHAPES.map((shape) => shape.trace.source).join("|"), "i");
+export const PIN_TRACE = new RegExp([...FOLDED_TREES, ...SHAPES].map(({ trace }) => trace.source).join("|"), "i");

@@ -1,10 +1,10 @@
 import { type Assignment, assemble } from "../assemble.ts";
 import type { Site } from "../sites.ts";
 import { child, type Node, scalarAt } from "../tree.ts";
-import type { Shape } from "./shape.ts";
+import type { FoldedTree } from "./shape.ts";
 
 /** The operations of a JSON 6902 patch, read as the fields that they set. */
-export const jsonPatch: Shape = {
+export const jsonPatch: FoldedTree = {
   trace: /\/tag\b/,
   unfold({ node }: Site): Node | undefined {
     if (node.kind !== "list" || node.items.length === 0 || !node.items.every(isOperation)) return undefined;

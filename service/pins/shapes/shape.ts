@@ -22,11 +22,15 @@ export interface Shape {
   /** Matches, in any case, every text that holds this shape. Other text is not parsed. */
   trace: RegExp;
   /** The only kind of node that `find` is asked about. */
-  startsAt?: Node["kind"];
+  startsAt: Node["kind"];
   /** The pins that start at this node. */
-  find?(site: Site): Found[];
+  find(site: Site): Found[];
+}
+
+/** One way of writing a tree as a list. */
+export interface FoldedTree extends Pick<Shape, "trace"> {
   /** The tree that this list stands for, which the shapes then read in its stead. */
-  unfold?(site: Site): Node | undefined;
+  unfold(site: Site): Node | undefined;
 }
 
 export type Pieces = Pick<Found, "tag" | "digest">;

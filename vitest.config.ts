@@ -1,15 +1,20 @@
 import { defineConfig } from "vitest/config";
 
-// Most tests start real git and a real service, and share few cores.
-const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+const UNIT = ["test/core/**/*.test.ts", "test/**/*.unit.test.ts"];
+const HOSTS = ["test/**/*.hosts.test.ts"];
+
+// These start real git and a real service, and share few cores.
+const endToEnd = { globalSetup: "test/support/build.ts", testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { name: "core", include: ["test/**/*.test.ts"], exclude: ["test/hosts/**"], ...timeouts } },
+      // Pure: no git, no server and no build.
+      { test: { name: "unit", include: UNIT, testTimeout: 60_000 } },
+      { test: { name: "git", include: ["test/**/*.test.ts"], exclude: [...UNIT, ...HOSTS], ...endToEnd } },
       // These need more than Node and git. They fail, and never skip, when something is missing.
-      { test: { name: "hosts", include: ["test/hosts/**/*.test.ts"], ...timeouts } },
+      { test: { name: "hosts", include: HOSTS, ...endToEnd } },
     ],
   },
 });

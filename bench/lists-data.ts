@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Database } from "../service/store/database.ts";
-import { type NewDecision, saveDecision } from "../service/store/decision-store.ts";
-import { idOf, pinId } from "../service/store/ids.ts";
+import type { Database } from "../service/infra/store/database.ts";
+import { type NewDecision, saveDecision } from "../service/infra/store/decision-store.ts";
+import { idOf, pinId } from "../service/infra/store/ids.ts";
 import { at } from "./support.ts";
 
 type Finding = NewDecision["findings"][number];

@@ -1,7 +1,7 @@
 // Times the API's lists over HTTP, on a service that holds many decisions.
-import { readSecret } from "../service/auth/secret.ts";
-import { type Grant, mintToken } from "../service/auth/tokens.ts";
-import { openDatabase } from "../service/store/database.ts";
+import { readSecret } from "../service/infra/auth/secret.ts";
+import { type Grant, mintToken } from "../service/infra/auth/tokens.ts";
+import { openDatabase } from "../service/infra/store/database.ts";
 import { fill, REPOSITORIES, SPAN_MS } from "./lists-data.ts";
 import { at, median, newDataFolder, type Options, type Row, row, startService } from "./support.ts";
 

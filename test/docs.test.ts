@@ -1,14 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
-// The step reader starts workers, which run only from the build.
-import { Ledger } from "../dist/history/ledger.js";
-import { mainline } from "../dist/history/mainline.js";
-import { policyInForce } from "../dist/history/policy-in-force.js";
-import { asPushed } from "../dist/history/step.js";
-import { withRepository } from "../dist/local/local-repository.js";
-import { RULE_IDS, verdictOf } from "../dist/rules/finding.js";
-import { judgePush } from "../dist/rules/judge.js";
+import { mainline } from "../service/app/history/mainline.ts";
+import { withRepository } from "../service/cli/local/local-repository.ts";
+import { RULE_IDS, verdictOf } from "../service/core/judge/finding.ts";
+import { judgePush } from "../service/core/judge/judge.ts";
+import { Ledger } from "../service/core/ledger/ledger.ts";
+import { asPushed } from "../service/core/ledger/step.ts";
+import { policyInForce } from "../service/core/policy-file/in-force.ts";
 import { ROOT } from "./support/process.ts";
 import { Repo } from "./support/repo.ts";
 

@@ -1,14 +1,13 @@
 // What action.yml runs: `check`, with its arguments taken from the workflow's event.
 import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { messageOf, UserError } from "../errors.ts";
-import { contains } from "../git/ancestry.ts";
-import { findGitDir } from "../git/locate.ts";
-import { git } from "../git/run.ts";
-import { decide, type Label, type Question, report } from "./check.ts";
-import { Origin } from "./check-action-origin.ts";
-import { HostRecord, isRollbackLabel } from "./check-action-record.ts";
-import type { CheckResult } from "./check-formats/result.ts";
+import { messageOf, UserError } from "../core/errors.ts";
+import { findGitDir, hasAncestor } from "../infra/git/revisions.ts";
+import { git } from "../infra/git/run.ts";
+import { HostRecord, isRollbackLabel } from "./check/action-activity.ts";
+import { OriginRemote } from "./check/action-origin.ts";
+import { type CheckRequest, type Label, printCheck, runCheck } from "./check/check.ts";
+import type { CheckResult } from "./check/result.ts";
 
 const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/);
 const named = z.object({ name: z.string() });
@@ -29,11 +28,11 @@ const BRINGS_COMMITS = ["opened", "reopened", "synchronize"];
 
 interface Job {
   directory: string;
-  origin: Origin;
+  origin: OriginRemote;
   record: HostRecord;
 }
 
-type Subject = Question & { base: string; head: string };
+type Subject = CheckRequest & { base: string; head: string };
 
 function variable(name: string): string {
   const value = process.env[name];
@@ -52,7 +51,12 @@ function readEvent<T>(schema: z.ZodType<T>): T {
 }
 
 /** Gives the base's present commit, which may be newer than the event's and the checkout's. */
-async function fetchBoth(origin: Origin, tips: Map<string, string>, branch: string, head: string): Promise<string> {
+async function fetchBoth(
+  origin: OriginRemote,
+  tips: Map<string, string>,
+  branch: string,
+  head: string,
+): Promise<string> {
   const base = tips.get(branch);
   if (!base) throw new UserError(`The branch ${branch} does not exist in "origin". Check what the job checks out.`);
   await origin.fetch(base);
@@ -80,7 +84,7 @@ async function mergeGroup({ directory, origin, record }: Job): Promise<Subject> 
   const base = await fetchBoth(origin, tips, branch, head);
   const labels: Label[] = [];
   // A group that lacks the base is judged as one merge, in which its pull requests cannot be told apart.
-  if (await contains(directory, head, base)) {
+  if (await hasAncestor(directory, head, base)) {
     const commits = await git(directory, ["rev-list", "--first-parent", "--reverse", `${base}..${head}`, "--"]);
     const pulls = queuedPulls(tips, branch);
     let own: string[] = [];
@@ -117,11 +121,11 @@ async function decideEvent(): Promise<CheckResult> {
     throw new UserError(`${messageOf(error)} Run actions/checkout first, with "fetch-depth: 0".`);
   });
   const token = process.env.HIGHWATER_JOB_TOKEN;
-  const origin = new Origin(directory, variable("GITHUB_SERVER_URL"), token);
+  const origin = new OriginRemote(directory, variable("GITHUB_SERVER_URL"), token);
   const record = new HostRecord(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token);
   const subject = await (event === "pull_request" ? pullRequest : mergeGroup)({ directory, origin, record });
-  const result = await decide(subject.base, subject.head, subject);
+  const result = await runCheck(subject.base, subject.head, subject);
   return { ...result, warnings: [...result.warnings, ...record.warnings] };
 }
 
-process.exitCode = await report(decideEvent(), "github");
+process.exitCode = await printCheck(decideEvent(), "github");

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { codeOf, messageOf, UserError } from "../errors.ts";
-import { VERSION } from "../package.ts";
-import { printable } from "../report/printable.ts";
+import { codeOf, messageOf, UserError } from "../core/errors.ts";
+import { printable } from "../core/format/text.ts";
+import { VERSION } from "../infra/process.ts";
 import { addHostCommands } from "./commands/host.ts";
 import { addLocalCommands } from "./commands/local.ts";
 import { addRemoteCommands } from "./commands/remote.ts";

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { BUNDLE_HOSTS } from "../../bundle/bundle.ts";
-import { HOST_NAMES } from "../../install/layout.ts";
-import { DEFAULT_DEADLINE_SECONDS } from "../../limits.ts";
+import { DEFAULT_DEADLINE_SECONDS } from "../../core/limits.ts";
+import { BUNDLE_HOSTS } from "../setup/bundle/bundle.ts";
+import { HOST_NAMES } from "../setup/hook/layout.ts";
 import { durationSetting, exitWith, formatOption, repeated, setting } from "./options.ts";
 import { withGitHubOptions } from "./service.ts";
 
@@ -42,19 +42,21 @@ export function addHostCommands(program: Command): void {
   withHookOptions(onPath("install", "install the hook, and send the history"))
     .option("--push-url <url>", "where the service pushes for salvage and intake; with --all, has {repository} in it")
     .addOption(adminTokenSetting())
-    .action(exitWith(async (path, options) => (await import("../install.ts")).install(path, options)));
+    .action(exitWith(async (path, options) => (await import("../setup/install.ts")).install(path, options)));
   withHookOptions(program.command("bundle").description("write the hook for a host that has no Node"))
     .addOption(new Option("--host <kind>", "what to write it for").choices(BUNDLE_HOSTS).makeOptionMandatory())
     .option("--out <path>", "the file or folder to write (default: standard output)")
     .option("--merge <tar>", "for gitlab: the repository's present custom_hooks, to keep")
     .option("--token-file <path>", "leave the token out; the hook reads it from this path on the host")
-    .action(exitWith(async (options) => (await import("../bundle.ts")).bundle(options)));
+    .action(exitWith(async (options) => (await import("../setup/bundle.ts")).bundle(options)));
   program
     .command("github-app-link")
     .description("print a link to GitHub's form for a new App, filled in")
     .argument("<service-url>", "where GitHub reaches the service")
     .argument("<owner-url>", "https://github.com/ORGANIZATION or, for a personal account, https://github.com")
-    .action(exitWith(async (service, owner) => (await import("../github-app-link.ts")).githubAppLink(service, owner)));
+    .action(
+      exitWith(async (service, owner) => (await import("../setup/github-app-link.ts")).githubAppLink(service, owner)),
+    );
   program
     .command("push-url")
     .description("set where the service pushes for salvage and intake")
@@ -67,9 +69,9 @@ export function addHostCommands(program: Command): void {
     .addOption(setting("--data <dir>", "the service's data folder, to mint a token from its secret"))
     .addOption(setting("--secret-file <file>", "the service's secret, to mint a token from"))
     .option("--ca-file <file>", "CA certificate of the service, if it is a private one")
-    .action(exitWith(async (url, options) => (await import("../push-url.ts")).pushUrl(url, options)));
+    .action(exitWith(async (url, options) => (await import("../setup/push-url.ts")).pushUrl(url, options)));
   onPath("uninstall", "remove the hook, and put back what was there").action(
-    exitWith(async (path, options) => (await import("../install.ts")).uninstall(path, options)),
+    exitWith(async (path, options) => (await import("../setup/install.ts")).uninstall(path, options)),
   );
   withGitHubOptions(withTargetOptions(program.command("doctor")))
     .description("check the install, and that a downgrade would be refused")
@@ -77,8 +79,8 @@ export function addHostCommands(program: Command): void {
     .option("--github <owner/repo>", "check the App and the branch protection of this repository on GitHub")
     .option("--branch <name>", "with --github: only this branch (default: every guarded one)")
     .addOption(formatOption("text", "json"))
-    .action(exitWith(async (path, options) => (await import("../doctor.ts")).doctor(path, options)));
+    .action(exitWith(async (path, options) => (await import("../setup/doctor.ts")).doctor(path, options)));
   onPath("sync", "send the history again, outside any deadline").action(
-    exitWith(async (path, options) => (await import("../install.ts")).sync(path, options)),
+    exitWith(async (path, options) => (await import("../setup/install.ts")).sync(path, options)),
   );
 }

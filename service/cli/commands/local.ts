@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { CHECK_FORMATS } from "../check-formats/formats.ts";
+import { CHECK_FORMATS } from "../check/formats.ts";
 import { directoryOption, exitWith, formatOption } from "./options.ts";
 
 /** Commands that need no service. */
@@ -8,7 +8,7 @@ export function addLocalCommands(program: Command): void {
     .command("demo")
     .description("race two clusters in a temporary folder, without the gate and then with it")
     .option("--serve", "then leave the service running, and print a link to its web page")
-    .action(exitWith(async (options) => (await import("../demo.ts")).demo(options)));
+    .action(exitWith(async (options) => (await import("../demo/demo.ts")).demo(options)));
 
   program
     .command("replay")
@@ -17,7 +17,7 @@ export function addLocalCommands(program: Command): void {
     .addOption(directoryOption())
     .option("--policy <file>", "try this policy in place of the repository's")
     .addOption(formatOption("text", "jsonl"))
-    .action(exitWith(async (branch, options) => (await import("../replay.ts")).replay(branch, options)));
+    .action(exitWith(async (branch, options) => (await import("../reports/replay.ts")).replay(branch, options)));
 
   program
     .command("check")
@@ -30,7 +30,7 @@ export function addLocalCommands(program: Command): void {
     .option("--rollback-by <name>", "who added the rollback label, which counts if rollbackBy admits them")
     .option("--pusher <name>", "who would push it (default: unknown)")
     .option("--rollback <reason>", "declare all of it a rollback, as git push -o rollback=<reason> does")
-    .action(exitWith(async (base, head, options) => (await import("../check.ts")).check(base, head, options)));
+    .action(exitWith(async (base, head, options) => (await import("../check/check.ts")).check(base, head, options)));
 
   program
     .command("pins")
@@ -38,7 +38,7 @@ export function addLocalCommands(program: Command): void {
     .argument("[rev]", "default: the branch that HEAD names")
     .addOption(directoryOption())
     .addOption(formatOption("text", "json"))
-    .action(exitWith(async (revision, options) => (await import("../pins.ts")).pins(revision, options)));
+    .action(exitWith(async (revision, options) => (await import("../reports/pins.ts")).pins(revision, options)));
 
   program
     .command("explain")
@@ -47,7 +47,9 @@ export function addLocalCommands(program: Command): void {
     .argument("[rev]", "default: the branch that HEAD names")
     .addOption(directoryOption())
     .option("--all", "show the whole history, not only recent changes")
-    .action(exitWith(async (name, rev, options) => (await import("../explain.ts")).explain(name, rev, options)));
+    .action(
+      exitWith(async (name, rev, options) => (await import("../reports/explain.ts")).explain(name, rev, options)),
+    );
 
   program
     .command("init")
@@ -55,19 +57,19 @@ export function addLocalCommands(program: Command): void {
     .addOption(directoryOption())
     .option("--stdout", "print it, as for a bare repository, and write no file")
     .option("--force", "replace the policy file that is there")
-    .action(exitWith(async (options) => (await import("../init.ts")).init(options)));
+    .action(exitWith(async (options) => (await import("../reports/init.ts")).init(options)));
 
   program
     .command("compare")
     .description("print the order of two tags, or of each tab-separated pair on standard input")
     .argument("[old]")
     .argument("[new]")
-    .action(exitWith(async (from, to) => (await import("../compare.ts")).compare(from, to)));
+    .action(exitWith(async (from, to) => (await import("../local/compare.ts")).compare(from, to)));
 
   program
     .command("validate")
     .description("check a policy file")
     .argument("[file]", "default: .highwater.yaml")
     .addOption(directoryOption())
-    .action(exitWith(async (file, options) => (await import("../validate.ts")).validate(file, options)));
+    .action(exitWith(async (file, options) => (await import("../local/validate.ts")).validate(file, options)));
 }

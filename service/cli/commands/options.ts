@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../../policy/duration.ts";
+import { parseDuration } from "../../core/policy/duration.ts";
 
 /** An option that can also be set as `HIGHWATER_` and its name. */
 export function setting(flags: string, description: string): Option {
@@ -8,10 +8,10 @@ export function setting(flags: string, description: string): Option {
 }
 
 export function durationSetting(flags: string, description: string, fallback: string): Option {
-  return setting(flags, description).argParser(duration).default(duration(fallback), fallback);
+  return setting(flags, description).argParser(durationArgument).default(durationArgument(fallback), fallback);
 }
 
-export function duration(text: string): number {
+export function durationArgument(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds && Number.isFinite(milliseconds)) return milliseconds;
   throw new InvalidArgumentError("Give a duration such as 4s, 10m or 30d.");

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../../policy/duration.ts";
-import { RULE_IDS } from "../../rules/finding.ts";
+import { RULE_IDS } from "../../core/judge/finding.ts";
+import { parseDuration } from "../../core/policy/duration.ts";
 import { exitWith, formatOption, httpUrl, setting } from "./options.ts";
 
 export const DEFAULT_URL = "http://127.0.0.1:8470";
@@ -45,12 +45,12 @@ export function addRemoteCommands(program: Command): void {
       .option("--since <time>", "a time, or how long ago, such as 2h", moment)
       .option("--until <time>", "likewise", moment)
       .option("-n, --limit <count>", "the most decisions to list", positive, 20),
-  ).action(exitWith(async (id, options) => (await import("../log.ts")).log(id, options)));
+  ).action(exitWith(async (id, options) => (await import("../remote/log.ts")).log(id, options)));
 
   withSourceOptions(
     program
       .command("status")
       .description("show what needs attention, and the repositories and writers")
       .option("--repository <name>", "only this repository"),
-  ).action(exitWith(async (options) => (await import("../status.ts")).status(options)));
+  ).action(exitWith(async (options) => (await import("../remote/status.ts")).status(options)));
 }

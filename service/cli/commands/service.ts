@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { DEFAULT_REQUESTS_PER_MINUTE } from "../../limits.ts";
-import { byteSize, duration, exitWith, httpUrl, positiveCount, setting } from "./options.ts";
+import { DEFAULT_REQUESTS_PER_MINUTE } from "../../core/limits.ts";
+import { byteSize, durationArgument, exitWith, httpUrl, positiveCount, setting } from "./options.ts";
 
 export function withGitHubOptions(command: Command): Command {
   return command
@@ -27,7 +27,9 @@ export function addServiceCommands(program: Command): void {
         .argParser(positiveCount)
         .default(DEFAULT_REQUESTS_PER_MINUTE),
     )
-    .addOption(setting("--prune-every <duration>", "how often mirrors are pruned (default: 1h)").argParser(duration))
+    .addOption(
+      setting("--prune-every <duration>", "how often mirrors are pruned (default: 1h)").argParser(durationArgument),
+    )
     .addOption(
       setting("--log-level <level>", "least level to log")
         .choices(["debug", "info", "warn", "error", "silent"])
@@ -39,29 +41,33 @@ export function addServiceCommands(program: Command): void {
     .addOption(setting("--notify-url <url>", "where to post alerts, such as a Slack webhook").argParser(httpUrl))
     .addOption(setting("--notify-secret-file <file>", 'key that signs notifications (default: see "notify-key")'))
     .addOption(
-      setting("--notify-timeout <duration>", "how long --notify-url has to answer (default: 10s)").argParser(duration),
+      setting("--notify-timeout <duration>", "how long --notify-url has to answer (default: 10s)").argParser(
+        durationArgument,
+      ),
     )
     .addOption(setting("--private-metrics", "make /metrics need a viewer token for all repositories"))
     .addOption(
       setting("--stuck-after <duration>", "how long a writer is refused before it is stuck (default: 10m)").argParser(
-        duration,
+        durationArgument,
       ),
     )
     .addOption(
       setting("--quiet-after <duration>", "the least silence after which a writer is quiet (default: 6h)").argParser(
-        duration,
+        durationArgument,
       ),
     )
     .addOption(
       setting("--retention <duration>", "how long decisions and cleared alerts are kept (default: 90d)").argParser(
-        duration,
+        durationArgument,
       ),
     )
     .addOption(setting("--github-webhook-secret <secret>", "the App's webhook secret; better set as the variable"))
     .addOption(
-      setting("--github-sweep <duration>", "how often to look for lost deliveries (default: 5m)").argParser(duration),
+      setting("--github-sweep <duration>", "how often to look for lost deliveries (default: 5m)").argParser(
+        durationArgument,
+      ),
     )
-    .action(exitWith(async (options) => (await import("../serve.ts")).serve(options)));
+    .action(exitWith(async (options) => (await import("../admin/serve.ts")).serve(options)));
 
   program
     .command("notify-key")
@@ -69,7 +75,7 @@ export function addServiceCommands(program: Command): void {
     .addOption(setting("--data <dir>", "the service's data folder"))
     .addOption(setting("--secret-file <file>", "the service's secret"))
     .addOption(setting("--notify-secret-file <file>", "the service's own key for notifications, if it has one"))
-    .action(exitWith(async (options) => (await import("../notify-key.ts")).printNotifyKey(options)));
+    .action(exitWith(async (options) => (await import("../admin/secrets.ts")).printNotifyKey(options)));
 
   program
     .command("token")
@@ -84,10 +90,10 @@ export function addServiceCommands(program: Command): void {
     )
     .option("--repository <name>", "the one repository that the token is for")
     .option("--host <name>", "a name for the git host, all of whose repositories the token is for")
-    .option("--expires <duration>", "how long the token lasts (default: until it is revoked)", duration)
+    .option("--expires <duration>", "how long the token lasts (default: until it is revoked)", durationArgument)
     .option("--revoke <token-or-id>", "revoke this token")
     .addOption(setting("--database <url>", "the service's database, for --revoke"))
     .addOption(setting("--data <dir>", "the service's data folder"))
     .addOption(setting("--secret-file <file>", "the service's secret"))
-    .action(exitWith(async (options) => (await import("../token.ts")).token(options)));
+    .action(exitWith(async (options) => (await import("../admin/secrets.ts")).token(options)));
 }

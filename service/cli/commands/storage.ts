@@ -9,7 +9,7 @@ export function addStorageCommands(program: Command): void {
     .argument("<folder>", "a new folder to write")
     .addOption(setting("--data <dir>", "the service's data folder"))
     .addOption(setting("--database <url>", "sqlite:PATH, if it is not in the data folder"))
-    .action(exitWith(async (folder, options) => (await import("../backup.ts")).backup(folder, options)));
+    .action(exitWith(async (folder, options) => (await import("../admin/backup.ts")).backup(folder, options)));
 
   program
     .command("move-database")
@@ -17,7 +17,7 @@ export function addStorageCommands(program: Command): void {
     .addOption(setting("--data <dir>", "the service's data folder"))
     .option("--from <url>", "sqlite:PATH, if it is not in the data folder")
     .addOption(setting("--to <url>", "postgres://...").makeOptionMandatory())
-    .action(exitWith(async (options) => (await import("../move-database.ts")).moveDatabase(options)));
+    .action(exitWith(async (options) => (await import("../admin/move-database.ts")).moveDatabase(options)));
 
   program
     .command("adopt-secret")
@@ -25,5 +25,5 @@ export function addStorageCommands(program: Command): void {
     .addOption(setting("--database <url>", "postgres://...").makeOptionMandatory())
     .addOption(setting("--secret-file <file>", "the new secret"))
     .addOption(setting("--data <dir>", "a data folder that holds the new secret"))
-    .action(exitWith(async (options) => (await import("../adopt-secret.ts")).adopt(options)));
+    .action(exitWith(async (options) => (await import("../admin/secrets.ts")).adopt(options)));
 }

@@ -1,0 +1,47 @@
+import { printable } from "../../core/format/text.ts";
+import type { Alert } from "../../infra/store/alert-store.ts";
+import { type AlertView, alertView } from "../queries/alerts.ts";
+
+/** The JSON form is public: add fields, but change none. */
+export interface Notification extends Omit<AlertView, "event"> {
+  event: Alert["event"] | `${Alert["event"]}-cleared`;
+  /** The alert's id, which its raise and its clear share. */
+  alert: string;
+  /** The alert's own words, not made safe for chat. */
+  message: string;
+  link: string | null;
+  /** Asks Slack to make no links of its own. */
+  parse: "none";
+}
+
+/** Mattermost splits a post at 4,000 characters at the least, which would cut the code block open. */
+const MAX_CHAT_LENGTH = 3000;
+const LOOK_ALIKES: Record<string, string> = { "<": "‹", ">": "›", "`": "ʼ" };
+
+/**
+ * Slack and Mattermost share no escape, but both show a code block as it is. What either would still act on there is
+ * swapped for a look-alike, or broken by a zero-width space.
+ */
+export function chatText(text: string): string {
+  const safe = printable(text)
+    .replaceAll(" -> ", " → ")
+    .replace(/[<>`]/g, (character) => LOOK_ALIKES[character] ?? "")
+    .replace(/@|&(?=[\w#])|:(?=\/\/)|(?<=www)\.|\](?=\()/gi, "$&\u200b");
+  const characters = Array.from(safe);
+  const shown = characters.length > MAX_CHAT_LENGTH ? `${characters.slice(0, MAX_CHAT_LENGTH).join("")}...` : safe;
+  return `\`\`\`\n${shown}\n\`\`\``;
+}
+
+export function notificationOf(
+  alert: Alert,
+  isClear: boolean,
+  linkTo: (path: string) => string | undefined,
+): Notification {
+  const view = alertView(isClear ? alert : { ...alert, cleared: undefined });
+  const event = isClear ? (`${alert.event}-cleared` as const) : alert.event;
+  const message = (isClear && alert.clearedText) || alert.text;
+  const link = linkTo(view.decision ? `/decisions/${view.decision}` : "/") ?? null;
+  const lines = [`Highwater: ${event}`, chatText(`${alert.repository}: ${message}`), ...(link ? [link] : [])];
+  const id = isClear ? `${alert.id}-cleared` : alert.id;
+  return { ...view, id, event, text: lines.join("\n"), alert: alert.id, message, link, parse: "none" };
+}

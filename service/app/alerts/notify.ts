@@ -1,0 +1,88 @@
+import { unescape as percentDecoded } from "node:querystring";
+import { codeOf } from "../../core/errors.ts";
+import { type KeyOptions, notifyKey, signature } from "../../infra/auth/notify-key.ts";
+import { RetryAt } from "../../infra/jobs/jobs.ts";
+import { VERSION } from "../../infra/process.ts";
+import { alertOf, NOTIFY_JOB } from "../../infra/store/alert-store.ts";
+import type { Gate } from "../gate/gate.ts";
+import { notificationOf } from "./notification.ts";
+
+export interface NotifyOptions extends KeyOptions {
+  notifyUrl?: string;
+  notifyTimeout?: number;
+}
+
+const TIMEOUT_MS = 10_000;
+/** About three days at the longest pause, so a target that is down for a weekend loses nothing. */
+const MAX_FAILURES = 900;
+const RAISED = 1;
+const CLEARED = 2;
+
+export function startNotifying(gate: Gate, options: NotifyOptions): void {
+  const { notifyUrl: url, notifyTimeout: timeout = TIMEOUT_MS } = options;
+  const target = url === undefined ? undefined : { url, timeout, key: notifyKey(options) };
+  gate.jobs.define({
+    name: NOTIFY_JOB,
+    concurrency: 2,
+    maxFailures: MAX_FAILURES,
+    async run({ key }): Promise<undefined> {
+      if (target) await deliver(gate, target, key);
+      else gate.log.warn({ alert: key }, "dropped a pending notification, since --notify-url is no longer set");
+    },
+  });
+}
+
+/** Sends what is still owed of one alert: its raise, then its clear. */
+async function deliver(gate: Gate, target: NotifyTarget, id: string): Promise<void> {
+  const { database, metrics } = gate;
+  const row = await database.selectFrom("alerts").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!row) return;
+  const owed = row.cleared === null ? RAISED : CLEARED;
+  for (let sent = row.sent + 1; sent <= owed; sent++) {
+    const notification = notificationOf(alertOf(row), sent === CLEARED, (path) => gate.link(path));
+    await post(target, JSON.stringify(notification)).catch((error) => {
+      metrics.notifications.inc({ outcome: "failed" });
+      throw error;
+    });
+    await database.updateTable("alerts").set({ sent }).where("id", "=", id).execute();
+    metrics.notifications.inc({ outcome: "delivered" });
+  }
+}
+
+export interface NotifyTarget {
+  url: string;
+  key: string;
+  timeout: number;
+}
+
+const LONGEST_PAUSE_SECONDS = 3600;
+
+/** Throws unless the target answers 2xx. No error names the URL, which is a secret. */
+export async function post({ url, key, timeout }: NotifyTarget, body: string): Promise<void> {
+  const address = new URL(url);
+  const headers = new Headers({
+    "content-type": "application/json",
+    "user-agent": `highwater/${VERSION}`,
+    "x-highwater-signature-256": signature(key, body),
+  });
+  // fetch takes no credentials in a URL.
+  if (address.username || address.password) {
+    const credentials = Buffer.from(percentDecoded(`${address.username}:${address.password}`));
+    headers.set("authorization", `Basic ${credentials.toString("base64")}`);
+    Object.assign(address, { username: "", password: "" });
+  }
+  const signal = AbortSignal.timeout(timeout);
+  const response = await fetch(address, { method: "POST", headers, body, signal, redirect: "manual" }).catch(
+    (error) => {
+      const cause = signal.aborted ? `no answer in ${timeout} ms` : (codeOf(error.cause) ?? "the request failed");
+      throw new Error(`Cannot reach --notify-url (${cause}).`);
+    },
+  );
+  await response.body?.cancel().catch(() => {});
+  if (response.ok) return;
+  const { status } = response;
+  const message = `--notify-url answered ${status}.${status < 400 ? " Redirects are not followed." : ""}`;
+  const pause = Number(response.headers.get("retry-after"));
+  if (status !== 429 || !(pause >= 1)) throw new Error(message);
+  throw new RetryAt(message, Date.now() + Math.ceil(Math.min(pause, LONGEST_PAUSE_SECONDS)) * 1000);
+}

@@ -1,0 +1,104 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
+import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
+import { isIgnored } from "../../core/policy/settings.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { pinId } from "../../infra/store/ids.ts";
+import type { Tables } from "../../infra/store/schema.ts";
+
+/** Stands for "no clock ends it", which a database's integers cannot say. */
+export const NO_END = Number.MAX_SAFE_INTEGER;
+const ROWS_AT_ONCE = 50;
+
+export interface HoldRow {
+  value: string;
+  since: number;
+  until: number;
+  commit: string;
+  by: string;
+  reason?: string;
+}
+
+export interface WatchedBranch {
+  database: Database;
+  repository: string;
+  branch: string;
+  ledger: Ledger;
+  policy: Policy;
+}
+
+/** The holds that can still refuse something. One below a newer floor, or on the current value, cannot. */
+export function activeHolds({ holds, order, event: { pin } }: PinStatus): HoldRow[] {
+  return holds
+    .filter(({ kind, value }) => kind === "value" || (value !== pin.tag && order.compare(pin.tag, value) !== "down"))
+    .map(({ value, until, rollback: { step, declared } }) => ({
+      value,
+      since: step.time,
+      until: Math.min(until, NO_END),
+      commit: step.commit,
+      by: writerLabel(step.writer),
+      reason: declared,
+    }));
+}
+
+function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: PinEvent): Tables["pins"] {
+  const standing = pinStatusOf(ledger, policy, event, Date.now());
+  const { file, key, line, image, tag, digest } = event.pin;
+  const holds = activeHolds(standing);
+  return {
+    id: pinId(repository, branch, file, key),
+    repository,
+    branch,
+    file,
+    key,
+    line,
+    image,
+    tag,
+    digest,
+    floor: standing.floor?.pin.tag ?? null,
+    below_floor: Number(standing.isBelowFloor),
+    held_until: holds.length > 0 ? holds.reduce((latest, { until }) => Math.max(latest, until), 0) : null,
+    holds: JSON.stringify(holds),
+    changed: event.step.time,
+    writer: writerLabel(event.step.writer),
+  };
+}
+
+/** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, every row is made again. */
+export async function updatePinTable(at: WatchedBranch, entries: LedgerEntry[] | undefined): Promise<void> {
+  const { database, repository, branch, ledger, policy } = at;
+  const rows = database
+    .selectFrom("pins")
+    .select(["file", "key"])
+    .where((where) => where.and({ repository, branch }));
+  const places = entries
+    ? entries.flatMap(({ step }) => step.changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()))
+    : [...(await rows.execute()), ...ledger.latestEvents().map(({ pin }) => pin)];
+  // An ImagePolicy can end a hold on a pin that did not change.
+  if (entries?.some(({ step }) => step.imagePolicies))
+    places.push(...(await rows.where("held_until", "is not", null).execute()));
+  const byId = [...new Map(places.map((place) => [pinId(repository, branch, place.file, place.key), place]))];
+
+  for (let start = 0; start < byId.length; start += ROWS_AT_ONCE) {
+    const part = byId.slice(start, start + ROWS_AT_ONCE);
+    const fresh = part.flatMap(([, place]) => {
+      const event = ledger.latest(place);
+      const isShown = event && !event.deleted && (event.pin.tag || event.pin.digest) && !isIgnored(policy, place.file);
+      return isShown ? [rowOf(at, event)] : [];
+    });
+    await database.transaction().execute(async (transaction) => {
+      await transaction
+        .deleteFrom("pins")
+        .where(
+          "id",
+          "in",
+          part.map(([id]) => id),
+        )
+        .execute();
+      if (fresh.length > 0) await transaction.insertInto("pins").values(fresh).execute();
+    });
+    await nextTurn();
+  }
+}

@@ -1,0 +1,149 @@
+import { isDeclared } from "../../core/judge/apply-rules.ts";
+import type { PassingChange } from "../../core/judge/finding.ts";
+import { judgeEntry } from "../../core/judge/judge.ts";
+import type { LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
+import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
+import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
+import { formatDuration } from "../../core/policy/duration.ts";
+import { isIgnored } from "../../core/policy/settings.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
+import { shortId } from "../../core/rules/rule.ts";
+import type { Alert, NewAlert } from "../../infra/store/alert-store.ts";
+import { activeHolds, type HoldRow, NO_END, type WatchedBranch } from "./pin-table.ts";
+import type { ExpiringAlert } from "./stuck.ts";
+import { distinctChanges, listOfChanges, moment } from "./wording.ts";
+
+const HOLD_NOTICE_MS = 60 * 60_000;
+/** A person's downgrade lowers the floor, so nothing but a newer tag or time would end its alert. */
+const UNJUDGED_SHOWN_MS = 7 * 24 * 60 * 60_000;
+
+const enforcingPolicies = new WeakMap<Policy, Policy>();
+
+/** With warn mode taken out, a warning means a deliberate rollback or a doubt, and a refusal means a slip. */
+function enforcing(policy: Policy): Policy {
+  const strict: Policy = enforcingPolicies.get(policy) ?? {
+    ...policy,
+    mode: "enforce",
+    overrides: policy.overrides.map(({ mode: _, ...override }) => override),
+  };
+  enforcingPolicies.set(policy, strict);
+  return strict;
+}
+
+/** A declared change is a rollback unless it is an upgrade: hashes have no order to tell by. */
+function isRollback(policy: Policy, event: PinEvent): boolean {
+  if (event.declared === undefined || !setsValue(event) || isIgnored(policy, event.pin.file)) return false;
+  const { from, to, order, settings } = valueChangeOf(policy, event);
+  const isEntitled = isDeclared(event.declared, settings.rollbackBy, event.declarer);
+  return isEntitled && from !== undefined && order.compare(from.tag, to.tag) !== "up";
+}
+
+function changeOf({ pin: { file, line, key, image, tag }, previous }: PinEvent): PassingChange {
+  return { file, line, pin: key, image, from: previous?.pin.tag ?? "", to: tag };
+}
+
+/** What one step that has just landed gives cause for. */
+export function landedAlerts({ branch, policy }: WatchedBranch, entry: LedgerEntry, now: number): NewAlert[] {
+  const { step, events, position } = entry;
+  const writer = writerLabel(step.writer);
+  // A commit that the gate did not see land may bear any date.
+  const since = step.seen ? step.time : now;
+  const alert = (event: NewAlert["event"], changes: PassingChange[], text: (list: string) => string): NewAlert[] => {
+    if (changes.length === 0) return [];
+    const details = { branch, writer, commit: step.commit, changes };
+    return [{ key: `${event} ${branch} ${position}`, event, since, text: text(listOfChanges(changes)), details }];
+  };
+  const where = `on ${branch} in ${shortId(step.commit)}`;
+  const declared = events.filter((event) => isRollback(policy, event));
+  const reason = declared[0]?.declared;
+  const isJudged = step.seen && !step.unjudged;
+  const findings = isJudged ? [] : judgeEntry(entry, { policy: enforcing(policy), landed: entry.previous });
+  return [
+    ...alert("rollback", declared.map(changeOf), (list) => `${writer} rolled back ${list} ${where}: ${reason}`),
+    ...alert(
+      "unjudged",
+      distinctChanges(findings.filter(({ level, rule }) => rule === "downgrade" && level === "refuse")),
+      (list) => `A downgrade by ${writer} landed ${where} without being judged: ${list}.`,
+    ),
+  ];
+}
+
+function standingFor(
+  { ledger, policy }: WatchedBranch,
+  { file, pin }: PassingChange,
+  now: number,
+): PinStatus | undefined {
+  const event = ledger.latest({ file, key: pin });
+  return event && !event.deleted ? pinStatusOf(ledger, policy, event, now) : undefined;
+}
+
+/** Until when a rollback or an unjudged downgrade still stands. At or before `now`, it is over. */
+export function alertExpiry(
+  at: WatchedBranch,
+  { event, since, details }: Pick<Alert, "event" | "since" | "details">,
+  now: number,
+): number {
+  const ends = (details.changes ?? []).map((change) => {
+    const standing = standingFor(at, change, now);
+    if (!standing) return 0;
+    const { order, isBelowFloor, event: latest } = standing;
+    if (event === "rollback") {
+      const own = activeHolds(standing).filter(({ commit }) => commit === details.commit);
+      return own.reduce((end, { until }) => Math.max(end, until), 0);
+    }
+    if (isBelowFloor) return NO_END;
+    const isStillLower = order.compare(change.from, latest.pin.tag) === "down" && latest.declared === undefined;
+    return isStillLower ? since + UNJUDGED_SHOWN_MS : 0;
+  });
+  return ends.reduce((a, b) => Math.max(a, b), 0);
+}
+
+/**
+ * Holds in their last hour (or last quarter, if short), one alert a rollback; and when the others get there.
+ * One that was that far gone when the watch `began` is history.
+ */
+export async function endingHolds(
+  at: WatchedBranch,
+  began: number,
+  now: number,
+): Promise<{ ending: ExpiringAlert[]; due: number[] }> {
+  const { database, repository, branch } = at;
+  const pins = await database
+    .selectFrom("pins")
+    .selectAll()
+    .where("held_until", ">", now)
+    .where((where) => where.and({ repository, branch }))
+    .execute();
+  const byRollback = new Map<string, { hold: HoldRow; changes: PassingChange[] }>();
+  const due: number[] = [];
+  for (const { file, line, key, image, tag, holds } of pins) {
+    for (const hold of JSON.parse(holds) as HoldRow[]) {
+      if (hold.until === NO_END || hold.until <= now) continue;
+      const noticeAt = Math.floor(hold.until - Math.min(HOLD_NOTICE_MS, (hold.until - hold.since) / 4));
+      if (noticeAt < began) continue;
+      if (noticeAt > now) {
+        due.push(noticeAt);
+        continue;
+      }
+      const alertKey = `hold-ending ${branch} ${hold.commit} ${hold.until}`;
+      const group = byRollback.get(alertKey) ?? { hold, changes: [] };
+      group.changes.push({ file, line, pin: key, image, from: tag, to: hold.value });
+      byRollback.set(alertKey, group);
+    }
+  }
+  const ending = [...byRollback].map(([key, { hold, changes }]): ExpiringAlert => {
+    const { commit, until, by, since } = hold;
+    const end = moment(until);
+    const text = `The hold that ${by} set on ${branch} in ${shortId(commit)} ends at ${end}, after ${formatDuration(until - since)}. Automation may then put back ${listOfChanges(changes)}.`;
+    return {
+      key,
+      event: "hold-ending",
+      since: now,
+      lapses: until,
+      text,
+      details: { branch, writer: by, commit, changes, until },
+    };
+  });
+  return { ending, due };
+}

@@ -1,0 +1,77 @@
+import { partSalvaged } from "../../cli/reports/salvaged.ts";
+import { formatDuration } from "../../core/policy/duration.ts";
+import type { NewAlert } from "../../infra/store/alert-store.ts";
+import type { DecisionDetails } from "../../infra/store/decision-store.ts";
+import type { Tables } from "../../infra/store/schema.ts";
+import { distinctChanges, listOfChanges } from "./wording.ts";
+
+type Refusal = Tables["decisions"] & { causes: string[] };
+
+/** A condition that ends by itself at `lapses`, unless something renews it. */
+export type ExpiringAlert = NewAlert & { lapses: number };
+
+/** Flux waits at most 15 minutes between tries. */
+const TWO_RETRIES_MS = 35 * 60_000;
+/** People read the refusal. One who tries this often is more likely a bot that the policy does not know. */
+const TRIES_OF_A_PERSON = 5;
+/** A refusal for something else, such as one missed deadline, does not free a writer that is stuck. */
+const LATEST_CAUSES = 10;
+
+function causesOf({ findings, message }: DecisionDetails): string[] {
+  if (message) return [message];
+  return findings.filter(({ level }) => level === "refuse").map(({ file, pin, to }) => JSON.stringify([file, pin, to]));
+}
+
+/**
+ * The loser of a healthy race is refused, catches up and stops asking. A writer is stuck only when it has kept asking
+ * for the same thing for `stuckAfter`. `refusals` are the open ones, the latest first.
+ */
+export function stuckWriters(refusals: Tables["decisions"][], stuckAfter: number, now: number): ExpiringAlert[] {
+  const byWriter = new Map<string, Refusal[]>();
+  for (const row of refusals) {
+    const key = `stuck ${row.writer_id} ${row.branch}`;
+    const own = byWriter.get(key) ?? [];
+    own.push({ ...row, causes: causesOf(JSON.parse(row.details)) });
+    byWriter.set(key, own);
+  }
+  return [...byWriter].flatMap(([key, own]) =>
+    own
+      .slice(0, LATEST_CAUSES)
+      .flatMap((_, index) => stuckIn(key, own.slice(index), stuckAfter, now) ?? [])
+      .slice(0, 1),
+  );
+}
+
+function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: number): ExpiringAlert | undefined {
+  const [latest] = refusals;
+  if (!latest) return undefined;
+  const causes = new Set(latest.causes);
+  const run = refusals.filter((row) => row.causes.some((cause) => causes.has(cause)));
+  const since = Math.min(...run.map(({ time }) => time));
+  const tries = run.reduce((sum, { count }) => sum + count, 0);
+  const span = latest.last_time - since;
+  if (run.length === 0 || span < stuckAfter || (!latest.automation && tries < TRIES_OF_A_PERSON)) return undefined;
+  // A writer that backs off waits at most about as long again as it has been trying.
+  const patience = Math.min(2 * span, Math.max(TWO_RETRIES_MS, (3 * span) / Math.max(1, tries - 1)));
+  const lapses = Math.ceil(latest.last_time + patience);
+  if (lapses <= now) return undefined;
+
+  const details: DecisionDetails = JSON.parse(latest.details);
+  const refused = details.findings.filter(({ level }) => level === "refuse");
+  const changes = distinctChanges(refused);
+  const rules = [...new Set(refused.map(({ rule }) => rule))].join(", ");
+  const cause = details.message ?? `[${rules}] ${listOfChanges(changes)}.`;
+  const { salvaged, heldUp } = partSalvaged(details.changes);
+  const others = Object.entries({ "Held up with it": heldUp, Salvaged: salvaged })
+    .map(([label, list]) => (list.length > 0 ? ` ${label}: ${listOfChanges(list)}.` : ""))
+    .join("");
+  const { branch, writer, writer_id: writerId, id: decision } = latest;
+  return {
+    key,
+    event: "stuck",
+    since,
+    lapses,
+    text: `${writer} is stuck: refused ${tries} times in ${formatDuration(span)} on ${branch}. ${cause}${others}`,
+    details: { branch, writer, writerId, decision, changes, heldUp },
+  };
+}

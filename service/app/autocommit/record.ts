@@ -1,0 +1,54 @@
+import { counted, printable } from "../../core/format/text.ts";
+import { changeText } from "../../core/judge/text.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
+import type { UpdateGroup } from "./groups.ts";
+import type { BatchPlan } from "./plan.ts";
+import type { BatchChange, BatchRecord } from "./updates.ts";
+
+const MAX_SUBJECT_LENGTH = 72;
+
+function outcomesOf({ offer, items }: UpdateGroup): BatchChange[] {
+  return items.map(({ wish: { before, after }, current = before }) => {
+    const { file, line, key: pin, image } = current;
+    // Where only the digest changes, the tags alone would say nothing.
+    const shown = (it: typeof after): string =>
+      current.tag === after.tag ? `${it.tag}@${it.digest.slice(0, 19)}` : it.tag;
+    return {
+      file,
+      line,
+      pin,
+      image,
+      from: shown(current),
+      to: shown(after),
+      writer: writerLabel(offer.writer),
+      way: offer.way,
+    };
+  });
+}
+
+export function recordOf(branch: string, { chosen, leftOut }: BatchPlan, time: number): BatchRecord {
+  return {
+    branch,
+    time,
+    landed: chosen.flatMap(outcomesOf),
+    leftOut: leftOut.flatMap(({ bundle, reason }) => outcomesOf(bundle).map((outcome) => ({ ...outcome, reason }))),
+  };
+}
+
+/** Text from pushes stays on lines that start with a dash, and cannot declare a rollback. */
+export function commitMessage({ landed, leftOut }: BatchRecord): string {
+  const safe = (text: string): string => printable(text).replaceAll("This reverts commit", "This reverts  commit");
+  const line = (outcome: BatchChange): string =>
+    `- ${outcome.file}: ${changeText(outcome)}, for ${outcome.writer} (${outcome.way})`;
+  const [first] = landed;
+  const single = first && landed.length === 1 ? safe(`Update ${first.image || first.file} to ${first.to}`) : "";
+  const subject =
+    single && single.length <= MAX_SUBJECT_LENGTH ? single : `Update ${counted(landed.length, "image version")}`;
+  const left = leftOut.map((outcome) => safe(`${line(outcome)}: ${outcome.reason}`));
+  const body = [
+    "Landed:",
+    ...landed.map((outcome) => safe(line(outcome))),
+    ...(left.length > 0 ? ["", "Left out:", ...left] : []),
+  ];
+  return `${subject}\n\n${body.join("\n")}\n`;
+}

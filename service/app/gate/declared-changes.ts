@@ -1,0 +1,51 @@
+import type { Step, StepChange } from "../../core/ledger/step.ts";
+import { pinValue } from "../../core/pin-state/value-change.ts";
+import { settingsFor } from "../../core/policy/settings.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import { mayRollBack } from "../../core/policy/writers.ts";
+import { type DeclaredChange, ROLLBACK_LABEL } from "../../forge/github/repo.ts";
+
+function mayDeclare(policy: Policy, { before, after }: StepChange, who: string | undefined): boolean {
+  const pin = after ?? before;
+  return pin !== undefined && mayRollBack(settingsFor(policy, pin.file, pin.image).rollbackBy, who);
+}
+
+function mapChanges(steps: Step[], map: (change: StepChange) => StepChange): Step[] {
+  return steps.map((step) => ({ ...step, changes: step.changes.map(map) }));
+}
+
+/** The label declares each change for which the one who added it is in `rollbackBy`. */
+export function withLabel(steps: Step[], policy: Policy, labeller: string | undefined): Step[] {
+  const declared = `the label "${ROLLBACK_LABEL}"${labeller ? `, added by ${labeller}` : ""}`;
+  return mapChanges(steps, (change) =>
+    mayDeclare(policy, change, labeller) ? { ...change, declared, declaredBy: labeller } : change,
+  );
+}
+
+function placeOf({ before, after }: StepChange): Pick<DeclaredChange, "file" | "key" | "value"> {
+  const { file = "", key = "" } = after ?? before ?? {};
+  return { file, key, value: after ? pinValue(after) : "" };
+}
+
+export function declaredChangesIn(steps: Step[], policy: Policy): DeclaredChange[] {
+  return steps.flatMap(({ changes, writer }) =>
+    changes.flatMap((change) => {
+      const by = change.declaredBy ?? writer.pusher;
+      if (change.declared === undefined || !mayDeclare(policy, change, by)) return [];
+      return [{ ...placeOf(change), reason: change.declared, by }];
+    }),
+  );
+}
+
+export function declaredChangeFor(change: StepChange, grants: DeclaredChange[]): DeclaredChange | undefined {
+  const { file, key, value } = placeOf(change);
+  return grants.find((grant) => grant.file === file && grant.key === key && grant.value === value);
+}
+
+/** Carries a pull request's declarations over to the commits that it becomes. */
+export function withDeclaredChanges(steps: Step[], grants: DeclaredChange[]): Step[] {
+  return mapChanges(steps, (change) => {
+    const grant = declaredChangeFor(change, grants);
+    return grant ? { ...change, declared: grant.reason, declaredBy: grant.by } : change;
+  });
+}

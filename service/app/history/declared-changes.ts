@@ -1,0 +1,68 @@
+import { type Declaration, declarationIn } from "../../core/ledger/declaration.ts";
+import type { StepChange } from "../../core/ledger/step.ts";
+import { pinChanges } from "../../core/pins/changes.ts";
+import type { PinChange, PlacedPin } from "../../core/pins/types.ts";
+import type { Commit } from "../../infra/git/commit.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+import { MissingObjects } from "../../infra/git/repository.ts";
+import type { FileReader } from "./file-reader.ts";
+import type { MainlineCommit } from "./mainline.ts";
+
+export interface CommitReaders {
+  repository: Repository;
+  files: FileReader;
+}
+
+type Covers = (change: PinChange) => boolean;
+
+function sidesOf({ before, after }: PinChange): PlacedPin[] {
+  return [before, after].filter((pin) => pin !== undefined);
+}
+
+/** Marks the changes of a hop that its own message declares, or that of a commit which it brings in. */
+export async function markDeclared(
+  sources: CommitReaders,
+  hop: MainlineCommit,
+  tip: Commit,
+  changes: StepChange[],
+): Promise<void> {
+  const mark = (reason: string, covers: Covers): void => {
+    for (const change of changes) if (!change.declared && covers(change)) change.declared = reason;
+  };
+  // A force push may go back to an old commit, whose message says nothing of this push.
+  const own = hop.forced ? undefined : declarationIn(tip.message);
+  if (own) mark(own.reason, await scopeOf(sources, own, hop));
+  if (!hop.brought) return;
+  for (const commit of await sources.repository.commits(hop.brought)) {
+    const declaration = declarationIn(commit.message);
+    if (!declaration) continue;
+    const [diff = []] = await sources.repository.diffs([{ commit: commit.id, previous: commit.parents[0] }]);
+    const paths = new Set(diff.map(({ path }) => path));
+    const inScope = await scopeOf(sources, declaration, hop);
+    mark(declaration.reason, (change) => sidesOf(change).some(({ file }) => paths.has(file)) && inScope(change));
+  }
+}
+
+/** A revert of commits of this repository covers only the pins that they changed. */
+async function scopeOf(sources: CommitReaders, declaration: Declaration, hop: MainlineCommit): Promise<Covers> {
+  const { repository, files } = sources;
+  // An id may name an object that is no commit, which is not missing for that.
+  const named = await repository.objects(declaration.reverts);
+  const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.isForeignCommit(id));
+  if (unknown.length > 0) throw new MissingObjects({ objects: unknown });
+  const found = await Promise.all(declaration.reverts.map((id) => repository.findCommit(id)));
+  const reverted = found.filter((commit) => commit !== undefined);
+  if (reverted.length === 0) return () => true;
+
+  const diffs = await repository.diffs(reverted.map(({ id, parents }) => ({ commit: id, previous: parents[0] })));
+  const pins = (await files.changes(diffs)).flatMap(pinChanges).flatMap(sidesOf);
+  const addresses = new Set(pins.map(({ file, key }) => `${file}\0${key}`));
+  // Git follows a file that has moved since, so the revert may touch the pin under another path.
+  const paths = [...new Set(pins.map(({ file }) => file))].filter((path) => !/[\r\n]/.test(path));
+  const present = hop.previous ? await repository.objects(paths.map((path) => `${hop.previous}:${path}`)) : [];
+  const gone = new Set(paths.filter((_, index) => !present[index]));
+  const movedValues = new Set(pins.filter(({ file }) => gone.has(file)).map(({ key, tag }) => `${key}\0${tag}`));
+  return (change) =>
+    sidesOf(change).some(({ file, key }) => addresses.has(`${file}\0${key}`)) ||
+    (change.before !== undefined && movedValues.has(`${change.before.key}\0${change.before.tag}`));
+}

@@ -1,0 +1,79 @@
+import { imagePolicyEdits } from "../../core/ledger/image-policies.ts";
+import type { Step } from "../../core/ledger/step.ts";
+import { pinChanges } from "../../core/pins/changes.ts";
+import type { FileChange } from "../../core/pins/types.ts";
+import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import type { Commit } from "../../infra/git/commit.ts";
+import type { ChangedPath } from "../../infra/git/diff-reader.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+import { type CommitReaders, markDeclared } from "./declared-changes.ts";
+import { FileReader, holdsVersions, type KnownGaps } from "./file-reader.ts";
+import type { MainlineCommit } from "./mainline.ts";
+
+/** Commits whose blobs are in memory together. */
+const BATCH = 100;
+
+/**
+ * Reads what each hop did. A step depends on its two commits alone, so any part of a history can be read on any
+ * thread, and gives the same steps as reading it push by push.
+ */
+export async function readSteps(
+  repository: Repository,
+  hops: MainlineCommit[],
+  gaps: KnownGaps,
+  budget: number,
+): Promise<Step[]> {
+  const files = new FileReader(repository, gaps, budget, hops.length <= BATCH);
+  const asked: Promise<unknown>[] = [];
+  const ahead = <T>(work: Promise<T>): Promise<T> => {
+    asked.push(work.then(ignore, ignore));
+    return work;
+  };
+  const diffsFrom = (start: number): Promise<ChangedPath[][]> =>
+    ahead(repository.diffs(hops.slice(start, start + BATCH)));
+  const steps: Step[] = [];
+  try {
+    // While one batch is parsed, git fetches the blobs of the next and compares the trees of the one after.
+    let [comparing, following] = [diffsFrom(0), diffsFrom(BATCH)];
+    const commits = await repository.commits(hops.map(({ commit }) => commit));
+    let loading = ahead(files.load(await comparing));
+    for (let start = 0; start < hops.length; start += BATCH) {
+      const diffs = await comparing;
+      [comparing, following] = [following, diffsFrom(start + 2 * BATCH)];
+      const batch = await loading;
+      loading = ahead(files.load(await comparing, batch.slots));
+      const reading = files.read(batch).map((changes, offset) => {
+        const [hop, commit, diff] = [hops[start + offset], commits[start + offset], diffs[offset]];
+        if (!hop || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
+        return ahead(stepOf({ repository, files }, hop, commit, diff, changes));
+      });
+      for (const step of reading) steps.push(await step);
+    }
+  } finally {
+    // A question that outlived this call could start git again after the caller has closed it.
+    await Promise.all(asked);
+  }
+  return steps;
+}
+
+function ignore(): void {}
+
+async function stepOf(
+  sources: CommitReaders,
+  hop: MainlineCommit,
+  commit: Commit,
+  diff: ChangedPath[],
+  fileChanges: FileChange[],
+): Promise<Step> {
+  const step: Step = { commit: commit.id, writer: commit.author, time: commit.time, changes: pinChanges(fileChanges) };
+  if (step.changes.length > 0) await markDeclared(sources, hop, commit, step.changes);
+  const unreadable = fileChanges.flatMap(({ path, before, after }) =>
+    after?.reading.problem && holdsVersions(before?.reading) ? [{ file: path, problem: after.reading.problem }] : [],
+  );
+  if (unreadable.length > 0) step.unreadable = unreadable;
+  const imagePolicies = imagePolicyEdits(fileChanges);
+  if (imagePolicies.length > 0) step.imagePolicies = imagePolicies;
+  const policyFile = diff.find(({ path }) => path === POLICY_FILE);
+  if (policyFile) step.policy = await sources.files.policy(policyFile.after);
+  return step;
+}

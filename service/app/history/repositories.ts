@@ -1,0 +1,102 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { Mutex } from "async-mutex";
+import { LRUCache } from "lru-cache";
+import { Mirror, type ObjectFormat } from "../../infra/git/mirror.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { LedgerStore } from "../../infra/store/ledger-store.ts";
+import { Ledgers } from "./ledgers.ts";
+
+/** Each keeps two git processes. */
+const OPEN_MIRRORS = 64;
+const IDLE_MIRROR_MS = 5 * 60_000;
+const STEPS_IN_MEMORY = 250_000;
+
+/** What the service holds of one repository. All of it can be dropped, and read again from disk. */
+export class RepoHandle {
+  /** Keeps two requests from reading the same new history. Correctness rests on the database, not on this. */
+  readonly following = new Mutex();
+  readonly ledgers: Ledgers;
+  /** How long each ledger was when the watcher was last told of it. */
+  readonly watched = new Map<string, number>();
+  private readonly mirrors = new Map<string, Mirror>();
+
+  constructor(
+    readonly name: string,
+    database: Database,
+    private readonly mirrorRoot: string,
+  ) {
+    this.ledgers = new Ledgers(new LedgerStore(database, name));
+  }
+
+  /** What hooks have sent. */
+  mirror(format: ObjectFormat): Mirror {
+    return this.open(format, format);
+  }
+
+  /** What the service fetches for itself. */
+  clone(format: ObjectFormat = "sha1"): Mirror {
+    return this.open(`${format}-clone`, format);
+  }
+
+  closeMirrors(): void {
+    for (const mirror of this.mirrors.values()) mirror.close();
+  }
+
+  private open(kind: string, format: ObjectFormat): Mirror {
+    // The name comes from outside, so it never becomes part of a path.
+    const folder = `${createHash("sha256").update(this.name).digest("hex").slice(0, 32)}-${kind}.git`;
+    const mirror = this.mirrors.get(kind) ?? new Mirror(join(this.mirrorRoot, folder), format);
+    this.mirrors.set(kind, mirror);
+    return mirror;
+  }
+}
+
+/** Hands out repositories, and bounds the memory and the git processes of those not in use. */
+export class Repositories {
+  private readonly inUse = new Map<string, { guarded: RepoHandle; users: number }>();
+  private readonly resting = new LRUCache<string, RepoHandle>({
+    maxSize: STEPS_IN_MEMORY,
+    sizeCalculation: ({ ledgers }) => Math.min(ledgers.size + 100, STEPS_IN_MEMORY),
+  });
+  private readonly open = new LRUCache<RepoHandle, true>({
+    max: OPEN_MIRRORS,
+    ttl: IDLE_MIRROR_MS,
+    ttlAutopurge: true,
+    noDisposeOnSet: true,
+    dispose: (_, guarded) => guarded.closeMirrors(),
+  });
+
+  constructor(
+    private readonly database: Database,
+    private readonly mirrorRoot: string,
+  ) {}
+
+  async use<T>(name: string, work: (guarded: RepoHandle) => Promise<T>): Promise<T> {
+    const lease = this.inUse.get(name) ?? {
+      guarded: this.resting.get(name) ?? new RepoHandle(name, this.database, this.mirrorRoot),
+      users: 0,
+    };
+    this.resting.delete(name);
+    this.inUse.set(name, lease);
+    lease.users++;
+    try {
+      return await work(lease.guarded);
+    } finally {
+      this.open.set(lease.guarded, true);
+      if (--lease.users === 0) {
+        this.inUse.delete(name);
+        this.resting.set(name, lease.guarded);
+      }
+    }
+  }
+
+  usersOf(name: string): number {
+    return this.inUse.get(name)?.users ?? 0;
+  }
+
+  close(): void {
+    for (const { guarded } of this.inUse.values()) guarded.closeMirrors();
+    this.open.clear();
+  }
+}

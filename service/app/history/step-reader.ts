@@ -1,0 +1,100 @@
+import { randomUUID } from "node:crypto";
+import type { Piscina } from "piscina";
+import type { Step } from "../../core/ledger/step.ts";
+import { type Edited, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+import { MissingObjects } from "../../infra/git/repository.ts";
+import { keepHeapsSmall, packageFile } from "../../infra/process.ts";
+import { type KnownGaps, OverBudget } from "./file-reader.ts";
+import type { MainlineCommit } from "./mainline.ts";
+import { readSteps } from "./read-steps.ts";
+import type { StepResult, StepTask } from "./worker.ts";
+
+const INLINE_HOPS = 32;
+const INLINE_PARSE_BYTES = 128 * 1024;
+const HOPS_PER_TASK = 2000;
+const PARTS_AHEAD = 3;
+/** Separate threads, so that no push waits behind another repository's history. */
+const THREADS = { push: 3, history: 1 };
+
+type Lane = keyof typeof THREADS;
+
+/** Reads small pushes on the spot, and keeps large files and long histories off the event loop. */
+export class StepReader {
+  private readonly pools = new Map<Lane, Promise<Piscina<StepTask, StepResult>>>();
+
+  /** `historyNice` lowers the priority of the thread that reads histories, and of its git. */
+  constructor(private readonly historyNice = 0) {}
+
+  async read(repository: Repository, hops: MainlineCommit[], gaps: KnownGaps): Promise<Step[]> {
+    if (hops.length <= INLINE_HOPS) {
+      try {
+        return await readSteps(repository, hops, gaps, INLINE_PARSE_BYTES);
+      } catch (error) {
+        if (!(error instanceof OverBudget)) throw error;
+      }
+    }
+    return stepsIn(await this.run("push", { gitDir: repository.gitDir, hops, gaps }));
+  }
+
+  /** Yields a history in parts, oldest first, and reads on while the caller takes each in. */
+  async *stream(repository: Repository, hops: MainlineCommit[], gaps: KnownGaps): AsyncGenerator<Step[]> {
+    if (hops.length <= HOPS_PER_TASK) {
+      if (hops.length > 0) yield await this.read(repository, hops, gaps);
+      return;
+    }
+    keepHeapsSmall();
+    const task = { gitDir: repository.gitDir, gaps, series: randomUUID() };
+    const queued: Promise<StepResult>[] = [];
+    for (let start = 0; ; ) {
+      for (; start < hops.length && queued.length < PARTS_AHEAD; start += HOPS_PER_TASK) {
+        const part = this.run("history", { ...task, hops: hops.slice(start, start + HOPS_PER_TASK) });
+        // The caller may stop before it gets to this part.
+        part.catch(() => {});
+        queued.push(part);
+      }
+      const next = queued.shift();
+      if (!next) return;
+      yield stepsIn(await next);
+    }
+  }
+
+  async edit(path: string, bytes: Uint8Array, groups: PinEdit[][]): Promise<Edited> {
+    if (bytes.length * groups.length <= INLINE_PARSE_BYTES) return editPins(path, bytes, groups);
+    const pool = (await this.pool("push")) as Piscina;
+    return pool.run({ path, bytes, groups }, { name: "editInWorker" });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.pools.values()].map(async (pool) => (await pool).destroy()));
+    this.pools.clear();
+  }
+
+  private async run(lane: Lane, task: StepTask): Promise<StepResult> {
+    return (await this.pool(lane)).run(task);
+  }
+
+  private pool(lane: Lane): Promise<Piscina<StepTask, StepResult>> {
+    const pool =
+      this.pools.get(lane) ??
+      import("piscina").then(
+        ({ Piscina }) =>
+          new Piscina<StepTask, StepResult>({
+            filename: packageFile("dist/app/history/worker.js"),
+            minThreads: 0,
+            maxThreads: THREADS[lane],
+            niceIncrement: lane === "history" ? this.historyNice : 0,
+            idleTimeout: 30_000,
+            // A worker that waits on a lock cannot see its git processes end.
+            atomics: "disabled",
+          }),
+      );
+    this.pools.set(lane, pool);
+    return pool;
+  }
+}
+
+function stepsIn(result: StepResult): Step[] {
+  if ("lack" in result) throw new MissingObjects(result.lack);
+  return JSON.parse(result.json);
+}

@@ -1,0 +1,48 @@
+import { type Edited, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
+import { type MissingIds, MissingObjects, Repository } from "../../infra/git/repository.ts";
+import type { KnownGaps } from "./file-reader.ts";
+import type { MainlineCommit } from "./mainline.ts";
+import { readSteps } from "./read-steps.ts";
+
+export interface StepTask {
+  gitDir: string;
+  hops: MainlineCommit[];
+  gaps: KnownGaps;
+  /** The same for all parts of one history. */
+  series?: string;
+}
+
+/** Steps travel as JSON, which is quicker than cloning and keeps no slice of a file's text alive. */
+export type StepResult = { json: string } | { lack: MissingIds };
+
+const NEXT_PART_MS = 1000;
+
+/** Git's caches serve a history's next part, and starting git from a large process is slow. */
+let kept: { series: string; repository: Repository; timer: NodeJS.Timeout } | undefined;
+
+function open({ gitDir, series }: StepTask): Repository {
+  const earlier = kept;
+  kept = undefined;
+  clearTimeout(earlier?.timer);
+  if (earlier && earlier.series === series) return earlier.repository;
+  earlier?.repository.close();
+  return new Repository(gitDir);
+}
+
+export default async function readInWorker(task: StepTask): Promise<StepResult> {
+  const { hops, gaps, series } = task;
+  const repository = open(task);
+  try {
+    return { json: JSON.stringify(await readSteps(repository, hops, gaps, Number.POSITIVE_INFINITY)) };
+  } catch (error) {
+    if (error instanceof MissingObjects) return { lack: error.lack };
+    throw error;
+  } finally {
+    if (series) kept = { series, repository, timer: setTimeout(() => repository.close(), NEXT_PART_MS) };
+    else repository.close();
+  }
+}
+
+export function editInWorker(task: { path: string; bytes: Uint8Array; groups: PinEdit[][] }): Edited {
+  return editPins(task.path, task.bytes, task.groups);
+}

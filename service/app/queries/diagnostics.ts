@@ -1,0 +1,128 @@
+import type { Ledger } from "../../core/ledger/ledger.ts";
+import { stateAfter } from "../../core/pin-state/pin-state.ts";
+import { pinStatuses } from "../../core/pin-state/status.ts";
+import { isGuarded } from "../../core/policy/settings.ts";
+import type { Policy, Writer } from "../../core/policy/types.ts";
+import { isAutomation, mayRollBack } from "../../core/policy/writers.ts";
+import { policyInForce } from "../../core/policy-file/in-force.ts";
+import type { Token } from "../../infra/auth/tokens.ts";
+import { VERSION } from "../../infra/process.ts";
+import { type HookRequest, PROTOCOL_VERSION } from "../../server/hook/request.ts";
+import { canPush, usesAutoCommit } from "../autocommit/push-url.ts";
+import type { Gate } from "../gate/gate.ts";
+import { policyBranchOf } from "../gate/repo-state.ts";
+import type { RepoHandle } from "../history/repositories.ts";
+
+const RECENT_COMMITS = 500;
+
+/** A real pin, and a tag that is below its floor. */
+export interface TrialPin {
+  file: string;
+  key: string;
+  tag: string;
+  lower: string;
+}
+
+/** What the service knows of a repository, for `doctor`. */
+export interface Diagnostics {
+  version: string;
+  protocol: number;
+  repository: string;
+  token: Token;
+  /** Each guarded branch. `indexed` is the last commit that the service has read. */
+  branches: { name: string; tip: string; indexed?: string; commits: number }[];
+  policy: {
+    branch: string;
+    hasFile: boolean;
+    mode: Policy["mode"];
+    rollbackBy: string[];
+    /** Some rollbackBy admits no unknown pusher. */
+    needsPusher: boolean;
+    problem?: string;
+  };
+  /** Only if the policy asks for salvage or intake. A hook may not learn the push URL, which git's errors can name. */
+  landing?: { canPush: boolean; isFailing: boolean };
+  trialPin?: TrialPin;
+  /** Who the gate has lately seen push pin changes. */
+  writers: (Writer & { automation: boolean })[];
+}
+
+export async function diagnosticsOf(
+  gate: Gate,
+  { name, ledgers }: RepoHandle,
+  token: Token,
+  { view }: HookRequest,
+): Promise<Diagnostics> {
+  const branch = policyBranchOf(view);
+  const policyLedger = await ledgers.get(branch);
+  const { policy, invalid } = policyInForce(policyLedger?.policy);
+  const branches: Diagnostics["branches"] = [];
+  for (const [guarded, tip] of view.tips) {
+    if (!isGuarded(policy, guarded, view.defaultBranch)) continue;
+    const ledger = await ledgers.get(guarded);
+    branches.push({ name: guarded, tip, indexed: ledger?.tip, commits: ledger?.length ?? 0 });
+  }
+  const { mode, rollbackBy } = policy;
+  const needsPusher = [policy, ...policy.overrides].some(
+    (it) => it.rollbackBy && !mayRollBack(it.rollbackBy, undefined),
+  );
+  return {
+    version: VERSION,
+    protocol: PROTOCOL_VERSION,
+    repository: name,
+    token,
+    branches,
+    policy: {
+      branch,
+      hasFile: Boolean(policyLedger?.policy?.edit.blob),
+      mode,
+      rollbackBy,
+      needsPusher,
+      problem: invalid?.problem,
+    },
+    landing: usesAutoCommit(policy) ? await landingFacts(gate, name) : undefined,
+    trialPin: policyLedger && trialPinIn(policyLedger, policy),
+    writers: recentWriters(policyLedger).map((writer) => ({ ...writer, automation: isAutomation(policy, writer) })),
+  };
+}
+
+async function landingFacts(gate: Gate, repository: string): Promise<Diagnostics["landing"]> {
+  const open = await gate.alerts(repository).open();
+  return {
+    canPush: await canPush(gate.database, repository),
+    isFailing: open.some(({ event }) => event === "landing-failed"),
+  };
+}
+
+function recentWriters(ledger: Ledger | undefined): Writer[] {
+  const writers = new Map<string, Writer>();
+  let entry = ledger?.last;
+  for (let count = 0; entry && count < RECENT_COMMITS; entry = entry.previous, count++) {
+    if (entry.step.seen && entry.events.length > 0) writers.set(JSON.stringify(entry.step.writer), entry.step.writer);
+  }
+  return [...writers.values()];
+}
+
+/** Prefers a pin that is enforced, since overrides may leave some in warn mode. */
+function trialPinIn(ledger: Ledger, policy: Policy): TrialPin | undefined {
+  let warned: TrialPin | undefined;
+  for (const { event, order, settings } of pinStatuses(ledger, policy, Date.now())) {
+    const { file, key, tag } = event.pin;
+    const { floors } = stateAfter(policy, event);
+    const lower = [event.previous?.pin.tag ?? "", ...withOneNumberLess(tag)].find(
+      (candidate) => candidate && candidate !== tag && floors.above(candidate, order).length > 0,
+    );
+    if (!lower) continue;
+    if (settings.mode === "enforce") return { file, key, tag, lower };
+    warned ??= { file, key, tag, lower };
+  }
+  return warned;
+}
+
+function withOneNumberLess(tag: string): string[] {
+  return Array.from(tag.matchAll(/0*([1-9]\d*)/g), ({ 0: whole, 1: digits = "", index }) => {
+    const less = String(BigInt(digits) - 1n);
+    const padded = whole === digits ? less : less.padStart(whole.length, "0");
+    return tag.slice(0, index) + padded + tag.slice(index + whole.length);
+  });
+}

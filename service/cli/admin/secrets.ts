@@ -1,0 +1,71 @@
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { UserError } from "../../core/errors.ts";
+import { type KeyOptions, notifyKey } from "../../infra/auth/notify-key.ts";
+import { readSecret, type SecretOptions } from "../../infra/auth/secret.ts";
+import { type Grant, mintToken, peekToken } from "../../infra/auth/tokens.ts";
+import { adoptSecret } from "../../infra/store/auth-store.ts";
+import { openDatabase } from "../../infra/store/database.ts";
+import { printLines, printWarning } from "../../infra/terminal.ts";
+
+export interface TokenOptions extends SecretOptions {
+  role: Grant["role"];
+  database?: string;
+  repository?: string;
+  host?: string;
+  expires?: number;
+  revoke?: string;
+}
+
+const TOKEN_ID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+export async function token(options: TokenOptions): Promise<number> {
+  if (options.revoke !== undefined) return revokeToken(options.revoke, options);
+  const { role, host, expires } = options;
+  const isUnnamed = role === "hook" && options.repository === undefined && host === undefined;
+  const repository = isUnnamed ? `repository-${randomBytes(4).toString("hex")}` : options.repository;
+  const minted = mintToken(readSecret(options), { role, repository, host }, expires);
+  printLines([minted]);
+  if (isUnnamed)
+    printWarning(`This token is for one repository, to be named "${repository}". Name it with --repository.`);
+  if (process.stderr.isTTY) process.stderr.write(`To revoke it: highwater token --revoke ${peekToken(minted)?.id}\n`);
+  return 0;
+}
+
+async function revokeToken(given: string, { data, database: url }: TokenOptions): Promise<number> {
+  const id = TOKEN_ID.test(given) ? given : peekToken(given)?.id;
+  if (!id) throw new UserError('--revoke takes a token, or its id as "highwater doctor" shows it.');
+  // Revoking in a database that no service uses would look like success.
+  if (!url && !(data && existsSync(join(data, "highwater.db")))) {
+    throw new UserError("Found no database to record this in. Give the service's --data folder, or its --database.");
+  }
+  const [{ openDatabase }, { revoke }] = await Promise.all([
+    import("../../infra/store/database.ts"),
+    import("../../infra/store/auth-store.ts"),
+  ]);
+  const database = await openDatabase({ data, database: url, mustExist: true });
+  try {
+    await revoke(database, id);
+  } finally {
+    await database.destroy();
+  }
+  printLines([`Revoked token ${id}.`]);
+  return 0;
+}
+
+export async function adopt(options: SecretOptions & { database: string }): Promise<number> {
+  const database = await openDatabase({ ...options, mustExist: true });
+  try {
+    await adoptSecret(database, readSecret(options));
+  } finally {
+    await database.destroy();
+  }
+  printLines(["The database now expects this secret. Restart every replica with it, and install each hook again."]);
+  return 0;
+}
+
+export function printNotifyKey(options: KeyOptions): number {
+  printLines([notifyKey(options)]);
+  return 0;
+}

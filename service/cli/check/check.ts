@@ -1,0 +1,111 @@
+import { withLabel } from "../../app/gate/declared-changes.ts";
+import { HOW_TO_UNSHALLOW, judgeLanding, type Proposed } from "../../app/gate/judge-merge.ts";
+import { messageOf, UserError } from "../../core/errors.ts";
+import { type Verdict, verdictOf } from "../../core/judge/finding.ts";
+import { tidyReason } from "../../core/ledger/declaration.ts";
+import type { Step } from "../../core/ledger/step.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import { findCommitId, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
+import { GitError } from "../../infra/git/run.ts";
+import { printWarning, showProgress } from "../../infra/terminal.ts";
+import { withRepository } from "../local/local-repository.ts";
+import { CHECK_FORMATS } from "./formats.ts";
+import type { CheckResult } from "./result.ts";
+
+/** A pull request's rollback label. */
+export interface Label {
+  /** Who added it, if that is known. */
+  by: string | undefined;
+  /** The commits that it covers. By default, all. */
+  commits?: string[];
+}
+
+export interface CheckRequest {
+  directory: string;
+  merge?: boolean;
+  pusher?: string;
+  rollback?: string;
+  labels?: Label[];
+}
+
+export interface CheckOptions extends CheckRequest {
+  format: keyof typeof CHECK_FORMATS;
+  rollbackBy?: string;
+}
+
+const EXIT_STATUS: Record<Verdict, number> = { accept: 0, refuse: 1, undecided: 2 };
+
+export function check(base: string, head: string, options: CheckOptions): Promise<number> {
+  const labels = options.rollbackBy === undefined ? [] : [{ by: options.rollbackBy || undefined }];
+  return printCheck(runCheck(base, head, { ...options, labels }), options.format);
+}
+
+/** Prints a decision, or why there is none, and gives the exit status. */
+export async function printCheck(decision: Promise<CheckResult>, name: CheckOptions["format"]): Promise<number> {
+  const result = await decision.catch(undecided);
+  const format = await CHECK_FORMATS[name]();
+  // The runner reads commands from standard error too, so that format prints its own.
+  if (name !== "github") for (const warning of result.warnings) printWarning(warning);
+  process.stdout.write(`${format(result)}\n`);
+  return EXIT_STATUS[result.verdict];
+}
+
+export async function runCheck(base: string, head: string, question: CheckRequest): Promise<CheckResult> {
+  const { directory, merge, pusher, rollback, labels = [] } = question;
+  const declared = rollback === undefined ? undefined : tidyReason(rollback);
+  if (declared === "") throw new UserError('--rollback needs a reason, such as --rollback "2.1.0 crashes".');
+  return withRepository(directory, async (local) => {
+    const proposed: Proposed = {
+      base: await resolve(local.gitDir, base),
+      head: await resolve(local.gitDir, head),
+      asMerge: merge,
+      amend: (steps, policy) => steps.flatMap((step) => withItsLabel(step, policy, labels)),
+    };
+    const facts = { pusher: pusher || undefined, declared };
+    const { way, findings, invalidPolicy } = await judgeLanding(local, proposed, facts, showProgress);
+    const verdict = verdictOf(findings);
+    const warnings = invalidPolicy
+      ? [`The policy file is invalid, so the last valid one holds: ${invalidPolicy.problem}`]
+      : [];
+    for (const { by, commits } of labels) {
+      const isStillRefused = findings.some(
+        ({ level, rule, commit }) => level === "refuse" && rule !== "policy" && (commits?.includes(commit) ?? true),
+      );
+      if (isStillRefused)
+        warnings.push(
+          `The rollback label counts only where rollbackBy admits ${by ?? "everyone, since it is not known who added it"}.`,
+        );
+    }
+    const subject = {
+      push: `${head} on top of ${base}`,
+      merge: `${head} merged into ${base}`,
+      "already-landed": `${head}, which ${base} already contains`,
+    }[way];
+    if (verdict === "refuse") return { verdict, findings, warnings, message: `refused ${subject}` };
+    const note = findings.some(({ level }) => level === "warn") ? " with warnings" : "";
+    return { verdict, findings, warnings, message: `accepted ${subject}${note}` };
+  });
+}
+
+function withItsLabel(step: Step, policy: Policy, labels: Label[]): Step[] {
+  const label = labels.find(({ commits }) => commits?.includes(step.commit) ?? true);
+  return label ? withLabel([step], policy, label.by) : [step];
+}
+
+/** In CI, a base that cannot be found usually was not fetched. */
+async function resolve(gitDir: string, revision: string): Promise<string> {
+  if (!(await findCommitId(gitDir, revision)) && (await isShallow(gitDir))) {
+    throw new UserError(
+      `"${revision}" names no commit in this shallow clone. ${HOW_TO_UNSHALLOW} Fetch that branch too.`,
+    );
+  }
+  return resolveCommit(gitDir, revision);
+}
+
+/** A program that reads the output must get a verdict, whatever went wrong. */
+function undecided(error: unknown): CheckResult {
+  if (process.env.HIGHWATER_DEBUG) console.error(error);
+  let hint = error instanceof UserError ? "" : " (set HIGHWATER_DEBUG=1 for details)";
+  if (error instanceof GitError) hint = ". If objects are missing, use a full clone, with no --depth or --filter.";
+  return { verdict: "undecided", findings: [], warnings: [], message: `${messageOf(error)}${hint}` };
+}

@@ -1,0 +1,57 @@
+import { createHash } from "node:crypto";
+import { printable } from "../../core/format/text.ts";
+import type { Finding } from "../../core/judge/finding.ts";
+import { changeText } from "../../core/judge/text.ts";
+import { jsonText } from "../../infra/terminal.ts";
+import type { CheckResult } from "./result.ts";
+import { checkText } from "./result.ts";
+
+interface Issue {
+  check_name: string;
+  description: string;
+  severity: string;
+  fingerprint: string;
+  location: { path: string; lines: { begin: number } };
+}
+
+const SEVERITIES = { refuse: "blocker", warn: "minor", allow: "info" };
+
+/** Gives the code quality report. That goes into a file, so the job's log gets the text on standard error. */
+export function checkGitlab(result: CheckResult): string {
+  process.stderr.write(`${checkText(result)}\n`);
+  return jsonText(result.verdict === "undecided" ? [undecidedIssue(result.message)] : issuesOf(result.findings), 2);
+}
+
+function hash(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
+
+/** GitLab shows one issue for each fingerprint, and follows it across pipelines, so lines, commits and times stay out. */
+function issuesOf(findings: Finding[]): Issue[] {
+  const counts = new Map<string, number>();
+  return findings.map((finding) => {
+    const { rule, level, file, line, pin, image, from, to, message, remedy } = finding;
+    const identity = JSON.stringify([rule, file, pin, image, from, to]);
+    const count = (counts.get(identity) ?? 0) + 1;
+    counts.set(identity, count);
+    const heading = `[${rule}] ${changeText(finding)}`.trim();
+    return {
+      check_name: `highwater/${rule}`,
+      description: printable(`${heading}: ${message} ${remedy ?? ""}`.trim()),
+      severity: SEVERITIES[level],
+      fingerprint: hash(`${identity}${count}`),
+      location: { path: file, lines: { begin: line } },
+    };
+  });
+}
+
+/** An empty report would read as a pass. Every issue needs a place, so this one takes the policy file's. */
+function undecidedIssue(cause: string): Issue {
+  return {
+    check_name: "highwater/undecided",
+    description: printable(`[undecided] Highwater could not decide: ${cause}`),
+    severity: SEVERITIES.refuse,
+    fingerprint: hash("highwater/undecided"),
+    location: { path: ".highwater.yaml", lines: { begin: 1 } },
+  };
+}

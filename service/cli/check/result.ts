@@ -1,0 +1,25 @@
+import { printable } from "../../core/format/text.ts";
+import type { Finding, Verdict } from "../../core/judge/finding.ts";
+import { findingLines } from "../../core/judge/text.ts";
+import { jsonText } from "../../infra/terminal.ts";
+
+export interface CheckResult {
+  verdict: Verdict;
+  findings: Finding[];
+  /** What was judged or, when undecided, the cause and the fix. */
+  message: string;
+  /** What bears on the verdict, but is no finding. */
+  warnings: string[];
+}
+
+/** Gives all that is printed, safe for a terminal, without the last line end. */
+export type CheckFormat = (result: CheckResult) => string;
+
+export function checkText({ verdict, findings, message }: CheckResult): string {
+  if (verdict === "undecided") return `highwater: could not decide\n  [undecided] ${printable(message)}`;
+  return [`highwater: ${printable(message)}`, ...findings.flatMap(findingLines)].join("\n");
+}
+
+export function checkJson({ verdict, findings, message }: CheckResult): string {
+  return jsonText({ verdict, findings, message }, 2);
+}

@@ -1,0 +1,94 @@
+import { posix } from "node:path";
+import { parseAllDocuments } from "yaml";
+import { z } from "zod";
+import { decodeText } from "../../core/pins/text.ts";
+import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+import { filesMatching } from "../../infra/git/revisions.ts";
+
+/** What a commit's Flux objects mean for a policy. */
+export interface FluxSetup {
+  /** Authors that several ImageUpdateAutomations commit as, with the file of each. */
+  sharedAuthors: { author: string; files: string[] }[];
+  /** Kustomizations that would take the policy file for a manifest, if their source is this repository. */
+  rootSyncs: { file: string; source: string }[];
+}
+
+const PATTERNS = ["toolkit\\.fluxcd\\.io/", "^[^ ]*kind: *[\"']?(Kustomization|GitRepository|ImageUpdateAutomation)"];
+const ROOT_KUSTOMIZATIONS = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+const automationSchema = z.object({
+  kind: z.literal("ImageUpdateAutomation"),
+  spec: z.object({
+    git: z.object({ commit: z.object({ author: z.object({ name: z.string().nullish(), email: z.string() }) }) }),
+  }),
+});
+
+/** One with no source is a patch, whose missing path says nothing. */
+const kustomizationSchema = z.object({
+  kind: z.literal("Kustomization"),
+  spec: z.object({
+    path: z.string().nullish(),
+    sourceRef: z.object({ kind: z.literal("GitRepository"), name: z.string() }),
+  }),
+});
+
+const sourceSchema = z.object({
+  kind: z.literal("GitRepository"),
+  metadata: z.object({ name: z.string() }),
+  spec: z.object({ url: z.string() }),
+});
+
+type Source = z.infer<typeof sourceSchema>;
+
+export async function readFluxSetup(repository: Repository, commit: string): Promise<FluxSetup> {
+  const read = async (path: string): Promise<string | undefined> => {
+    const [object] = /[\r\n]/.test(path) ? [] : await repository.objects([`${commit}:${path}`]);
+    return object?.content && decodeText(object.content);
+  };
+  const authors = new Map<string, string[]>();
+  const rootSyncs: FluxSetup["rootSyncs"] = [];
+  const sources: Source[] = [];
+  for (const file of await filesMatching(repository.gitDir, commit, PATTERNS, ["*.yaml", "*.yml"])) {
+    for (const document of documentsIn((await read(file)) ?? "")) {
+      const author = automationSchema.safeParse(document).data?.spec.git.commit.author;
+      const label = author && `${author.name ?? ""} <${author.email}>`.trim();
+      // Each cluster fills in a variable for itself.
+      if (label && !label.includes("${")) authors.set(label, [...(authors.get(label) ?? []), file]);
+      const source = sourceSchema.safeParse(document).data;
+      if (source) sources.push(source);
+      const sync = kustomizationSchema.safeParse(document).data?.spec;
+      if (sync && posix.join("/", sync.path ?? "") === "/") rootSyncs.push({ file, source: sync.sourceRef.name });
+    }
+  }
+  const listsItsFiles = (await Promise.all(ROOT_KUSTOMIZATIONS.map(read))).some((text) => text !== undefined);
+  const ignored = (await read(".sourceignore"))?.split("\n").map((line) => line.trim().replace(/^(\*\*)?\//, ""));
+  return {
+    sharedAuthors: [...authors].filter(([, files]) => files.length > 1).map(([author, files]) => ({ author, files })),
+    rootSyncs:
+      listsItsFiles || ignored?.includes(POLICY_FILE)
+        ? []
+        : rootSyncs.filter(({ source }) => !isForeign(source, sources)),
+  };
+}
+
+/** Flux's bootstrap names its own repository flux-system. A source with another address is someone else's. */
+function isForeign(name: string, sources: Source[]): boolean {
+  const addresses = (wanted: string): string[] =>
+    sources.filter(({ metadata }) => metadata.name === wanted).map(({ spec }) => repositoryName(spec.url));
+  const [own, named] = [addresses("flux-system"), addresses(name)];
+  return own.length > 0 && named.length > 0 && !named.some((it) => own.includes(it) || it.includes("${"));
+}
+
+function repositoryName(url: string): string {
+  return posix.basename(url.toLowerCase(), ".git");
+}
+
+/** This is only advice, so a file that cannot be read gives none. */
+function documentsIn(text: string): unknown[] {
+  try {
+    return parseAllDocuments(text, { uniqueKeys: false, logLevel: "silent" }).map((document) => document.toJS());
+  } catch {
+    return [];
+  }
+}

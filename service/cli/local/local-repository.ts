@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import type { KnownGaps } from "../../app/history/file-reader.ts";
+import { mainline } from "../../app/history/mainline.ts";
+import { StepReader } from "../../app/history/step-reader.ts";
+import { codeOf, messageOf, UserError } from "../../core/errors.ts";
+import { Ledger } from "../../core/ledger/ledger.ts";
+import { asFound } from "../../core/ledger/step.ts";
+import { MAX_POLICY_BYTES } from "../../core/limits.ts";
+import { decodeText } from "../../core/pins/text.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import { parseEdit } from "../../core/policy-file/in-force.ts";
+import { describeProblems, POLICY_FILE, parsePolicy } from "../../core/policy-file/parse.ts";
+import { defaultPolicy } from "../../core/policy-file/schema.ts";
+import { MissingObjects, Repository } from "../../infra/git/repository.ts";
+import { findGitDir } from "../../infra/git/revisions.ts";
+
+export type OnProgress = (done: number, total: number, ledger: Ledger) => void;
+
+/** A repository on this machine, read without a service. Nothing is written into it. */
+export class LocalRepository {
+  readonly reader = new StepReader();
+
+  constructor(readonly repository: Repository) {}
+
+  get gitDir(): string {
+    return this.repository.gitDir;
+  }
+
+  /** The history of `tip` along first parents. By default, a file that the repository lacks counts as unreadable. */
+  async ledgerOf(tip: string, progress: OnProgress = () => {}, gaps: KnownGaps = { final: true }): Promise<Ledger> {
+    const ledger = new Ledger();
+    const hops = await mainline(this.repository, undefined, tip);
+    const now = Date.now();
+    progress(0, hops.length, ledger);
+    for await (const steps of this.reader.stream(this.repository, hops, gaps)) {
+      for (const step of asFound(steps, now)) ledger.append(step);
+      progress(ledger.length, hops.length, ledger);
+    }
+    return ledger;
+  }
+
+  /** The policy in force at a commit, unless its file is invalid: only the history tells which one holds then. */
+  async likelyPolicy(commit: string): Promise<Policy> {
+    const [file] = await this.repository.objects([`${commit}:${POLICY_FILE}`]);
+    const text = file?.content && file.size <= MAX_POLICY_BYTES ? decodeText(file.content) : undefined;
+    const result = parseEdit({ text });
+    return result.valid ? result.policy : defaultPolicy;
+  }
+}
+
+export async function withRepository<T>(directory: string, work: (local: LocalRepository) => Promise<T>): Promise<T> {
+  const local = new LocalRepository(new Repository(await findGitDir(directory)));
+  try {
+    return await work(local);
+  } catch (error) {
+    if (!(error instanceof MissingObjects)) throw error;
+    throw new UserError(
+      `Cannot read ${local.gitDir}: ${error.message}. Use a full clone, with no --depth or --filter.`,
+    );
+  } finally {
+    local.repository.close();
+    await local.reader.close();
+  }
+}
+
+export function readPolicyFile(path: string): Policy {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw new UserError(`Cannot read the policy ${path} (${codeOf(error) ?? messageOf(error)}). Check the path.`);
+  }
+  const text = decodeText(bytes);
+  if (text === undefined) throw new UserError(`The policy ${path} is binary, not text. Save it as UTF-8.`);
+  const result = parsePolicy(text);
+  if (!result.valid) throw new UserError(`The policy ${path} is invalid: ${describeProblems(result.problems)}`);
+  return result.policy;
+}

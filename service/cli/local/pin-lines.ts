@@ -1,0 +1,24 @@
+import { currentLines } from "../../app/history/current-lines.ts";
+import type { PinStatus } from "../../core/pin-state/status.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+
+export interface PinStatusAtLine extends PinStatus {
+  /** The pin's line now. That of `event` is from its last change. */
+  line: number;
+}
+
+/** Adds each pin's line in `commit`, and sorts by file and line. */
+export async function withLines(
+  repository: Repository,
+  commit: string,
+  standings: PinStatus[],
+): Promise<PinStatusAtLine[]> {
+  const files = standings.map(({ event }) => event.pin.file);
+  const lineOf = await currentLines(repository, commit, files);
+  return standings
+    .map((it) => ({ ...it, line: lineOf(it.event.pin.file, it.event.pin.key) ?? it.event.pin.line }))
+    .sort((a, b) => {
+      const [first, second] = [a.event.pin.file, b.event.pin.file];
+      return first === second ? a.line - b.line : first < second ? -1 : 1;
+    });
+}

@@ -1,0 +1,43 @@
+import type { Ledger } from "../../core/ledger/ledger.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-force.ts";
+import { defaultRevision, isCutOff, resolveCommit } from "../../infra/git/revisions.ts";
+import { printWarning, showProgress } from "../../infra/terminal.ts";
+import type { LocalRepository } from "./local-repository.ts";
+
+export interface History {
+  revision: string;
+  tip: string;
+  ledger: Ledger;
+  policy: Policy;
+}
+
+export async function revisionOf(local: LocalRepository, given?: string): Promise<Pick<History, "revision" | "tip">> {
+  const revision = given ?? (await defaultRevision(local.gitDir));
+  return { revision, tip: await resolveCommit(local.gitDir, revision) };
+}
+
+/** Reads a revision's history and policy for showing, and warns of what may make the picture wrong. */
+export async function readHistory(
+  local: LocalRepository,
+  given: string | undefined,
+  onPart?: (ledger: Ledger) => void,
+): Promise<History> {
+  const { revision, tip } = await revisionOf(local, given);
+  const ledger = await local.ledgerOf(tip, (done, total, part) => {
+    showProgress(done, total);
+    onPart?.(part);
+  });
+  if (await isCutOff(local.repository, [tip])) {
+    printWarning(
+      'This clone is shallow, so floors may be too low. For the whole history, run "git fetch --unshallow".',
+    );
+  }
+  const { policy, invalid } = policyInForce(ledger.policy);
+  warnOfInvalidPolicy(invalid);
+  return { revision, tip, ledger, policy };
+}
+
+export function warnOfInvalidPolicy(invalid: PolicyInForce["invalid"]): void {
+  if (invalid) printWarning(`The policy file is invalid, so the last valid one holds: ${invalid.problem}`);
+}

@@ -1,0 +1,101 @@
+import type { ChangeView, DecisionFilter, DecisionView } from "../../app/queries/decisions.ts";
+import { UserError } from "../../core/errors.ts";
+import { columns } from "../../core/format/text.ts";
+import { minuteText } from "../../core/format/values.ts";
+import { changeText, findingLines } from "../../core/judge/text.ts";
+import { printJson, printLines } from "../../infra/terminal.ts";
+import { partSalvaged } from "../reports/salvaged.ts";
+import { collect, repositoriesNamed, type SourceOptions, withSource } from "./source.ts";
+
+export interface LogOptions extends SourceOptions, Omit<DecisionFilter, "cursor"> {
+  format: "text" | "json";
+}
+
+function outcomeOf({ verdict, landed, count }: DecisionView): string {
+  const word = { accept: "accepted", refuse: "refused", undecided: "undecided" }[verdict];
+  const surprise = verdict === "accept" ? landed === false && "not landed" : landed && "landed";
+  return [word, surprise, count > 1 && `${count} times`].filter(Boolean).join(", ");
+}
+
+function summaryOf({ message, findings, changes, heldUp: passing }: DecisionView): string {
+  const { salvaged, heldUp } = partSalvaged(passing);
+  const finding = findings.find(({ level }) => level === "refuse") ?? findings[0];
+  const first = finding ?? changes[0];
+  if (message || !first) return message ?? "no pin changed";
+  const more = (finding ? findings : changes).length - 1;
+  return [
+    `${finding ? `[${finding.rule}] ` : ""}${changeText(first) || first.file}`,
+    more > 0 && `${more} more`,
+    salvaged.length > 0 && `${salvaged.length} salvaged`,
+    heldUp.length > 0 && `${heldUp.length} held up`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+function listLines(decisions: DecisionView[]): string[] {
+  if (decisions.length === 0) return ["No decisions match."];
+  return columns([
+    ["TIME (UTC)", "OUTCOME", "REPOSITORY", "BRANCH", "WRITER", "ID", "WHAT"],
+    ...decisions.map((it) => [
+      minuteText(Date.parse(it.lastTime)),
+      outcomeOf(it),
+      it.repository,
+      it.branch,
+      it.writer.label,
+      it.id,
+      summaryOf(it),
+    ]),
+  ]);
+}
+
+function fullLines(decision: DecisionView): string[] {
+  const { writer, landed, pullRequest } = decision;
+  const { salvaged, heldUp } = partSalvaged(decision.heldUp);
+  const pusher = writer.pusher ? `, pushed by ${writer.pusher}` : "";
+  const facts = {
+    Decision: decision.id,
+    Outcome: outcomeOf(decision),
+    Cause: decision.message,
+    Landed: landed === null ? "not known" : landed ? "yes" : "no",
+    Time: decision.time,
+    "Last time": decision.count > 1 && decision.lastTime,
+    Repository: decision.repository,
+    Branch: decision.branch,
+    "Pull request": pullRequest !== null && `#${pullRequest}`,
+    Writer: `${writer.name} <${writer.email}>${pusher} (${writer.automation ? "automation" : "a person"})`,
+    Base: decision.base,
+    Commit: decision.commit,
+    Policy: decision.policyVersion,
+  };
+  const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ["", title, ...lines] : []);
+  const change = (it: ChangeView): string => `  ${it.file}:${it.line}  ${changeText(it, "  ")}`;
+  return [
+    ...columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+    ...section("Findings", decision.findings.flatMap(findingLines)),
+    ...section("Changes", decision.changes.map(change)),
+    ...section("Salvaged", salvaged.map(change)),
+    ...section("Held up with it", heldUp.map(change)),
+  ];
+}
+
+export function log(id: string | undefined, options: LogOptions): Promise<number> {
+  const { repository, branch, verdict, rule, writer, place, since, until, limit, format } = options;
+  const filter = { repository, branch, verdict, rule, writer, place, since, until };
+  return withSource(options, async (source) => {
+    if (id === undefined) {
+      const { items, next } = await collect((page) => source.decisions({ ...filter, ...page }), limit);
+      if (items.length === 0 && repository !== undefined) await repositoriesNamed(source, repository);
+      if (format === "json") printJson(items);
+      else printLines([...listLines(items), ...(next ? ["There are older ones. Raise --limit, or filter."] : [])]);
+      return 0;
+    }
+    const decision = /^[\w-]+$/.test(id) ? await source.decision(id) : undefined;
+    if (!decision) {
+      throw new UserError(`Found no decision "${id}". It may be past the retention, or outside the token's scope.`);
+    }
+    if (format === "json") printJson(decision);
+    else printLines(fullLines(decision));
+    return 0;
+  });
+}

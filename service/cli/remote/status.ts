@@ -1,0 +1,109 @@
+import type { StatusView } from "../../app/queries/alerts.ts";
+import type { WaitingView } from "../../app/queries/landings.ts";
+import type { PinView } from "../../app/queries/pins.ts";
+import type { RepositoryView } from "../../app/queries/repositories.ts";
+import type { WriterView } from "../../app/queries/writers.ts";
+import { columns } from "../../core/format/text.ts";
+import { imageText, minuteText, valueText } from "../../core/format/values.ts";
+import { changeText } from "../../core/judge/text.ts";
+import { shortId } from "../../core/rules/rule.ts";
+import { printJson, printLines } from "../../infra/terminal.ts";
+import { collect, repositoriesNamed, type SourceOptions, withSource } from "./source.ts";
+
+export interface StatusOptions extends SourceOptions {
+  repository?: string;
+  format: "text" | "json";
+}
+
+const PEOPLE_SHOWN = 10;
+
+const when = (time: string): string => minuteText(Date.parse(time));
+const indented = (line: string): string => `  ${line}`;
+
+function attentionLines({ alerts, held, belowFloor }: StatusView): string[] {
+  const pin = (it: PinView): string =>
+    `${it.repository} ${it.branch} ${it.file}:${it.line}  ${imageText(it.image)} is at ${valueText(it)}`;
+  const holds = (it: PinView): string =>
+    it.holds.map(({ value, until }) => `${value} is held${until ? ` until ${when(until)} UTC` : ""}`).join(", ");
+  const lines = [
+    ...alerts.items.flatMap(({ event, repository, since, text, decision }) => [
+      `[${event}] ${repository}, since ${when(since)} UTC`,
+      `    ${text}`,
+      ...(decision ? [`    See: highwater log ${decision}`] : []),
+    ]),
+    ...held.items.map((it) => `[held] ${pin(it)}; ${holds(it)}`),
+    ...belowFloor.items.map((it) => `[below floor] ${pin(it)}; its floor is ${it.floor}`),
+  ];
+  if (alerts.next || held.next || belowFloor.next) lines.push("There is more. Give --repository, or use the API.");
+  return lines.length > 0 ? ["Needs attention", ...lines.map(indented)] : ["Nothing needs attention."];
+}
+
+function waitingLines(waiting: WaitingView[]): string[] {
+  const lines = waiting.flatMap(({ repository, branch, way, writer, due, changes }) =>
+    changes.map(
+      (it) =>
+        `[${way}] ${repository} ${branch} ${it.file}:${it.line}  ${changeText(it)}, for ${writer}, due ${when(due)} UTC`,
+    ),
+  );
+  return lines.length > 0 ? ["", "Waiting to land", ...lines.map(indented)] : [];
+}
+
+function repositoryLines(repositories: RepositoryView[]): string[] {
+  if (repositories.length === 0) return ["No repository is guarded yet."];
+  const rows = repositories.flatMap(({ name, title, branches }) => {
+    const alias = title && title !== name ? title : "";
+    if (branches.length === 0) return [[name, "(none read yet)", "", "", "", "", alias]];
+    return branches.map((it) => [
+      name,
+      it.name,
+      shortId(it.tip),
+      `${it.commits}`,
+      `${it.pins}`,
+      when(it.lastCommit),
+      alias,
+    ]);
+  });
+  return columns([["REPOSITORY", "BRANCH", "TIP", "COMMITS", "PINS", "LAST COMMIT (UTC)"], ...rows]);
+}
+
+/** All automation, and the people who pushed last. */
+function writerLines(writers: WriterView[]): string[] {
+  if (writers.length === 0) return [];
+  const hidden = new Set(writers.filter((it) => !it.automation && it.state === "ok").slice(PEOPLE_SHOWN));
+  const rows = writers
+    .filter((it) => !hidden.has(it))
+    .map((it) => [
+      it.label,
+      it.automation ? "automation" : "person",
+      it.state,
+      it.repository,
+      when(it.lastPush),
+      `${it.accepted}`,
+      `${it.refused}`,
+    ]);
+  return [
+    "",
+    ...columns([["WRITER", "KIND", "STATE", "REPOSITORY", "LAST PUSH (UTC)", "ACCEPTED", "REFUSED"], ...rows]),
+    ...(hidden.size > 0 ? [`And ${hidden.size} more. --format json lists all.`] : []),
+  ];
+}
+
+export function status(options: StatusOptions): Promise<number> {
+  const { repository, format } = options;
+  return withSource(options, async (source) => {
+    const repositories = await repositoriesNamed(source, repository);
+    const attention = await source.status(repository);
+    const { items: writers } = await collect((page) => source.writers({ repository, ...page }));
+    const { items: waiting } = await collect((page) => source.waiting({ repository, ...page }));
+    if (format === "json") printJson({ ...attention, waiting, repositories, writers });
+    else
+      printLines([
+        ...attentionLines(attention),
+        ...waitingLines(waiting),
+        "",
+        ...repositoryLines(repositories),
+        ...writerLines(writers),
+      ]);
+    return 0;
+  });
+}

@@ -1,0 +1,161 @@
+import { UserError } from "../../core/errors.ts";
+import { columns, counted } from "../../core/format/text.ts";
+import { imageText, minuteText, valueText } from "../../core/format/values.ts";
+import type { Selector } from "../../core/ledger/image-policies.ts";
+import type { PinEvent } from "../../core/ledger/ledger.ts";
+import type { PinStatus } from "../../core/pin-state/status.ts";
+import { pinStatusOf } from "../../core/pin-state/status.ts";
+import { changesValue, setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
+import { formatDuration } from "../../core/policy/duration.ts";
+import { isIgnored } from "../../core/policy/settings.ts";
+import type { PinSettings, Policy } from "../../core/policy/types.ts";
+import { isAutomation, writerLabel } from "../../core/policy/writers.ts";
+import { shortId, whenAndWho } from "../../core/rules/rule.ts";
+import type { TagSelection } from "../../core/tags/types.ts";
+import { printLines } from "../../infra/terminal.ts";
+import { findPins, nearNames } from "../local/find-pins.ts";
+import { withRepository } from "../local/local-repository.ts";
+import { historyOf } from "../local/pin-history.ts";
+import type { PinStatusAtLine } from "../local/pin-lines.ts";
+import { withLines } from "../local/pin-lines.ts";
+import { readHistory } from "../local/read-history.ts";
+
+export interface ExplainOptions {
+  directory: string;
+  all?: boolean;
+}
+
+export async function explain(name: string, given: string | undefined, options: ExplainOptions): Promise<number> {
+  if (name.trim() === "") throw new UserError("explain needs the name of an image, a file or a folder.");
+  return withRepository(options.directory, async (local) => {
+    const { revision, tip, ledger, policy } = await readHistory(local, given);
+    const events = ledger.latestEvents();
+    const found = findPins(events, name);
+    if (found.length === 0) {
+      const live = events.filter(({ deleted }) => !deleted).map(({ pin }) => pin);
+      const near = nearNames(live, name);
+      const hint = near.length > 0 ? `Did you mean ${near.join(", ")}?` : 'List them with "highwater pins".';
+      throw new UserError(`No pin of ${revision} matches "${name}". ${hint}`);
+    }
+    const now = Date.now();
+    const standings = found.map((event) => pinStatusOf(ledger, policy, event, now));
+    const blocks = (await withLines(local.repository, tip, standings)).map((standing) =>
+      explanation(standing, { policy, selector: ledger.selectorFor(standing.event.pin.marker), now, all: options.all }),
+    );
+    printLines(blocks.flatMap((lines) => ["", ...lines]).slice(1));
+    return 0;
+  });
+}
+
+export interface ExplainContext {
+  policy: Policy;
+  selector: Selector | undefined;
+  now: number;
+  all?: boolean;
+}
+
+const RECENT = 10;
+
+export function explanation(standing: PinStatusAtLine, { policy, selector, now, all }: ExplainContext): string[] {
+  const { event, line, settings } = standing;
+  const { pin } = event;
+  const history = historyOf(event);
+  const shown = all ? history : history.slice(0, RECENT);
+  const earlier = history.length - shown.length;
+  return [
+    `${pin.file}${event.deleted ? " (deleted)" : `:${line}`}  ${imageText(pin.image)}  ${valueText(pin)}`,
+    ...(isIgnored(policy, pin.file) ? ["  The policy ignores this file, so no rule applies."] : []),
+    ...field("Floor", floorLines(standing, now)),
+    ...field("Holds", holdLines(standing, now)),
+    ...field("Writers", writerLines(history, policy)),
+    ...field("Order", orderLines(standing, selector)),
+    ...field("Settings", settingLines(settings, policy)),
+    "  History, the latest first (UTC):",
+    ...columns(shown.map((it) => historyRow(it, policy))).map((row) => `    ${row}`),
+    ...(earlier > 0 ? [`    For ${counted(earlier, "earlier change")}, add --all.`] : []),
+  ];
+}
+
+function field(label: string, lines: string[]): string[] {
+  return (lines.length > 0 ? lines : ["none"]).map(
+    (line, index) => `  ${(index ? "" : `${label}:`).padEnd(10)}${line}`,
+  );
+}
+
+function floorLines({ floor, floors, isBelowFloor }: PinStatus, now: number): string[] {
+  if (!floor) return ["none, since no tag so far had an order"];
+  const others = floors.filter((it) => it !== floor).map(({ pin }) => pin.tag);
+  const more = others.length > RECENT ? ` and ${others.length - RECENT} more` : "";
+  return [
+    `${floor.pin.tag}, set ${whenAndWho(floor, now)}`,
+    ...(isBelowFloor ? ["The pin sits below it. Its next tag must reach the floor, or be a declared rollback."] : []),
+    ...(others.length > 0 ? [`For tags of other kinds: ${others.slice(-RECENT).join(", ")}${more}`] : []),
+  ];
+}
+
+function holdLines({ holds }: PinStatus, now: number): string[] {
+  return holds.map(({ kind, value, until, rollback }) => {
+    let end = Number.isFinite(until) ? `until ${minuteText(until)} UTC` : "until a person puts it back";
+    if (kind === "excluded") end = "while its ImagePolicy excludes it";
+    return `${value} ${end}, rolled back ${whenAndWho(rollback, now)}`;
+  });
+}
+
+function writerLines(history: PinEvent[], policy: Policy): string[] {
+  const counts = new Map<string, number>();
+  for (const { step } of history.filter(setsValue)) {
+    const kind = isAutomation(policy, step.writer) ? "automation" : "person";
+    const writer = `${writerLabel(step.writer)} <${step.writer.email}> (${kind})`;
+    counts.set(writer, (counts.get(writer) ?? 0) + 1);
+  }
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([writer, count]) => `${writer}, ${counted(count, "change")}`);
+}
+
+function orderLines({ settings: { order }, event: { pin } }: PinStatus, selector: Selector | undefined): string[] {
+  const stated = selector?.policy.by ?? pin.order;
+  const source = selector?.policy.by ? "its ImagePolicy" : "its annotation";
+  let text = typeof order === "string" ? order : selectionText(order);
+  if (order === "auto" && stated) text = `${stated} from ${source}, then auto`;
+  if (!pin.marker) return [text];
+  const selection = selector
+    ? selectionText(selector.policy) || "states no order or filter"
+    : "not in the repository, or its copies disagree";
+  return [text, `ImagePolicy ${pin.marker}: ${selection}`];
+}
+
+function selectionText({ by, descending, range, pattern, extract }: TagSelection): string {
+  const parts = [by, descending && "descending", range && `range ${range}`, pattern && `pattern ${pattern}`];
+  return [...parts, extract && `extract ${extract}`].filter(Boolean).join(", ");
+}
+
+function settingLines(settings: PinSettings, { throttle }: Policy): string[] {
+  const { mode, floor, rollbackBy, window, windowScope, flap, hold, allowAfter } = settings;
+  const waits = Object.entries({ window, flap, hold, throttle, allowAfter });
+  return [
+    `mode ${mode}, floor ${floor}, windowScope ${windowScope}, rollbackBy [${rollbackBy.join(", ")}]`,
+    waits.map(([key, duration]) => `${key} ${duration ? formatDuration(duration) : "off"}`).join(", "),
+  ];
+}
+
+function historyRow(event: PinEvent, policy: Policy): string[] {
+  const { step, pin } = event;
+  return [minuteText(step.time), shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy)];
+}
+
+function notes(event: PinEvent, policy: Policy): string {
+  const { pin, previous, deleted, declared } = event;
+  if (deleted) return "deleted";
+  if (!previous) return "added";
+  const was = previous.pin;
+  const direction = valueChangeOf(policy, event).order.compare(was.tag, pin.tag);
+  const words = { up: "up", down: "down", same: "same version", unordered: "no order" };
+  const all = [
+    previous.deleted && "put back",
+    changesValue(event) && (was.tag === pin.tag ? "new digest" : words[direction]),
+    was.file === pin.file ? was.key !== pin.key && "moved within the file" : `moved from ${was.file}`,
+    was.image !== pin.image && `was ${imageText(was.image)}`,
+    was.marker !== pin.marker && (pin.marker ? `marked ${pin.marker}` : "marker removed"),
+    declared !== undefined && `declared: ${declared}`,
+  ];
+  return all.filter(Boolean).join(", ");
+}

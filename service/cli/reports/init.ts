@@ -1,0 +1,54 @@
+import { lstatSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf, messageOf, UserError } from "../../core/errors.ts";
+import { Ledger } from "../../core/ledger/ledger.ts";
+import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import { askGit } from "../../infra/git/run.ts";
+import { printLines } from "../../infra/terminal.ts";
+import { readFluxSetup } from "../local/flux-setup.ts";
+import { type HistorySummary, summarizeHistory } from "../local/history-summary.ts";
+import { type LocalRepository, withRepository } from "../local/local-repository.ts";
+import { readHistory } from "../local/read-history.ts";
+import { policyDraft, sourceIgnoreAdvice } from "./policy-draft.ts";
+
+export interface InitOptions {
+  directory: string;
+  stdout?: boolean;
+  force?: boolean;
+}
+
+export function init({ directory, stdout, force }: InitOptions): Promise<number> {
+  return withRepository(directory, async (local) => {
+    const root = stdout ? undefined : await askGit(undefined, ["-C", directory, "rev-parse", "--show-toplevel"]);
+    const path = root && join(root, POLICY_FILE);
+    if (path && !force && lstatSync(path, { throwIfNoEntry: false })) {
+      throw new UserError(`${path} exists. Add --stdout to see a new draft, or --force to replace it.`);
+    }
+    const found = await surveyOf(local);
+    if (!path) {
+      printLines(policyDraft(found));
+      return 0;
+    }
+    write(path, `${policyDraft(found).join("\n")}\n`, force);
+    const next = `Wrote ${path}. Read its comments, and commit it to the default branch.`;
+    printLines([next, ...sourceIgnoreAdvice(found)]);
+    return 0;
+  });
+}
+
+async function surveyOf(local: LocalRepository): Promise<HistorySummary> {
+  const isEmpty = (await askGit(local.gitDir, ["rev-list", "--max-count=1", "--all"])) === "";
+  if (isEmpty) return summarizeHistory(new Ledger(), { sharedAuthors: [], rootSyncs: [] }, Date.now());
+  const { ledger, tip } = await readHistory(local, undefined);
+  return summarizeHistory(ledger, await readFluxSetup(local.repository, tip), Date.now());
+}
+
+function write(path: string, text: string, force: boolean | undefined): void {
+  try {
+    // A link is replaced, not followed.
+    if (force) rmSync(path, { force: true });
+    writeFileSync(path, text, { flag: "wx" });
+  } catch (error) {
+    throw new UserError(`Cannot write ${path} (${codeOf(error) ?? messageOf(error)}). Add --stdout to print it.`);
+  }
+}

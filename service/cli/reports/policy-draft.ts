@@ -1,0 +1,149 @@
+import { counted, printable } from "../../core/format/text.ts";
+import { dayText, imageText } from "../../core/format/values.ts";
+import type { PlacedPin } from "../../core/pins/types.ts";
+import type { Writer } from "../../core/policy/types.ts";
+import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import type { Author, Authors } from "../local/authors.ts";
+import type { Contention } from "../local/contention.ts";
+import { authorGlob, type HistorySummary, MAX_LISTED_AUTHORS } from "../local/history-summary.ts";
+
+const LISTED = 8;
+const LONGEST_COMMENT = 300;
+
+const SETTINGS = [
+  ...comment(
+    'With "warn", findings are reported and the push is accepted. To see what this file would have stopped, run',
+    `"highwater replay --policy ${POLICY_FILE}".`,
+  ),
+  "mode: enforce",
+  "",
+  ...comment(
+    "Other settings, at their defaults:",
+    "branches: [main, master]  # the default branch is always guarded",
+    "ignore: []                # paths that are not judged",
+    'rollbackBy: ["*"]         # pushers who may roll back, and change this file',
+    "window: 60s               # automation's wait after other automation changed a pin",
+    "flap: 10m                 # its wait before going back to a value that a pin left",
+    "hold: 24h                 # its wait before undoing a rollback",
+  ),
+];
+
+/** A valid policy file, with what the survey found in its comments. */
+export function policyDraft(survey: HistorySummary): string[] {
+  const basis = `${counted(survey.commits, "commit")} and ${counted(survey.pins, "pin")}`;
+  const sections = [
+    [
+      ...comment(`Highwater's policy, drafted from ${basis}. A pin is one place that names an image version.`),
+      "version: 1",
+    ],
+    comment(...sourceIgnoreAdvice(survey)),
+    SETTINGS,
+    automation(survey.authors),
+    comment(...belowFloor(survey)),
+    comment(...shared(survey)),
+    comment(...oneName(survey)),
+  ];
+  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
+}
+
+export function sourceIgnoreAdvice({ rootSyncs }: HistorySummary): string[] {
+  if (rootSyncs.length === 0) return [];
+  return [
+    "These Flux Kustomizations sync the root of their source, unless a patch gives them a path:",
+    ...listed(rootSyncs, ({ file, source }) => [`${file} (GitRepository ${source})`]),
+    "If the source is this repository, Flux will take the policy for a manifest and fail. To prevent that, add",
+    "this line to .sourceignore at the root, in the same commit:",
+    `  /${POLICY_FILE}`,
+  ];
+}
+
+/** Every name from the repository goes through here, where no line break can end the comment. */
+function comment(...lines: string[]): string[] {
+  return lines.map(printable).map((line) => {
+    const characters = [...line];
+    return `# ${characters.slice(0, LONGEST_COMMENT).join("")}${characters.length > LONGEST_COMMENT ? "..." : ""}`;
+  });
+}
+
+function listed<T>(items: T[], describe: (item: T) => string[], limit = LISTED): string[] {
+  const more = items.length > limit ? [`and ${(items.length - limit).toLocaleString("en")} more`] : [];
+  return [...items.slice(0, limit).flatMap(describe), ...more].map((line) => `  ${line}`);
+}
+
+function fullName({ name, email }: Writer): string {
+  return `${name} <${email}>`.trim();
+}
+
+function place({ file, image }: PlacedPin): string {
+  return `${file}  ${imageText(image)}`;
+}
+
+function automation({ known, likely, possible }: Authors): string[] {
+  const activity = ({ updates, last }: Author): string => `${counted(updates, "update")}, the last on ${dayText(last)}`;
+  const entry = (prefix: string, author: Author): string =>
+    `  ${prefix}- ${JSON.stringify(authorGlob(author.writer))}  ${comment(`<${author.writer.email}>, ${activity(author)}`)}`;
+  const found = listed(known, (it) => [`${fullName(it.writer)}: ${activity(it)}`], MAX_LISTED_AUTHORS);
+  const heading = comment(
+    "Only automation has to wait, and only its downgrades leave the floor where it was.",
+    ...(known.length > 0
+      ? ["These authors are known as automation by their names, and need no entry:", ...found]
+      : ["No author who changed a version is known as automation by name."]),
+  );
+  if (likely.length + possible.length === 0) {
+    return [...heading, ...comment("List any other bots here, by author name, email or pusher."), "automation: []"];
+  }
+  return [
+    ...heading,
+    ...comment("Nearly every commit of the authors below changes versions. Keep or uncomment those that are bots."),
+    "automation:",
+    ...likely.slice(0, MAX_LISTED_AUTHORS).map((author) => entry("", author)),
+    ...possible.slice(0, LISTED).map((author) => entry("# ", author)),
+  ];
+}
+
+function belowFloor(survey: HistorySummary): string[] {
+  if (survey.belowFloor.length === 0) return ["No pin sits below its floor, the highest tag that it has held."];
+  return [
+    `Below the floor (the highest tag held, less deliberate rollbacks): ${counted(survey.belowFloor.length, "pin")}.`,
+    "Each may stay as it is, but a new tag that is still below the floor is refused. To lower a floor, put the line",
+    '"Rollback: <reason>" in the message of the next change. "highwater explain FILE" shows what happened.',
+    ...listed(survey.belowFloor, ({ event, floor }) => [
+      place(event.pin),
+      `  ${event.pin.tag}, floor ${floor?.pin.tag}`,
+    ]),
+  ];
+}
+
+function contended(noun: string): (contention: Contention) => string[] {
+  return ({ pin, writers, count, last }) => [
+    place(pin),
+    `  ${counted(count, noun)}, the last on ${dayText(last)}: ${writers.map(fullName).join(", ")}`,
+  ];
+}
+
+function shared(survey: HistorySummary): string[] {
+  if (survey.shared.length === 0) return ["No two automated writers take turns at a pin."];
+  return [
+    `Automated writers take turns at ${counted(survey.shared.length, "pin")}. "window" makes each wait for the other.`,
+    "If they want different versions, give each a pin of its own.",
+    ...listed(survey.shared, contended("turn")),
+  ];
+}
+
+function oneName({ selfUndoing, sharedAuthors }: HistorySummary): string[] {
+  if (selfUndoing.length + sharedAuthors.length === 0) return [];
+  return [
+    'Several clusters may share one name. "window" cannot tell them apart unless each has its own pusher (a deploy key)',
+    'or author (spec.git.commit.author in its ImageUpdateAutomation). "downgrade" and "flap" work either way.',
+    ...sharedAuthors
+      .slice(0, LISTED)
+      .flatMap(({ author, files }) => [
+        `${files.length} ImageUpdateAutomations commit as ${author}:`,
+        ...listed([...new Set(files)], (file) => [file]),
+      ]),
+    ...(selfUndoing.length > 0
+      ? [`One author undid its own change within an hour at ${counted(selfUndoing.length, "pin")}:`]
+      : []),
+    ...listed(selfUndoing, contended("time")),
+  ];
+}

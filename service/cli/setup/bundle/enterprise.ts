@@ -1,0 +1,28 @@
+import { POLICY_FILE } from "../../../core/policy-file/parse.ts";
+import type { Bundle, BundleInput } from "./bundle.ts";
+import { scriptWithSettings } from "./parts.ts";
+
+/** All hooks of a push share 5 s, and ours needs a moment to say why it gave up. */
+const LONGEST_DEADLINE_MS = 4000;
+
+export function enterpriseBundle({ config, out }: BundleInput): Bundle {
+  const warnings = [];
+  if (config.token) warnings.push("The script holds the token. Keep it in a repository that only administrators read.");
+  if (Number(config.deadline_ms) > LONGEST_DEADLINE_MS) {
+    warnings.push("Enterprise Server ends all hooks after 5s, and refuses the push. Give a --deadline of 4s or less.");
+  }
+  return {
+    content: scriptWithSettings({ ...config, sync_id: config.scope && "OWNER/NAME" }),
+    isExecutable: true,
+    warnings,
+    steps: [
+      "1. Commit the script, as an executable, to the default branch of a private repository on the instance.",
+      "2. Send the history of each repository from a fresh clone, which also tries the URL and the token:",
+      `     git clone --mirror CLONE_URL mirror.git && GIT_DIR=mirror.git sh ${out} sync OWNER/NAME`,
+      "3. As a site administrator, add the script as a pre-receive hook, in an environment that has git and curl.",
+      config.scope
+        ? `4. Enable the hook. It guards the repositories that have a ${POLICY_FILE}.`
+        : "4. Enable the hook for the token's repository alone.",
+    ],
+  };
+}

@@ -1,0 +1,46 @@
+import type { Diagnostics } from "../../../../app/queries/diagnostics.ts";
+import { counted } from "../../../../core/format/text.ts";
+import { POLICY_FILE } from "../../../../core/policy-file/parse.ts";
+import { shortId } from "../../../../core/rules/rule.ts";
+import { type DoctorCheck, type DoctorResult, fail, okUnless, WARN_MODE, warn } from "../check.ts";
+
+export function branchesBehind({ branches }: Diagnostics): Diagnostics["branches"] {
+  return branches.filter(({ tip, indexed }) => tip !== indexed);
+}
+
+export const index: DoctorCheck = {
+  name: "index",
+  run({ facts, isGuarded }): DoctorResult[] {
+    if (!facts || !isGuarded) return [];
+    const problems = branchesBehind(facts).flatMap(({ name, tip, indexed }) =>
+      fail(
+        `${name} is at ${shortId(tip)}, and the service has ${indexed ? `read up to ${shortId(indexed)}` : "none of it"}.`,
+        'Run "highwater sync". If this comes back, something moves the branch without the hook.',
+      ),
+    );
+    const read = facts.branches.map(({ name, commits }) => `${name} (${counted(commits, "commit")})`);
+    return okUnless(problems, read.length > 0 ? `Up to date: ${read.join(", ")}.` : "No guarded branch has commits.");
+  },
+};
+
+export const policy: DoctorCheck = {
+  name: "policy",
+  run({ facts, isGuarded }): DoctorResult[] {
+    if (!isGuarded) {
+      return warn(
+        `Not guarded: it has no ${POLICY_FILE}, and the hook is server-wide.`,
+        'To opt in, commit one to the default branch. "highwater init" writes it.',
+      );
+    }
+    // The service's policy is that of the last commit it read.
+    if (!facts || branchesBehind(facts).some(({ name }) => name === facts.policy.branch)) return [];
+    const { branch, hasFile, mode, problem } = facts.policy;
+    const problems: DoctorResult[] = [];
+    if (problem) {
+      const message = `${POLICY_FILE} on ${branch} is invalid, so the last valid one or the defaults hold: ${problem}`;
+      problems.push(...fail(message, 'Push a file that passes "highwater validate".'));
+    }
+    if (mode === "warn") problems.push(...WARN_MODE);
+    return okUnless(problems, hasFile ? `${POLICY_FILE} on ${branch} is valid.` : "No file, so the defaults hold.");
+  },
+};

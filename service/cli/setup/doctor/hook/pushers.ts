@@ -1,0 +1,79 @@
+import type { Diagnostics } from "../../../../app/queries/diagnostics.ts";
+import { readFluxSetup } from "../../../local/flux-setup.ts";
+import { withRepository } from "../../../local/local-repository.ts";
+import type { Layout } from "../../hook/layout.ts";
+import { type DoctorCheck, type DoctorResult, okUnless, warn } from "../check.ts";
+
+type Writers = Diagnostics["writers"];
+
+export const NAME_PUSHERS =
+  "Give each writer its own account or key. On plain git, set HIGHWATER_PUSHER or REMOTE_USER.";
+
+function distinct(texts: string[]): string[] {
+  return [...new Set(texts)].sort();
+}
+
+function authorsOf(writers: Writers): string[] {
+  return distinct(writers.map(({ name, email }) => `${name} <${email}>`));
+}
+
+function identityOf({ pusher, key }: Writers[number]): string {
+  return [pusher, key].filter(Boolean).join(" with ");
+}
+
+function unnamed(bots: Writers): DoctorResult[] {
+  const authors = authorsOf(bots.filter((bot) => !identityOf(bot)));
+  if (authors.length === 0) return [];
+  return warn(
+    `Automation pushed with no pusher, so only its author tells it apart: ${authors.join(", ")}.`,
+    NAME_PUSHERS,
+  );
+}
+
+function sharedPushers(bots: Writers): DoctorResult[] {
+  return distinct(bots.map(identityOf).filter(Boolean)).flatMap((identity) => {
+    const authors = authorsOf(bots.filter((bot) => identityOf(bot) === identity));
+    return authors.length > 1
+      ? warn(`${identity} pushes for several authors: ${authors.join(", ")}.`, NAME_PUSHERS)
+      : [];
+  });
+}
+
+async function sharedByClusters(
+  gitDir: string,
+  { branches, policy }: Diagnostics,
+  bots: Writers,
+): Promise<DoctorResult[]> {
+  const tip = branches.find(({ name }) => name === policy.branch)?.tip;
+  if (!tip) return [];
+  const { sharedAuthors } = await withRepository(gitDir, ({ repository }) => readFluxSetup(repository, tip));
+  return sharedAuthors.flatMap(({ author, files }) => {
+    const own = bots.filter(({ name, email }) => author === name || author.includes(email));
+    if (distinct(own.map(identityOf).filter(Boolean)).length > 1) return [];
+    return warn(
+      `Several clusters commit as ${author} (${files.join(", ")}), and no pusher has told them apart, so "window" misses their races.`,
+      "Give each cluster its own author, or its own account or key.",
+    );
+  });
+}
+
+/** Other hosts always name the pusher, so there only pushes without one are a sign. */
+export function lacksPushers({ host }: Layout, { writers }: Diagnostics): boolean {
+  return !writers.some(({ pusher }) => pusher) && (host === "git" || writers.length > 0);
+}
+
+export const pushers: DoctorCheck = {
+  name: "pushers",
+  async run({ gitDir, layout, facts, isGuarded }): Promise<DoctorResult[]> {
+    if (!facts || !isGuarded) return [];
+    const bots = facts.writers.filter(({ automation }) => automation);
+    const seen = distinct(facts.writers.flatMap(({ pusher }) => pusher ?? []));
+    const problems = [...unnamed(bots), ...sharedPushers(bots), ...(await sharedByClusters(gitDir, facts, bots))];
+    if (facts.policy.needsPusher && lacksPushers(layout, facts)) {
+      const message =
+        "rollbackBy is restricted, and no pin change has had a pusher. Without one, nobody can roll back.";
+      problems.push(...warn(message, NAME_PUSHERS));
+    }
+    return okUnless(problems, seen.length > 0 ? `Seen lately: ${seen.join(", ")}.` : "None seen yet.");
+  },
+};

@@ -1,0 +1,72 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Diagnostics, TrialPin } from "../../../../app/queries/diagnostics.ts";
+import { placePins } from "../../../../core/pins/changes.ts";
+import { readPins } from "../../../../core/pins/files/read.ts";
+import { git } from "../../../../infra/git/run.ts";
+
+const OWN_FILE = "highwater-doctor-trial.yaml";
+const IDENTITY = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "Highwater doctor"],
+    [`GIT_${role}_EMAIL`, "doctor@highwater.invalid"],
+  ]),
+);
+
+/** A push that takes one pin down, as git would hand it to the hook. */
+export interface TrialPush {
+  change: string;
+  input: string;
+  env: Record<string, string>;
+}
+
+function ownManifest(tag: string): string {
+  return `kind: Pod\nspec:\n  containers:\n    - name: trial\n      image: highwater.invalid/trial:${tag}\n`;
+}
+
+async function lowered(gitDir: string, tip: string, { file, key, lower }: TrialPin): Promise<string | undefined> {
+  const text = await git(gitDir, ["cat-file", "blob", `${tip}:${file}`]);
+  const reading = readPins(file, text);
+  const placed = placePins(file, reading).find((pin) => pin.key === key);
+  const span = reading.pins.find(({ line, tag }) => line === placed?.line && tag === placed.tag)?.tagSpan;
+  return span && text.slice(0, span.start) + lower + text.slice(span.end);
+}
+
+/** The commits live in a temporary object directory, as a real push's do in quarantine. */
+export async function withTrialPush<T>(
+  gitDir: string,
+  facts: Diagnostics,
+  use: (push: TrialPush) => Promise<T>,
+): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), "highwater-doctor-"));
+  try {
+    const env = { GIT_OBJECT_DIRECTORY: join(folder, "objects") };
+    mkdirSync(join(folder, "objects/info"), { recursive: true });
+    writeFileSync(join(folder, "objects/info/alternates"), `${join(gitDir, "objects")}\n`);
+    const own = { ...env, ...IDENTITY, GIT_INDEX_FILE: join(folder, "index") };
+    // A split index and the hook post-index-change would both act in the repository.
+    const apart = ["-c", "core.splitIndex=false", "-c", `core.hooksPath=${folder}`];
+    const run = async (args: string[], input?: string): Promise<string> =>
+      (await git(gitDir, [...apart, ...args], { env: own, input })).trim();
+    const commit = async (parent: string | undefined, file: string, text: string): Promise<string> => {
+      await run(["read-tree", parent ?? "--empty"]);
+      const blob = await run(["hash-object", "-w", "--stdin"], text);
+      await run(["update-index", "-z", "--index-info"], `100644 ${blob}\t${file}\0`);
+      const tree = await run(["write-tree"]);
+      return run(["commit-tree", "--no-gpg-sign", "-m", "Try a downgrade", ...(parent ? ["-p", parent] : []), tree]);
+    };
+    const { branch } = facts.policy;
+    const push = (change: string, old: string, next: string): Promise<T> =>
+      use({ change: `A downgrade of ${change}`, input: `${old} ${next} refs/heads/${branch}\n`, env });
+
+    const tip = facts.branches.find(({ name }) => name === branch)?.tip;
+    const pin = facts.trialPin;
+    const text = tip && pin && (await lowered(gitDir, tip, pin));
+    if (text) return await push(`${pin.file} (${pin.tag} -> ${pin.lower})`, tip, await commit(tip, pin.file, text));
+    const high = await commit(tip, OWN_FILE, ownManifest("2.0.0"));
+    return await push("a made-up pin", tip ?? high, await commit(high, OWN_FILE, ownManifest("1.0.0")));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,61 @@
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { codeOf, UserError } from "../../../core/errors.ts";
+import { POLICY_FILE } from "../../../core/policy-file/parse.ts";
+import { findGitDir } from "../../../infra/git/revisions.ts";
+import { askGit } from "../../../infra/git/run.ts";
+import type { HostedRepository } from "./layout.ts";
+
+const MAX_FOLDER_DEPTH = 8;
+
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : resolve(path);
+}
+
+/** The git directory of exactly this repository, not of one that it lies in. */
+export async function exactGitDir(path: string): Promise<string> {
+  const gitDir = await findGitDir(path);
+  if ([path, join(path, ".git")].some((it) => realPath(it) === realPath(gitDir))) return realPath(gitDir);
+  throw new UserError(`${path} is not a git repository, but lies inside ${gitDir}. Give the repository itself.`);
+}
+
+export function isGitDir(path: string): boolean {
+  return ["HEAD", "objects", "refs"].every((name) => existsSync(join(path, name)));
+}
+
+/** The bare repositories under a folder, without wikis. */
+export function repositoriesUnder(root: string): HostedRepository[] {
+  if (isGitDir(root)) throw new UserError(`${root} is one repository. With --all, give the folder that holds them.`);
+  const walk = (folder: string, depth: number): string[] => {
+    if (isGitDir(folder)) return /\.(wiki|design)\.git$|\/\.git$/.test(folder) ? [] : [folder];
+    return depth < MAX_FOLDER_DEPTH ? foldersIn(folder).flatMap((inner) => walk(inner, depth + 1)) : [];
+  };
+  return walk(root, 0).map((gitDir) => ({ gitDir, title: relative(root, gitDir).replace(/\.git$/, "") }));
+}
+
+function foldersIn(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+    return entries.map(({ name }) => join(folder, name)).sort();
+  } catch (error) {
+    throw new UserError(`Cannot read the folder ${folder} (${codeOf(error)}). Check the path, and run as its owner.`);
+  }
+}
+
+/** Whether a server-wide hook guards this repository. */
+export async function hasPolicyFile(gitDir: string): Promise<boolean> {
+  for (const branch of ["HEAD", "refs/heads/main", "refs/heads/master"]) {
+    if (await askGit(gitDir, ["rev-parse", "--verify", "--quiet", `${branch}^{commit}`])) {
+      return (await askGit(gitDir, ["cat-file", "-t", `${branch}:${POLICY_FILE}`])) === "blob";
+    }
+  }
+  return false;
+}
+
+/** With core.hooksPath, git would never run the hook, and the repository would only seem guarded. */
+export async function hooksPathObstacle(gitDir: string): Promise<string | undefined> {
+  const configured = await askGit(gitDir, ["config", "--type=path", "core.hooksPath"]);
+  const hooks = join(gitDir, "hooks");
+  if (configured === undefined || realPath(resolve(gitDir, configured)) === realPath(hooks)) return undefined;
+  return `core.hooksPath is "${configured}", so git would not run a hook in ${hooks}. Set it to that folder for this repository, and put the hooks that you still need there.`;
+}

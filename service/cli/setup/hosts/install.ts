@@ -1,0 +1,96 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { codeOf, messageOf, UserError } from "../../../core/errors.ts";
+import { git } from "../../../infra/git/run.ts";
+import { CONFIG_FILE, formatConfig, type HookConfig } from "../hook/config.ts";
+import { exists, FileEdits } from "../hook/file-edits.ts";
+import type { HostedRepository, Layout } from "../hook/layout.ts";
+import { hasPolicyFile } from "../hook/repositories.ts";
+import { runHook, sendHistory } from "../hook/run-hook.ts";
+import { hookScript } from "../hook/script.ts";
+import { isGuardedByName } from "./git.ts";
+
+const HOOK_MEMORY = "highwater-branches";
+
+export interface Installed {
+  guarded: (HostedRepository & { report: string[] })[];
+  notes: string[];
+}
+
+export async function guardedIn({ repositories }: Layout, scope: HookConfig["scope"]): Promise<HostedRepository[]> {
+  const guarded: HostedRepository[] = [];
+  for (const repository of repositories)
+    if (!scope || (await hasPolicyFile(repository.gitDir))) guarded.push(repository);
+  return guarded;
+}
+
+export async function installHook(layout: Layout, config: HookConfig): Promise<Installed> {
+  // Sending the history leaves this file, which a failed install must take away again.
+  const fresh = layout.repositories.map(({ gitDir }) => join(gitDir, HOOK_MEMORY)).filter((path) => !exists(path));
+  try {
+    return await sendAndPlace(layout, config);
+  } catch (error) {
+    for (const path of fresh) rmSync(path, { force: true });
+    throw error;
+  }
+}
+
+/** Sends the history first, so that a wrong URL or token changes nothing and no push waits for the first index. */
+async function sendAndPlace(layout: Layout, config: HookConfig): Promise<Installed> {
+  for (const { gitDir } of layout.repositories) {
+    const obstacle = await layout.obstacle(gitDir);
+    if (obstacle) throw new UserError(obstacle);
+  }
+  const repositories = await guardedIn(layout, config.scope);
+  const guarded = await withTrialHook(config, async (hook, folder) => {
+    if (repositories.length === 0) await tryWithoutRepository(hook, folder);
+    const sent: Installed["guarded"] = [];
+    for (const repository of repositories) sent.push({ ...repository, report: await sendHistory(hook, repository) });
+    return sent;
+  });
+  const edits = new FileEdits();
+  try {
+    return { guarded, notes: await layout.install(edits, config) };
+  } catch (error) {
+    edits.undo();
+    throw asWriteFailure(error);
+  }
+}
+
+export async function uninstallHook(layout: Layout): Promise<string[]> {
+  try {
+    const notes = await layout.uninstall();
+    for (const { gitDir } of layout.repositories) {
+      if (!isGuardedByName(gitDir)) rmSync(join(gitDir, HOOK_MEMORY), { force: true });
+    }
+    return notes;
+  } catch (error) {
+    throw asWriteFailure(error);
+  }
+}
+
+function asWriteFailure(error: unknown): unknown {
+  if (error instanceof UserError) return error;
+  const path = error instanceof Error && "path" in error ? String(error.path).replace(/\.\d+~$/, "") : "the hook";
+  return new UserError(`Cannot write ${path} (${codeOf(error) ?? messageOf(error)}). Run as the repository's owner.`);
+}
+
+async function withTrialHook<T>(config: HookConfig, work: (hook: string, folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), "highwater-install-"));
+  try {
+    writeFileSync(join(folder, CONFIG_FILE), formatConfig(config), { mode: 0o600 });
+    writeFileSync(join(folder, "pre-receive"), hookScript());
+    return await work(join(folder, "pre-receive"), folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** No repository has opted in yet, but the URL and the token can still be tried. */
+async function tryWithoutRepository(hook: string, folder: string): Promise<void> {
+  const gitDir = join(folder, "empty.git");
+  await git(undefined, ["init", "--quiet", "--bare", "--template=", gitDir]);
+  const { failure } = await runHook(hook, gitDir, ["doctor"]);
+  if (failure) throw new UserError(`Could not reach the service. ${failure}`);
+}

@@ -1,0 +1,68 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { PushUrlSetting } from "../../app/autocommit/push-url.ts";
+import { UserError } from "../../core/errors.ts";
+import { readSecret } from "../../infra/auth/secret.ts";
+import { mintToken } from "../../infra/auth/tokens.ts";
+import { printLines } from "../../infra/terminal.ts";
+import type { HookOptions } from "./hook-settings.ts";
+
+export interface PushUrlOptions extends Pick<HookOptions, "url" | "data" | "secretFile" | "caFile" | "proxy"> {
+  adminToken?: string;
+}
+
+function adminTokenOf(options: PushUrlOptions): string {
+  if (options.adminToken) return options.adminToken;
+  if (options.data || options.secretFile) return mintToken(readSecret(options), { role: "admin" }, 5 * 60_000);
+  throw new UserError(
+    "Only an admin can say where the service pushes. Give --data, or --admin-token or HIGHWATER_ADMIN_TOKEN.",
+  );
+}
+
+/** Through curl, so that it reaches the service just as the hook does. */
+export async function sendPushUrl(options: PushUrlOptions, { url, ...owner }: PushUrlSetting): Promise<void> {
+  const body = { ...owner, url: url !== null && existsSync(url) ? resolve(url) : url };
+  const settings = {
+    url: `${options.url.replace(/\/+$/, "")}/api/v1/push-url`,
+    header: `Authorization: Bearer ${adminTokenOf(options)}`,
+    "data-raw": JSON.stringify(body),
+    proxy: options.proxy ?? "",
+    ...(options.caFile && { cacert: options.caFile }),
+  };
+  const args = [
+    "--disable",
+    "--silent",
+    "--max-time",
+    "30",
+    "--request",
+    "PUT",
+    "--header",
+    "Content-Type: application/json",
+  ];
+  const output = await new Promise<string>((done) => {
+    const child = execFile("curl", [...args, "--write-out", "\n%{http_code}", "--config", "-"], (_, stdout) =>
+      done(stdout),
+    );
+    const config = Object.entries(settings).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
+    child.stdin?.on("error", () => {}).end(config.join(""));
+  });
+  const status = output.slice(-3);
+  if (status === "200") return;
+  let cause = `${options.url} does not answer as Highwater does. Check that it runs, and the URL.`;
+  try {
+    cause = JSON.parse(output.slice(0, -3)).error ?? cause;
+  } catch {}
+  throw new UserError(`Could not set the push URL. ${cause}`);
+}
+
+export async function pushUrl(
+  url: string | undefined,
+  options: PushUrlOptions & { repository?: string; host?: string; remove?: boolean },
+): Promise<number> {
+  if ((url === undefined) !== (options.remove === true)) throw new UserError("Give either a URL or --remove.");
+  const { repository, host } = options;
+  await sendPushUrl(options, { repository, host, url: url ?? null });
+  printLines([`${url === undefined ? "Removed" : "Set"} the push URL of "${repository ?? host}".`]);
+  return 0;
+}

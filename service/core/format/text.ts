@@ -1,0 +1,37 @@
+const CONTROLS = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Spells out control and direction characters, so that text from a push cannot move a cursor or forge a line. */
+export function printable(text: string): string {
+  return text.replace(CONTROLS, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** JSON leaves some control characters as they are, and a terminal would act on them. */
+export function printableJson(json: string): string {
+  return json.replace(
+    /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** Such as "1 pin" or "49,153 commits". */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+}
+
+/** A wider cell pushes on only its own row. */
+const WIDEST = 64;
+
+export function columns(rows: string[][]): string[] {
+  const shown = rows.map((row) => row.map(printable));
+  const widths: number[] = [];
+  for (const row of shown) {
+    for (const [index, { length }] of row.entries())
+      widths[index] = Math.max(widths[index] ?? 0, Math.min(length, WIDEST));
+  }
+  return shown.map((row) =>
+    row
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+}

@@ -1,0 +1,35 @@
+import { counted, printable } from "../format/text.ts";
+import type { Finding } from "./finding.ts";
+
+/** Text that stays text in GitHub's Markdown, also in a table cell: no markup, HTML, link, mention or emoji. */
+export function markdownText(text: string): string {
+  return printable(text)
+    .replace(/[\\`*_[\]<>&|~!#$@]/g, (character) => `&#${character.charCodeAt(0)};`)
+    .replace(/:(?=\/\/|[a-z+-][\w+-]*:)|(?<=www)\./gi, (character) => `${character}&#8203;`);
+}
+
+const MAX_CELL_LENGTH = 600;
+const ROOM_FOR_NOTE = 100;
+const RESULTS = { refuse: "refused", warn: "warning", allow: "declared" };
+
+function row(cells: string[]): string {
+  const shortened = cells.map((cell) =>
+    cell.length > MAX_CELL_LENGTH ? `${cell.slice(0, MAX_CELL_LENGTH)}...` : cell,
+  );
+  return `| ${shortened.map(markdownText).join(" | ")} |\n`;
+}
+
+/** The refusals first. Past `maxBytes` it says how many rows are left out. */
+export function findingsTable(findings: Finding[], maxBytes: number): string {
+  if (findings.length === 0) return "";
+  let table = `${row(["Rule", "Result", "Place", "Image", "From", "To", "Why"])}|---|---|---|---|---|---|---|\n`;
+  let room = maxBytes - ROOM_FOR_NOTE - table.length;
+  const ordered = findings.toSorted((a, b) => Number(b.level === "refuse") - Number(a.level === "refuse"));
+  for (const [index, { rule, level, file, line, image, from, to, message, remedy }] of ordered.entries()) {
+    const next = row([rule, RESULTS[level], `${file}:${line}`, image, from, to, `${message} ${remedy ?? ""}`.trim()]);
+    room -= Buffer.byteLength(next);
+    if (room < 0) return `${table}\nThere is no room for ${counted(ordered.length - index, "more finding")}.\n`;
+    table += next;
+  }
+  return table;
+}

@@ -1,0 +1,57 @@
+import type { Selector } from "../ledger/image-policies.ts";
+import type { PlacedPin } from "../pins/types.ts";
+import { autoOrder } from "../tags/auto.ts";
+import { tagOrder } from "../tags/order.ts";
+import type { Direction, OrderSpec, TagOrder } from "../tags/types.ts";
+
+export interface PinOrder extends TagOrder {
+  /** Whether Flux's order and ours say the opposite of each other. Such tags are unordered. */
+  isDisputed?(from: string, to: string): boolean;
+}
+
+const combined = new WeakMap<TagOrder, PinOrder>();
+
+function isOrdered(direction: Direction): boolean {
+  return direction === "up" || direction === "down";
+}
+
+const FINAL_STAMP = /(?<!\d)(?:1\d{9}|20\d{10}|20\d{12})$/;
+
+/** Too weak to order tags by, but enough to doubt a pattern that takes part of a hash for the timestamp. */
+function byFinalStamp(from: string, to: string): Direction {
+  const [a, b] = [FINAL_STAMP.exec(from)?.[0], FINAL_STAMP.exec(to)?.[0]];
+  if (!a || !b || a.length !== b.length || a === b) return "unordered";
+  return a < b ? "up" : "down";
+}
+
+function combine(stated: TagOrder): PinOrder {
+  const isDisputed = (from: string, to: string): boolean => {
+    const theirs = stated.compare(from, to);
+    if (!isOrdered(theirs)) return false;
+    const ours = [autoOrder.compare(from, to), byFinalStamp(from, to)].find(isOrdered);
+    return ours !== undefined && ours !== theirs;
+  };
+  return {
+    isDisputed,
+    compare(from: string, to: string): Direction {
+      const theirs = stated.compare(from, to);
+      if (!isOrdered(theirs)) return autoOrder.compare(from, to);
+      return isDisputed(from, to) ? "unordered" : theirs;
+    },
+    // The two orders cut across each other's families.
+    family: (tag: string): string | undefined =>
+      (stated.family(tag) ?? autoOrder.family(tag)) === undefined ? undefined : "any",
+  };
+}
+
+/** With `auto`, the order that the repository states for Flux comes first, and `auto` decides what that cannot. */
+export function orderFor(spec: OrderSpec, pin: PlacedPin, selector: Selector | undefined): PinOrder {
+  if (spec !== "auto") return tagOrder(spec);
+  const { by, pattern, extract, descending } = selector?.policy ?? {};
+  const statedSpec = by ? { by, pattern, extract, descending } : pin.order;
+  if (!statedSpec) return autoOrder;
+  const stated = tagOrder(statedSpec);
+  const order = combined.get(stated) ?? combine(stated);
+  combined.set(stated, order);
+  return order;
+}

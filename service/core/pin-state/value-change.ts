@@ -1,0 +1,42 @@
+import type { PinEvent } from "../ledger/ledger.ts";
+import type { PlacedPin } from "../pins/types.ts";
+import { settingsFor } from "../policy/settings.ts";
+import type { PinSettings, Policy } from "../policy/types.ts";
+import { isAutomation } from "../policy/writers.ts";
+import { orderFor, type PinOrder } from "./pin-order.ts";
+
+/** A pin taking a value other than the one it last held, with what the policy makes of its place and writer. */
+export interface ValueChange {
+  event: PinEvent;
+  /** Absent for a pin that is new. */
+  from: PlacedPin | undefined;
+  to: PlacedPin;
+  settings: PinSettings;
+  order: PinOrder;
+  automation: boolean;
+}
+
+export function pinValue({ tag, digest }: PlacedPin): string {
+  return digest ? `${tag}@${digest}` : tag;
+}
+
+export function setsValue({ deleted, pin, previous }: PinEvent): boolean {
+  return !deleted && (!previous || pinValue(previous.pin) !== pinValue(pin));
+}
+
+/** Adding a pin, deleting it and putting it back are not changes. */
+export function changesValue(event: PinEvent): boolean {
+  return event.previous?.deleted === false && setsValue(event);
+}
+
+export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
+  const settings = settingsFor(policy, event.pin.file, event.pin.image);
+  return {
+    event,
+    from: event.previous?.pin,
+    to: event.pin,
+    settings,
+    order: orderFor(settings.order, event.pin, event.selector),
+    automation: isAutomation(policy, event.step.writer),
+  };
+}

@@ -1,0 +1,89 @@
+import { PIN_TRACE } from "../shapes/index.ts";
+import { splitSections, TooCostly, Unreadable } from "../yaml/parse.ts";
+import { quickTrees } from "../yaml/quick-tree.ts";
+import { type AliasBudget, type Node, type Scalar, thoroughTrees } from "../yaml/tree.ts";
+import type { NodeContext } from "../yaml/walk.ts";
+
+/** How many times YAML may stand in a scalar of YAML. Each level parses the text again. */
+export const MAX_EMBEDDING = 5;
+
+/** What kubectl last applied is a record, not a setting. */
+const RECORD_KEY = "kubectl.kubernetes.io/last-applied-configuration";
+const COLLECTION = /^\s*[[{]/;
+
+/** A text, and where its letters stand in the file. */
+export interface EmbeddedSource {
+  text: string;
+  /** How many scalars enclose it. */
+  level: number;
+  /** The file's offset for an offset in `text`. Only near it, unless `exact`. */
+  locate(offset: number): number;
+  exact: boolean;
+}
+
+/** The documents that a scalar's text holds. Text that is not YAML holds none. Throws only past a limit. */
+export function embeddedDocuments(
+  site: NodeContext,
+  outer: EmbeddedSource,
+  budget: AliasBudget,
+): { root: Node; source: EmbeddedSource }[] {
+  const { node } = site;
+  if (node.kind !== "scalar") return [];
+  // Each alias of the scalar costs another parse.
+  if (node.shared) budget.spend(node.text.length >> 1, node.source.start);
+  const text = COLLECTION.test(node.text) ? node.text.replaceAll("\t", " ") : node.text;
+  const inOuter = locatorOf(node, outer.text);
+  const level = outer.level + 1;
+  const exact = outer.exact && (node.block === true || node.textAt !== undefined);
+  let next = 0;
+  return splitSections(text).flatMap((section) => {
+    const start = next;
+    next += section.length;
+    const roots = PIN_TRACE.test(section) ? collectionsIn(section, budget, node.source.start) : [];
+    if (roots.length > 0 && level > MAX_EMBEDDING) {
+      throw new TooCostly(`block scalars are nested more than the limit of ${MAX_EMBEDDING} deep`, node.source.start);
+    }
+    const locate = (offset: number): number => outer.locate(inOuter(start + offset));
+    return roots.map((root) => ({ root, source: { text: section, level, exact, locate } }));
+  });
+}
+
+/** A tool that rewrites a file may turn a block scalar into a quoted one, so the style does not decide. */
+export function mayEmbed({ node, key }: NodeContext): boolean {
+  if (node.kind !== "scalar" || key === RECORD_KEY) return false;
+  const { text } = node;
+  return (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && PIN_TRACE.test(text);
+}
+
+function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[] {
+  try {
+    return (quickTrees(text, budget) ?? [...thoroughTrees(text, budget)]).filter((root) => root.kind !== "scalar");
+  } catch (error) {
+    if (error instanceof TooCostly) throw new TooCostly(error.message, offset);
+    if (error instanceof Unreadable) return [];
+    throw error;
+  }
+}
+
+/** From an offset in the scalar's text to one in the text around it. */
+function locatorOf(scalar: Scalar, outer: string): (offset: number) => number {
+  const { text, textAt, source } = scalar;
+  if (!scalar.block) return (offset) => (textAt === undefined ? source.start : textAt + offset);
+  let offsets: Uint32Array | undefined;
+  return (offset) => {
+    offsets ??= align(text, outer, outer.indexOf("\n", source.start) + 1);
+    return offsets[offset] ?? source.start;
+  };
+}
+
+/** Indenting and folding change only white space, so the other letters come in the same order in both texts. */
+function align(text: string, outer: string, bodyStart: number): Uint32Array {
+  const offsets = new Uint32Array(text.length);
+  let at = bodyStart;
+  for (let index = 0; index < text.length; index++) {
+    const blank = text.charCodeAt(index) <= 32;
+    if (!blank) while (outer.charCodeAt(at) <= 32) at++;
+    offsets[index] = blank ? at : at++;
+  }
+  return offsets;
+}

@@ -1,0 +1,50 @@
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { LineCounter } from "yaml";
+import { PIN_TRACE } from "../shapes/index.ts";
+import type { FilePins } from "../types.ts";
+import { quickTrees } from "../yaml/quick-tree.ts";
+import { AliasBudget, thoroughTrees } from "../yaml/tree.ts";
+import { addReading, collectPins } from "./collect.ts";
+
+/** What a stretch of whole documents holds. Lines and offsets count from its own start. */
+export interface Section extends FilePins {
+  aliasedValues: number;
+}
+
+export function lineCounterOf(text: string): LineCounter {
+  const counter = new LineCounter();
+  counter.addNewLine(0);
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) counter.addNewLine(at + 1);
+  return counter;
+}
+
+/** Throws `Unreadable`. */
+export function readSection(text: string): Section {
+  const section: Section = { pins: [], aliasedValues: 0 };
+  const lines = PIN_TRACE.test(text) ? lineCounterOf(text) : undefined;
+  const budget = new AliasBudget();
+  for (const root of quickTrees(text, budget) ?? thoroughTrees(text, budget)) {
+    if (lines) addReading(section, collectPins(root, { text, budget, lineAt: (at) => lines.linePos(at).line }));
+  }
+  section.aliasedValues = budget.spent;
+  return section;
+}
+
+const cache = new LRUCache<string, Section>({
+  maxSize: 100_000,
+  sizeCalculation: (section: Section): number => 1 + section.pins.length,
+});
+
+/** For files of many documents, of which a commit seldom changes more than one. */
+export function readSectionCached(text: string): Section {
+  const key = hash("sha256", text, "base64");
+  let section = cache.get(key);
+  if (!section) {
+    section = readSection(text);
+    // The copy lets go of the file's text, which slices of it would keep alive.
+    if (section.pins.length > 0 || section.imagePolicies) section = JSON.parse(JSON.stringify(section)) as Section;
+    cache.set(key, section);
+  }
+  return section;
+}

@@ -1,0 +1,58 @@
+import type { Node, Scalar } from "../yaml/tree.ts";
+import type { NodeContext } from "../yaml/walk.ts";
+import { digestIn, type Found, referenceIn, type Shape, versionIn } from "./shape.ts";
+
+export interface FluxMarker {
+  /** The ImagePolicy, as `namespace:name`. */
+  policy: string;
+  /** What Flux writes into the scalar. */
+  field: "reference" | "name" | "tag" | "digest";
+}
+
+const MARKER = /^\s*\{\s*"\$imagepolicy"\s*:\s*"([^":]+:[^":]+)(?::(name|tag|digest))?"\s*\}/;
+
+export function fluxMarkerOf(scalar: Scalar | undefined): FluxMarker | undefined {
+  const match = scalar?.comment === undefined ? null : MARKER.exec(scalar.comment);
+  return match?.[1] ? { policy: match[1], field: (match[2] ?? "reference") as FluxMarker["field"] } : undefined;
+}
+
+type Fields = Partial<Record<FluxMarker["field"], Scalar>>;
+const fieldsByMap = new WeakMap<Node, Map<string, Fields>>();
+
+/** The scalars of one map that one ImagePolicy fills in. Worked out once a map, which may hold thousands. */
+function fieldsBeside(map: Node | undefined, policy: string): Fields {
+  if (map?.kind !== "map") return {};
+  let byPolicy = fieldsByMap.get(map);
+  if (!byPolicy) {
+    byPolicy = new Map();
+    for (const value of map.entries.values()) {
+      if (value.kind !== "scalar") continue;
+      const marker = fluxMarkerOf(value);
+      if (marker) byPolicy.set(marker.policy, { ...byPolicy.get(marker.policy), [marker.field]: value });
+    }
+    fieldsByMap.set(map, byPolicy);
+  }
+  return byPolicy.get(policy) ?? {};
+}
+
+/** Any scalar with `# {"$imagepolicy": "ns:name"}`. A name, a tag and a digest side by side are one pin. */
+export const fluxMarker: Shape = {
+  trace: /\$imagepolicy/,
+  startsAt: "scalar",
+  find({ node, key, place, parent }: NodeContext): Found[] {
+    if (node.kind !== "scalar") return [];
+    const marker = fluxMarkerOf(node);
+    if (!marker) return [];
+    if (marker.field === "reference") {
+      // Until Flux first writes there, a field named for a tag holds a tag, whatever its marker says.
+      const version = /(?:tag|version)$/i.test(key) ? versionIn(node) : undefined;
+      return [{ place, image: "", ...(version ?? referenceIn(node)), scalars: [node] }];
+    }
+    const fields = { ...fieldsBeside(parent?.node, marker.policy), [marker.field]: node };
+    const { name, tag, digest }: Fields = fields;
+    if (node !== (tag ?? digest ?? name)) return [];
+    const version = versionIn(tag) ?? referenceIn(tag);
+    const image = referenceIn(name)?.image ?? "";
+    return [{ place, image, ...version, digest: version?.digest ?? digestIn(digest), scalars: [node, digest, name] }];
+  },
+};

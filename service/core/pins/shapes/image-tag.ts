@@ -1,0 +1,27 @@
+import { scalarAt } from "../yaml/tree.ts";
+import { type NodeContext, placeOf } from "../yaml/walk.ts";
+import { type Found, referenceIn, type Shape, versionIn } from "./shape.ts";
+
+const TAG_KEY = /^(.*image)[_-]?tag$/i;
+
+/** `imageTag: 1.2.0`, alone or beside `image`, `imageName` or `imageRepository`. */
+export const imageTag: Shape = {
+  trace: /image/,
+  startsAt: "map",
+  find({ node, place }: NodeContext): Found[] {
+    if (node.kind !== "map") return [];
+    const found: Found[] = [];
+    for (const [key, tag] of node.entries) {
+      const stem = TAG_KEY.exec(key)?.[1];
+      if (!stem || tag.kind !== "scalar" || /^(?:true|false)$/.test(tag.text)) continue;
+      const version = versionIn(tag);
+      if (!version) continue;
+      const name = [stem, `${stem}Repository`, `${stem}Name`, ...(stem === "image" ? ["repository"] : [])]
+        .map((nameKey) => scalarAt(node, nameKey))
+        .find((scalar) => referenceIn(scalar) && !referenceIn(scalar)?.tag);
+      const image = referenceIn(name)?.image ?? "";
+      found.push({ place: placeOf(place, stem), image, ...version, scalars: [tag, name] });
+    }
+    return found;
+  },
+};

@@ -1,0 +1,92 @@
+import type { z } from "zod";
+import { MAX_POLICY_BYTES } from "../limits.ts";
+import { alternativesOf, withoutRefPrefix } from "../policy/glob-syntax.ts";
+import type { Override, Policy, PolicyProblem, PolicyResult } from "../policy/types.ts";
+import type { OrderSpec } from "../tags/types.ts";
+import { problemsOf } from "./problems.ts";
+import { DEFAULT_INTAKE_BATCH, defaultPolicy, type overrideSchema, policySchema } from "./schema.ts";
+import { readSource } from "./source.ts";
+import { PolicySyntaxError } from "./syntax.ts";
+
+export const POLICY_FILE = ".highwater.yaml";
+export const POLICY_TOO_LARGE = `larger than the limit of ${MAX_POLICY_BYTES / 1024} KiB for a policy`;
+
+/** Bounds the time to compile and run all of a policy's globs. */
+const MAX_GLOB_CHARACTERS = 64 * 1024;
+const DESCRIBED_PROBLEMS = 3;
+
+type Present<Fields> = { [Key in keyof Fields]?: NonNullable<Fields[Key]> };
+type WrittenOverride = z.output<typeof overrideSchema>;
+
+/** Reads a policy file and fills in its defaults. Never throws. */
+export function parsePolicy(text: string): PolicyResult {
+  if (Buffer.byteLength(text) > MAX_POLICY_BYTES) return invalid({ message: POLICY_TOO_LARGE });
+  try {
+    const source = readSource(text);
+    const parsed = policySchema.safeParse(source.value);
+    if (!parsed.success) {
+      const problems = problemsOf(parsed.error.issues, source);
+      return { valid: false, problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
+    }
+    const policy = withDefaults(parsed.data);
+    if (globCharacters(policy) <= MAX_GLOB_CHARACTERS) return { valid: true, policy };
+    return invalid({ message: `its globs, with braces expanded, pass the limit of ${MAX_GLOB_CHARACTERS} characters` });
+  } catch (error) {
+    if (error instanceof PolicySyntaxError) return invalid({ line: error.line, message: error.message });
+    return invalid({ message: `cannot be read: ${error instanceof Error ? error.message : String(error)}` });
+  }
+}
+
+/** The first few problems, on one line. */
+export function describeProblems(problems: PolicyProblem[]): string {
+  const described = problems
+    .slice(0, DESCRIBED_PROBLEMS)
+    .map(({ line, message }) => (line === undefined ? message : `line ${line}: ${message}`));
+  if (problems.length > DESCRIBED_PROBLEMS) described.push(`and ${problems.length - DESCRIBED_PROBLEMS} more`);
+  return described.join(" | ").replace(/\s+/g, " ");
+}
+
+function invalid(problem: PolicyProblem): PolicyResult {
+  return { valid: false, problems: [problem] };
+}
+
+function withDefaults(written: z.output<typeof policySchema>): Policy {
+  const { version: _version, order, overrides, intake, ...rest } = written;
+  return {
+    ...defaultPolicy,
+    ...present({ ...rest, order: orderOf(order) }),
+    overrides: (overrides ?? []).map(overrideOf),
+    intake: (intake ?? []).map(({ from, to, batch, by }) => ({
+      from: withoutRefPrefix(from),
+      to: withoutRefPrefix(to),
+      batch: batch ?? DEFAULT_INTAKE_BATCH,
+      by,
+    })),
+  };
+}
+
+function overrideOf(written: WrittenOverride): Override {
+  return present({ ...written, order: orderOf(written.order) });
+}
+
+function orderOf(written: WrittenOverride["order"]): OrderSpec | undefined {
+  if (!written || typeof written === "string") return written ?? undefined;
+  return { ...present(written), by: written.by };
+}
+
+/** Drops the keys that were left empty. */
+function present<Fields extends object>(fields: Fields): Present<Fields> {
+  const entries = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
+  return Object.fromEntries(entries) as Present<Fields>;
+}
+
+function globCharacters(policy: Policy): number {
+  const lists = [
+    ...[policy.branches, policy.ignore, policy.automation, policy.people, policy.rollbackBy, policy.salvage],
+    ...policy.overrides.flatMap(({ paths, images, rollbackBy }) => [paths, images, rollbackBy]),
+    ...policy.intake.map(({ from, by }) => [from, ...by]),
+  ];
+  return lists
+    .flatMap((globs) => globs ?? [])
+    .reduce((sum, glob) => sum + (alternativesOf(glob) ?? []).join().length, 0);
+}

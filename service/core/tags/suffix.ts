@@ -1,0 +1,81 @@
+import { withoutLeadingZeros } from "./text.ts";
+import { isStamp, mayBeHash, stampDigits, type TagToken } from "./tokens.ts";
+import { COUNTER_WORDS, PRERELEASE_WORDS, PULL_REQUEST_WORDS, TICKET_WORDS, wordOf } from "./words.ts";
+
+/** What follows a tag's version or stamp. */
+export interface Suffix {
+  prerelease?: { stage: string; numbers: string[] };
+  /** The rest, without hashes and with a mark for each counter. Counters compare only within one variant. */
+  variant: string;
+  counters: { digits: string; isStamp: boolean }[];
+  /** Commits past the version, from `git describe`. */
+  ahead: string;
+  pullRequest: string;
+}
+
+/** Python writes `1.0a1` and `1.0b2`. After a separator, `b2` is a build. */
+const JOINED_STAGES = new Map([
+  ["a", "alpha"],
+  ["b", "beta"],
+]);
+
+export function numbersOf(token: TagToken): string[] {
+  return token.text.split(".").map(withoutLeadingZeros);
+}
+
+function isNumeric(token: TagToken | undefined): token is TagToken {
+  return token?.kind === "number" || token?.kind === "dotted";
+}
+
+export function readSuffix(tokens: TagToken[]): Suffix {
+  const suffix: Suffix = { variant: "", counters: [], ahead: "0", pullRequest: "" };
+  // Whether a number here counts builds, or belongs to the variant's name as in `debian-12`.
+  let counting = true;
+  for (let index = 0; index < tokens.length; index++) {
+    const token = tokens[index] as TagToken;
+    const next = tokens[index + 1];
+    const stage = suffix.prerelease ? undefined : stageOf(token, next, index === 0);
+    if (stage) {
+      const numbered = isNumeric(next) && !isDescribed(next, tokens[index + 2]);
+      suffix.prerelease = { stage, numbers: numbered ? numbersOf(next) : [] };
+      if (numbered) index++;
+      counting = true;
+    } else if (mayBeHash(token)) {
+      counting = true;
+    } else if (isDescribed(token, next)) {
+      suffix.ahead = withoutLeadingZeros(token.text);
+    } else if (isStamp(token)) {
+      suffix.variant += ` #${token.kind}`;
+      suffix.counters.push({ digits: stampDigits(token), isStamp: true });
+      counting = true;
+    } else if (isNumeric(token) && counting) {
+      for (const digits of numbersOf(token)) {
+        suffix.variant += " #";
+        suffix.counters.push({ digits, isStamp: false });
+      }
+    } else {
+      suffix.variant += ` ${token.text}`;
+      if (PULL_REQUEST_WORDS.has(wordOf(token)) && isNumeric(next)) suffix.pullRequest = next.text;
+      counting = startsCounter(token, next);
+    }
+  }
+  return suffix;
+}
+
+function stageOf(token: TagToken, next: TagToken | undefined, first: boolean): string | undefined {
+  const word = wordOf(token);
+  if (PRERELEASE_WORDS.has(word)) return word;
+  const joined = first && token.separator === "" && next?.separator === "" && isNumeric(next);
+  return joined ? JOINED_STAGES.get(word) : undefined;
+}
+
+function isDescribed(count: TagToken, hash: TagToken | undefined): boolean {
+  return count.kind === "number" && count.separator === "-" && hash?.kind === "hash" && /^g[0-9a-f]/.test(hash.text);
+}
+
+/** Besides the known counters, SemVer's `word.1` is one. */
+function startsCounter(token: TagToken, next: TagToken | undefined): boolean {
+  const word = wordOf(token);
+  if (word === "" || PULL_REQUEST_WORDS.has(word) || TICKET_WORDS.has(word)) return false;
+  return COUNTER_WORDS.has(word) || (next?.kind === "number" && next.separator === ".");
+}

@@ -1,0 +1,89 @@
+/** `digits` is a run of seven or more, which may be a number or a hash that has no letter. */
+export type TokenKind = "date" | "epoch" | "hash" | "dotted" | "digits" | "number" | "word";
+
+export interface TagToken {
+  kind: TokenKind;
+  text: string;
+  /** What stands between this token and the one before it. Empty when the two are joined, as in `rc1`. */
+  separator: string;
+  /** Written with a `v`, which is not part of the text. */
+  marked: boolean;
+}
+
+const END = "(?![a-z0-9])";
+const MONTH = "(?:0[1-9]|1[0-2])";
+const DAY = "(?:0[1-9]|[12]\\d|3[01])";
+const HOUR = "(?:[01]\\d|2[0-3])";
+const TIME = `[-_.t]${HOUR}(?:[-_.][0-5]\\d[-_.][0-5]\\d|[-_.]?[0-5]\\d|[0-5]\\d[0-5]\\d)z?`;
+const COMPACT_DATE = `20\\d\\d${MONTH}${DAY}`;
+const DATE = `${COMPACT_DATE}(?:${TIME}|(?:\\d\\d){1,3}z?|\\d{9})?|20\\d\\d[-_]${MONTH}[-_]${DAY}(?:${TIME})?`;
+const LONG_HASH = `(?=\\d*[a-f])[0-9a-f]{7,}${END}`;
+const SHORT_HASH = `(?=\\d*[a-f])(?=[a-f]*\\d)(?!b\\d{5})[0-9a-f]{6}${END}`;
+
+/** Tried in this order. None looks further than the run of letters and digits after the text that it takes. */
+const SHAPES: [TokenKind, RegExp][] = [
+  ["date", sticky(`(?:${DATE})${END}`)],
+  ["epoch", sticky(`1\\d{9}(?:\\d{3}){0,3}${END}`)],
+  ["hash", sticky(`${LONG_HASH}|${SHORT_HASH}|(?:git|sha|g)[0-9a-f]{7,}${END}`)],
+  // In `b16.20220627` the number belongs to the word, and the date is no minor version.
+  ["number", sticky(`(?<=[a-uw-z])\\d+(?=\\.${COMPACT_DATE})`)],
+  ["dotted", sticky(`(?!\\d{7,8}\\.)\\d+(?:\\.(?!${LONG_HASH})\\d+)+`)],
+  ["digits", sticky(`\\d{7,}${END}`)],
+  ["number", sticky(`\\d+(?:${END}|(?=(?:u|rc|alpha|beta)\\d))`)],
+  ["word", sticky(`(?:k3s|rke2r|[a-z]+)(?=\\d+${END})|[a-z0-9]+`)],
+];
+const SEPARATOR = sticky("[-_.+]*");
+const V_MARK = sticky("v\\.?(?=\\d)");
+const HASH_LABEL = /^(?:sha|git|commit|hash)$/i;
+const DATE_ONLY_DIGITS = new RegExp(`^${COMPACT_DATE}(?:\\d\\d){0,3}$`);
+
+function sticky(source: string): RegExp {
+  return new RegExp(source, "iy");
+}
+
+function textAt(shape: RegExp, tag: string, at: number): string {
+  shape.lastIndex = at;
+  return shape.test(tag) ? tag.slice(at, shape.lastIndex) : "";
+}
+
+function tokenAt(tag: string, at: number): Pick<TagToken, "kind" | "text"> | undefined {
+  for (const [kind, shape] of SHAPES) {
+    const text = textAt(shape, tag, at);
+    if (text) return { kind, text };
+  }
+  return undefined;
+}
+
+/** Undefined when the text has a character that no tag has, as a version range does. */
+export function tokenize(tag: string): TagToken[] | undefined {
+  const tokens: TagToken[] = [];
+  for (let at = 0; at < tag.length; ) {
+    const separator = textAt(SEPARATOR, tag, at);
+    const mark = textAt(V_MARK, tag, at + separator.length);
+    at += separator.length + mark.length;
+    const found = tokenAt(tag, at);
+    if (!found) return undefined;
+    const labelled = found.kind !== "word" && found.kind !== "dotted" && HASH_LABEL.test(tokens.at(-1)?.text ?? "");
+    const kind = labelled && found.kind !== "date" ? "hash" : found.kind;
+    tokens.push({ kind, text: found.text, separator: tokens.length ? separator : "-", marked: mark !== "" });
+    at += found.text.length;
+  }
+  return tokens;
+}
+
+export function isStamp(token: TagToken): boolean {
+  return token.kind === "date" || token.kind === "epoch";
+}
+
+export function mayBeHash(token: TagToken | undefined): boolean {
+  return token?.kind === "hash" || token?.kind === "digits";
+}
+
+export function isDateShaped(digits: string): boolean {
+  return DATE_ONLY_DIGITS.test(digits);
+}
+
+/** A stamp's digits, most significant first, so that stamps of different precision compare as text. */
+export function stampDigits(token: TagToken): string {
+  return token.text.replace(/\D/g, "");
+}

@@ -1,0 +1,96 @@
+import type { KeyObject } from "node:crypto";
+import { randomUUID } from "node:crypto";
+import jwt from "jsonwebtoken";
+import { UserError } from "../../core/errors.ts";
+import { isRevoked } from "../store/auth-store.ts";
+import type { Database } from "../store/database.ts";
+
+const ALGORITHM = "HS256";
+const AUDIENCE = "highwater";
+
+export const ROLES = ["hook", "viewer", "admin"] as const;
+
+/** What a token lets its holder do: for one repository, for one host's or, unless it is a hook's, for all. */
+export interface Grant {
+  role: (typeof ROLES)[number];
+  repository?: string;
+  host?: string;
+}
+
+export interface Token extends Grant {
+  id: string;
+  /** Milliseconds since 1970. */
+  expires?: number;
+}
+
+export class RejectedToken extends UserError {}
+
+export const NEW_TOKEN_ADVICE = 'Mint one with "highwater token", and install the hook again.';
+
+function checkGrant({ role, repository, host }: Grant): void {
+  // Those who only look may be given any one repository, or GitHub's.
+  const isReserved = role === "hook" && repository?.startsWith("@");
+  if (repository !== undefined && (isReserved || !/^.{1,500}$/.test(repository) || /\p{Cc}/u.test(repository))) {
+    throw new UserError('A repository\'s name must be 1 to 500 characters on one line, and not start with "@".');
+  }
+  if (host !== undefined && !/^[\w.-]{1,100}$/.test(host)) {
+    throw new UserError('A host\'s name must be 1 to 100 letters, digits, ".", "_" or "-".');
+  }
+  if (role === "hook" && host === "github")
+    throw new UserError('The name "github" is the GitHub App\'s. Choose another for this host.');
+  if (role !== "hook" && repository !== undefined && host !== undefined) {
+    throw new UserError("Give either --repository or --host, not both.");
+  }
+  if (role === "hook" && (repository === undefined) === (host === undefined)) {
+    throw new UserError("A hook's token is for one repository or one host. Give either --repository or --host.");
+  }
+}
+
+/** `lifetime` is in milliseconds. */
+export function mintToken(secret: KeyObject, grant: Grant, lifetime?: number): string {
+  checkGrant(grant);
+  const expiry = lifetime === undefined ? {} : { expiresIn: Math.ceil(lifetime / 1000) };
+  return jwt.sign(grant, secret, { algorithm: ALGORITHM, audience: AUDIENCE, jwtid: randomUUID(), ...expiry });
+}
+
+function tokenIn(claims: unknown): Token | undefined {
+  const { role: claimed, repository, host, jti, exp } = (claims ?? {}) as Record<string, unknown>;
+  const role = ROLES.find((name) => name === claimed);
+  const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+  if (!role || typeof jti !== "string" || (role === "hook" && !text(repository) && !text(host))) return undefined;
+  const expires = typeof exp === "number" ? exp * 1000 : undefined;
+  return { role, repository: text(repository), host: text(host), id: jti, expires };
+}
+
+/** What a token says of itself, unchecked. */
+export function peekToken(token: string): Token | undefined {
+  try {
+    return tokenIn(jwt.decode(token));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Checks the signature and the expiry. Revocation is in the database. */
+export function verifyToken(secret: KeyObject, text: string | undefined): Token {
+  if (!text) throw new RejectedToken(`The request has no token. ${NEW_TOKEN_ADVICE}`);
+  let token: Token | undefined;
+  try {
+    token = tokenIn(jwt.verify(text, secret, { algorithms: [ALGORITHM], audience: AUDIENCE }));
+  } catch (error) {
+    const cause =
+      error instanceof jwt.TokenExpiredError
+        ? `The token expired at ${error.expiredAt.toISOString()}.`
+        : "The token is damaged, or was not made with this service's secret.";
+    throw new RejectedToken(`${cause} ${NEW_TOKEN_ADVICE}`);
+  }
+  if (!token) throw new RejectedToken(`The token grants nothing that this service knows. ${NEW_TOKEN_ADVICE}`);
+  return token;
+}
+
+/** Revocation is looked up each time, so it holds at once on every replica. */
+export async function authenticate(secret: KeyObject, database: Database, text: string | undefined): Promise<Token> {
+  const token = verifyToken(secret, text);
+  if (await isRevoked(database, token.id)) throw new RejectedToken(`The token was revoked. ${NEW_TOKEN_ADVICE}`);
+  return token;
+}

@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
+
+/** A file that ships in the package, by its path from the package's root. */
+export function packageFile(path: string): string {
+  return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+}
+
+export const VERSION: string = JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version;
+
+/** Left alone, V8 lets each thread's heap grow to four times what it keeps. This holds for the whole process. */
+export function keepHeapsSmall(): void {
+  setFlagsFromString("--heap-growing-percent=30");
+}
+
+const ITEMS_PER_TURN = 2000;
+
+/** Calls `visit` for each item, and lets waiting requests in now and then. */
+export async function inTurns<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
+  let count = 0;
+  for (const item of items) {
+    visit(item);
+    if (++count % ITEMS_PER_TURN === 0) await nextTurn();
+  }
+}
+
+const SAMPLE_MS = 10;
+const BUSY_SHARE = 0.5;
+
+/** Waits until this thread has time to spare, or for `patience` milliseconds. */
+export async function lull(patience: number): Promise<void> {
+  for (const end = performance.now() + patience; performance.now() < end; ) {
+    const before = performance.eventLoopUtilization();
+    await sleep(SAMPLE_MS);
+    if (performance.eventLoopUtilization(before).utilization < BUSY_SHARE) return;
+  }
+}

@@ -1,0 +1,87 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Dialect, Kysely, Migrator } from "kysely";
+import { codeOf, messageOf, UserError } from "../../core/errors.ts";
+import { MIGRATIONS } from "./migrations/index.ts";
+import type { Tables } from "./schema.ts";
+import { sqliteDialect } from "./sqlite.ts";
+import { restoreText, storingAnyValue } from "./values.ts";
+
+export type Database = Kysely<Tables>;
+
+export interface DatabaseOptions {
+  data?: string;
+  /** A URL. By default the database is a file in `data`. */
+  database?: string;
+  /** For commands to which a new, empty database would look like success. */
+  mustExist?: boolean;
+}
+
+export const DATABASE_FILE = "highwater.db";
+
+export function isPostgres(url: string | undefined): url is string {
+  return url !== undefined && /^postgres(?:ql)?:\/\//.test(url);
+}
+
+function notFound(shown: string): UserError {
+  return new UserError(`Found no database at ${shown}. Give the service's --data folder, or its --database.`);
+}
+
+export function sqliteFile({ data = "", database: url, mustExist }: DatabaseOptions): string {
+  const file = url ? /^(?:sqlite|file):(?:\/\/)?(.+)$/.exec(url)?.[1] : join(data, DATABASE_FILE);
+  if (!file) throw new UserError("The database URL is of an unknown kind. Give postgres://... or sqlite:PATH.");
+  if (mustExist && !existsSync(file)) throw notFound(file);
+  return file;
+}
+
+/** `shown` has no password. */
+async function connect(options: DatabaseOptions): Promise<{ shown: string; dialect(): Dialect }> {
+  const url = options.database;
+  if (isPostgres(url)) {
+    const { postgresDialect, withoutCredentials } = await import("./postgres.ts");
+    return { shown: withoutCredentials(url), dialect: () => postgresDialect(url) };
+  }
+  const file = sqliteFile(options);
+  return { shown: file, dialect: () => sqliteDialect(file) };
+}
+
+/** Opens the database, and brings it up to this release's format. */
+export async function openDatabase(options: DatabaseOptions): Promise<Database> {
+  const { shown, dialect } = await connect(options);
+  let database: Database | undefined;
+  try {
+    database = new Kysely<Tables>({ dialect: storingAnyValue(dialect()), plugins: [restoreText] });
+    if (options.mustExist && !(await database.introspection.getTables()).some(({ name }) => name === "segments")) {
+      throw notFound(shown);
+    }
+    const provider = { getMigrations: async () => MIGRATIONS };
+    const { error } = await new Migrator({ db: database, provider }).migrateToLatest();
+    if (error) throw error;
+    return database;
+  } catch (error) {
+    await database?.destroy();
+    if (error instanceof UserError) throw error;
+    const cause = messageOf(error) || (codeOf(error) ?? "");
+    const fix = cause.includes("previously executed migration")
+      ? "A newer release wrote it: run that release, or restore a backup."
+      : isPostgres(options.database)
+        ? "Check the URL, that the server runs, and that the user may create tables."
+        : "Check the path or URL and its permissions, or restore a backup.";
+    throw new UserError(`Cannot open the database ${shown}: ${cause}. ${fix}`);
+  }
+}
+
+/** PostgreSQL's deadlock and serialization failure. It has undone the transaction, so that another can go on. */
+const GAVE_WAY = ["40P01", "40001"];
+const TRIES = 4;
+
+/** `work` may run again, so it must change nothing but the database. */
+export async function inTransaction<T>(database: Database, work: (transaction: Database) => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await database.transaction().execute(work);
+    } catch (error) {
+      if (tries === TRIES || !GAVE_WAY.includes(codeOf(error) ?? "")) throw error;
+    }
+  }
+}

@@ -1,0 +1,167 @@
+import { sql } from "kysely";
+import type { Finding, PassingChange, Verdict } from "../../core/judge/finding.ts";
+import type { Writer } from "../../core/policy/types.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
+import type { Database } from "./database.ts";
+import { idOf, pinId, writerId } from "./ids.ts";
+import type { Tables } from "./schema.ts";
+
+/** What never changes once a decision is stored. */
+export interface DecisionDetails {
+  author: { name: string; email: string };
+  pusher?: string;
+  key?: string;
+  base?: string;
+  /** The blob of the policy file, or "defaults". */
+  policy: string;
+  /** Why there is no verdict. */
+  message?: string;
+  pullRequest?: number;
+  findings: Finding[];
+  /** The changes that no rule refused. In a refused push they were held up. */
+  changes: PassingChange[];
+}
+
+export interface NewDecision extends Omit<DecisionDetails, "author" | "pusher" | "key"> {
+  id: string;
+  repository: string;
+  branch: string;
+  tip: string;
+  verdict: Verdict;
+  /** A hook's answer, a check on GitHub, or a push that had landed already. */
+  source: "hook" | "check" | "landed";
+  writer: Writer;
+  automation: boolean;
+  /** Whether it is waiting to land, as far as is known now. */
+  isPending?: boolean;
+}
+
+/** The same refusal after a longer pause is a new decision. */
+export const REPEAT_GAP_MS = 3 * 60 * 60_000;
+
+/** Flux makes a new commit for each retry, so a repeat is told by what it asks for. */
+function repeatKeyOf(decision: NewDecision, writer: string): string | null {
+  const { branch, verdict, source, policy, message, pullRequest, findings, changes } = decision;
+  if (source === "landed" || (source === "hook" && verdict === "accept")) return null;
+  const asked = [...findings, ...changes].map((it) => ["rule" in it && it.rule, it.file, it.pin, it.from, it.to]);
+  return idOf(writer, branch, verdict, source, policy, message, pullRequest, asked);
+}
+
+/** Lines for filters to search, in lower case: each pin's id, file and image. */
+function placesOf({ repository, branch, findings, changes }: NewDecision): string {
+  const places = [...findings, ...changes].flatMap(({ file, pin = "", image }) => [
+    pinId(repository, branch, file, pin),
+    file,
+    image,
+  ]);
+  return `\n${[...new Set(places)].join("\n")}\n`.toLowerCase();
+}
+
+/** Gives the id under which it is kept, which for a repeat is that of the first. Call it in a transaction. */
+export async function saveDecision(database: Database, decision: NewDecision, now: number): Promise<string> {
+  const {
+    id,
+    repository,
+    branch,
+    tip,
+    verdict,
+    source,
+    writer,
+    automation,
+    isPending = verdict !== "refuse",
+    ...rest
+  } = decision;
+  const { name, email, pusher, key } = writer;
+  const writer_id = writerId(repository, writer);
+  const repeat_key = repeatKeyOf(decision, writer_id);
+  const open = database.updateTable("decisions").set({ repeat_key: null });
+  if (repeat_key)
+    await open
+      .where("repeat_key", "=", repeat_key)
+      .where("last_time", "<", now - REPEAT_GAP_MS)
+      .execute();
+  else
+    await open
+      .where((where) => where.and({ repository, writer_id, branch, source: "hook" }))
+      .where("repeat_key", "is not", null)
+      .execute();
+
+  const details: DecisionDetails = { author: { name, email }, pusher, key, ...rest };
+  const landed = { landed: 1, check: null, hook: isPending ? null : 0 }[source];
+  const saved = await database
+    .insertInto("decisions")
+    .values({
+      id,
+      repository,
+      branch,
+      time: now,
+      last_time: now,
+      count: 1,
+      verdict,
+      source,
+      landed,
+      repeat_key,
+      rules: `,${[...new Set(rest.findings.map(({ rule }) => rule))].join(",")},`,
+      writer_id,
+      writer: writerLabel(writer),
+      automation: Number(automation),
+      tip,
+      places: placesOf(decision),
+      details: JSON.stringify(details),
+    })
+    .onConflict((conflict) =>
+      conflict.column("repeat_key").doUpdateSet({ last_time: now, count: sql`decisions.count + 1` }),
+    )
+    .returning("id")
+    .executeTakeFirstOrThrow();
+  const counts = source === "check" ? {} : verdict === "accept" ? { accepted: 1 } : { refused: 1 };
+  await saveWriter(database, repository, writer, { automation, lastPush: now, ...counts });
+  return saved.id;
+}
+
+export async function saveWriter(
+  database: Database,
+  repository: string,
+  writer: Writer,
+  seen: { automation: boolean; lastPush: number; accepted?: number; refused?: number },
+): Promise<void> {
+  const { name, email, pusher = null } = writer;
+  const { lastPush, accepted = 0, refused = 0 } = seen;
+  const automation = Number(seen.automation);
+  await database
+    .insertInto("writers")
+    .values({
+      id: writerId(repository, writer),
+      repository,
+      label: writerLabel(writer),
+      name,
+      email,
+      pusher,
+      automation,
+      last_push: lastPush,
+      accepted,
+      refused,
+    })
+    .onConflict((conflict) =>
+      conflict.column("id").doUpdateSet({
+        automation,
+        last_push: sql`case when writers.last_push > ${lastPush} then writers.last_push else ${lastPush} end`,
+        accepted: sql`writers.accepted + ${accepted}`,
+        refused: sql`writers.refused + ${refused}`,
+      }),
+    )
+    .execute();
+}
+
+/** Hook refusals whose writer has had no push accepted on that branch since. */
+export function openRefusals(database: Database, repository: string, since: number): Promise<Tables["decisions"][]> {
+  return database
+    .selectFrom("decisions")
+    .selectAll()
+    .where((where) => where.and({ repository, source: "hook" }))
+    .where("repeat_key", "is not", null)
+    .where("last_time", ">", since)
+    .orderBy("last_time", "desc")
+    .limit(2000)
+    .execute();
+}

@@ -1,0 +1,50 @@
+import { Socket } from "node:net";
+import { CompiledQuery, type Dialect, PostgresDialect } from "kysely";
+import pg from "pg";
+import { UserError } from "../../core/errors.ts";
+
+const BIGINT = 20;
+const SILENCE_MS = 60_000;
+/** A replica that vanishes in mid-transaction must not keep its locks. */
+const SESSION_SETTINGS = CompiledQuery.raw("set idle_in_transaction_session_timeout = '20s'");
+
+/** Refuses a URL in which part of the password would be taken for something else, and so be shown. */
+export function withoutCredentials(url: string): string {
+  // With a socket's folder in `?host=`, the URL itself names no host.
+  const whole = url.replace("@/", "@localhost/");
+  const parts = URL.canParse(whole) ? new URL(whole) : undefined;
+  if (!parts || `${parts.pathname || parts.search}${parts.hash}`.includes("@")) {
+    throw new UserError(
+      "The database URL is malformed. Give postgres://USER:PASSWORD@HOST:PORT/NAME, with the password percent-encoded.",
+    );
+  }
+  return `${parts.protocol}//${parts.host}${parts.pathname}`;
+}
+
+/** A server that vanishes without a word would otherwise hold a place in the pool for many minutes. */
+function impatientSocket(): Socket {
+  const socket = new Socket();
+  return socket.setTimeout(SILENCE_MS, () => socket.destroy(new Error("the database stopped answering")));
+}
+
+export function postgresDialect(url: string): Dialect {
+  const pool = new pg.Pool({
+    connectionString: url,
+    max: 10,
+    connectionTimeoutMillis: 3000,
+    stream: impatientSocket,
+    fallback_application_name: "highwater",
+    types: {
+      // Times and counts all fit a number, which is what SQLite gives.
+      getTypeParser: ((id: number) =>
+        id === BIGINT ? Number : pg.types.getTypeParser(id)) as typeof pg.types.getTypeParser,
+    },
+  });
+  // A broken connection fails its query, if it has one, and is replaced. Unheard, it would end the process.
+  pool.on("error", () => {});
+  pool.on("connect", (client) => client.on("error", () => {}));
+  return new PostgresDialect({
+    pool,
+    onCreateConnection: async (it) => void (await it.executeQuery(SESSION_SETTINGS)),
+  });
+}

@@ -1,0 +1,82 @@
+import type { Database } from "./database.ts";
+import type { Tables } from "./schema.ts";
+
+export type RepositoryRow = Tables["repositories"];
+
+/** How a host tells its repositories apart. */
+export interface RepoLocation {
+  /** The host's own id, which outlasts a rename. Only a push knows it. */
+  id: string | undefined;
+  /** The git directory. It links the history that `install` sent to the first push. */
+  directory: string | undefined;
+  /** The name that people know it by. */
+  title: string | undefined;
+  defaultBranch: string;
+}
+
+export function findRepository(database: Database, name: string): Promise<RepositoryRow | undefined> {
+  return database.selectFrom("repositories").selectAll().where("name", "=", name).executeTakeFirst();
+}
+
+export function isSameLocation(row: RepositoryRow, { id, directory }: RepoLocation): boolean {
+  if (id && row.host_id) return id === row.host_id;
+  return !directory || !row.directory || directory === row.directory;
+}
+
+/** Writes only what has changed, which is nothing for nearly every push. */
+export async function saveLocation(
+  database: Database,
+  name: string,
+  known: RepositoryRow | undefined,
+  where: RepoLocation,
+): Promise<void> {
+  const columns = {
+    default_branch: where.defaultBranch,
+    host_id: where.id ?? known?.host_id ?? null,
+    directory: where.directory ?? known?.directory ?? null,
+    title: where.title ?? known?.title ?? null,
+  };
+  if (known && Object.entries(columns).every(([key, value]) => known[key as keyof RepositoryRow] === value)) return;
+  await database
+    .insertInto("repositories")
+    .values({ name, host: null, ...columns })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet(columns))
+    .execute();
+}
+
+/** The repository of this host that is meant, which is added if it is new. Its name never changes afterwards. */
+export async function findOrAddOnHost(database: Database, host: string, where: RepoLocation): Promise<RepositoryRow> {
+  const { id = null, directory = null, title = null } = where;
+  // Only a host's token reaches a name that starts with "@", and only under its own host.
+  const stem = `@${host}/${(title ?? id ?? directory ?? "").replace(/^\/+|\.git$/g, "")}`;
+  for (let attempt = 1; ; attempt++) {
+    const found = await findOnHost(database, host, where);
+    if (found) return found;
+    await database
+      .insertInto("repositories")
+      .values({
+        name: attempt === 1 ? stem : `${stem}~${attempt}`,
+        default_branch: where.defaultBranch,
+        host,
+        host_id: id,
+        directory,
+        title,
+      })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+export async function findOnHost(
+  database: Database,
+  host: string,
+  where: RepoLocation,
+): Promise<RepositoryRow | undefined> {
+  const onHost = database.selectFrom("repositories").selectAll().where("host", "=", host);
+  const byId = where.id ? await onHost.where("host_id", "=", where.id).executeTakeFirst() : undefined;
+  if (byId || !where.directory) return byId;
+  // A directory may have held a repository that was since deleted. The newest name is the longest, or the last.
+  const there = await onHost.where("directory", "=", where.directory).execute();
+  there.sort((a, b) => b.name.length - a.name.length || b.name.localeCompare(a.name));
+  return there.find((row) => isSameLocation(row, where));
+}

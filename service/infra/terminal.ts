@@ -1,0 +1,24 @@
+import { printable, printableJson } from "../core/format/text.ts";
+
+export function printLines(lines: string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.map(printable).join("\n")}\n`);
+}
+
+export function jsonText(value: unknown, indent?: number): string {
+  return printableJson(JSON.stringify(value, undefined, indent));
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${jsonText(value, 2)}\n`);
+}
+
+/** One line on a terminal that is redrawn, then wiped. Pipes and logs get nothing. */
+export function showProgress(done: number, total: number): void {
+  if (!process.stderr.isTTY) return;
+  const line = `Reading history: ${done.toLocaleString("en")} of ${total.toLocaleString("en")} commits`;
+  process.stderr.write(`\r\x1b[K${done < total ? line : ""}`);
+}
+
+export function printWarning(text: string): void {
+  process.stderr.write(`highwater: warning: ${printable(text)}\n`);
+}

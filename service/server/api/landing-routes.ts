@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { setPushUrl } from "../../app/autocommit/push-url.ts";
+import { listLandings, listWaiting } from "../../app/queries/landings.ts";
+import { landingPageSchema, pushUrlSchema, waitingPageSchema } from "../../app/queries/schemas.ts";
+import { findRepository } from "../../infra/store/repository-store.ts";
+import { pagingParameters, repositoryParameter } from "./parameters.ts";
+import { ApiError, type Route, route } from "./route.ts";
+
+export const LANDING_ROUTES: Route[] = [
+  route({
+    method: "get",
+    role: "viewer",
+    name: "listLandings",
+    path: "/landings",
+    summary: "What salvage and intake landed and left out, the newest batch first",
+    query: z.object({ repository: repositoryParameter, ...pagingParameters }),
+    response: landingPageSchema,
+    answer: ({ viewer }, { query }) => listLandings(viewer, query),
+  }),
+  route({
+    method: "get",
+    role: "viewer",
+    name: "listWaiting",
+    path: "/waiting",
+    summary: "Changes that wait to land, by the push that offered them",
+    query: z.object({ repository: repositoryParameter, ...pagingParameters }),
+    response: waitingPageSchema,
+    answer: ({ viewer }, { query }) => listWaiting(viewer, query),
+  }),
+  route({
+    method: "put",
+    role: "admin",
+    name: "setPushUrl",
+    path: "/push-url",
+    summary: "Sets where the service pushes for one repository, or for all those of a host",
+    query: z.object({}),
+    body: pushUrlSchema,
+    response: pushUrlSchema,
+    async answer({ gate, token }, { body }) {
+      const host =
+        body.repository === undefined ? body.host : (await findRepository(gate.database, body.repository))?.host;
+      const isCovered = token.repository ? token.repository === body.repository : !token.host || token.host === host;
+      if (!isCovered) throw new ApiError(403, "This token is not for that repository or host.");
+      await setPushUrl(gate, body);
+      return body;
+    },
+  }),
+];

@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { listAlerts, statusOf } from "../../app/queries/alerts.ts";
+import { findDecision, listDecisions } from "../../app/queries/decisions.ts";
+import { findPin, listPins } from "../../app/queries/pins.ts";
+import { listRepositories } from "../../app/queries/repositories.ts";
+import {
+  alertPageSchema,
+  decisionPageSchema,
+  decisionSchema,
+  pinPageSchema,
+  pinWithTimelineSchema,
+  repositoryPageSchema,
+  statusSchema,
+  VERDICTS,
+  writerPageSchema,
+} from "../../app/queries/schemas.ts";
+import { listWriters } from "../../app/queries/writers.ts";
+import { RULE_IDS } from "../../core/judge/finding.ts";
+import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
+import { LANDING_ROUTES } from "./landing-routes.ts";
+import {
+  branchParameter,
+  enumParameter,
+  flagParameter,
+  limitParameter,
+  pagingParameters,
+  repositoryParameter,
+  textParameter,
+  timeParameter,
+} from "./parameters.ts";
+import { type Route, route } from "./route.ts";
+
+const READ = { method: "get", role: "viewer" } as const;
+
+/** The router and the OpenAPI file are both made from this. After a change, run `npm run openapi`. */
+export const ROUTES: Route[] = [
+  route({
+    ...READ,
+    name: "listDecisions",
+    path: "/decisions",
+    summary: "Decisions, the most recently made or repeated first",
+    query: z.object({
+      repository: repositoryParameter,
+      branch: branchParameter,
+      verdict: enumParameter(VERDICTS, "Only decisions with this verdict."),
+      rule: enumParameter(RULE_IDS, "Only decisions with a finding of this rule, at any level."),
+      writer: textParameter("A writer's id, or part of its label."),
+      place: textParameter("A pin's id, or part of an image's name or a file's path."),
+      since: timeParameter("Only decisions made or repeated at or after this time."),
+      until: timeParameter("Only decisions first made before this time."),
+      ...pagingParameters,
+    }),
+    response: decisionPageSchema,
+    answer: ({ viewer }, { query }) => listDecisions(viewer, query),
+  }),
+  route({
+    ...READ,
+    name: "getDecision",
+    path: "/decisions/{id}",
+    summary: "One decision",
+    query: z.object({}),
+    response: decisionSchema,
+    answer: ({ viewer }, { path: { id = "" } }) => findDecision(viewer, id),
+  }),
+  route({
+    ...READ,
+    name: "listRepositories",
+    path: "/repositories",
+    summary: "Repositories with their guarded branches, by name",
+    query: z.object(pagingParameters),
+    response: repositoryPageSchema,
+    answer: ({ viewer }, { query }) => listRepositories(viewer, query),
+  }),
+  route({
+    ...READ,
+    name: "listPins",
+    path: "/pins",
+    summary: "Pins with their floors and holds, by place",
+    query: z.object({
+      repository: repositoryParameter,
+      branch: branchParameter,
+      place: textParameter("Part of the image's name or the file's path."),
+      state: enumParameter(["held", "below-floor"], "Only pins with an active hold, or below their floor."),
+      ...pagingParameters,
+    }),
+    response: pinPageSchema,
+    answer: ({ viewer }, { query }) => listPins(viewer, query),
+  }),
+  route({
+    ...READ,
+    name: "getPin",
+    path: "/pins/{id}",
+    summary: "One pin, with its versions and the attempts that were refused",
+    query: z.object({ limit: limitParameter("The most versions, and the most refused attempts. By default 200.") }),
+    response: pinWithTimelineSchema,
+    answer: ({ gate, viewer }, { path: { id = "" }, query }) => findPin(gate, viewer, id, query.limit),
+  }),
+  route({
+    ...READ,
+    name: "listWriters",
+    path: "/writers",
+    summary: "Writers, the one that pushed last first",
+    query: z.object({
+      repository: repositoryParameter,
+      automation: flagParameter("Only automation, or only people."),
+      ...pagingParameters,
+    }),
+    response: writerPageSchema,
+    answer: ({ viewer }, { query }) => listWriters(viewer, query),
+  }),
+  route({
+    ...READ,
+    name: "listAlerts",
+    path: "/alerts",
+    summary: "Alerts, the newest first",
+    query: z.object({
+      repository: repositoryParameter,
+      event: enumParameter(ALERT_EVENTS, "Only alerts of this kind."),
+      state: enumParameter(["open", "cleared"], "Only alerts that still hold, or only those that have cleared."),
+      ...pagingParameters,
+    }),
+    response: alertPageSchema,
+    answer: ({ viewer }, { query }) => listAlerts(viewer, query),
+  }),
+  route({
+    ...READ,
+    name: "getStatus",
+    path: "/status",
+    summary: "What needs attention now: open alerts, held pins, and pins below their floor",
+    query: z.object({ repository: repositoryParameter }),
+    response: statusSchema,
+    answer: ({ viewer }, { query }) => statusOf(viewer, query.repository),
+  }),
+  ...LANDING_ROUTES,
+];

@@ -1,0 +1,46 @@
+import { policyBranchOf } from "../../app/gate/repo-state.ts";
+import type { RepoHandle } from "../../app/history/repositories.ts";
+import { RejectedToken, type Token } from "../../infra/auth/tokens.ts";
+import type { Database } from "../../infra/store/database.ts";
+import {
+  findOnHost,
+  findOrAddOnHost,
+  findRepository,
+  isSameLocation,
+  type RepositoryRow,
+} from "../../infra/store/repository-store.ts";
+import { type HookRequest, MalformedRequest } from "./request.ts";
+
+export interface Identified {
+  name: string;
+  row: RepositoryRow | undefined;
+}
+
+/** A repository's token names its repository, whatever the request says. A host's token leaves that to the host. */
+export async function identify(database: Database, token: Token, { where, phase }: HookRequest): Promise<Identified> {
+  if (token.repository !== undefined) {
+    return { name: token.repository, row: await findRepository(database, token.repository) };
+  }
+  if (!token.host || !(where.id || where.directory)) throw new MalformedRequest("it names no repository");
+  // Asking what is known of a repository must not add it.
+  const row = await (phase === "doctor" ? findOnHost : findOrAddOnHost)(database, token.host, where);
+  return { name: row?.name ?? `@${token.host}`, row };
+}
+
+/**
+ * A token that turns up in a new place is in a repository that has moved, or in another one by mistake, whose history
+ * would then spoil these floors. The history tells which. Gives a need, if the hook must first say whether it has it.
+ */
+export async function checkSameRepository(
+  guarded: RepoHandle,
+  { name, row }: Identified,
+  { where, view, sizes }: HookRequest,
+): Promise<string | undefined> {
+  if (!row || isSameLocation(row, where)) return undefined;
+  const ledger = (await guarded.ledgers.get(row.default_branch)) ?? (await guarded.ledgers.get(policyBranchOf(view)));
+  if (!ledger?.tip || sizes.get(ledger.tip) !== undefined) return undefined;
+  if (!sizes.has(ledger.tip)) return `object ${ledger.tip}`;
+  throw new RejectedToken(
+    `The token is for "${name}", whose history this repository does not have. Install with a token of its own.`,
+  );
+}

@@ -1,0 +1,51 @@
+import type { NeedsFreshTips, NeedsObjects } from "../../app/gate/session.ts";
+import type { KnownGaps } from "../../app/history/file-reader.ts";
+import { MAX_FILE_BYTES } from "../../core/limits.ts";
+import type { HookRequest } from "./request.ts";
+
+/** Most branches leave the mainline within this many commits, so the rest seldom has to travel. */
+const RECENT_COMMITS = 1000;
+
+function historyNeed(base: string | undefined, tip: string): string {
+  return base === undefined ? `history ${tip}` : `history ${tip} ${base}`;
+}
+
+export function gapsIn({ sizes, answered }: HookRequest, base: string | undefined, tip: string): KnownGaps {
+  const sized = [...sizes].flatMap(([id, size]) => (size === undefined ? [] : [[id, size] as const]));
+  return {
+    oversized: Object.fromEntries(sized.filter(([, size]) => size > MAX_FILE_BYTES)),
+    absent: [...sizes].filter(([, size]) => size === undefined).map(([id]) => id),
+    // A whole history came with every file that is within the limit.
+    final: base === undefined && answered.includes(historyNeed(base, tip)),
+  };
+}
+
+/**
+ * What to ask the hook for, or undefined if it has already sent all that could help. Earlier needs are repeated,
+ * since the next request may reach another replica.
+ */
+export function needsForObjects({ answered }: HookRequest, { lack, range }: NeedsObjects): string[] | undefined {
+  const { objects = [], trees = [], ancestry = [] } = lack;
+  const sent = new Set(answered);
+  const wanted = objects.map((id) => `object ${id}`);
+  if (range && (range.base === undefined || objects.length === 0)) {
+    const { base, tip } = range;
+    if (base === undefined) return unlessSent([historyNeed(base, tip)], answered);
+    wanted.push(historyNeed(base, tip), `object ${base}`, `tree ${base}`);
+  }
+  wanted.push(...trees.map((id) => `tree ${id}`));
+  for (const id of ancestry) {
+    const recent = `commits ${id} ${RECENT_COMMITS}`;
+    wanted.push(sent.has(recent) ? `commits ${id}` : recent);
+  }
+  return unlessSent(wanted, answered);
+}
+
+export function needsForTips({ answered }: HookRequest, { branch, length }: NeedsFreshTips): string[] {
+  return [...answered.filter((need) => !need.startsWith(`tips ${branch} `)), `tips ${branch} ${length}`];
+}
+
+function unlessSent(wanted: string[], answered: string[]): string[] | undefined {
+  const all = new Set([...answered, ...wanted]);
+  return all.size > new Set(answered).size ? [...all] : undefined;
+}

@@ -1,0 +1,38 @@
+import type { Diagnostics } from "../../app/queries/diagnostics.ts";
+import { printable } from "../../core/format/text.ts";
+import { PROTOCOL_VERSION } from "./request.ts";
+
+export interface Reply {
+  /** `unavailable` is an outage, which the hook may be set to let through. `refuse` never passes. */
+  outcome: "accept" | "refuse" | "unavailable" | "need";
+  isUndecided?: true;
+  /** Lines for the pusher to read. */
+  lines?: string[];
+  needs?: string[];
+  facts?: Diagnostics;
+  /** What the hook may remember, to leave other branches alone without asking. */
+  branches?: { policyBlob: string | undefined; guarded: string[]; intake: string[] };
+}
+
+export function undecided(outcome: "refuse" | "unavailable", cause: string): Reply {
+  return { outcome, isUndecided: true, lines: [`  [undecided] ${cause}`] };
+}
+
+export function formatReply({ outcome, lines = [], needs = [], facts, branches }: Reply): string {
+  return [
+    `highwater ${PROTOCOL_VERSION}`,
+    ...lines.map((line) => `say ${printable(line)}`),
+    ...needs.map((need) => `need ${need}`),
+    ...(facts ? [`facts ${JSON.stringify(facts)}`] : []),
+    ...(branches
+      ? [
+          `policy ${branches.policyBlob ?? "none"}`,
+          `guarded ${branches.guarded.join(" ")}`,
+          `intake ${branches.intake.join(" ")}`,
+        ]
+      : []),
+    // Last, so that a reply which was cut off has no outcome.
+    `outcome ${outcome}`,
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,114 @@
+import type { BranchUpdate, HostView, Push } from "../../app/gate/session.ts";
+import { UserError } from "../../core/errors.ts";
+import { declarationInOptions } from "../../core/ledger/declaration.ts";
+import type { ObjectFormat } from "../../infra/git/mirror.ts";
+import type { RepoLocation } from "../../infra/store/repository-store.ts";
+
+/** Hooks are upgraded later than the service, so every version that was released stays readable. */
+export const PROTOCOL_VERSION = 1;
+export const PHASES = ["pre-receive", "post-receive", "sync", "doctor"] as const;
+
+export class MalformedRequest extends UserError {}
+
+/** The lines before the pack. docs/protocol.md describes them. */
+export interface HookRequest {
+  phase: (typeof PHASES)[number];
+  /** When the reply must leave, to reach the hook before it gives up. Infinity if it waits. */
+  expires: number;
+  format: ObjectFormat;
+  where: RepoLocation;
+  /** Judge the push, but keep nothing of it. */
+  isTrial: boolean;
+  view: HostView;
+  push: Push;
+  /** The needs of the last reply, which this request answers. */
+  answered: string[];
+  /** Objects that were asked for by name: their size, or undefined where the host lacks them. */
+  sizes: Map<string, number | undefined>;
+}
+
+const ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+const MAX_NAME_LENGTH = 1000;
+const REPLY_MARGIN_MS = 250;
+const HEADS = "refs/heads/";
+
+function idIn(text: string | undefined, key: string): string {
+  if (text === undefined || !ID.test(text)) throw new MalformedRequest(`a "${key}" line has no valid object id`);
+  return text;
+}
+
+function branchIn(ref: string | undefined, key: string): string {
+  if (!ref?.startsWith(HEADS) || ref === HEADS || /[\0- \x7f]/.test(ref)) {
+    throw new MalformedRequest(`a "${key}" line has no valid branch`);
+  }
+  return ref.slice(HEADS.length);
+}
+
+function unlessZero(id: string): string | undefined {
+  return /^0+$/.test(id) ? undefined : id;
+}
+
+/** Lines with an unknown key are passed over, so that a newer hook can say more. */
+function fieldsOf(lines: string[]): (key: string) => string[] {
+  const fields = new Map<string, string[]>();
+  for (const line of lines) {
+    const space = line.indexOf(" ");
+    const key = space < 0 ? line : line.slice(0, space);
+    const values = fields.get(key) ?? [];
+    values.push(space < 0 ? "" : line.slice(space + 1));
+    fields.set(key, values);
+  }
+  return (key) => fields.get(key) ?? [];
+}
+
+function checkVersion(first: string | undefined): void {
+  const version = /^highwater (\d{1,6})$/.exec(first ?? "")?.[1];
+  if (!version) throw new MalformedRequest("it does not start as a hook's request does");
+  if (Number(version) < 1 || Number(version) > PROTOCOL_VERSION) {
+    throw new UserError(
+      `The hook speaks protocol ${version}, and the service only up to ${PROTOCOL_VERSION}. Upgrade the service.`,
+    );
+  }
+}
+
+export function parseRequest(head: string): HookRequest {
+  if (head.includes("\0")) throw new MalformedRequest("its header is not text");
+  const [first, ...lines] = head.split("\n");
+  checkVersion(first);
+  const all = fieldsOf(lines);
+  const words = (key: string): string[][] => all(key).map((value) => value.split(" "));
+  const phase = PHASES.find((name) => name === all("phase")[0]);
+  if (!phase) throw new MalformedRequest(`its phase is none of ${PHASES.join(", ")}`);
+
+  const tips = new Map(words("tip").map(([id, ref]) => [branchIn(ref, "tip"), idIn(id, "tip")]));
+  const updates = words("update").map(
+    ([old, tip, ref]): BranchUpdate => ({
+      branch: branchIn(ref, "update"),
+      old: unlessZero(idIn(old, "update")),
+      tip: unlessZero(idIn(tip, "update")),
+    }),
+  );
+  if (phase === "pre-receive" && updates.length === 0) throw new MalformedRequest("it names no branch to judge");
+  const ids = [...tips.values(), ...updates.flatMap(({ old, tip }) => [old ?? [], tip ?? []].flat())];
+  if (ids.some((id) => id.length !== ids[0]?.length)) throw new MalformedRequest("it mixes SHA-1 and SHA-256 ids");
+
+  const confirmed = words("answers").filter(([kind]) => kind === "tips");
+  const deadline = Number(all("deadline")[0]);
+  const named = (key: string): string | undefined => all(key)[0]?.slice(0, MAX_NAME_LENGTH) || undefined;
+  const defaultBranch = branchIn(all("head")[0], "head");
+  return {
+    phase,
+    where: { id: named("id"), directory: named("directory"), title: named("title"), defaultBranch },
+    isTrial: named("trial") !== undefined,
+    expires: deadline > 0 ? Date.now() + Math.max(deadline - REPLY_MARGIN_MS, deadline / 2) : Number.POSITIVE_INFINITY,
+    format: ids[0]?.length === 64 ? "sha256" : "sha1",
+    view: {
+      defaultBranch,
+      tips,
+      knownLengths: new Map(confirmed.map(([, branch = "", length]) => [branch, Number(length)])),
+    },
+    push: { updates, pusher: named("pusher"), key: named("key"), declared: declarationInOptions(all("option")) },
+    answered: all("answers"),
+    sizes: new Map(words("object").map(([id = "", , size]) => [id, size === undefined ? undefined : Number(size)])),
+  };
+}

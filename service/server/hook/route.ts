@@ -1,0 +1,98 @@
+import type { KeyObject } from "node:crypto";
+import type { Request, RequestHandler } from "express";
+import type { Gate } from "../../app/gate/gate.ts";
+import { codeOf, messageOf, UserError } from "../../core/errors.ts";
+import { authenticate, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";
+import { CorruptPack } from "../../infra/git/mirror.ts";
+import type { Drain } from "../http/drain.ts";
+import { type RateLimit, RateLimited } from "../http/rate-limit.ts";
+import { answerHook } from "./answer.ts";
+import { Body, RequestTooLarge } from "./body.ts";
+import { formatReply, type Reply, undecided } from "./reply.ts";
+import { MalformedRequest, parseRequest } from "./request.ts";
+
+export interface HookRouteOptions {
+  gate: Gate;
+  secret: KeyObject;
+  maxRequestBytes: number;
+  limit: RateLimit;
+  drain: Drain;
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function bearerToken(request: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+}
+
+export function hookRoute({ gate, secret, maxRequestBytes, limit, drain }: HookRouteOptions): RequestHandler {
+  return async (request, response) => {
+    const body = new Body(request, maxRequestBytes);
+    let repository: string | undefined;
+    let isPush = true;
+    const stopTimer = gate.metrics.latency.startTimer();
+    let answer: { status: number; reply: Reply };
+    drain.begin();
+    try {
+      const token = await authenticate(secret, gate.database, bearerToken(request));
+      if (token.role !== "hook") throw new RejectedToken(`A ${token.role} token is no hook's. ${NEW_TOKEN_ADVICE}`);
+      repository = token.repository ?? `@${token.host}`;
+      const parsed = parseRequest(await body.head());
+      isPush = parsed.phase === "pre-receive" && !parsed.isTrial;
+      limit.spend(token.id);
+      const work = answerHook(gate, token, parsed, body.pack());
+      // Past the deadline, nobody else is left to hear of a failure.
+      work.catch((err) => response.headersSent && gate.log.error({ repository, err }, "failed after the deadline"));
+      answer = { status: 200, reply: await within(parsed.expires, work) };
+    } catch (error) {
+      answer = failure(error, isPush);
+      if (error instanceof RateLimited) response.set("Retry-After", String(error.seconds));
+      if (answer.status < 500) gate.log.warn({ repository, cause: messageOf(error) }, "rejected a hook's request");
+      else gate.log.error({ repository, err: error }, "could not answer a hook");
+      await body.drain();
+    }
+    drain.end(answer.reply.outcome === "need");
+    if (isPush) stopTimer();
+    if (isPush && answer.reply.isUndecided) gate.metrics.decided("undecided");
+    response.status(answer.status).type("text/plain").end(formatReply(answer.reply));
+  };
+}
+
+/** The work goes on past the deadline, so that a retry finds the history read. */
+function within(expires: number, work: Promise<Reply>): Promise<Reply> {
+  if (expires - Date.now() > LONGEST_TIMER_MS) return work;
+  const cause =
+    "The service did not decide within the deadline. It may be reading new history or a very large file: try again.";
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undecided("unavailable", cause)), expires - Date.now());
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+function failure(error: unknown, isPush: boolean): { status: number; reply: Reply } {
+  const rejected = (status: number, cause: string): { status: number; reply: Reply } => ({
+    status,
+    reply: undecided("refuse", cause),
+  });
+  if (error instanceof RejectedToken) return rejected(401, error.message);
+  if (error instanceof RequestTooLarge) return rejected(413, error.message);
+  if (error instanceof RateLimited) {
+    // A push over a limit never passes. News of what has landed is sent again after an outage.
+    return { status: 429, reply: undecided(isPush ? "refuse" : "unavailable", error.message) };
+  }
+  if (codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY") {
+    return rejected(
+      503,
+      "Reading the files took more than the service's memory limit. Split the largest, or raise it.",
+    );
+  }
+  if (error instanceof MalformedRequest) {
+    return rejected(400, `The request is malformed: ${error.message}. Install the hook again.`);
+  }
+  if (error instanceof CorruptPack) {
+    return rejected(400, `The pack is corrupt: ${error.message}. Push again; if it stays, run "git fsck" on the host.`);
+  }
+  if (error instanceof UserError) return rejected(400, error.message);
+  // The cause stays in the log: Renovate would take a network error's words for an outage of the git host.
+  return { status: 503, reply: undecided("unavailable", "The service failed. Its log has the cause.") };
+}

@@ -1,0 +1,43 @@
+import express, { type ErrorRequestHandler, type Express } from "express";
+import { sql } from "kysely";
+import { apiRouter } from "./api/router.ts";
+import { type HookRouteOptions, hookRoute } from "./hook/route.ts";
+import { type MetricsOptions, metricsRoute } from "./http/metrics-route.ts";
+import { limitReaders } from "./http/rate-limit.ts";
+import { githubRoute } from "./http/webhook-route.ts";
+import { webRoutes } from "./web/routes.ts";
+
+export function createApp(options: HookRouteOptions & MetricsOptions & { githubWebhookSecret?: string }): Express {
+  const { database, log } = options.gate;
+  const app = express();
+  app.disable("x-powered-by");
+  app.post("/hook", hookRoute(options));
+  if (options.githubWebhookSecret) app.use(githubRoute(options.gate, options.githubWebhookSecret));
+  app.get("/healthz", (_request, response) => void response.type("text/plain").send("ok\n"));
+  app.get("/metrics", metricsRoute(options));
+  app.get("/readyz", async (_request, response) => {
+    if (options.drain.isStopping)
+      return void response.status(503).type("text/plain").send("The service is stopping.\n");
+    try {
+      await sql`select 1`.execute(database);
+      response.type("text/plain").send("ready\n");
+    } catch (error) {
+      log.error({ err: error }, "the database does not answer");
+      response.status(503).type("text/plain").send("The database does not answer.\n");
+    }
+  });
+  app.use(limitReaders(options.limit, options.secret));
+  app.use(apiRouter(options.gate, options.secret));
+  app.use(webRoutes(options));
+  app.use((_request, response) => void response.status(404).type("text/plain").send("No such route.\n"));
+  const failed: ErrorRequestHandler = (error, _request, response, _next) => {
+    const status = error.status >= 400 && error.status < 500 ? error.status : 500;
+    if (status === 500) log.error({ err: error }, "a request failed");
+    const text =
+      { 413: "The request is too large.", 500: "The service failed. Its log has the cause." }[status as number] ??
+      "The request is malformed.";
+    response.status(status).type("text/plain").send(`${text}\n`);
+  };
+  app.use(failed);
+  return app;
+}

@@ -1,0 +1,47 @@
+import type { Grant } from "../../infra/auth/tokens.ts";
+import { VERSION } from "../../infra/process.ts";
+import { ICON, STYLESHEET } from "./assets.ts";
+import { PAGES } from "./pages/index.ts";
+import type { Screen } from "./pages/page.ts";
+import { type Html, html, link } from "./parts/html.ts";
+
+/** What the frame around a page shows. */
+export interface Frame {
+  path: string;
+  reader?: Grant;
+}
+
+function navigation(current: string, { role, repository, host }: Grant): Html {
+  const section = `/${current.split("/")[1]}`;
+  const scope = repository ?? host;
+  const tabs = PAGES.map(
+    ({ path, tab }) => tab && html`<a href="${link(path)}"${path === section && html` aria-current="page"`}>${tab}</a>`,
+  );
+  return html`<nav aria-label="Sections">${tabs}</nav>
+    <form method="post" action="${link("/sign-out")}">
+      <span class="muted">${role}${scope && ` of ${scope}`}</span> <button>Sign out</button>
+    </form>`;
+}
+
+export function layout({ title, body }: Screen, { path, reader }: Frame): Html {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+  <meta charset="utf-8">
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <meta name="color-scheme" content="light dark">
+  <title>${title} · Highwater</title>
+  <link rel="icon" href="${link(ICON.path)}">
+  <link rel="stylesheet" href="${link(STYLESHEET.path)}">
+</head>
+<body>
+  <a class="skip" href="#main">Skip to the content</a>
+  <header><div class="bar">
+    <a class="brand" href="${link("/")}"><img src="${link(ICON.path)}" alt="" width="20" height="20">Highwater</a>
+    ${reader && navigation(path, reader)}
+  </div></header>
+  <main id="main" tabindex="-1">${body}</main>
+  ${reader && html`<footer>Highwater ${VERSION} · Times are in UTC.</footer>`}
+</body>
+</html>`;
+}

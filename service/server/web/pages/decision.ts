@@ -1,0 +1,61 @@
+import { type DecisionView, findDecision } from "../../../app/queries/decisions.ts";
+import { partSalvaged } from "../../../cli/reports/salvaged.ts";
+import { counted } from "../../../core/format/text.ts";
+import { facts, section } from "../parts/blocks.ts";
+import { LEVEL_TONES, outcomeOf } from "../parts/decisions.ts";
+import { type Html, html, link } from "../parts/html.ts";
+import { ago, badge, branchText, change, changeList, clock, commitId, place } from "../parts/text.ts";
+import { PageError, type PageInput, type Screen } from "./page.ts";
+
+const LEVELS = { refuse: "refused", warn: "warning", allow: "declared" };
+const SOURCES: Record<string, string> = { hook: "The hook", check: "A check on GitHub", landed: "After it had landed" };
+
+function findingCard(finding: DecisionView["findings"][number]): Html {
+  const { rule, level, message, remedy, commit, writer, time } = finding;
+  return html`<article class="card ${LEVEL_TONES[level]}">
+    <h3>${badge(`${rule}: ${LEVELS[level]}`, LEVEL_TONES[level])} <span>${change(finding)}</span></h3>
+    <small>${place(finding)} · commit ${commitId(commit)} by ${writer} · as judged at ${clock(time)}</small>
+    <p>${message}</p>
+    ${remedy && html`<p><strong>What to do:</strong> ${remedy}</p>`}
+  </article>`;
+}
+
+function circumstances(decision: DecisionView): Html {
+  const { repository, writer, time, lastTime, count, landed, base, commit, pullRequest, policyVersion } = decision;
+  const theirs = link("/decisions", { repository, writer: writer.id });
+  return facts({
+    Writer: html`<a href="${theirs}">${writer.label}</a> ${badge(writer.automation ? "automation" : "person")}`,
+    Author: `${writer.name} <${writer.email}>`,
+    Pusher: writer.pusher ?? "Not named by the host",
+    Branch: branchText(decision),
+    Time: html`${clock(time)}<small>${ago(time)}</small>`,
+    Repeated: count > 1 && html`${counted(count, "time")} in all<small>last at ${clock(lastTime)}</small>`,
+    Commits: html`${base && html`${commitId(base)} → `}${commitId(commit)}`,
+    "Pull request": pullRequest !== null && `#${pullRequest}`,
+    Landed: landed === null ? "Not seen to land yet" : landed ? "Yes" : "No",
+    Policy: policyVersion === "defaults" ? "The defaults" : html`Policy file, blob ${commitId(policyVersion)}`,
+    Judged: SOURCES[decision.source] ?? decision.source,
+  });
+}
+
+export async function decisionPage({ viewer, id }: PageInput): Promise<Screen> {
+  const decision = await findDecision(viewer, id);
+  if (!decision) {
+    const causes = "It may be older than the service keeps, or in a repository that this token is not for.";
+    throw new PageError(404, "No such decision", causes);
+  }
+  const { writer, branch, message, findings, changes, repository } = decision;
+  const { salvaged, heldUp } = partSalvaged(decision.heldUp);
+  const title = `${outcomeOf(decision)[0]}: ${writer.label} on ${branch}`;
+  const whole = html`<p class="muted">No rule is against these, but a push is accepted or refused whole.</p>`;
+  const taken = html`<p class="muted">The service took these to land in a commit of its own.
+    <a href="${link("/landings", { repository })}">See what landed</a></p>`;
+  const body = html`<h1>${title}</h1>
+    ${message && html`<p class="card warn">${message}</p>`}
+    ${findings.length > 0 && section("Findings", findings.map(findingCard))}
+    ${salvaged.length > 0 && section("Salvaged", html`<div class="card">${changeList(salvaged)}${taken}</div>`)}
+    ${heldUp.length > 0 && section("Held up with it", html`<div class="card">${changeList(heldUp)}${whole}</div>`)}
+    ${changes.length > 0 && section("Changes that passed", html`<div class="card">${changeList(changes)}</div>`)}
+    ${section("The push", circumstances(decision))}`;
+  return { title, body };
+}

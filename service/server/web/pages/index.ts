@@ -1,0 +1,21 @@
+import { decisionPage } from "./decision.ts";
+import { decisionsPage } from "./decisions.ts";
+import { landingsPage } from "./landings.ts";
+import { overviewPage } from "./overview.ts";
+import type { PageInput, Screen } from "./page.ts";
+import { pinPage } from "./pin.ts";
+import { pinsPage } from "./pins.ts";
+import { repositoriesPage } from "./repositories.ts";
+import { writersPage } from "./writers.ts";
+
+/** Every page here needs a reader's token. One with a `tab` is in the navigation. */
+export const PAGES: { path: string; tab?: string; render(visit: PageInput): Promise<Screen> }[] = [
+  { path: "/", tab: "Overview", render: overviewPage },
+  { path: "/decisions", tab: "Decisions", render: decisionsPage },
+  { path: "/decisions/:id", render: decisionPage },
+  { path: "/landings", tab: "Landings", render: landingsPage },
+  { path: "/pins", tab: "Pins", render: pinsPage },
+  { path: "/pins/:id", render: pinPage },
+  { path: "/writers", tab: "Writers", render: writersPage },
+  { path: "/repositories", tab: "Repositories", render: repositoriesPage },
+];

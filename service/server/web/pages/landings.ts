@@ -1,0 +1,20 @@
+import { listLandings, listWaiting } from "../../../app/queries/landings.ts";
+import { empty, filters, pageLinks, section } from "../parts/blocks.ts";
+import { html } from "../parts/html.ts";
+import { landingCard, waitingSection } from "../parts/landings.ts";
+import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+
+const NONE = html`No landings to show. With <code>salvage</code> or <code>intake</code> in the policy, the service lands
+  passing changes in commits of its own, and lists them here.`;
+
+export async function landingsPage({ viewer, query: given }: PageInput): Promise<Screen> {
+  const query = readQuery(given, { repository: queryText, cursor: queryText });
+  const waiting = await listWaiting(viewer, { repository: query.repository });
+  const { items, next } = await listLandings(viewer, { ...query, limit: 20 });
+  const more = waiting.next && html`<p class="muted">Only the latest ${waiting.items.length} pushes are shown.</p>`;
+  const body = html`<h1>Landings</h1>${filters("/landings", query, [{ name: "repository", label: "Repository" }])}
+    ${!query.cursor && waitingSection(waiting, more)}
+    ${section("Recent landings", items.length > 0 ? items.map((it) => landingCard(it)) : empty(NONE))}
+    ${pageLinks("/landings", query, next)}`;
+  return { title: "Landings", body };
+}

@@ -1,0 +1,80 @@
+import { type StatusView, statusOf } from "../../../app/queries/alerts.ts";
+import { findDecision, listDecisions } from "../../../app/queries/decisions.ts";
+import { listLandings, listWaiting } from "../../../app/queries/landings.ts";
+import type { PinView } from "../../../app/queries/pins.ts";
+import { listRepositories } from "../../../app/queries/repositories.ts";
+import type { Page, Viewer } from "../../../infra/store/paging.ts";
+import { alertCard, stuckCard } from "../parts/alerts.ts";
+import { empty, section } from "../parts/blocks.ts";
+import { decisionTable } from "../parts/decisions.ts";
+import { type Content, type Html, html, link } from "../parts/html.ts";
+import { landingCard, waitingSection } from "../parts/landings.ts";
+import { holdTable, pinTable } from "../parts/pins.ts";
+import type { PageInput, Screen } from "./page.ts";
+import { firstSteps } from "./repositories.ts";
+
+const RECENT = 15;
+const PINS_SHOWN = 8;
+const LANDINGS_SHOWN = 2;
+const CHANGES_SHOWN = 5;
+
+async function stuck({ alerts }: StatusView, viewer: Viewer): Promise<Content> {
+  const items = alerts.items.filter(({ event }) => event === "stuck");
+  const cards = items.map(async (it) =>
+    stuckCard(it, it.decision ? await findDecision(viewer, it.decision) : undefined),
+  );
+  return items.length > 0 && section("Stuck writers", await Promise.all(cards));
+}
+
+function otherAlerts({ alerts }: StatusView): Content {
+  const items = alerts.items.filter(({ event }) => event !== "stuck");
+  const more = alerts.next && html`<p class="muted">Only the latest ${alerts.items.length} open alerts are shown.</p>`;
+  return (items.length > 0 || more) && section("Open alerts", [items.map(alertCard), more]);
+}
+
+function somePins(heading: string, state: string, { items }: Page<PinView>, list: (pins: PinView[]) => Html): Content {
+  const more = items.length > PINS_SHOWN && html`<p><a href="${link("/pins", { state })}">See them all</a></p>`;
+  return items.length > 0 && section(heading, [list(items.slice(0, PINS_SHOWN)), more]);
+}
+
+/** What may need attention, the most urgent first. Each gives nothing when all is well. */
+const ATTENTION: ((status: StatusView, viewer: Viewer) => Content | Promise<Content>)[] = [
+  stuck,
+  otherAlerts,
+  ({ held }) => somePins("Active holds", "held", held, holdTable),
+  ({ belowFloor }) =>
+    somePins("Pins below their floor", "below-floor", belowFloor, (it) => pinTable("Below floor", it)),
+];
+
+const ALL_WELL = html`<div class="card good"><h3>Nothing needs attention</h3>
+  <p class="muted">No writer is stuck, no alert is open, nothing is held, and no pin is below its floor.</p></div>`;
+
+/** Gives nothing where salvage and intake are not in use. */
+async function landings(viewer: Viewer): Promise<Content> {
+  const waiting = await listWaiting(viewer, { limit: PINS_SHOWN });
+  const { items } = await listLandings(viewer, { limit: LANDINGS_SHOWN });
+  const more = (words: string): Html => html`<p><a href="${link("/landings")}">${words}</a></p>`;
+  const cards = items.map((it) => landingCard(it, CHANGES_SHOWN));
+  return [
+    waitingSection(waiting, waiting.next && more("See more that waits"), CHANGES_SHOWN),
+    items.length > 0 && section("Recent landings", [cards, more("See all landings")]),
+  ];
+}
+
+export async function overviewPage({ viewer }: PageInput): Promise<Screen> {
+  const title = "Overview";
+  const repositories = await listRepositories(viewer, { limit: 1 });
+  const { items, next } = await listDecisions(viewer, { limit: RECENT });
+  if (repositories.items.length + items.length === 0)
+    return { title, body: html`<h1>${title}</h1>${firstSteps(viewer)}` };
+  const status = await statusOf(viewer);
+  const attention = (await Promise.all(ATTENTION.map((part) => part(status, viewer)))).filter(Boolean);
+  const recent =
+    items.length > 0
+      ? [decisionTable(items), next && html`<p><a href="${link("/decisions")}">See all decisions</a></p>`]
+      : empty(html`No decisions yet. The next push to a guarded branch will show here. Until then,
+          <a href="${link("/pins")}">the pins</a> show what history holds.`);
+  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : ALL_WELL}
+    ${await landings(viewer)}${section("Recent decisions", recent)}`;
+  return { title, body };
+}

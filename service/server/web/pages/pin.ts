@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { findPin } from "../../../app/queries/pins.ts";
+import { counted } from "../../../core/format/text.ts";
+import { imageText, valueText } from "../../../core/format/values.ts";
+import { facts, section } from "../parts/blocks.ts";
+import { html, link } from "../parts/html.ts";
+import { holdTable } from "../parts/pins.ts";
+import { ago, badge, branchText, place } from "../parts/text.ts";
+import { eventsOf } from "../timeline/events.ts";
+import { timelinePicture } from "../timeline/picture.ts";
+import { timelineTable } from "../timeline/table.ts";
+import { PageError, type PageInput, readQuery, type Screen } from "./page.ts";
+
+const SPANS = [20, 200, 2000];
+const QUERY = { versions: z.coerce.number().int().min(1).max(2000).default(200) };
+
+export async function pinPage({ gate, viewer, id, query }: PageInput): Promise<Screen> {
+  const { versions } = readQuery(query, QUERY);
+  const pin = await findPin(gate, viewer, id, versions);
+  if (!pin) {
+    const causes =
+      "It may have left its branch or never have landed, or be in a repository that this token is not for.";
+    throw new PageError(404, "No such pin", causes);
+  }
+  const { timeline } = pin;
+  const events = eventsOf(timeline);
+  const total = timeline.versions.length + timeline.earlier;
+  const spans = SPANS.filter((span) => Math.min(span, total) !== timeline.versions.length)
+    .filter((_, index, all) => (all[index - 1] ?? 0) < total)
+    .map((span) => {
+      const words = span < total ? `Show the last ${span}` : "Show all";
+      return html` · <a href="${link(`/pins/${id}`, { versions: span })}">${words}</a>`;
+    });
+  const shown = `${timeline.earlier > 0 ? `The last ${timeline.versions.length} of ` : ""}${counted(total, "version")}`;
+  const title = imageText(pin.image);
+  const body = html`<h1>${title}</h1>
+    ${facts({
+      Version: html`<code>${valueText(pin)}</code> ${pin.belowFloor && badge("below floor", "bad")}
+        <small>set ${ago(pin.changed)} by ${pin.writer}</small>`,
+      Floor: pin.floor ? html`<code>${pin.floor}</code>` : "None",
+      Place: place(pin),
+      Branch: branchText(pin),
+    })}
+    ${section("Timeline", [
+      html`<p class="muted">${shown}${spans} · <a href="${link("/decisions", { place: id })}">See its decisions</a></p>`,
+      timelinePicture(events, timeline.tags),
+    ])}
+    ${pin.holds.length > 0 && section("Active holds", holdTable([pin]))}
+    ${section("History", timelineTable(events))}`;
+  return { title, body };
+}

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { listPins } from "../../../app/queries/pins.ts";
+import { empty, type Field, filters, isFiltered, pageLinks } from "../parts/blocks.ts";
+import { html } from "../parts/html.ts";
+import { pinTable } from "../parts/pins.ts";
+import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+
+const STATES = ["held", "below-floor"] as const;
+const QUERY = {
+  place: queryText,
+  repository: queryText,
+  branch: queryText,
+  state: z.enum(STATES).optional(),
+  cursor: queryText,
+};
+const FIELDS: Field[] = [
+  { name: "place", label: "Image or file" },
+  { name: "repository", label: "Repository" },
+  { name: "branch", label: "Branch" },
+  { name: "state", label: "State", choices: STATES },
+];
+
+export async function pinsPage(visit: PageInput): Promise<Screen> {
+  const query = readQuery(visit.query, QUERY);
+  const { items, next } = await listPins(visit.viewer, query);
+  const none = isFiltered(query)
+    ? "No pin matches these filters."
+    : "No pins yet. A pin is a place in a file, on a guarded branch, that names an image version.";
+  const body = html`<h1>Pins</h1>${filters("/pins", query, FIELDS)}
+    ${items.length > 0 ? pinTable("Pins", items) : empty(none)}${pageLinks("/pins", query, next)}`;
+  return { title: "Pins", body };
+}

@@ -1,0 +1,47 @@
+import { listRepositories, type RepositoryView } from "../../../app/queries/repositories.ts";
+import { counted } from "../../../core/format/text.ts";
+import type { Viewer } from "../../../infra/store/paging.ts";
+import { pageLinks, table } from "../parts/blocks.ts";
+import { type Html, html, link } from "../parts/html.ts";
+import { ago, commitId } from "../parts/text.ts";
+import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+
+export function firstSteps({ scope }: Viewer): Html {
+  const only = scope.repository ?? scope.host;
+  return html`<div class="card">
+    <h2>No repository is guarded yet</h2>
+    ${only && html`<p>This token sees only <code>${only}</code>, and the service knows nothing by that name.</p>`}
+    <p>Install the hook in a bare repository. Its pins and their history will show here, and so will each push.</p>
+    <pre>highwater install /srv/git/fleet.git --url SERVICE_URL --data DIR</pre>
+    <p>To see first what the gate would have refused, replay the history of any full clone.</p>
+    <pre>highwater replay -C REPOSITORY</pre>
+  </div>`;
+}
+
+type Row = RepositoryView & { branch?: RepositoryView["branches"][number] };
+
+export async function repositoriesPage({ viewer, query: given }: PageInput): Promise<Screen> {
+  const query = readQuery(given, { cursor: queryText });
+  const { items, next } = await listRepositories(viewer, query);
+  const rows = items.flatMap((it): Row[] =>
+    it.branches.length > 0 ? it.branches.map((branch) => ({ ...it, branch })) : [it],
+  );
+  const list = table("Repositories", rows, {
+    Repository: ({
+      name,
+      title,
+      host,
+    }) => html`<a href="${link("/decisions", { repository: name })}">${title ?? name}</a>
+      <small>${[title && title !== name && name, host].filter(Boolean).join(" · ")}</small>`,
+    Branch: ({ branch }) => branch?.name ?? html`<span class="muted">No history read yet</span>`,
+    Pins: ({ name, branch }) =>
+      branch &&
+      html`<a href="${link("/pins", { repository: name, branch: branch.name })}">${counted(branch.pins, "pin")}</a>`,
+    Commits: ({ branch }) => branch?.commits.toLocaleString("en"),
+    Tip: ({ branch }) => branch && html`${commitId(branch.tip)}<small>${ago(branch.lastCommit)}</small>`,
+    Policy: ({ branch }) =>
+      branch && (branch.policyVersion === "defaults" ? "Defaults" : commitId(branch.policyVersion)),
+  });
+  const body = html`<h1>Repositories</h1>${rows.length > 0 ? list : firstSteps(viewer)}${pageLinks("/repositories", query, next)}`;
+  return { title: "Repositories", body };
+}

@@ -1,0 +1,26 @@
+import { listWriters } from "../../../app/queries/writers.ts";
+import { empty, filters, pageLinks, table } from "../parts/blocks.ts";
+import { html, link } from "../parts/html.ts";
+import { ago, badge } from "../parts/text.ts";
+import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+
+const TONES = { ok: "good", stuck: "bad", quiet: "warn" } as const;
+
+export async function writersPage(visit: PageInput): Promise<Screen> {
+  const query = readQuery(visit.query, { repository: queryText, cursor: queryText });
+  const { items, next } = await listWriters(visit.viewer, query);
+  const list = table("Writers", items, {
+    Writer: ({ id, label, email, repository }) =>
+      html`<a href="${link("/decisions", { repository, writer: id })}">${label}</a><small>${email}</small>`,
+    State: ({ state }) => badge(state, TONES[state]),
+    Kind: ({ automation }) => (automation ? "Automation" : "Person"),
+    "Last push": ({ lastPush }) => ago(lastPush),
+    Accepted: ({ accepted }) => accepted.toLocaleString("en"),
+    Refused: ({ refused }) => refused.toLocaleString("en"),
+    Repository: ({ repository }) => repository,
+  });
+  const body = html`<h1>Writers</h1>${filters("/writers", query, [{ name: "repository", label: "Repository" }])}
+    ${items.length > 0 ? list : empty("No writers here. A writer is listed from its first push to a guarded branch.")}
+    ${pageLinks("/writers", query, next)}`;
+  return { title: "Writers", body };
+}

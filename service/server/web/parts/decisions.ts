@@ -1,0 +1,43 @@
+import type { DecisionView } from "../../../app/queries/decisions.ts";
+import { partSalvaged } from "../../../cli/reports/salvaged.ts";
+import { counted } from "../../../core/format/text.ts";
+import type { Level } from "../../../core/judge/finding.ts";
+import { table } from "./blocks.ts";
+import { type Content, type Html, html, link } from "./html.ts";
+import { ago, badge, branchText, change, type Tone } from "./text.ts";
+
+export const LEVEL_TONES: Record<Level, Tone> = { refuse: "bad", warn: "warn", allow: "plain" };
+
+export function outcomeOf({ verdict, landed, findings }: DecisionView): [string, Tone] {
+  if (verdict === "undecided") return ["Undecided", "warn"];
+  if (verdict === "refuse") return [landed ? "Landed anyway" : "Refused", "bad"];
+  if (findings.some(({ level }) => level === "warn")) return ["Warned", "warn"];
+  return [findings.length > 0 ? "Declared" : "Accepted", "good"];
+}
+
+function summary({ message, findings, changes, heldUp: passing }: DecisionView): Content {
+  const { salvaged, heldUp } = partSalvaged(passing);
+  const lead = findings.find(({ level }) => level === "refuse") ?? findings[0] ?? changes[0];
+  if (!lead) return message ?? html`<span class="muted">No version changed</span>`;
+  const rules = new Map(findings.filter((it) => it.pinId === lead.pinId).map(({ rule, level }) => [rule, level]));
+  const others = new Set([...findings, ...changes].map(({ pinId }) => pinId)).size - 1;
+  const notes = [
+    others > 0 && `and ${others} more`,
+    salvaged.length > 0 && `${counted(salvaged.length, "change")} salvaged`,
+    heldUp.length > 0 && `${counted(heldUp.length, "change")} held up`,
+  ];
+  return html`${change(lead)} ${[...rules].map(([rule, level]) => html`${badge(rule, LEVEL_TONES[level])} `)}
+    <small>${notes.filter(Boolean).join(" · ")}</small>`;
+}
+
+export function decisionTable(decisions: DecisionView[]): Html {
+  return table("Decisions", decisions, {
+    Decision: ({ id, lastTime }) => html`<a href="${link(`/decisions/${id}`)}">${ago(lastTime)}</a>`,
+    Verdict: (it) => html`<a href="${link(`/decisions/${it.id}`)}" tabindex="-1">${badge(...outcomeOf(it))}</a>
+      ${it.count > 1 && html`<small>${counted(it.count, "time")}</small>`}
+      ${it.verdict === "accept" && it.landed === false && html`<small>did not land</small>`}`,
+    Change: summary,
+    Writer: ({ writer }) => writer.label,
+    Branch: branchText,
+  });
+}

@@ -1,0 +1,30 @@
+import type { PinView } from "../../../app/queries/pins.ts";
+import { valueText } from "../../../core/format/values.ts";
+import { table } from "./blocks.ts";
+import { type Html, html } from "./html.ts";
+import { ago, badge, branchText, commitId, pinName } from "./text.ts";
+
+export function version(pin: PinView): Html {
+  return html`<code>${valueText(pin)}</code> ${pin.holds.length > 0 && badge("hold", "warn")}
+    ${pin.belowFloor && html`${badge("below floor", "bad")}<small>Floor: <code>${pin.floor}</code></small>`}`;
+}
+
+export function pinTable(name: string, pins: PinView[]): Html {
+  return table(name, pins, {
+    Pin: pinName,
+    Version: version,
+    Changed: ({ changed, writer }) => html`${ago(changed)}<small>${writer}</small>`,
+    Branch: branchText,
+  });
+}
+
+export function holdTable(pins: PinView[]): Html {
+  const holds = pins.flatMap((pin) => pin.holds.map((hold) => ({ ...hold, pin })));
+  return table("Active holds", holds, {
+    Pin: ({ pin }) => pinName(pin),
+    "Kept out": ({ value }) => html`<code>${value}</code>`,
+    Reason: ({ reason, by, commit }) => html`${reason ?? "None given"}<small>${by} in ${commitId(commit)}</small>`,
+    Ends: ({ until }) => (until ? ago(until) : "No set end"),
+    Branch: ({ pin }) => branchText(pin),
+  });
+}

@@ -1,0 +1,63 @@
+import type { ChangeView } from "../../../app/queries/decisions.ts";
+import { imageText } from "../../../core/format/values.ts";
+import { formatDuration } from "../../../core/policy/duration.ts";
+import { shortId } from "../../../core/rules/rule.ts";
+import { type Content, type Html, html, link } from "./html.ts";
+
+export type Tone = "bad" | "warn" | "good" | "plain";
+
+export function badge(label: string, tone: Tone = "plain"): Html {
+  return html`<span class="badge ${tone}">${label}</span>`;
+}
+
+/** Such as "2025-03-01 09:30:07", from ISO 8601. */
+export function clockText(time: string): string {
+  return time.slice(0, 19).replace("T", " ");
+}
+
+export function clock(time: string): Html {
+  return html`<time datetime="${time}">${clockText(time)}</time>`;
+}
+
+/** Such as "5m 3s ago" or "in 2h", and the day for what is more than a month away. */
+export function ago(time: string): Html {
+  const age = Date.now() - Date.parse(time);
+  const length = formatDuration(Math.abs(age));
+  const near = age < 0 ? `in ${length}` : `${length} ago`;
+  const words = Math.abs(age) > 31 * 86_400_000 ? time.slice(0, 10) : near;
+  return html`<time datetime="${time}" title="${clockText(time)} UTC">${words}</time>`;
+}
+
+export function commitId(id: string): Html {
+  return html`<code title="${id}">${shortId(id)}</code>`;
+}
+
+export function tagText(tag: string): string {
+  return tag || "(no tag)";
+}
+
+export function branchText({ repository, branch }: { repository: string; branch: string }): string {
+  return branch ? `${repository} · ${branch}` : repository;
+}
+
+type Change = Omit<ChangeView, "pin"> & { pin?: string };
+
+/** A finding about a whole file has no pin, and so no tags. */
+export function change({ pin, pinId, image, file, from, to }: Change): Html {
+  if (pin === undefined || !(image || from || to)) return html`<code>${file}</code>`;
+  const name = html`<a href="${link(`/pins/${pinId}`)}">${image || file}</a>`;
+  return html`${name} <code>${tagText(from)} → ${tagText(to)}</code>`;
+}
+
+export function place({ file, line }: { file: string; line: number }): string {
+  return line > 0 ? `${file}:${line}` : file;
+}
+
+export function changeList(changes: Change[], most = changes.length): Html {
+  const items = changes.slice(0, most).map((it) => html`<li>${change(it)}<small>${place(it)}</small></li>`);
+  return html`<ul>${items}${changes.length > most && html`<li class="muted">and ${changes.length - most} more</li>`}</ul>`;
+}
+
+export function pinName(pin: { id: string; image: string; file: string; line: number }): Content {
+  return html`<a href="${link(`/pins/${pin.id}`)}">${imageText(pin.image)}</a><small>${place(pin)}</small>`;
+}

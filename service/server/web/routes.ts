@@ -1,0 +1,118 @@
+import type { KeyObject } from "node:crypto";
+import express, { type Request, type RequestHandler, type Response, Router } from "express";
+import type { Gate } from "../../app/gate/gate.ts";
+import { BadCursor } from "../../infra/store/paging.ts";
+import { ASSETS } from "./assets.ts";
+import { type Frame, layout } from "./layout.ts";
+import { PAGES } from "./pages/index.ts";
+import { PageError, type Screen } from "./pages/page.ts";
+import { signInPage } from "./pages/sign-in.ts";
+import { html, link } from "./parts/html.ts";
+import { localPath, NotSignedIn, Sessions } from "./session.ts";
+
+export interface WebOptions {
+  /** Lets `/sign-in?token=` sign in. Only for the demo: an address ends up in logs and browser history. */
+  signInByLink?: boolean;
+}
+
+const HEADERS = {
+  "Content-Security-Policy":
+    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+  "X-Content-Type-Options": "nosniff",
+  "Referrer-Policy": "same-origin",
+  "Cache-Control": "no-store",
+};
+
+type Action = (request: Request, response: Response, frame: Frame) => Promise<void> | void;
+
+export function webRoutes({ gate, secret, signInByLink }: WebOptions & { gate: Gate; secret: KeyObject }): Router {
+  const sessions = new Sessions(secret, gate.database, gate.link("/"));
+  const { prefix } = sessions;
+  const show = (response: Response, screen: Screen, frame: Frame): void =>
+    void response.type("html").send(layout(screen, frame).render(prefix));
+
+  const failure = (error: unknown, request: Request, response: Response): Screen => {
+    if (error instanceof NotSignedIn) {
+      response.status(error.status).set("WWW-Authenticate", "Bearer");
+      const wanted = request.path === "/sign-in" ? request.body?.next : request.url;
+      return signInPage(localPath(wanted), error.message);
+    }
+    const { status, title, message } = pageErrorOf(error);
+    if (status === 500) gate.log.error({ err: error }, "a page failed");
+    response.status(status);
+    return {
+      title,
+      body: html`<h1>${title}</h1><p>${message}</p><p><a href="${link("/")}">Go to the overview</a></p>`,
+    };
+  };
+
+  const handle =
+    (action: Action): RequestHandler =>
+    async (request, response) => {
+      const frame: Frame = { path: request.path };
+      response.set(HEADERS);
+      try {
+        if (request.method === "POST") refuseOtherSites(request);
+        await action(request, response, frame);
+      } catch (error) {
+        show(response, failure(error, request, response), frame);
+      }
+    };
+
+  const signIn = async (response: Response, { token, next }: Record<string, unknown> = {}): Promise<void> => {
+    await sessions.start(response, token);
+    response.redirect(303, prefix + localPath(next));
+  };
+
+  const site = Router();
+  for (const { path, type, content } of ASSETS) {
+    const headers = { ...HEADERS, "Cache-Control": "public, max-age=31536000, immutable" };
+    site.get(path, (_request, response) => void response.set(headers).type(type).send(content));
+  }
+  site.get(
+    "/sign-in",
+    handle(({ query }, response, frame) =>
+      signInByLink && query.token ? signIn(response, query) : show(response, signInPage(localPath(query.next)), frame),
+    ),
+  );
+  site.post(
+    "/sign-in",
+    express.urlencoded({ limit: "32kb" }),
+    handle((request, response) => signIn(response, request.body)),
+  );
+  site.post(
+    "/sign-out",
+    handle((_request, response) => {
+      sessions.end(response);
+      response.redirect(303, `${prefix}/sign-in`);
+    }),
+  );
+  for (const { path, render } of PAGES) {
+    const page: Action = async (request, response, frame) => {
+      frame.reader = await sessions.readerOf(request);
+      const id = String(request.params.id ?? "");
+      if (/\p{Cc}/u.test(id)) throw new PageError(404, "No such page", "The address holds a control character.");
+      const viewer = { database: gate.database, scope: frame.reader };
+      show(response, await render({ gate, viewer, id, query: request.query }), frame);
+    };
+    site.get(path, handle(page));
+  }
+  // Some proxies take the prefix off, and some pass it on.
+  return prefix
+    ? Router()
+        .use(prefix.replace(/[^\w/%.-]/g, "\\$&"), site)
+        .use(site)
+    : site;
+}
+
+function refuseOtherSites(request: Request): void {
+  if (["cross-site", "same-site"].includes(request.get("Sec-Fetch-Site") ?? "")) {
+    throw new PageError(403, "Not from here", "Another site sent this form. Use the one on this site.");
+  }
+}
+
+function pageErrorOf(error: unknown): PageError {
+  if (error instanceof PageError) return error;
+  if (error instanceof BadCursor) return new PageError(400, "Bad address", error.message);
+  return new PageError(500, "The page failed", "The service could not make this page. Its log has the cause.");
+}

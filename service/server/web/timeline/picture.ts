@@ -1,0 +1,107 @@
+import { counted } from "../../../core/format/text.ts";
+import { type Content, type Html, html, link } from "../parts/html.ts";
+import { clockText, tagText } from "../parts/text.ts";
+import type { TimelineEvent } from "./events.ts";
+import { CROSS, RING, type WriterMarks, writerMarks } from "./marks.ts";
+import { positionsOf, type Rows, rowsOf, ticksOf } from "./scale.ts";
+
+// Widths are percentages and heights are pixels, so the picture fits any screen and its text keeps its size.
+type Point = TimelineEvent & { x: number; y: number };
+
+const AXIS_HEIGHT = 36;
+const CHARACTER_WIDTH = 7.3;
+const CROWDED = 50;
+/** More would make a long way for the Tab key. The table has the same links. */
+const MOST_TAB_STOPS = 12;
+
+function across(x: number): string {
+  return `${(2 + 0.94 * x).toFixed(2)}%`;
+}
+
+function shortened(tag: string, length: number): string {
+  const head = Math.floor(length / 3);
+  return tag.length <= length ? tag : `${tag.slice(0, head)}…${tag.slice(head + 1 - length)}`;
+}
+
+function tagAxis({ labelled, yOf, height }: Rows, screen: "wide" | "narrow"): Html {
+  const labels = labelled.map((tag) => ({ y: yOf(tag), text: shortened(tagText(tag), screen === "wide" ? 32 : 13) }));
+  const width = Math.ceil(CHARACTER_WIDTH * Math.max(...labels.map(({ text }) => text.length))) + 8;
+  const texts = labels.map(({ y, text }) => html`<text x="${width - 8}" y="${y + 4}">${text}</text>`);
+  return html`<svg class="tags ${screen}" width="${width}" height="${height}" aria-hidden="true">${texts}</svg>`;
+}
+
+function timeAxis(points: Point[], height: number): Html[] {
+  return ticksOf(points).map(({ x, at }, index, all) => {
+    const anchor = index === 0 ? "start" : index === all.length - 1 ? "end" : "middle";
+    const [day, time] = clockText(new Date(at).toISOString()).split(" ");
+    return html`<g class="tick ${anchor === "middle" && "wide"}" text-anchor="${anchor}" aria-hidden="true">
+      <line class="grid" x1="${across(x)}" x2="${across(x)}" y2="${height}"/>
+      <text x="${across(x)}" y="${height + 14}">${day}</text><text x="${across(x)}" y="${height + 29}">${time}</text>
+    </g>`;
+  });
+}
+
+/** Each version holds until the next, and the last until now. */
+function steps(points: Point[]): Html[] {
+  const versions = points.filter((point) => point.kind === "version");
+  return versions.map(({ x, y }, index) => {
+    const next = versions[index + 1];
+    const end = next ? across(next.x) : "100%";
+    const turn = next?.direction === "down" ? "step down" : "step";
+    return html`<line class="step" x1="${across(x)}" x2="${end}" y1="${y}" y2="${y}"/>
+      ${next && html`<line class="${turn}" x1="${end}" x2="${end}" y1="${y}" y2="${next.y}"/>`}`;
+  });
+}
+
+function mark(point: Point, marks: WriterMarks, tabIndex: number): Html {
+  const placed = (content: Content): Html => html`<svg x="${across(point.x)}" y="${point.y}">${content}</svg>`;
+  const what = `${tagText(point.tag)} by ${point.writer}, ${clockText(point.time)}`;
+  if (point.kind === "version") {
+    return placed([html`<title>${what}</title>`, point.declared !== null && RING, marks.of(point.writer)]);
+  }
+  const title = `Refused ${counted(point.count, "time")} (${point.rules.join(", ")}): ${what}`;
+  const count = point.count > 1 && html`<text class="count" y="-9" text-anchor="middle">${point.count}×</text>`;
+  return placed(html`<a href="${link(`/decisions/${point.decision}`)}" tabindex="${tabIndex}" aria-label="${title}">
+    <title>${title}</title>${CROSS}${count}</a>`);
+}
+
+function legend(points: Point[], marks: WriterMarks): Html {
+  const versions = points.filter((point) => point.kind === "version");
+  const keys = [...marks.legend];
+  if (versions.length < points.length) keys.push([CROSS, "Refused"]);
+  if (versions.some(({ declared }) => declared !== null)) keys.push([RING, "Declared"]);
+  if (versions.some(({ direction }) => direction === "down")) {
+    keys.push([html`<line class="step down" y1="-9" y2="9"/>`, "Downgrade"]);
+  }
+  const icon = (shape: Html): Html =>
+    html`<svg width="22" height="22" viewBox="-11 -11 22 22" aria-hidden="true">${shape}</svg>`;
+  return html`<ul class="legend">${keys.map(([shape, name]) => html`<li>${icon(shape)}${name}</li>`)}</ul>`;
+}
+
+export function timelinePicture(events: TimelineEvent[], tags: string[]): Content {
+  if (events.length === 0) return undefined;
+  const rows = rowsOf(tags);
+  const xs = positionsOf(events.map(({ at }) => at));
+  const points = events.map((event, index): Point => ({ ...event, x: xs[index] ?? 0, y: rows.yOf(event.tag) }));
+  const marks = writerMarks(events);
+  const refusals = points.filter(({ kind }) => kind === "refusal");
+  // Rare writers are drawn last, so that a busy one does not hide them.
+  const versions = points
+    .filter(({ kind }) => kind === "version")
+    .sort((a, b) => marks.rank(a.writer) - marks.rank(b.writer));
+  const tabIndex = refusals.length > MOST_TAB_STOPS ? -1 : 0;
+  const summary = `${counted(versions.length, "version")} and ${counted(refusals.length, "refused attempt")} over time`;
+  const grid = rows.labelled.map(rows.yOf).map((y) => html`<line class="grid" x2="100%" y1="${y}" y2="${y}"/>`);
+  return html`<figure class="card timeline">
+    ${legend(points, marks)}
+    <div class="axes">
+      ${tagAxis(rows, "wide")}${tagAxis(rows, "narrow")}
+      <svg class="plot ${points.length > CROWDED && "crowded"}" height="${rows.height + AXIS_HEIGHT}" role="group"
+        aria-label="${summary}. The History table lists them.">
+        ${grid}${timeAxis(points, rows.height)}${steps(points)}
+        ${[...versions, ...refusals].map((point) => mark(point, marks, tabIndex))}
+      </svg>
+    </div>
+    <figcaption><small>Time is not to scale: busy stretches are widened. Tags with no order are stacked as they first appeared.</small></figcaption>
+  </figure>`;
+}

@@ -1,0 +1,37 @@
+import { counted } from "../../../core/format/text.ts";
+import { valueText } from "../../../core/format/values.ts";
+import { table } from "../parts/blocks.ts";
+import { type Content, type Html, html, link } from "../parts/html.ts";
+import { badge, clock, commitId } from "../parts/text.ts";
+import type { TimelineEvent } from "./events.ts";
+
+const MOVES = {
+  up: "Upgrade",
+  down: badge("Downgrade", "warn"),
+  same: "Same version",
+  unordered: "Change with no order",
+};
+
+function happening(event: TimelineEvent): Content {
+  if (event.kind === "refusal") {
+    const repeats =
+      event.count > 1 && html`<small>${counted(event.count, "time")}, last at ${clock(event.lastTime)}</small>`;
+    return html`${badge("Refused", "bad")} ${event.rules.join(", ")}${repeats}`;
+  }
+  const move = event.direction ? MOVES[event.direction] : "Added";
+  return [move, event.declared !== null && html`<small>Declared: ${event.declared}</small>`];
+}
+
+/** All that the picture shows, as text, the latest first. */
+export function timelineTable(events: TimelineEvent[]): Html {
+  return table("History", events.toReversed(), {
+    Time: ({ time }) => clock(time),
+    Version: (event) => html`<code>${valueText({ digest: "", ...event })}</code>`,
+    Event: happening,
+    Writer: ({ writer }) => writer,
+    Record: (event) =>
+      event.kind === "version"
+        ? commitId(event.commit)
+        : html`<a href="${link(`/decisions/${event.decision}`)}">Decision</a>`,
+  });
+}

@@ -1,0 +1,176 @@
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
+import { afterFile, ROOT, run, scratch } from "../../support/process.ts";
+import { cart, EAST, OPERATOR, Repo, search } from "../../support/repo.ts";
+import { tool } from "../../support/tools.ts";
+
+const yamlOf = (path) => parse(readFileSync(join(ROOT, path), "utf8"));
+const action = yamlOf("action.yml");
+const examples = createRequire(import.meta.url)("@octokit/webhooks-examples");
+const example = (name) => structuredClone(examples.find((it) => it.name === name).examples[0]);
+// Of all the tests, only these may need extra certificates: for the npm registry.
+const registryEnv = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+const context = { "inputs.path": action.inputs.path.default, "inputs.token": "job-token" };
+const labelled = (login, event = "labeled") => ({ event, label: { name: "rollback" }, actor: { login } });
+const source = await Repo.create();
+let apiUrl = "";
+let record = {};
+
+function runStep(step, cwd, env) {
+  const own = Object.entries(step.env ?? {}).map(([name, value]) => [name, context[/^\${{ (.*) }}$/.exec(value)[1]]]);
+  const args = ["--noprofile", "--norc", "-eo", "pipefail", "-c", step.run];
+  return run(step.shell, args, { cwd, env: { ...env, ...Object.fromEntries(own) } });
+}
+
+beforeAll(async () => {
+  const server = createServer((request, response) => {
+    const path = new URL(request.url, apiUrl).pathname.replace("/repos/shop/fleet/", "");
+    const body = request.headers.authorization === "token job-token" && record[path];
+    response.writeHead(body ? 200 : 403, { "content-type": "application/json" });
+    response.end(JSON.stringify(body || { message: "Resource not accessible by integration" }));
+  });
+  await new Promise((done) => server.listen(0, "127.0.0.1", done));
+  afterFile(() => server.close());
+  apiUrl = `http://127.0.0.1:${server.address().port}`;
+
+  for (const name of readdirSync(ROOT).filter((it) => ![".git", "node_modules", "dist"].includes(it))) {
+    cpSync(join(ROOT, name), join(source.work, name), { recursive: true });
+  }
+  await source.commit(OPERATOR, {});
+  const temp = scratch();
+  const env = { ...registryEnv, RUNNER_TEMP: temp, GITHUB_ACTION_PATH: source.work, GITHUB_OUTPUT: join(temp, "out") };
+  const built = await runStep(action.runs.steps[0], source.work, env);
+  expect(built.status, built.text).toBe(0);
+  expect(await source.git(["status", "--porcelain", "--ignored"])).toBe("");
+  context["steps.build.outputs.home"] = /^home=(.*)$/m.exec(readFileSync(env.GITHUB_OUTPUT, "utf8"))[1];
+});
+
+/** main has both pins at 2.0.0, and the branch "topic" changes the cart's. */
+async function proposed(tag) {
+  record = {};
+  const repo = await Repo.create();
+  await repo.past(OPERATOR, cart("1.9.0"));
+  const files = { ...cart("2.0.0"), ...search("2.0.0"), ".highwater.yaml": "rollbackBy: [oncall]\n" };
+  const base = await repo.past(OPERATOR, files);
+  await repo.bypass();
+  const head = await repo.commit(EAST, cart(tag));
+  await repo.bypass("topic");
+  return { repo, base, head, checkout: await repo.clone() };
+}
+
+function pullEvent(sha, action, login, hasLabel = false) {
+  const event = { ...example("pull_request"), action, sender: { login } };
+  const pull = event.pull_request;
+  if (action === "labeled") event.label = { name: "rollback" };
+  Object.assign(pull, { number: 1, labels: hasLabel ? [{ name: "Rollback" }] : [] });
+  Object.assign(pull.head, { sha, ref: "topic" });
+  pull.base.ref = "main";
+  return event;
+}
+
+async function act(cwd, event, name = "pull_request") {
+  const temp = scratch();
+  await writeFile(join(temp, "event"), JSON.stringify(event));
+  return runStep(action.runs.steps[1], cwd, {
+    GITHUB_EVENT_NAME: name,
+    GITHUB_EVENT_PATH: join(temp, "event"),
+    GITHUB_STEP_SUMMARY: join(temp, "summary"),
+    GITHUB_API_URL: apiUrl,
+    GITHUB_SERVER_URL: apiUrl,
+    GITHUB_REPOSITORY: "shop/fleet",
+  });
+}
+
+test("judges against the base as it is now, and leaves the checkout alone", async () => {
+  const { repo, base, head, checkout } = await proposed("2.1.0");
+  const event = pullEvent(head, "synchronize", "flux");
+  const state = async () => [await checkout.git(["show-ref", "--head"]), await checkout.git(["status", "-s"])];
+  const before = await state();
+  expect((await act(checkout.work, event)).status).toBe(0);
+  await repo.git(["reset", "-q", "--hard", base]);
+  await repo.past(EAST, cart("3.0.0"));
+  await repo.past(EAST, cart("2.0.0"));
+  await repo.bypass();
+  const moved = await act(checkout.work, event);
+  expect(moved).toMatchObject({ status: 1, stdout: expect.stringContaining("::error file=cart.yaml,line=7") });
+  expect(await state()).toEqual(before);
+});
+
+test("the label counts by who added it, who is not thereby the pusher", async () => {
+  const { head, checkout } = await proposed("1.0.0");
+  const on = (action, login) => act(checkout.work, pullEvent(head, action, login, true));
+  expect((await on("labeled", "oncall")).status).toBe(0);
+  expect(await on("synchronize", "oncall")).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("pull-requests: read"),
+  });
+  record = { "issues/1/events": [labelled("oncall")], activity: [{ after: head, actor: { login: "deployer" } }] };
+  expect((await on("synchronize", "deployer")).status).toBe(0);
+  record["issues/1/events"].push(labelled("visitor", "unlabeled"));
+  expect((await on("labeled", "oncall")).status).toBe(1);
+  record["issues/1/events"].push(labelled("visitor"));
+  expect(await on("labeled", "visitor")).toMatchObject({ status: 1, stdout: expect.stringContaining("via deployer") });
+});
+
+test("in a merge group, a label covers only its own pull request", async () => {
+  const { repo, base, head, checkout } = await proposed("1.0.0");
+  await repo.bypass(`gh-readonly-queue/main/pr-1-${base}`);
+  const second = await repo.commit(EAST, search("1.0.0"));
+  await repo.bypass(`gh-readonly-queue/main/pr-2-${head}`);
+  record = { "issues/1/events": [labelled("oncall")], "issues/2/events": [] };
+  const event = example("merge_group");
+  Object.assign(event.merge_group, { head_sha: second, base_ref: "refs/heads/main" });
+  const { status, stdout } = await act(checkout.work, event, "merge_group");
+  expect(stdout.match(/^::\w+ file=\w+/gm)).toEqual(["::notice file=cart", "::error file=search"]);
+  expect(status).toBe(1);
+});
+
+test("says why it cannot decide", async () => {
+  const { repo, head, checkout } = await proposed("2.1.0");
+  const event = pullEvent(head, "opened", "flux");
+  const shallow = scratch();
+  await repo.git(["clone", "-q", "--depth", "1", `file://${repo.bare}`, shallow]);
+  const undecided = (cause) => ({ status: 2, stdout: expect.stringMatching(new RegExp(`^::error .*${cause}`, "m")) });
+  expect(await act(shallow, event)).toMatchObject(undecided("shallow.*fetch-depth: 0"));
+  expect(await act(checkout.work, example("push"), "push")).toMatchObject(undecided('not "push"'));
+  expect(await act(checkout.work, {})).toMatchObject(undecided("not as GitHub sends it"));
+  expect(await act(scratch(), event)).toMatchObject(undecided("actions/checkout"));
+});
+
+test("no expression is pasted into a script, and the example workflow passes actionlint", async () => {
+  expect(action.runs.steps.filter((step) => step.run.includes("${{"))).toEqual([]);
+  // Used by its path, the action's own metadata is checked too.
+  const workflow = readFileSync(join(ROOT, "deploy/ci/github-workflow.yml"), "utf8");
+  await source.commit(OPERATOR, {
+    ".github/workflows/example.yml": workflow,
+    ".github/workflows/local.yml": workflow.replace("OWNER/highwater@COMMIT", "./"),
+  });
+  const files = [".github/workflows/example.yml", ".github/workflows/local.yml"];
+  expect(await run(tool("actionlint"), files, { cwd: source.work })).toMatchObject({ status: 0, text: "" });
+});
+
+test("the GitLab template builds, judges and leaves its report", async () => {
+  const { script, artifacts } = yamlOf("deploy/ci/gitlab-ci.yml").highwater;
+  const { head, checkout } = await proposed("1.0.0");
+  const env = {
+    ...registryEnv,
+    TMPDIR: scratch(),
+    HIGHWATER_SOURCE: source.work,
+    HIGHWATER_REVISION: await source.git(["rev-parse", "HEAD"]),
+    CI_PROJECT_ID: "1",
+    CI_COMMIT_SHA: head,
+    CI_MERGE_REQUEST_TARGET_BRANCH_NAME: "main",
+    GITLAB_USER_LOGIN: "deployer",
+  };
+  const jobFor = (target) =>
+    run("sh", ["-ec", script.join("\n")], { cwd: checkout.work, env: { ...env, CI_MERGE_REQUEST_PROJECT_ID: target } });
+  expect(await jobFor("2")).toMatchObject({ status: 2, stderr: expect.stringContaining("parent project") });
+  expect(await jobFor("1")).toMatchObject({ status: 1, stderr: expect.stringContaining("via deployer") });
+  const report = JSON.parse(readFileSync(join(checkout.work, artifacts.reports.codequality), "utf8"));
+  expect(report).toMatchObject([{ check_name: "highwater/downgrade", location: { path: "cart.yaml" } }]);
+});

@@ -1,0 +1,95 @@
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { createServer, request as forward } from "node:http";
+import { createServer as createTlsServer } from "node:https";
+import { dirname, join } from "node:path";
+import { writeScript } from "../../support/hook.ts";
+import { afterFile, highwater, ROOT, run, scratch } from "../../support/process.ts";
+import { cart, EAST, OPERATOR, Repo } from "../../support/repo.ts";
+
+export const POLICY = { ".highwater.yaml": "version: 1\n" };
+
+/** A proxy on loopback in front of the service, which counts requests. With `tls`, it speaks HTTPS. */
+export async function front(service, tls) {
+  const proxy = { requests: 0, data: service.data };
+  const pass = (request, response) => {
+    proxy.requests++;
+    const { method, headers } = request;
+    const onward = forward(service.url + request.url, { method, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    );
+    request.pipe(onward.on("error", () => response.destroy()));
+  };
+  const server = tls ? createTlsServer(tls, pass) : createServer(pass);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  proxy.stop = () => server.close().closeAllConnections();
+  afterFile(proxy.stop);
+  return Object.assign(proxy, { url: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}` });
+}
+
+export const settingsFor = ({ url, data }) => ["--url", url, "--data", data, "--deadline", "30s"];
+
+/** An unguarded repository in which automation set cart to 1.2.0 a week ago. */
+export async function seeded(files = {}) {
+  const repo = await Repo.create();
+  await repo.past(OPERATOR, files);
+  await repo.past(EAST, cart("1.2.0"));
+  await repo.git(["push", "-q", "origin", "main"]);
+  await repo.bareGit("config", "receive.advertisePushOptions", "true");
+  return repo;
+}
+
+/** Makes pushes to the repository carry the host's variables. */
+export function pushWith(repo, variablesFor) {
+  repo.push = (who, args = ["HEAD"]) =>
+    run("git", ["push", "origin", ...args], { cwd: repo.work, env: variablesFor(who) });
+}
+
+let servers = 0;
+
+/** The folders of GitLab's Linux package, with hooks run as Gitaly runs them. */
+export class GitLab {
+  root = realpathSync(scratch("gitlab"));
+  name = `gitlab-${++servers}`;
+  storage = join(this.root, "git-data/repositories");
+  hooks = join(this.root, "gitaly/custom_hooks");
+  config = join(this.root, "gitaly/config.toml");
+  projects = 0;
+
+  constructor() {
+    mkdirSync(join(this.storage, "+gitaly"), { recursive: true });
+    for (const name of ["pre-receive", "post-receive"]) {
+      const dispatcher = join(ROOT, "test/cli/setup/gitlab-dispatcher.mjs");
+      writeScript(
+        join(this.root, "gitaly/run", name),
+        `exec "${process.execPath}" "${dispatcher}" ${name} "${this.hooks}"`,
+      );
+    }
+    const storage = `[[storage]]\nname = "default"\npath = "${this.storage}"\n`;
+    writeFileSync(this.config, `${storage}\n[hooks]\ncustom_hooks_dir = "${this.hooks}"\n`);
+  }
+
+  async project(files, { folder = "@hashed", suffix = "", kind = "project" } = {}) {
+    const [repo, id] = [await seeded(files), ++this.projects];
+    const hash = createHash("sha256").update(String(id)).digest("hex");
+    const bare = join(this.storage, folder, hash.slice(0, 2), hash.slice(2, 4), `${hash}${suffix}.git`);
+    mkdirSync(dirname(bare), { recursive: true });
+    renameSync(repo.bare, bare);
+    Object.assign(repo, { bare, path: `platform/fleet-${id}` });
+    await repo.git(["remote", "set-url", "origin", bare]);
+    await repo.bareGit("config", "core.hooksPath", join(this.root, "gitaly/run"));
+    pushWith(repo, (who) => ({
+      GL_REPOSITORY: `${kind}-${id}`,
+      GL_PROJECT_PATH: repo.path,
+      GL_USERNAME: who.pusher ?? who.name,
+      GL_ID: who.key ?? "user-7",
+      GL_PROTOCOL: who.key ? "ssh" : "http",
+    }));
+    return repo;
+  }
+
+  installAll(service, args = []) {
+    return highwater(["install", this.storage, "--all", "--name", this.name, ...settingsFor(service), ...args]);
+  }
+}

@@ -1,0 +1,183 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { EAST, INTAKE, SALVAGE, WEST } from "../../app/autocommit/support.ts";
+import { GitHub } from "../../support/github.ts";
+import { Protection } from "../../support/github-protection.ts";
+import { HostedRepo } from "../../support/github-repo.ts";
+import { eventually } from "../../support/process.ts";
+import { cart, OPERATOR, pushedBy, search } from "../../support/repo.ts";
+
+const OWN = "highwater/landing/main";
+const WRITE = { permissions: { contents: "write", pull_requests: "write" } };
+const REVIEWED = { needsPull: true, needsReview: true };
+const GUEST = pushedBy(EAST, "guest");
+
+let github: GitHub;
+beforeAll(async () => {
+  github = await GitHub.start(WRITE);
+  await github.serve();
+});
+
+async function fleet(policy, rules = {}, { on = github, before } = {}) {
+  const repo = await HostedRepo.on(on, { ...cart("1.2.0"), ...search("2.0.0") }, { policy });
+  repo.protection = new Protection(repo, rules);
+  await repo.undelivered(async () => before?.(repo));
+  await look(repo);
+  return repo;
+}
+
+/** Makes the service look, as a sweep would. */
+async function look(repo) {
+  await repo.emit("check_suite", "operator", { action: "rerequested" });
+  await repo.settled();
+}
+
+const onSide = (repo, who, files, branch = "intake/east") =>
+  repo.push(who, files, { branch, from: repo.tips.has(branch) ? branch : "main" });
+const onMain = (repo, path) => repo.local.bareGit("show", `main:${path}`);
+const lands = (repo, path, text) =>
+  eventually(`${text} lands`, async () => (await onMain(repo, path)).includes(text), 60);
+const pushesTo = (repo, branch) => repo.activity.filter(({ ref }) => ref === `refs/heads/${branch}`);
+
+async function api(repo, path) {
+  const { service } = repo.github;
+  repo.viewer ??= await service.token("--role", "viewer", "--repository", `@github/${repo.fullName}`);
+  const reply = await fetch(`${service.url}/api/v1/${path}`, { headers: { authorization: `Bearer ${repo.viewer}` } });
+  return (await reply.json()).items;
+}
+
+async function ownPull(repo) {
+  const pull = await eventually(
+    "auto-merge is on",
+    () => repo.pulls.find((it) => it.state === "open" && it.autoMerge),
+    60,
+  );
+  await repo.settled();
+  return pull;
+}
+
+describe.concurrent("under a required check", () => {
+  test("intake lands one commit with the highest of each pin, and nothing of other pushers'", async () => {
+    const repo = await fleet(INTAKE("2s"));
+    const batch = await repo.undelivered(async () => {
+      await onSide(repo, EAST, cart("1.4.0"));
+      await onSide(repo, WEST, { ...cart("1.3.0"), ...search("2.1.0") }, "intake/west");
+      await onSide(repo, GUEST, cart("6.0.0"), "intake/guest");
+    });
+    await repo.send(batch);
+    await lands(repo, "search.yaml", "2.1.0");
+    await repo.settled();
+    expect(await onMain(repo, "cart.yaml")).toContain("1.4.0");
+    expect(pushesTo(repo, "main")).toHaveLength(1);
+    expect(repo.runsOn(repo.tips.get("main"))).toMatchObject([{ conclusion: "success" }]);
+    expect([repo.pulls, repo.tips.has(OWN)]).toEqual([[], false]);
+    expect(await api(repo, "landings")).toMatchObject([{ commit: repo.tips.get("main"), landed: [{}, {}] }]);
+  });
+
+  test("intake finds lost pushes, but takes no old history and nothing that was slipped in", async () => {
+    const repo = await fleet(INTAKE("1s"), {}, { before: (it) => onSide(it, EAST, cart("5.0.0")) });
+    await repo.undelivered(async () => {
+      await onSide(repo, EAST, { "notes.txt": "text\n" });
+      await onSide(repo, GUEST, cart("6.0.0"), "intake/west");
+      await onSide(repo, WEST, search("2.1.0"), "intake/west");
+    });
+    await look(repo);
+    await lands(repo, "search.yaml", "2.1.0");
+    expect(await onMain(repo, "cart.yaml")).toContain("1.2.0");
+    await onSide(repo, EAST, cart("5.1.0"));
+    await lands(repo, "cart.yaml", "5.1.0");
+  });
+
+  test("salvage acts once for a head, for who pushed it and not who opened it", async () => {
+    const repo = await fleet(SALVAGE);
+    await onSide(repo, GUEST, { ...cart("1.1.0"), ...search("6.0.0") }, "guest");
+    expect((await (await repo.openPull("flux-east", { branch: "guest" })).check()).output.summary).not.toContain(
+      "Salv",
+    );
+    await onSide(repo, WEST, { ...cart("1.1.0"), ...search("2.1.0") }, "west");
+    const pull = await repo.openPull("operator", { branch: "west" });
+    await lands(repo, "search.yaml", "2.1.0");
+    const { conclusion, output } = await pull.check();
+    expect([conclusion, output.summary]).toEqual(["failure", expect.stringMatching(/Salvaged.*search/)]);
+    const landed = [{ to: "2.1.0", writer: expect.stringContaining("flux-west") }];
+    expect(await api(repo, "landings")).toMatchObject([{ landed, leftOut: [{ to: "1.1.0" }] }]);
+    expect(await onMain(repo, "cart.yaml")).toContain("1.2.0");
+  });
+
+  test("judges again when the target moves under it", async () => {
+    const repo = await fleet(INTAKE("1s"));
+    github.fail({ repo, on: /POST .*check-runs/, before: () => repo.push(OPERATOR, cart("3.0.0")) });
+    await onSide(repo, EAST, { ...cart("1.3.0"), ...search("2.1.0") });
+    await lands(repo, "search.yaml", "2.1.0");
+    expect(await onMain(repo, "cart.yaml")).toContain("3.0.0");
+  });
+
+  test("with no right to write, it alerts and checks go on; it lands once, after a restart", async ({ expect }) => {
+    const own = await GitHub.start();
+    const service = await own.serve();
+    const repo = await fleet(INTAKE("1s"), {}, { on: own });
+    await onSide(repo, EAST, cart("1.3.0"));
+    const open = () => api(repo, "alerts?state=open&event=landing-failed");
+    await expect.poll(open, { timeout: 60_000 }).toMatchObject([{ text: expect.stringContaining("Contents: write") }]);
+    const pull = await repo.propose(OPERATOR, search("2.1.0"));
+    expect(await pull.check()).toMatchObject({ conclusion: "success" });
+    await service.kill();
+    Object.assign(own.permissions, WRITE.permissions);
+    await service.boot();
+    await lands(repo, "cart.yaml", "1.3.0");
+    await repo.settled();
+    expect([await open(), pushesTo(repo, "main").length]).toEqual([[], 1]);
+  }, 120_000);
+});
+
+describe.concurrent("where a pull request is required", () => {
+  test("merges it at once if nothing else is, by a method that is allowed", async () => {
+    const repo = await fleet(INTAKE("1s"), { needsPull: true, methods: ["rebase"] });
+    await onSide(repo, EAST, cart("1.3.0"));
+    await lands(repo, "cart.yaml", "1.3.0");
+    await repo.settled();
+    expect(repo.pulls).toMatchObject([{ branch: OWN, mergeCommit: repo.tips.get("main") }]);
+  });
+
+  test.each(["squash", "merge", "queue"])("by %s, it stays its writers' and starts no window", async (method) => {
+    const repo = await fleet(`${INTAKE("1s")}window: 1h\n`, REVIEWED);
+    await repo.push(EAST, cart("1.3.0"));
+    await onSide(repo, EAST, { ...cart("1.4.0"), ...search("2.1.0") });
+    const pull = await ownPull(repo);
+    expect(await pull.check()).toMatchObject({ conclusion: "success" });
+    if (method === "queue") {
+      const group = await pull.enqueue(github.bot);
+      expect(await repo.check(group.head)).toMatchObject({ conclusion: "success" });
+      await group.land();
+    } else await pull.merge(github.bot, method);
+    expect((await repo.check(pull.mergeCommit))?.conclusion).not.toBe("failure");
+    expect(await api(repo, "landings")).toMatchObject([{ commit: pull.mergeCommit }]);
+    expect([await api(repo, "waiting"), repo.pulls.length]).toEqual([[], 1]);
+    expect(await (await repo.propose(WEST, search("2.2.0"))).check()).toMatchObject({ conclusion: "success" });
+  });
+
+  test("keeps it right, leaves an unchanged one alone, and closes it when nothing is left", async () => {
+    const repo = await fleet(INTAKE("1s"), REVIEWED);
+    await onSide(repo, EAST, cart("1.3.0"));
+    const pull = await ownPull(repo);
+    await look(repo);
+    expect(pushesTo(repo, OWN)).toHaveLength(1);
+    await onSide(repo, WEST, search("2.1.0"), "intake/west");
+    await repo.settled();
+    expect(pull.text.body).toMatch(/search 2\.0\.0 -> 2\.1\.0, for flux-west/);
+    const moved = await repo.push(OPERATOR, cart("1.5.0"));
+    expect(await repo.check(pull.head).then(() => pull.check())).toMatchObject({ conclusion: "success" });
+    expect(await repo.local.bareGit("show", "--name-only", "--format=%P", pull.head)).toBe(`${moved}\n\nsearch.yaml`);
+    await repo.push(OPERATOR, search("2.1.0"));
+    await repo.settled();
+    expect([repo.pulls.length, pull.state, repo.tips.has(OWN)]).toEqual([1, "closed", false]);
+  });
+
+  test("drops the changes when someone closes it", async () => {
+    const repo = await fleet(INTAKE("1s"), REVIEWED);
+    await onSide(repo, EAST, cart("1.3.0"));
+    await (await ownPull(repo)).close("operator");
+    await repo.settled();
+    expect(await api(repo, "landings")).toMatchObject([{ leftOut: [{ reason: "Pull request #1 was closed." }] }]);
+    expect(repo.pulls).toHaveLength(1);
+  });
+});

@@ -1,0 +1,256 @@
+import { createHash, randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { sql } from "kysely";
+import { beforeAll, describe, expect, test } from "vitest";
+import { listAlerts, statusOf } from "../../../service/app/queries/alerts.ts";
+import { findDecision, listDecisions } from "../../../service/app/queries/decisions.ts";
+import { listLandings, listWaiting } from "../../../service/app/queries/landings.ts";
+import { listPins } from "../../../service/app/queries/pins.ts";
+import { listRepositories } from "../../../service/app/queries/repositories.ts";
+import { listWriters } from "../../../service/app/queries/writers.ts";
+import { AlertStore } from "../../../service/infra/store/alert-store.ts";
+import { inTransaction, openDatabase } from "../../../service/infra/store/database.ts";
+import { openRefusals, REPEAT_GAP_MS, saveDecision } from "../../../service/infra/store/decision-store.ts";
+import { addJob, extendLease, leaseJobs, releaseJob } from "../../../service/infra/store/job-store.ts";
+import { LedgerLost, LedgerStore } from "../../../service/infra/store/ledger-store.ts";
+import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
+import { Notes } from "../../../service/infra/store/notes.ts";
+import { findOrAddOnHost } from "../../../service/infra/store/repository-store.ts";
+import { deleteOlderThan } from "../../../service/infra/store/retention.ts";
+import { afterFile, ROOT, run } from "../../support/process.ts";
+
+export const ODD = "nul\0 half\ud800 mark\uffff0000 pair😀 %_'\\";
+/** It does not compress, so it is over PostgreSQL's limit for an index entry. */
+const LONG = Array.from({ length: 90 }, (_, n) => createHash("sha256").update(`${n}`).digest("base64url")).join("/");
+const NOW = Date.now();
+const times = (count, make) => Promise.all(Array.from({ length: count }, (_, n) => make(n)));
+
+const decision = (repository, fields) => ({
+  id: randomUUID(),
+  repository,
+  branch: "main",
+  tip: "a",
+  verdict: "refuse",
+  source: "hook",
+  writer: { name: "Flux-East", email: "east@example.test" },
+  automation: true,
+  policy: "defaults",
+  findings: [{ rule: "downgrade", file: "Cart.yaml", pin: "cart", image: "shop/cart", from: "2", to: "1" }],
+  changes: [],
+  ...fields,
+});
+
+const pin = (repository, fields) => ({
+  ...{ id: randomUUID(), repository, branch: "main", file: "a.yaml", key: "k", line: 1, image: "shop/cart", tag: "1" },
+  ...{ digest: "", floor: null, below_floor: 0, held_until: null, holds: "[]", changed: NOW, writer: "w", ...fields },
+});
+
+/** Reads a list one item a page. */
+async function paged(list) {
+  const items = [];
+  for (let cursor: string | null | undefined; cursor !== null; ) {
+    const page = await list({ cursor, limit: 1 });
+    items.push(...page.items);
+    cursor = page.next;
+  }
+  return items;
+}
+
+/** What must hold on every database. `newUrl` gives the URL of an empty one. */
+export function storeSuite(newUrl) {
+  let database: Awaited<ReturnType<typeof openDatabase>>;
+  const open = async (url) => {
+    const opened = await openDatabase({ database: url });
+    afterFile(() => opened.destroy());
+    return opened;
+  };
+  beforeAll(async () => {
+    database = await open(await newUrl());
+  });
+  const viewer = (repository) => ({ database, scope: { repository } });
+  const save = (made, now = NOW) => inTransaction(database, (it) => saveDecision(it, made, now));
+
+  describe("migrations", () => {
+    test("run once when several processes start together", async () => {
+      const url = await newUrl();
+      const script = `const { openDatabase } = await import("${pathToFileURL(join(ROOT, "dist/infra/store/database.js"))}");
+        await (await openDatabase({ database: process.argv[1] })).destroy();`;
+      const results = await times(3, () => run(process.execPath, ["--input-type=module", "-e", script, url]));
+      expect(results).toMatchObject(Array(3).fill({ status: 0, text: "" }));
+      const { rows } = await sql`select name from kysely_migration order by name`.execute(await open(url));
+      expect(rows.map(({ name }) => name)).toEqual(Object.keys(MIGRATIONS));
+    });
+
+    test("refuse a newer format, and an empty database where one must exist", async () => {
+      const url = await newUrl();
+      await expect(openDatabase({ database: url, mustExist: true })).rejects.toThrow("Found no database");
+      await sql`insert into kysely_migration values ('999-later', '2999-01-01T00:00:00Z')`.execute(await open(url));
+      await expect(open(url)).rejects.toThrow("A newer release wrote it");
+    });
+  });
+
+  describe("ledgers", () => {
+    test("one of racing appends wins, and settles the pushes on its base", async () => {
+      const store = new LedgerStore(database, "race");
+      await store.append("main", 0, undefined, { steps: [{ commit: "a" }] });
+      const ids = await times(6, async (n) => {
+        const id = await save(decision("race", { verdict: "accept" }));
+        await store.accept({ id, branch: "main", base: "a", tip: `b${n}`, time: NOW + n, steps: [] });
+        return id;
+      });
+      expect((await store.acceptedOn("main", "a")).map(({ id }) => id)).toEqual(ids.toReversed());
+      const won = await times(6, (n) => store.append("main", 1, "a", { id: ids[n], steps: [{ commit: `b${n}` }] }));
+      expect(won.filter(Boolean)).toHaveLength(1);
+      expect(await store.segments("main", 1, 9)).toEqual([{ steps: [{ commit: `b${won.indexOf(true)}` }] }]);
+      expect(await times(6, async (n) => (await findDecision(viewer("race"), ids[n])).landed)).toEqual(won);
+      expect(await store.acceptedOn("main", "a")).toEqual([]);
+    });
+
+    test("keep their origin, and take no append that would leave a gap", async () => {
+      const store = new LedgerStore(database, "gap");
+      const first = { origin: { branch: "main", position: 3 }, steps: [] };
+      await store.append("next", 0, undefined, first);
+      await expect(store.append("next", 2, "a", { steps: [] })).rejects.toThrow(LedgerLost);
+      expect([await store.branches(), await store.segments("next", 0, 9)]).toEqual([["next"], [first]]);
+    });
+
+    test("remember the first refusal, whatever its key", async () => {
+      const store = new LedgerStore(database, "refused");
+      await store.noteRefused("main", [ODD, LONG], 1);
+      await store.noteRefused("main", [ODD, LONG, "nul"], 2);
+      expect(Object.fromEntries(await store.refusedSince("main"))).toEqual({ [ODD]: 1, [LONG]: 1, nul: 2 });
+    });
+  });
+
+  describe("decisions", () => {
+    test("racing repeats are one, until a pause or an accepted push", async () => {
+      const ids = new Set(await times(8, () => save(decision("repeat"))));
+      expect(await openRefusals(database, "repeat", 0)).toMatchObject([{ id: [...ids][0], count: 8 }]);
+      const later = NOW + REPEAT_GAP_MS + 1;
+      ids.add(await save(decision("repeat"), later));
+      await save(decision("repeat", { verdict: "accept" }), later);
+      ids.add(await save(decision("repeat"), later));
+      expect(ids.size).toBe(3);
+      expect((await listWriters(viewer("repeat"))).items).toMatchObject([{ accepted: 1, refused: 10 }]);
+    });
+
+    test("keep any text, and are filtered and paged", async () => {
+      const odd = await save(decision("list", { writer: { name: ODD, email: "" }, verdict: "accept", findings: [] }));
+      const plain = await save(decision("list"), NOW + 1);
+      const ids = async (filter) =>
+        (await paged((page) => listDecisions(viewer("list"), { ...filter, ...page }))).map(({ id }) => id);
+      expect(await ids({ since: -Infinity, until: NOW + 10.5 })).toEqual([plain, odd]);
+      for (const filter of [{ writer: "flux-EAST" }, { place: "cart.YAML" }, { rule: "downgrade" }, { since: NOW + 1 }])
+        expect(await ids(filter)).toEqual([plain]);
+      for (const writer of ["\0", "%", "\\"]) expect(await ids({ writer })).toEqual([odd]);
+      const writers = await paged((page) => listWriters(viewer("list"), { automation: true, ...page }));
+      expect(writers.map(({ name }) => name)).toEqual(["Flux-East", ODD]);
+      expect(await findDecision(viewer("another"), odd)).toBeUndefined();
+    });
+  });
+
+  describe("jobs", () => {
+    test("go to one of racing runners, and run again if asked for meanwhile", async () => {
+      await times(4, (n) => addJob(database, "once", ODD, n, NOW - n - 0.5));
+      const [job, ...others] = (await times(5, () => leaseJobs(database, "once", 5, NOW + 1e7))).flat();
+      expect([job.key, others]).toEqual([ODD, []]);
+      await addJob(database, "once", ODD, "again", NOW);
+      expect(await leaseJobs(database, "once", 5, NOW + 1e7)).toEqual([]);
+      await releaseJob(database, job);
+      const [again] = await leaseJobs(database, "once", 5, 0);
+      expect(again.payload).toBe("again");
+      await releaseJob(database, again);
+      expect(await leaseJobs(database, "once", 5, 0)).toEqual([]);
+    });
+
+    test("of a dead runner go first, and its lease then counts for nothing", async () => {
+      await addJob(database, "dead", "lapsed", null, 2);
+      const [lapsed] = await leaseJobs(database, "dead", 1, 0);
+      expect(await leaseJobs(database, "dead", 1, 0, ["lapsed"])).toEqual([]);
+      await addJob(database, "dead", "waiting", null, 1);
+      expect(await leaseJobs(database, "dead", 1, NOW + 1e7)).toMatchObject([{ key: "lapsed" }]);
+      await extendLease(database, lapsed, 0);
+      await releaseJob(database, lapsed, { due: 0, failures: 1 });
+      expect(await leaseJobs(database, "dead", 5, 0)).toMatchObject([{ key: "waiting" }]);
+    });
+  });
+
+  test("of two notes the later stays, in whichever order they come", async () => {
+    const notes = new Notes(database, "notes", "kind");
+    await times(6, (n) => notes.set(ODD, [ODD, 6 - n], 6 - n));
+    await notes.setOnce(ODD, "ignored");
+    await notes.set("old", 1, 1);
+    await notes.deleteBefore(2);
+    expect([...(await notes.all())]).toEqual([[ODD, [ODD, 6]]]);
+    await notes.delete(ODD);
+    expect(await notes.get(ODD)).toBeUndefined();
+  });
+
+  test("alerts are raised with their notification, changed, cleared and listed", async () => {
+    const alerts = new AlertStore(database, "alerts", true);
+    await times(2, (n) =>
+      alerts.raise({ key: LONG + n, event: "stuck", since: n, text: ODD, details: { branch: "" } }),
+    );
+    const [first, second] = (await alerts.open()).sort((a, b) => a.since - b.since);
+    await alerts.clear(first, ODD);
+    await alerts.update(second, { ...second, text: "now" });
+    expect(await leaseJobs(database, "notify", 9, 0)).toHaveLength(2);
+    const listed = await paged((page) => listAlerts(viewer("alerts"), page));
+    expect(listed).toMatchObject([
+      { text: "now", cleared: null },
+      { text: ODD, cleared: expect.any(String) },
+    ]);
+    expect((await statusOf(viewer("alerts"))).alerts.items).toMatchObject([{ id: second.id }]);
+  });
+
+  test("a host's repository is added once, and listed with its pins", async () => {
+    const where = { id: "7", directory: "/git/a.git", title: "a", defaultBranch: "main" };
+    const names = await times(5, async () => (await findOrAddOnHost(database, "git01", where)).name);
+    expect(new Set(names)).toEqual(new Set(["@git01/a"]));
+    const rows = [
+      { key: ODD, held_until: Number.MAX_SAFE_INTEGER },
+      { file: `z${LONG}`, below_floor: 1 },
+    ];
+    await database
+      .insertInto("pins")
+      .values(rows.map((it) => pin(names[0], it)))
+      .execute();
+    await new Notes(database, names[0], "watch").set("main", { tip: "a", pins: { position: 4, policy: "defaults" } });
+    const host = { database, scope: { host: "git01" } };
+    expect(await paged((page) => listRepositories(host, page))).toMatchObject([
+      { branches: [{ commits: 4, pins: 2 }] },
+    ]);
+    expect(await paged((page) => listPins(host, { place: "CART", ...page }))).toMatchObject([
+      { file: "a.yaml" },
+      { belowFloor: true },
+    ]);
+    expect(await statusOf(host)).toMatchObject({ held: { items: [{ file: "a.yaml" }] }, belowFloor: { items: [{}] } });
+    const cursor = Buffer.from(JSON.stringify([names[0], "main", "a.yaml", 2 ** 40, ""])).toString("base64url");
+    expect((await listPins(host, { cursor })).items).toHaveLength(1);
+  });
+
+  test("landings and what waits are paged", async () => {
+    const common = { branch: "main", time: NOW, due: NOW, way: "intake", writer: { name: "w", email: "" } };
+    for (const [kind, list] of [
+      ["landing-record", listLandings],
+      ["landing-offer", listWaiting],
+    ]) {
+      const value = (n) => ({ ...common, time: n, landed: [], leftOut: [], wishes: [] });
+      await times(3, (n) => new Notes(database, "landing", kind).set(`${n}`, value(n), NOW));
+      const items = await paged((page) => list(viewer("landing"), page));
+      expect(items.map(({ time }) => Date.parse(time))).toEqual([2, 1, 0]);
+    }
+  });
+
+  test("retention takes old decisions, and leaves ledgers and open alerts", async () => {
+    const [store, alerts] = [new LedgerStore(database, "old"), new AlertStore(database, "old", false)];
+    await store.append("main", 0, undefined, { steps: [] });
+    await alerts.raise({ key: "k", event: "quiet", since: 1, text: "", details: { branch: "main" } });
+    await save(decision("old"), 1);
+    const kept = await save(decision("old"));
+    await deleteOlderThan(database, 1000);
+    expect((await listDecisions(viewer("old"))).items).toMatchObject([{ id: kept }]);
+    expect([await store.branches(), await alerts.open()]).toMatchObject([["main"], [{ key: "k" }]]);
+  });
+}

@@ -1,0 +1,65 @@
+import { judgePush } from "../../service/core/judge/judge.ts";
+import { imagePolicyEdits } from "../../service/core/ledger/image-policies.ts";
+import { Ledger } from "../../service/core/ledger/ledger.ts";
+import { pinChanges } from "../../service/core/pins/changes.ts";
+import { readPins } from "../../service/core/pins/files/read.ts";
+import { parseDuration } from "../../service/core/policy/duration.ts";
+import { parsePolicy } from "../../service/core/policy-file/parse.ts";
+
+export const BOT = { name: "flux-east", email: "east@example.test" };
+export const RIVAL = { name: "flux-west", email: "west@example.test" };
+export const PERSON = { name: "operator", email: "operator@example.test" };
+
+/** A branch and a clock that tests move by hand, for the rules that turn on hours and days. */
+export class Story {
+  ledger = new Ledger();
+  files = {};
+  now = Date.UTC(2026, 0, 1);
+  refusedSince = new Map();
+
+  constructor(policyText = "") {
+    const result = parsePolicy(policyText);
+    if (!result.valid) throw new Error(JSON.stringify(result.problems));
+    this.policy = result.policy;
+  }
+
+  wait(duration) {
+    this.now += parseDuration(duration);
+    return this;
+  }
+
+  step(writer, files, declared) {
+    const side = (path, text) => (text == null ? undefined : { blob: text, reading: readPins(path, text) });
+    const changed = Object.entries(files).map(([path, text]) => ({
+      path,
+      before: side(path, this.files[path]),
+      after: side(path, text),
+    }));
+    const commit = String(this.ledger.length).padStart(7, "0").padEnd(40, "0");
+    const imagePolicies = imagePolicyEdits(changed);
+    return { commit, writer, time: this.now, seen: true, declared, changes: pinChanges(changed), imagePolicies };
+  }
+
+  /** Lands without being judged. */
+  lands(writer, files, declared) {
+    this.ledger.append(this.step(writer, files, declared));
+    Object.assign(this.files, files);
+    return this;
+  }
+
+  /** Lands unless refused. Gives each finding as "rule level", and keeps them whole in `findings`. */
+  push(writer, files, declared) {
+    const { policy, refusedSince } = this;
+    const { findings, steps, waitKeys } = judgePush(this.ledger, [this.step(writer, files, declared)], {
+      policy,
+      refusedSince,
+    });
+    this.findings = findings;
+    for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, this.now);
+    if (findings.every(({ level }) => level !== "refuse")) {
+      this.ledger.append(steps[0]);
+      Object.assign(this.files, files);
+    }
+    return findings.map(({ rule, level }) => `${rule} ${level}`);
+  }
+}

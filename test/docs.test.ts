@@ -1,13 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
+import { prepareJudge } from "../service/app/gate/prepare-judge.ts";
 import { mainline } from "../service/app/history/mainline.ts";
 import { withRepository } from "../service/cli/local/local-repository.ts";
-import { RULE_IDS, verdictOf } from "../service/core/judge/finding.ts";
-import { judgePush } from "../service/core/judge/judge.ts";
+import { verdictOf } from "../service/core/judge/finding.ts";
 import { Ledger } from "../service/core/ledger/ledger.ts";
 import { asPushed } from "../service/core/ledger/step.ts";
 import { policyInForce } from "../service/core/policy-file/in-force.ts";
+import { RULE_IDS } from "../service/core/rules/index.ts";
 import { ROOT } from "./support/process.ts";
 import { Repo } from "./support/repo.ts";
 
@@ -113,8 +114,10 @@ async function play({ policy, rows }) {
       for await (const steps of reader.stream(repository, hops, { final: true })) {
         pushed.push(...asPushed(steps, { time }));
       }
+      const sources = { refusedSince: async () => ({ known: true, value: refusedSince }) };
+      const judge = await prepareJudge({ ledger, policy: policyInForce(ledger.policy).policy, sources }, pushed);
       const { findings, steps, waitKeys } = ledger.tip
-        ? judgePush(ledger, pushed, { policy: policyInForce(ledger.policy).policy, refusedSince })
+        ? judge.judgePush(pushed)
         : { findings: [], steps: pushed, waitKeys: [] };
       for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, time);
       if (verdictOf(findings) === "refuse") await repo.git(["reset", "-q", "--hard", ledger.tip]);

@@ -26,14 +26,16 @@ highwater:
       sh "$source/deploy/ci/build.sh" "$home"
     - |
       base=origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME
-      git fetch --quiet --no-tags origin "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/$base"
+      default=origin/$CI_DEFAULT_BRANCH
+      git fetch --quiet --no-tags origin "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/$base" \
+        "+refs/heads/$CI_DEFAULT_BRANCH:refs/remotes/$default"
       if [ "${CI_MERGE_REQUEST_EVENT_TYPE:-}" = merge_train ]; then
         set -- "$CI_COMMIT_SHA"
       else
         set -- "${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}" --merge
       fi
       node "$home/dist/cli/main.js" check "refs/remotes/$base" "$@" --pusher="$GITLAB_USER_LOGIN" \
-        --format gitlab >gl-code-quality-report.json
+        --default-branch "refs/remotes/$default" --format gitlab >gl-code-quality-report.json
   artifacts:
     when: always
     reports:

@@ -1,10 +1,12 @@
 // What action.yml runs: `check`, with its arguments taken from the workflow's event.
+
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { isRollbackLabel } from "../app/gate/declared-changes.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { findGitDir, hasAncestor } from "../infra/git/revisions.ts";
-import { git } from "../infra/git/run.ts";
-import { HostRecord, isRollbackLabel } from "./check/action-activity.ts";
+import { findGitDir, firstParents, hasAncestor } from "../infra/git/revisions.ts";
+import { queueEntryOf } from "../infra/github/app.ts";
+import { GitHubActivity } from "./check/action-activity.ts";
 import { OriginRemote } from "./check/action-origin.ts";
 import { type CheckRequest, type Label, printCheck, runCheck } from "./check/check.ts";
 import type { CheckResult } from "./check/result.ts";
@@ -12,27 +14,30 @@ import type { CheckResult } from "./check/result.ts";
 const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/);
 const named = z.object({ name: z.string() });
 const sender = z.object({ login: z.string() }).nullish();
+const repository = z.object({ default_branch: z.string() }).nullish();
 const side = z.object({ ref: z.string(), sha: commitId, repo: z.object({ id: z.number() }).nullish() });
 const PULL_EVENT = z.object({
   action: z.string(),
   sender,
+  repository,
   label: named.nullish(),
   pull_request: z.object({ number: z.number().int(), base: side, head: side, labels: z.array(named) }),
 });
 const GROUP_EVENT = z.object({
   sender,
+  repository,
   merge_group: z.object({ base_ref: z.string(), head_sha: commitId }),
 });
 /** On any other, the sender only labelled or edited what someone else pushed. */
 const BRINGS_COMMITS = ["opened", "reopened", "synchronize"];
 
-interface Job {
+interface Workflow {
   directory: string;
   origin: OriginRemote;
-  record: HostRecord;
+  activity: GitHubActivity;
 }
 
-type Subject = CheckRequest & { base: string; head: string };
+type Comparison = CheckRequest & { base: string; head: string };
 
 function variable(name: string): string {
   const value = process.env[name];
@@ -50,62 +55,61 @@ function readEvent<T>(schema: z.ZodType<T>): T {
   }
 }
 
-/** Gives the base's present commit, which may be newer than the event's and the checkout's. */
-async function fetchBoth(
+/** Fetches what is judged. The base is the branch's present commit, which may be newer than the event's and the checkout's. */
+async function fetchCommits(
   origin: OriginRemote,
   tips: Map<string, string>,
-  branch: string,
+  baseName: string,
   head: string,
-): Promise<string> {
-  const base = tips.get(branch);
-  if (!base) throw new UserError(`The branch ${branch} does not exist in "origin". Check what the job checks out.`);
-  await origin.fetch(base);
-  await origin.fetch(head);
-  return base;
+  defaultName = "",
+): Promise<Pick<Comparison, "base" | "head" | "branches">> {
+  const [base, defaultTip] = [tips.get(baseName), tips.get(defaultName)];
+  if (!base) throw new UserError(`The branch ${baseName} does not exist in "origin". Check what the job checks out.`);
+  for (const commit of [base, head, defaultTip]) if (commit) await origin.fetch(commit);
+  return { base, head, branches: { baseName, main: defaultTip ? { name: defaultName, tip: defaultTip } : undefined } };
 }
 
-async function pullRequest({ directory, origin, record }: Job): Promise<Subject> {
-  const { action, sender, label, pull_request: pull } = readEvent(PULL_EVENT);
+async function pullRequest({ directory, origin, activity }: Workflow): Promise<Comparison> {
+  const { action, sender, label, repository, pull_request: pull } = readEvent(PULL_EVENT);
   const head = pull.head.sha;
-  const base = await fetchBoth(origin, await origin.tips(), pull.base.ref, head);
+  const commits = await fetchCommits(origin, await origin.tips(), pull.base.ref, head, repository?.default_branch);
   let pusher: string | undefined;
   if (BRINGS_COMMITS.includes(action)) pusher = sender?.login;
-  else if (pull.head.repo?.id === pull.base.repo?.id) pusher = await record.pusher(pull.head.ref, head);
+  else if (pull.head.repo?.id === pull.base.repo?.id) pusher = await activity.pusher(pull.head.ref, head);
   const by = action === "labeled" && isRollbackLabel(label) ? sender?.login : undefined;
-  const found = pull.labels.some(isRollbackLabel) ? await record.label(pull.number, { by }) : undefined;
-  return { directory, base, head, merge: true, pusher, labels: found ? [found] : [] };
+  const found = pull.labels.some(isRollbackLabel) ? await activity.label(pull.number, { by }) : undefined;
+  return { directory, ...commits, merge: true, pusher, labels: found ? [found] : [] };
 }
 
-async function mergeGroup({ directory, origin, record }: Job): Promise<Subject> {
-  const { sender, merge_group: group } = readEvent(GROUP_EVENT);
+async function mergeGroup({ directory, origin, activity }: Workflow): Promise<Comparison> {
+  const { sender, repository, merge_group: group } = readEvent(GROUP_EVENT);
   const head = group.head_sha;
   const branch = group.base_ref.replace(/^refs\/heads\//, "");
   const tips = await origin.tips();
-  const base = await fetchBoth(origin, tips, branch, head);
+  const { base, branches } = await fetchCommits(origin, tips, branch, head, repository?.default_branch);
   const labels: Label[] = [];
   // A group that lacks the base is judged as one merge, in which its pull requests cannot be told apart.
   if (await hasAncestor(directory, head, base)) {
-    const commits = await git(directory, ["rev-list", "--first-parent", "--reverse", `${base}..${head}`, "--"]);
     const pulls = queuedPulls(tips, branch);
     let own: string[] = [];
-    for (const commit of commits.split("\n")) {
+    for (const commit of await firstParents(directory, head, { base })) {
       own.push(commit);
       const pull = pulls.get(commit);
       if (pull === undefined) continue;
-      const label = await record.label(pull);
+      const label = await activity.label(pull);
       if (label) labels.push({ ...label, commits: own });
       own = [];
     }
   }
-  return { directory, base, head, pusher: sender?.login, labels };
+  return { directory, base, head, branches, pusher: sender?.login, labels };
 }
 
 /** The pull request that each commit ends, by the queue's branches. */
 function queuedPulls(tips: Map<string, string>, base: string): Map<string, number> {
   const pulls = new Map<string, number>();
   for (const [branch, commit] of tips) {
-    const [, target, pull] = /^gh-readonly-queue\/(.+)\/pr-(\d+)-[0-9a-f]+$/.exec(branch) ?? [];
-    if (target === base) pulls.set(commit, Number(pull));
+    const entry = queueEntryOf(branch);
+    if (entry?.base === base) pulls.set(commit, entry.pull);
   }
   return pulls;
 }
@@ -122,10 +126,10 @@ async function decideEvent(): Promise<CheckResult> {
   });
   const token = process.env.HIGHWATER_JOB_TOKEN;
   const origin = new OriginRemote(directory, variable("GITHUB_SERVER_URL"), token);
-  const record = new HostRecord(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token);
-  const subject = await (event === "pull_request" ? pullRequest : mergeGroup)({ directory, origin, record });
-  const result = await runCheck(subject.base, subject.head, subject);
-  return { ...result, warnings: [...result.warnings, ...record.warnings] };
+  const activity = new GitHubActivity(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token);
+  const comparison = await (event === "pull_request" ? pullRequest : mergeGroup)({ directory, origin, activity });
+  const result = await runCheck(comparison.base, comparison.head, comparison);
+  return { ...result, warnings: [...result.warnings, ...activity.warnings] };
 }
 
 process.exitCode = await printCheck(decideEvent(), "github");

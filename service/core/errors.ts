@@ -8,3 +8,8 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
+
+/** The HTTP status of a client library's error. */
+export function httpStatusOf(error: unknown): number | undefined {
+  return (error as { status?: number } | undefined)?.status;
+}

@@ -5,3 +5,5 @@ export const MAX_JUDGED_COMMITS = 10_000;
 /** For each token. A host's thousand repositories can each push several times a minute. */
 export const DEFAULT_REQUESTS_PER_MINUTE = 30_000;
 export const DEFAULT_DEADLINE_SECONDS = 4;
+
+export const DEFAULT_URL = "http://127.0.0.1:8470";

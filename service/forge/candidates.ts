@@ -1,88 +1,72 @@
-import type { ReconcileContext } from "./context.ts";
-import { labellerOf, recentPushes } from "./github/activity.ts";
-import { ROLLBACK_LABEL } from "./github/repo.ts";
+import type { MergeCandidate, ReconcileContext } from "./context.ts";
 
-/** Something that may land on a branch: a pull request, or a merge queue's group. */
-export interface MergeCandidate {
-  /** The pull request's number, or the group's head. */
-  subject: string;
-  head: string;
-  base: string;
-  /** Where to fetch its head. */
-  ref: string;
-  /** A pull request's branch, unless that is in a fork. */
-  branch?: string;
-  pusher: string | undefined;
-  /** Who pushed the head to that branch. Looked up only for salvage. */
-  headPusher?: string;
-  /** Set when it has the rollback label. */
-  label?: { by: string | undefined };
-  /** For a group, the pull requests in the queue. */
-  queued?: string[];
+export function pullRef(pull: number): string {
+  return `refs/pull/${pull}/head`;
 }
 
-const HOUR_MS = 60 * 60_000;
-const QUEUE_BRANCH = /^gh-readonly-queue\/(.+)\/pr-(\d+)-[0-9a-f]+$/;
+/** Undefined for a merge group, whose subject is a commit id. */
+export function pullNumberOf(subject: string): number | undefined {
+  return /^\d{1,15}$/.test(subject) ? Number(subject) : undefined;
+}
 
-export async function openPulls(round: ReconcileContext): Promise<MergeCandidate[]> {
-  const { api, site, notes } = round;
-  const { owner, repo } = site;
-  const pulls = await api.paginate("GET /repos/{owner}/{repo}/pulls", { owner, repo, state: "open", per_page: 100 });
-  const proposals: MergeCandidate[] = [];
-  for (const { number, head, base, labels } of pulls) {
-    const key = `${number} ${head.sha}`;
-    let pusher = await notes.pushers.get(key);
-    if (pusher === undefined) {
-      const pushes = head.repo?.id === site.id ? await recentPushes(round, head.ref) : [];
-      pusher = pushes.find(({ after }) => after === head.sha)?.pusher ?? "";
-      // Asked once. Any delivery that still comes is later, and wins.
-      await notes.pushers.set(key, pusher, 0);
+export async function openPulls({ forge, store }: ReconcileContext): Promise<MergeCandidate[]> {
+  const candidates: MergeCandidate[] = [];
+  for (const { number, head, base, branch, hasRollbackLabel } of await forge.openPullRequests()) {
+    let { sender } = await store.pullHead(number, head);
+    if (sender === undefined) {
+      const pushes = branch === undefined ? [] : await forge.recentPushes(branch);
+      sender = pushes.find(({ after }) => after === head)?.pusher ?? "";
+      // It is looked up once. With the time 0, any webhook that still comes replaces it.
+      await store.saveSender(number, head, sender, 0);
     }
-    const hasLabel = labels.some(({ name }) => name.toLowerCase() === ROLLBACK_LABEL);
-    proposals.push({
+    // Webhooks can be lost, so the forge's own record comes first.
+    const label = hasRollbackLabel
+      ? ((await forge.rollbackLabel(number)) ?? { by: await store.labeller(number) })
+      : undefined;
+    candidates.push({
       subject: String(number),
-      head: head.sha,
-      base: base.ref,
-      ref: `refs/pull/${number}/head`,
-      branch: head.repo?.id === site.id ? head.ref : undefined,
-      pusher: pusher || undefined,
-      label: hasLabel ? { by: await labellerOf(round, number) } : undefined,
+      head,
+      base,
+      ref: pullRef(number),
+      branch,
+      pusher: sender || undefined,
+      label,
     });
   }
-  return proposals;
+  return candidates;
 }
 
 /** The groups that may still be in a queue, for when its branches cannot be fetched. */
 export async function knownGroups({
-  notes,
+  store,
 }: ReconcileContext): Promise<Pick<MergeCandidate, "subject" | "head" | "base">[]> {
-  return [...(await notes.groups.all())].flatMap(([head, { base, hasLeft }]) =>
-    hasLeft ? [] : [{ subject: head, head, base }],
-  );
+  return (await store.groups()).flatMap(({ head, base, hasLeft }) => (hasLeft ? [] : [{ subject: head, head, base }]));
 }
 
-/** Those that were delivered, and those that only the queue's branches show. */
-export async function mergeGroups({ notes }: ReconcileContext, tips: Map<string, string>): Promise<MergeCandidate[]> {
-  const groups = await notes.groups.all();
-  const queue = [...tips].flatMap(([ref, head]) => {
-    const [, base, pull] = QUEUE_BRANCH.exec(ref) ?? [];
-    return base && pull ? [{ ref, head, base, pull }] : [];
+/** The groups that are in a queue now, whether a webhook told of them or only the queue's branches show them. */
+export async function mergeGroups(
+  { forge, store }: ReconcileContext,
+  tips: Map<string, string>,
+): Promise<MergeCandidate[]> {
+  const groups = await store.groups();
+  const entries = [...tips].flatMap(([ref, head]) => {
+    const entry = forge.queue?.entryOf(ref);
+    return entry ? [{ ref, head, ...entry }] : [];
   });
-  for (const { head, base, ref } of queue) {
-    if (groups.has(head)) continue;
-    groups.set(head, { base, ref });
-    // A delivery that still comes is later, and wins.
-    await notes.groups.set(head, { base, ref }, Date.now() - HOUR_MS);
+  for (const { head, base, ref } of entries) {
+    if (groups.some((group) => group.head === head)) continue;
+    groups.push({ head, base, ref });
+    await store.saveGroup({ head, base, ref });
   }
-  for (const [head, group] of groups) {
-    if (!group.hasLeft && tips.get(group.ref) !== head && (await notes.checks.get(head))) {
-      await notes.groups.set(head, { ...group, hasLeft: true });
+  for (const group of groups) {
+    if (!group.hasLeft && tips.get(group.ref) !== group.head && (await store.check(group.head))) {
+      await store.saveGroup({ ...group, hasLeft: true });
     }
   }
-  return [...groups]
-    .filter(([head, { ref }]) => tips.get(ref) === head)
-    .map(([head, { base, ref, pusher }]) => {
-      const queued = queue.filter((entry) => entry.base === base).map(({ pull }) => pull);
+  return groups
+    .filter(({ head, ref }) => tips.get(ref) === head)
+    .map(({ head, base, ref, pusher }) => {
+      const queued = entries.filter((entry) => entry.base === base).map(({ pull }) => String(pull));
       return { subject: head, head, base, ref: `refs/heads/${ref}`, pusher, queued };
     });
 }

@@ -1,43 +1,93 @@
+import type { Logger } from "pino";
+import type { DecisionLog, LinkTo } from "../app/gate/decision-log.ts";
 import type { Gate } from "../app/gate/gate.ts";
+import type { RepoState } from "../app/gate/repo-state.ts";
 import type { RepoSession } from "../app/gate/session.ts";
 import type { RepoHandle } from "../app/history/repositories.ts";
+import type { Rereader } from "../app/history/rereader.ts";
+import type { StepReader } from "../app/history/step-reader.ts";
 import type { Mirror } from "../infra/git/mirror.ts";
 import { fetchFrom, isDamage } from "../infra/git/remote.ts";
 import { GitError } from "../infra/git/run.ts";
-import type { GitHubApi, GitHubApp } from "../infra/github/app.ts";
-import type { GitHubRepo, SiteNotes } from "./github/repo.ts";
+import type { Lease } from "../infra/jobs/jobs.ts";
+import type { Metrics } from "../infra/metrics/metrics.ts";
+import type { AlertStore } from "../infra/store/alert-store.ts";
+import type { AutoCommitStore } from "../infra/store/autocommit-store.ts";
+import type { ForgeStore } from "../infra/store/forge-store.ts";
+import type { Forge } from "./forge.ts";
+import type { CheckReport } from "./report.ts";
 
-/** One look at one repository. */
-export interface ReconcileContext {
+/** What reconciling needs of the service, whatever the repository. */
+export interface ReconcileDeps {
   gate: Gate;
-  app: GitHubApp;
-  api: GitHubApi;
-  site: GitHubRepo;
-  guarded: RepoHandle;
+  decisionLog: DecisionLog;
+  reader: StepReader;
+  rereader: Rereader;
+  linkTo: LinkTo;
+  metrics: Metrics;
+  log: Logger;
+}
+
+/** One run of one repository's job. */
+export interface ReconcileContext extends ReconcileDeps {
+  forge: Forge;
+  defaultBranch: string;
+  handle: RepoHandle;
   clone: Mirror;
-  notes: SiteNotes;
+  store: ForgeStore;
+  autoCommits: AutoCommitStore;
+  alerts: AlertStore;
+  lease: Lease;
+  /** Posts a check from a job of its own, which outlasts an outage of the forge. */
+  postCheckLater(report: CheckReport): Promise<void>;
+}
+
+/** A repository as this run found it. */
+export interface RepoSnapshot {
+  state: RepoState;
+  tips: Map<string, string>;
+  pulls: MergeCandidate[];
+}
+
+/** Something that may land on a branch: a pull request, or a merge queue's group. */
+export interface MergeCandidate {
+  /** The pull request's number, or the group's head. */
+  subject: string;
+  head: string;
+  base: string;
+  /** Where to fetch its head. */
+  ref: string;
+  /** A pull request's branch, unless that is in a fork. */
+  branch?: string;
+  pusher: string | undefined;
+  /** Who pushed the head to that branch. Looked up only for salvage. */
+  headPusher?: string;
+  /** Set when it has the rollback label. */
+  label?: { by: string | undefined };
+  /** For a group, the pull requests in the queue. */
+  queued?: string[];
 }
 
 const NOT_THERE = /not our ref|unadvertised object|couldn't find remote ref/;
 
-export async function fetchRefs({ app, site, clone }: ReconcileContext, refspecs: string[]): Promise<void> {
+export async function fetchRefs({ forge, clone }: ReconcileContext, refspecs: string[]): Promise<void> {
   await clone.ensure();
   try {
-    await fetchFrom(clone.path, await app.remote(site.installation, site.cloneUrl), refspecs);
+    await fetchFrom(clone.path, await forge.remote(), refspecs);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     if (isDamage(error)) await clone.discard();
     // Git does not say plainly when a token has expired.
-    else if (!NOT_THERE.test(error.stderr)) app.forgetToken(site.installation);
+    else if (!NOT_THERE.test(error.stderr)) forge.resetCredentials();
     throw error;
   }
 }
 
-/** Whether the clone has a commit, once it has asked for it. GitHub serves one that was forced away for a while. */
-export async function fetchCommit(round: ReconcileContext, commit: string): Promise<boolean> {
-  if (await round.clone.repository.findCommit(commit)) return true;
+/** False if the forge no longer has the commit. It serves one that was force-pushed away for a while. */
+export async function fetchCommit(context: ReconcileContext, commit: string): Promise<boolean> {
+  if (await context.clone.repository.findCommit(commit)) return true;
   try {
-    await fetchRefs(round, [commit]);
+    await fetchRefs(context, [commit]);
     return true;
   } catch (error) {
     if (error instanceof GitError && NOT_THERE.test(error.stderr)) return false;
@@ -45,17 +95,14 @@ export async function fetchCommit(round: ReconcileContext, commit: string): Prom
   }
 }
 
-/** `gone` are commits that the ledger names and GitHub no longer has. */
-export function sessionOf(
-  { gate, guarded, clone, site }: ReconcileContext,
-  tips: Map<string, string>,
-  gone: string[] = [],
-): RepoSession {
+/** `gone` are commits that a ledger names and the forge no longer has. */
+export function sessionOf(context: ReconcileContext, tips: Map<string, string>, gone: string[] = []): RepoSession {
+  const { handle, clone, reader, defaultBranch } = context;
   return {
+    handle,
     repository: clone.repository,
-    ledgers: guarded.ledgers,
-    reader: gate.reader,
-    view: { defaultBranch: site.defaultBranch, tips, knownLengths: new Map() },
+    reader,
+    view: { defaultBranch, tips, knownLengths: new Map() },
     gapsFor: () => ({ whole: true, absent: gone }),
   };
 }

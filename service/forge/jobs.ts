@@ -1,60 +1,151 @@
-import type { Gate } from "../app/gate/gate.ts";
-import type { GitHubApp } from "../infra/github/app.ts";
-import { RetryAt } from "../infra/jobs/jobs.ts";
-import { type CheckReport, postCheck } from "./github/check-run.ts";
-import { CHECK_JOB, type GitHubRepo, gitHubRepoOf, REPOSITORY_JOB, register } from "./github/repo.ts";
-import { SWEEP_JOB } from "./github/webhook.ts";
+import type { Repositories } from "../app/history/repositories.ts";
+import { type Jobs, type Lease, RetryAt } from "../infra/jobs/jobs.ts";
+import type { AlertStore } from "../infra/store/alert-store.ts";
+import { AutoCommitStore } from "../infra/store/autocommit-store.ts";
+import type { Database } from "../infra/store/database.ts";
+import { ForgeStore } from "../infra/store/forge-store.ts";
+import type { Job } from "../infra/store/job-store.ts";
+import { findOrAddOnHost, saveLocation } from "../infra/store/repository-store.ts";
+import type { ReconcileContext, ReconcileDeps } from "./context.ts";
+import { BadWebhook, type ForgeConnector, type ForgeEvent, type Webhook } from "./forge.ts";
 import { reconcile } from "./reconcile.ts";
+import type { CheckReport } from "./report.ts";
 
-/** About an hour of tries. The sweep starts them again for every repository that the App can still reach. */
+/** About an hour of tries. The sweep starts them again for every repository that can still be reached. */
 const MAX_FAILURES = 20;
+const DEFAULT_SWEEP_MS = 5 * 60_000;
 
-export async function startGitHubJobs(gate: Gate, app: GitHubApp, sweepEvery: number = 5 * 60_000): Promise<void> {
-  const { jobs } = gate;
-  jobs.define<GitHubRepo>({
-    name: REPOSITORY_JOB,
-    concurrency: 4,
-    maxFailures: MAX_FAILURES,
-    run: ({ payload, failures }) => reconcile(gate, app, payload, failures),
-  });
-  jobs.define<{ site: GitHubRepo; report: CheckReport }>({
-    name: CHECK_JOB,
-    maxFailures: 300,
-    async run({ payload: { site, report } }): Promise<undefined> {
-      await postCheck(app.api(site.installation), site, report);
-    },
-  });
-  jobs.define({
-    name: SWEEP_JOB,
-    async run(): Promise<number> {
-      try {
-        await sweep(gate, app);
-      } catch (error) {
-        // One installation's long pause must not keep the others from their sweep.
-        throw error instanceof RetryAt
-          ? new RetryAt(error.message, Math.min(error.time, Date.now() + sweepEvery))
-          : error;
-      }
-      return Date.now() + sweepEvery;
-    },
-  });
-  await jobs.add(SWEEP_JOB, "all");
+export interface ForgeJobsDeps extends ReconcileDeps {
+  database: Database;
+  jobs: Jobs;
+  repositories: Repositories;
+  alertsOf(repository: string): AlertStore;
 }
 
-/** GitHub does not send a lost delivery again, so every repository is looked at from time to time. */
-async function sweep({ database, jobs }: Gate, app: GitHubApp): Promise<void> {
-  const errors: unknown[] = [];
-  for (const { id, suspended_at } of await app.api().paginate("GET /app/installations", { per_page: 100 })) {
-    if (suspended_at) continue;
+/**
+ * Keeps one forge's repositories reconciled. A webhook only stores what git cannot tell, and asks for the repository's
+ * job, which reads the present state. So it does not matter how often or in which order webhooks come.
+ */
+export class ForgeJobs<Repo> {
+  readonly webhookPath: string;
+  private readonly names: { repository: string; check: string; sweep: string };
+
+  constructor(
+    private readonly connector: ForgeConnector<Repo>,
+    private readonly deps: ForgeJobsDeps,
+  ) {
+    const { name } = connector;
+    this.webhookPath = `/${name}/webhook`;
+    this.names = { repository: `${name}-repository`, check: `${name}-check`, sweep: `${name}-sweep` };
+  }
+
+  async start(sweepEvery: number = DEFAULT_SWEEP_MS): Promise<void> {
+    const { jobs } = this.deps;
+    jobs.define<Repo>({
+      name: this.names.repository,
+      concurrency: 4,
+      maxFailures: MAX_FAILURES,
+      run: (job, lease) => this.reconcile(job, lease),
+    });
+    jobs.define<{ repo: Repo; report: CheckReport }>({
+      name: this.names.check,
+      maxFailures: 300,
+      run: async ({ payload: { repo, report } }, lease): Promise<undefined> => {
+        await lease.confirm();
+        await this.connector.open(repo).postCheck(report);
+      },
+    });
+    jobs.define({ name: this.names.sweep, run: () => this.sweep(sweepEvery) });
+    await jobs.add(this.names.sweep, "all");
+  }
+
+  /** Returns the HTTP status and the text to answer with. */
+  async receiveWebhook(header: (name: string) => string | undefined, body: Buffer): Promise<[number, string]> {
+    const { database, jobs, log } = this.deps;
+    let webhook: Webhook<Repo> | undefined;
     try {
-      for (const repository of await app.api(id).paginate("GET /installation/repositories", { per_page: 100 })) {
-        if (repository.archived) continue;
-        const site = gitHubRepoOf(id, repository);
-        await jobs.add(REPOSITORY_JOB, await register(database, site), site);
+      webhook = this.connector.readWebhook(header, body);
+    } catch (error) {
+      if (!(error instanceof BadWebhook)) throw error;
+      if (error.status === 401) log.warn("rejected a delivery with a bad signature");
+      return [error.status, error.message];
+    }
+    log.debug(
+      { forge: this.connector.name, event: webhook?.event?.kind, isStored: webhook !== undefined },
+      "took a delivery",
+    );
+    if (!webhook) return [200, "Ignored: Highwater does not act on this event."];
+    const { repo, event } = webhook;
+    if (repo) {
+      const name = await this.register(repo);
+      if (event) await storeEvent(new ForgeStore(database, name), event);
+      await jobs.add(this.names.repository, name, repo);
+    } else await jobs.add(this.names.sweep, "all");
+    return [202, "Stored."];
+  }
+
+  /** Returns the repository's name in the service. */
+  private async register(repo: Repo): Promise<string> {
+    const { database } = this.deps;
+    const location = this.connector.locationOf(repo);
+    const row = await findOrAddOnHost(database, this.connector.name, location);
+    await saveLocation(database, row.name, row, location);
+    return row.name;
+  }
+
+  private async reconcile({ payload, failures }: Job<Repo>, lease: Lease): Promise<number | undefined> {
+    const { database, jobs, repositories, alertsOf, ...shared } = this.deps;
+    const repo = await this.connector.refresh(payload);
+    // The sweep finds it under its new name.
+    if (!repo) return undefined;
+    const name = await this.register(repo);
+    return repositories.use(name, (handle) => {
+      const context: ReconcileContext = {
+        ...shared,
+        forge: this.connector.open(repo),
+        defaultBranch: this.connector.locationOf(repo).defaultBranch,
+        handle,
+        clone: handle.clone(),
+        store: new ForgeStore(database, name),
+        autoCommits: new AutoCommitStore(database, name),
+        alerts: alertsOf(name),
+        lease,
+        postCheckLater: (report) =>
+          jobs.add(this.names.check, `${name} ${report.base} ${report.head}`, { repo, report }),
+      };
+      return reconcile(context, failures);
+    });
+  }
+
+  /** A forge does not send a lost webhook again, so every repository is looked at from time to time. */
+  private async sweep(every: number): Promise<number> {
+    try {
+      for await (const repo of this.connector.repositories()) {
+        await this.deps.jobs.add(this.names.repository, await this.register(repo), repo);
       }
     } catch (error) {
-      errors.push(error);
+      // A long rate limit on some repositories must not keep the others from their sweep.
+      throw error instanceof RetryAt ? new RetryAt(error.message, Math.min(error.time, Date.now() + every)) : error;
     }
+    return Date.now() + every;
   }
-  if (errors.length > 0) throw errors.find((error) => error instanceof RetryAt) ?? errors[0];
+}
+
+async function storeEvent(store: ForgeStore, event: ForgeEvent): Promise<void> {
+  switch (event.kind) {
+    case "push":
+      return store.savePush(event.branch, { ...event.push, time: Date.now() });
+    case "head":
+      return store.saveSender(event.pull, event.head, event.sender, event.time);
+    case "reopened":
+      // Reopening brings commits only if they were pushed while it was closed.
+      if ((await store.pullHead(event.pull, event.head)).sender) return;
+      return store.saveSender(event.pull, event.head, event.sender, event.time);
+    case "labelled":
+      return store.saveLabeller(event.pull, event.sender, event.time);
+    case "group":
+      return store.saveGroup(event.group);
+    case "rerun":
+      return store.requestRerun(event.head);
+  }
 }

@@ -1,78 +1,70 @@
-import { type BranchDecision, decidePush } from "../app/gate/decide.ts";
-import { declaredChangesIn, withDeclaredChanges, withLabel } from "../app/gate/declared-changes.ts";
+import { randomUUID } from "node:crypto";
+import { type BranchDecision, ledgerAt } from "../app/gate/decide.ts";
+import { declaredChangesIn, ROLLBACK_LABEL, withDeclaredChanges, withLabel } from "../app/gate/declared-changes.ts";
+import { withAttribution } from "../app/gate/judge-commits.ts";
+import { CannotMerge, judgeMerge } from "../app/gate/judge-merge.ts";
+import { serviceTarget } from "../app/gate/prepare-judge.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
-import { OverLimit, type Push } from "../app/gate/session.ts";
+import { OverLimit } from "../app/gate/session.ts";
 import { withCurrentLines } from "../app/history/current-lines.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import type { Step } from "../core/ledger/step.ts";
 import { mayRollBack } from "../core/policy/writers.ts";
-import { merge, whyNotMerged } from "../infra/git/merge.ts";
-import { hasAncestor } from "../infra/git/revisions.ts";
-import type { MergeCandidate } from "./candidates.ts";
-import { fetchRefs, type ReconcileContext, sessionOf } from "./context.ts";
-import type { CheckReport } from "./github/check-run.ts";
-import { type DeclaredChange, ROLLBACK_LABEL } from "./github/repo.ts";
-import { asOwn } from "./own-branch.ts";
+import type { DeclaredChange } from "../infra/store/forge-store.ts";
+import { fetchRefs, type MergeCandidate, type ReconcileContext, sessionOf } from "./context.ts";
+import { attributeSent } from "./own-branch.ts";
+import type { CheckReport } from "./report.ts";
 
 export interface JudgedCandidate {
   report: CheckReport;
-  grants: DeclaredChange[];
-  ruling?: BranchDecision;
+  declarations: DeclaredChange[];
+  decision?: BranchDecision;
 }
 
 /** What the pull requests in a group's queue have declared. */
 export async function queuedDeclarations(
-  { notes }: ReconcileContext,
+  { store }: ReconcileContext,
   { queued = [] }: MergeCandidate,
 ): Promise<DeclaredChange[]> {
-  const checks = await Promise.all(queued.map((pull) => notes.checks.get(pull)));
-  return checks.flatMap((check) => check?.grants ?? []);
+  const checks = await Promise.all(queued.map((pull) => store.check(pull)));
+  return checks.flatMap((check) => check?.declarations ?? []);
 }
 
-/** Judges what landing a proposal would do to its base as it is now. */
+/** Judges what landing a candidate would do to its base as it is now. */
 export async function judgeCandidate(
-  round: ReconcileContext,
-  known: RepoState,
+  context: ReconcileContext,
+  state: RepoState,
   tips: Map<string, string>,
-  proposal: MergeCandidate,
+  candidate: MergeCandidate,
 ): Promise<JudgedCandidate> {
-  const { clone } = round;
-  const { head, base, label, queued } = proposal;
+  const { clone, handle } = context;
+  const { head, base, label, queued } = candidate;
   const undecided = (cause: string): JudgedCandidate => ({
     report: { head, base, findings: [], notes: [], undecided: cause },
-    grants: [],
+    declarations: [],
   });
   const old = tips.get(base);
   if (!old) return undecided(`The branch ${base} does not exist.`);
-  if (!(await clone.repository.findCommit(head))) await fetchRefs(round, [`+${proposal.ref}:${proposal.ref}`]);
-  const [tipCommit] = await clone.repository.commits([head]);
-
+  if (!(await clone.repository.findCommit(head))) await fetchRefs(context, [`+${candidate.ref}:${candidate.ref}`]);
+  const { store } = handle.ledgers;
+  const session = sessionOf(context, tips);
+  const amend = async (steps: Step[]): Promise<Step[]> => {
+    if (!queued) return withAttribution(store, label ? withLabel(steps, state.policy, label.by) : steps);
+    const declarations = await queuedDeclarations(context, candidate);
+    return withAttribution(store, withDeclaredChanges(await attributeSent(context, base, steps, false), declarations));
+  };
   // A queue's group already is the commits that will land. A pull request lands as one step.
-  const isAsItIs = queued !== undefined && (await hasAncestor(clone.path, head, old));
-  const merged = isAsItIs ? ({ kind: "merged", commit: head } as const) : await merge(clone.path, old, head);
-  if (merged.kind !== "merged") return undecided(whyNotMerged(merged));
-
-  const amend = async (read: Step[]): Promise<Step[]> => {
-    const steps = isAsItIs
-      ? read
-      : read.map((step) => ({ ...step, commit: head, writer: { ...step.writer, ...tipCommit?.author } }));
-    if (!queued) return label ? withLabel(steps, known.policy, label.by) : steps;
-    return withDeclaredChanges(await asOwn(round, base, steps, false), await queuedDeclarations(round, proposal));
-  };
-  const push: Push = {
-    updates: [{ branch: base, old, tip: merged.commit }],
-    pusher: proposal.pusher,
-    declared: undefined,
-    amend,
-  };
+  const request = { base: old, head, mayFastForward: queued !== undefined, pusher: candidate.pusher, amend };
   try {
-    const [ruling] = (await decidePush(sessionOf(round, tips), known, push)).branches;
-    if (!ruling) return undecided(`The branch ${base} has no history to judge by.`);
-    const findings = await withCurrentLines(clone.repository, head, ruling.findings);
-    const report = { head, base, findings, notes: notesOn(known, proposal, ruling) };
-    return { report, ruling, grants: queued ? [] : declaredChangesIn(ruling.steps, known.policy) };
+    const judgement = await judgeMerge(session, request, async () =>
+      serviceTarget(store, state, base, await ledgerAt(session, state, base, old)),
+    );
+    const decision = { ...judgement, id: randomUUID(), branch: base, base: old, tip: head };
+    const findings = await withCurrentLines(clone.repository, head, decision.findings);
+    const report = { head, base, findings, notes: notesOn(state, candidate, decision) };
+    return { report, decision, declarations: queued ? [] : declaredChangesIn(decision.steps, state.policy) };
   } catch (error) {
-    if (error instanceof OverLimit) return undecided(error.message);
+    if (error instanceof OverLimit || error instanceof CannotMerge) return undecided(error.message);
     throw error;
   }
 }

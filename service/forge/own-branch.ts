@@ -1,13 +1,13 @@
 import { OWN_BRANCH_PREFIX } from "../app/autocommit/intake.ts";
-import { addressOf } from "../app/autocommit/updates.ts";
 import { attributed } from "../core/ledger/attribution.ts";
+import { addressOf } from "../core/ledger/ledger.ts";
 import type { Step } from "../core/ledger/step.ts";
 import { pinValue } from "../core/pin-state/value-change.ts";
 import type { ReconcileContext } from "./context.ts";
 
 const LANDING_PREFIX = `${OWN_BRANCH_PREFIX}landing/`;
 
-/** The only branch that the service forces. */
+/** The only branch that the service force-pushes. */
 export function ownBranch(base: string): string {
   return LANDING_PREFIX + base;
 }
@@ -24,18 +24,26 @@ export function effectOf({ changes }: Pick<Step, "changes">): string {
 
 /**
  * A squash, a rebase or a queue gives the service's commit another id and author, so it is known by what it does.
- * Its changes count as their original writers'. With `hasLanded`, notes that it has.
+ * Its changes count as their original writers'. With `hasLanded`, this records that it has.
  */
-export async function asOwn(round: ReconcileContext, base: string, steps: Step[], hasLanded: boolean): Promise<Step[]> {
-  const { notes, guarded } = round;
-  const waiting = [...(await notes.sent.all())].filter(([, { settlement }]) => settlement.record.branch === base);
+export async function attributeSent(
+  context: ReconcileContext,
+  base: string,
+  steps: Step[],
+  hasLanded: boolean,
+): Promise<Step[]> {
+  const { store, handle, lease } = context;
+  const waiting = (await store.sentCommits()).filter(({ batch }) => batch.record.branch === base);
   if (waiting.length === 0) return steps;
   const result: Step[] = [];
   for (const step of steps) {
     const effect = effectOf(step);
-    const [commit, sent] = waiting.findLast(([, it]) => it.effect === effect) ?? [];
-    const attribution = commit && (await guarded.ledgers.store.attributions.get(commit));
-    if (commit && sent && hasLanded) await notes.sent.set(commit, { ...sent, landedAs: step.commit });
+    const sent = waiting.findLast((it) => it.effect === effect);
+    const attribution = sent && (await handle.ledgers.store.attribution(sent.commit));
+    if (sent && hasLanded) {
+      await lease.confirm();
+      await store.saveSentCommit({ ...sent, landedAs: step.commit });
+    }
     result.push(attribution ? attributed(step, attribution) : step);
   }
   return result;

@@ -1,25 +1,27 @@
 import express, { type ErrorRequestHandler, type Express } from "express";
-import { sql } from "kysely";
-import { apiRouter } from "./api/router.ts";
+import { pingDatabase } from "../infra/store/database.ts";
+import { type ApiDeps, apiRouter } from "./api/router.ts";
 import { type HookRouteOptions, hookRoute } from "./hook/route.ts";
 import { type MetricsOptions, metricsRoute } from "./http/metrics-route.ts";
 import { limitReaders } from "./http/rate-limit.ts";
-import { githubRoute } from "./http/webhook-route.ts";
-import { webRoutes } from "./web/routes.ts";
+import { type WebhookReceiver, webhookRoute } from "./http/webhook-route.ts";
+import { type WebDeps, webRoutes } from "./web/routes.ts";
 
-export function createApp(options: HookRouteOptions & MetricsOptions & { githubWebhookSecret?: string }): Express {
-  const { database, log } = options.gate;
+type RouteDeps = HookRouteOptions & MetricsOptions & ApiDeps & WebDeps & { webhooks: WebhookReceiver[] };
+
+export function createApp(options: RouteDeps): Express {
+  const { database, log } = options;
   const app = express();
   app.disable("x-powered-by");
   app.post("/hook", hookRoute(options));
-  if (options.githubWebhookSecret) app.use(githubRoute(options.gate, options.githubWebhookSecret));
+  for (const receiver of options.webhooks) app.use(webhookRoute(receiver));
   app.get("/healthz", (_request, response) => void response.type("text/plain").send("ok\n"));
   app.get("/metrics", metricsRoute(options));
   app.get("/readyz", async (_request, response) => {
     if (options.drain.isStopping)
       return void response.status(503).type("text/plain").send("The service is stopping.\n");
     try {
-      await sql`select 1`.execute(database);
+      await pingDatabase(database);
       response.type("text/plain").send("ready\n");
     } catch (error) {
       log.error({ err: error }, "the database does not answer");
@@ -27,7 +29,7 @@ export function createApp(options: HookRouteOptions & MetricsOptions & { githubW
     }
   });
   app.use(limitReaders(options.limit, options.secret));
-  app.use(apiRouter(options.gate, options.secret));
+  app.use(apiRouter(options));
   app.use(webRoutes(options));
   app.use((_request, response) => void response.status(404).type("text/plain").send("No such route.\n"));
   const failed: ErrorRequestHandler = (error, _request, response, _next) => {

@@ -2,17 +2,25 @@ import { accessSync, constants, mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import type { Logger } from "pino";
-import { type NotifyOptions, startNotifying } from "../app/alerts/notify.ts";
-import { startWatching, type WatchOptions } from "../app/alerts/watcher.ts";
-import { defineLandingJob } from "../app/autocommit/job.ts";
-import { Gate, type GateOptions } from "../app/gate/gate.ts";
+import { type NotifyOptions, notifyJob } from "../app/alerts/notify.ts";
+import { Watcher, type WatchOptions } from "../app/alerts/watcher.ts";
+import { HookQueue } from "../app/autocommit/from-hook.ts";
+import { autoCommitJob } from "../app/autocommit/job.ts";
+import { DecisionLog, type LinkTo } from "../app/gate/decision-log.ts";
+import { Gate } from "../app/gate/gate.ts";
 import { Pruner } from "../app/history/prune.ts";
+import { Repositories } from "../app/history/repositories.ts";
+import { Rereader } from "../app/history/rereader.ts";
+import { StepReader } from "../app/history/step-reader.ts";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { DEFAULT_REQUESTS_PER_MINUTE } from "../core/limits.ts";
-import { startGitHubJobs } from "../forge/jobs.ts";
+import { type GitHubOptions, gitHubConnector } from "../forge/github/connector.ts";
+import { ForgeJobs } from "../forge/jobs.ts";
 import { readOrMakeSecret } from "../infra/auth/secret.ts";
-import { git } from "../infra/git/run.ts";
-import { GitHubApp, type GitHubAppOptions } from "../infra/github/app.ts";
+import { requireGit } from "../infra/git/run.ts";
+import { Jobs } from "../infra/jobs/jobs.ts";
+import { Metrics } from "../infra/metrics/metrics.ts";
+import { AlertStore } from "../infra/store/alert-store.ts";
 import { adoptSecret, requireSharedSecret } from "../infra/store/auth-store.ts";
 import { isPostgres, openDatabase } from "../infra/store/database.ts";
 import { Drain } from "./http/drain.ts";
@@ -21,14 +29,11 @@ import { RateLimit } from "./http/rate-limit.ts";
 import { createApp } from "./routes.ts";
 import type { WebOptions } from "./web/routes.ts";
 
-export interface ServiceOptions
-  extends GitHubAppOptions,
-    GateOptions,
-    WebOptions,
-    Partial<WatchOptions>,
-    Omit<NotifyOptions, "data"> {
+export interface ServiceOptions extends GitHubOptions, WebOptions, Partial<WatchOptions>, Omit<NotifyOptions, "data"> {
+  data: string;
+  /** Where people reach the service's page. */
+  publicUrl?: string;
   privateMetrics?: boolean;
-  githubWebhookSecret?: string;
   githubSweep?: number;
   listen: string;
   database?: string;
@@ -45,6 +50,8 @@ export interface Service {
 }
 
 const DRAIN_MS = 20_000;
+/** Pushes get the processor before the reading of a history does. */
+const HISTORY_NICE = 10;
 
 function prepareDataFolder(data: string): void {
   try {
@@ -56,16 +63,10 @@ function prepareDataFolder(data: string): void {
   }
 }
 
-function githubAppOf(options: ServiceOptions): GitHubApp | undefined {
-  if (!options.githubAppId && !options.githubPrivateKeyFile && !options.githubWebhookSecret) return undefined;
-  if (!options.githubWebhookSecret) throw new UserError("A GitHub App needs HIGHWATER_GITHUB_WEBHOOK_SECRET.");
-  return new GitHubApp(options);
-}
-
 /** Puts the parts together, and listens. */
 export async function startService(options: ServiceOptions, log: Logger): Promise<Service> {
-  await git(undefined, ["version"]);
-  const github = githubAppOf(options);
+  await requireGit();
+  const github = gitHubConnector(options);
   // Sending a long history has no deadline. Idle connections outlast those of the usual load balancers.
   const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 });
   // The port comes first, so that a second service by mistake touches none of the first one's data.
@@ -80,27 +81,56 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
       await database.destroy();
       throw error;
     });
-    const gate = new Gate(database, { ...options, data }, log);
-    await startWatching(gate, options);
-    startNotifying(gate, { ...options, data });
-    if (github) await startGitHubJobs(gate, github, options.githubSweep);
-    defineLandingJob(gate);
-    gate.jobs.start();
-    const pruner = new Pruner(gate, join(data, "mirrors"));
+    const mirrors = join(data, "mirrors");
+    const metrics = new Metrics();
+    const jobs = new Jobs(database, log);
+    const reader = new StepReader(HISTORY_NICE);
+    const repositories = new Repositories(database, mirrors);
+    const linkTo: LinkTo = (path) => options.publicUrl && `${options.publicUrl.replace(/\/+$/, "")}${path}`;
+    const alertsOf = (name: string): AlertStore => new AlertStore(database, name, options.notifyUrl !== undefined);
+
+    const decisionLog = new DecisionLog(database, metrics, log);
+    const gate = new Gate(decisionLog, metrics);
+    const watcher = new Watcher({ database, jobs, repositories, metrics, alertsOf }, options);
+    const hookQueue = new HookQueue(database, jobs);
+    gate.subscribe(watcher);
+    gate.subscribe(hookQueue);
+    const rereader = new Rereader(repositories, reader, log, (name) => watcher.schedule(name));
+    // Each part's type names the few of these that it takes.
+    const parts = { database, jobs, repositories, reader, rereader, gate, decisionLog, alertsOf, linkTo, metrics, log };
+    const forges = github ? [new ForgeJobs(github, parts)] : [];
+
+    await watcher.start();
+    jobs.define(notifyJob(parts, { ...options, data }));
+    jobs.define(autoCommitJob(parts));
+    for (const forge of forges) await forge.start(options.githubSweep);
+    jobs.start();
+    const pruner = new Pruner(database, repositories, log, mirrors);
     void pruner.run(options.pruneEvery);
     const drain = new Drain();
     const limit = new RateLimit(options.rateLimit ?? DEFAULT_REQUESTS_PER_MINUTE);
-    const app = createApp({ ...options, gate, secret, drain, limit, maxRequestBytes: options.maxRequestSize });
+    const app = createApp({
+      ...options,
+      ...parts,
+      hookQueue,
+      webhooks: forges,
+      secret,
+      drain,
+      limit,
+      maxRequestBytes: options.maxRequestSize,
+    });
     server.removeAllListeners("request").on("request", app);
     const stop = async (): Promise<void> => {
       pruner.stop();
+      rereader.stop();
       const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
       const closeIdle = setInterval(() => server.listening || server.closeIdleConnections(), 50);
       const closed = drain.stop(DRAIN_MS / 2).then(() => new Promise((done) => server.close(done)));
-      await Promise.all([closed, gate.jobs.stop(DRAIN_MS)]);
+      await Promise.all([closed, jobs.stop(DRAIN_MS)]);
       clearTimeout(cutOff);
       clearInterval(closeIdle);
-      await gate.close();
+      repositories.close();
+      await reader.close();
       await database.destroy();
     };
     return { url, stop };

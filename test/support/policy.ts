@@ -1,4 +1,5 @@
-import { describeProblems, parsePolicy } from "../../service/core/policy-file/parse.ts";
+import { describeProblems } from "../../service/core/policy/types.ts";
+import { parsePolicy } from "../../service/core/policy-file/parse.ts";
 
 export function policyOf(text: string) {
   const result = parsePolicy(text);

@@ -30,6 +30,9 @@ export function scratch(prefix = "test") {
   return path;
 }
 
+/** The URL of a new SQLite database. */
+export const sqliteUrl = () => `sqlite:${join(scratch("store"), "highwater.db")}`;
+
 /** Never rejects. Gives `{status, stdout, stderr, text}`. */
 export function run(command, args, { cwd, env, input = "", bareEnv = false } = {}) {
   return new Promise((done) => {

@@ -1,4 +1,4 @@
-import { judgePush } from "../../service/core/judge/judge.ts";
+import { Judge } from "../../service/core/judge/judge.ts";
 import { imagePolicyEdits } from "../../service/core/ledger/image-policies.ts";
 import { Ledger } from "../../service/core/ledger/ledger.ts";
 import { pinChanges } from "../../service/core/pins/changes.ts";
@@ -40,6 +40,12 @@ export class Story {
     return { commit, writer, time: this.now, seen: true, declared, changes: pinChanges(changed), imagePolicies };
   }
 
+  /** Set `rules` to try other rules than the real ones. */
+  judge() {
+    const facts = { refusedSince: { known: true, value: this.refusedSince }, policyCopies: { known: false } };
+    return new Judge(this.ledger, this.policy, facts, this.rules);
+  }
+
   /** Lands without being judged. */
   lands(writer, files, declared) {
     this.ledger.append(this.step(writer, files, declared));
@@ -49,11 +55,8 @@ export class Story {
 
   /** Lands unless refused. Gives each finding as "rule level", and keeps them whole in `findings`. */
   push(writer, files, declared) {
-    const { policy, refusedSince } = this;
-    const { findings, steps, waitKeys } = judgePush(this.ledger, [this.step(writer, files, declared)], {
-      policy,
-      refusedSince,
-    });
+    const { refusedSince } = this;
+    const { findings, steps, waitKeys } = this.judge().judgePush([this.step(writer, files, declared)]);
     this.findings = findings;
     for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, this.now);
     if (findings.every(({ level }) => level !== "refuse")) {

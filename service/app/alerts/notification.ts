@@ -1,6 +1,8 @@
 import { printable } from "../../core/format/text.ts";
 import type { Alert } from "../../infra/store/alert-store.ts";
-import { type AlertView, alertView } from "../queries/alerts.ts";
+import type { LinkTo } from "../gate/decision-log.ts";
+import { alertView } from "../queries/alerts.ts";
+import type { AlertView } from "../queries/schemas.ts";
 
 /** The JSON form is public: add fields, but change none. */
 export interface Notification extends Omit<AlertView, "event"> {
@@ -32,11 +34,7 @@ export function chatText(text: string): string {
   return `\`\`\`\n${shown}\n\`\`\``;
 }
 
-export function notificationOf(
-  alert: Alert,
-  isClear: boolean,
-  linkTo: (path: string) => string | undefined,
-): Notification {
+export function notificationOf(alert: Alert, isClear: boolean, linkTo: LinkTo): Notification {
   const view = alertView(isClear ? alert : { ...alert, cleared: undefined });
   const event = isClear ? (`${alert.event}-cleared` as const) : alert.event;
   const message = (isClear && alert.clearedText) || alert.text;

@@ -1,10 +1,14 @@
 import { unescape as percentDecoded } from "node:querystring";
+import type { Logger } from "pino";
 import { codeOf } from "../../core/errors.ts";
 import { type KeyOptions, notifyKey, signature } from "../../infra/auth/notify-key.ts";
-import { RetryAt } from "../../infra/jobs/jobs.ts";
+import { type JobKind, type Lease, RetryAt } from "../../infra/jobs/jobs.ts";
+import type { Metrics } from "../../infra/metrics/metrics.ts";
 import { VERSION } from "../../infra/process.ts";
-import { alertOf, NOTIFY_JOB } from "../../infra/store/alert-store.ts";
-import type { Gate } from "../gate/gate.ts";
+import { findAlert, markAlertSent } from "../../infra/store/alert-store.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { NOTIFY_JOB } from "../../infra/store/job-store.ts";
+import type { LinkTo } from "../gate/decision-log.ts";
 import { notificationOf } from "./notification.ts";
 
 export interface NotifyOptions extends KeyOptions {
@@ -18,33 +22,45 @@ const MAX_FAILURES = 900;
 const RAISED = 1;
 const CLEARED = 2;
 
-export function startNotifying(gate: Gate, options: NotifyOptions): void {
+interface NotifyDeps {
+  database: Database;
+  metrics: Metrics;
+  linkTo: LinkTo;
+  log: Logger;
+}
+
+export function notifyJob(deps: NotifyDeps, options: NotifyOptions): JobKind<unknown> {
   const { notifyUrl: url, notifyTimeout: timeout = TIMEOUT_MS } = options;
   const target = url === undefined ? undefined : { url, timeout, key: notifyKey(options) };
-  gate.jobs.define({
+  return {
     name: NOTIFY_JOB,
     concurrency: 2,
     maxFailures: MAX_FAILURES,
-    async run({ key }): Promise<undefined> {
-      if (target) await deliver(gate, target, key);
-      else gate.log.warn({ alert: key }, "dropped a pending notification, since --notify-url is no longer set");
+    async run({ key }, lease): Promise<undefined> {
+      if (target) await deliver(deps, target, key, lease);
+      else deps.log.warn({ alert: key }, "dropped a pending notification, since --notify-url is no longer set");
     },
-  });
+  };
 }
 
 /** Sends what is still owed of one alert: its raise, then its clear. */
-async function deliver(gate: Gate, target: NotifyTarget, id: string): Promise<void> {
-  const { database, metrics } = gate;
-  const row = await database.selectFrom("alerts").selectAll().where("id", "=", id).executeTakeFirst();
-  if (!row) return;
-  const owed = row.cleared === null ? RAISED : CLEARED;
-  for (let sent = row.sent + 1; sent <= owed; sent++) {
-    const notification = notificationOf(alertOf(row), sent === CLEARED, (path) => gate.link(path));
+async function deliver(
+  { database, metrics, linkTo }: NotifyDeps,
+  target: NotifyTarget,
+  id: string,
+  lease: Lease,
+): Promise<void> {
+  const alert = await findAlert(database, id);
+  if (!alert) return;
+  const owed = alert.cleared === undefined ? RAISED : CLEARED;
+  for (let sent = alert.sent + 1; sent <= owed; sent++) {
+    await lease.confirm();
+    const notification = notificationOf(alert, sent === CLEARED, linkTo);
     await post(target, JSON.stringify(notification)).catch((error) => {
       metrics.notifications.inc({ outcome: "failed" });
       throw error;
     });
-    await database.updateTable("alerts").set({ sent }).where("id", "=", id).execute();
+    await markAlertSent(database, id, sent);
     metrics.notifications.inc({ outcome: "delivered" });
   }
 }

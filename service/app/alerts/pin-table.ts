@@ -4,22 +4,12 @@ import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
+import type { Lease } from "../../infra/jobs/jobs.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { pinId } from "../../infra/store/ids.ts";
-import type { Tables } from "../../infra/store/schema.ts";
+import { type HoldRow, heldPins, NO_END, type PinRow, pinAddresses, replacePins } from "../../infra/store/pin-store.ts";
 
-/** Stands for "no clock ends it", which a database's integers cannot say. */
-export const NO_END = Number.MAX_SAFE_INTEGER;
 const ROWS_AT_ONCE = 50;
-
-export interface HoldRow {
-  value: string;
-  since: number;
-  until: number;
-  commit: string;
-  by: string;
-  reason?: string;
-}
 
 export interface WatchedBranch {
   database: Database;
@@ -27,6 +17,7 @@ export interface WatchedBranch {
   branch: string;
   ledger: Ledger;
   policy: Policy;
+  lease: Lease;
 }
 
 /** The holds that can still refuse something. One below a newer floor, or on the current value, cannot. */
@@ -43,10 +34,10 @@ export function activeHolds({ holds, order, event: { pin } }: PinStatus): HoldRo
     }));
 }
 
-function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: PinEvent): Tables["pins"] {
-  const standing = pinStatusOf(ledger, policy, event, Date.now());
+function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: PinEvent): PinRow {
+  const status = pinStatusOf(ledger, policy, event, Date.now());
   const { file, key, line, image, tag, digest } = event.pin;
-  const holds = activeHolds(standing);
+  const holds = activeHolds(status);
   return {
     id: pinId(repository, branch, file, key),
     repository,
@@ -57,8 +48,8 @@ function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: Pin
     image,
     tag,
     digest,
-    floor: standing.floor?.pin.tag ?? null,
-    below_floor: Number(standing.isBelowFloor),
+    floor: status.floor?.pin.tag ?? null,
+    below_floor: Number(status.isBelowFloor),
     held_until: holds.length > 0 ? holds.reduce((latest, { until }) => Math.max(latest, until), 0) : null,
     holds: JSON.stringify(holds),
     changed: event.step.time,
@@ -67,18 +58,14 @@ function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: Pin
 }
 
 /** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, every row is made again. */
-export async function updatePinTable(at: WatchedBranch, entries: LedgerEntry[] | undefined): Promise<void> {
-  const { database, repository, branch, ledger, policy } = at;
-  const rows = database
-    .selectFrom("pins")
-    .select(["file", "key"])
-    .where((where) => where.and({ repository, branch }));
+export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntry[] | undefined): Promise<void> {
+  const { database, repository, branch, ledger, policy } = watched;
+
   const places = entries
     ? entries.flatMap(({ step }) => step.changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()))
-    : [...(await rows.execute()), ...ledger.latestEvents().map(({ pin }) => pin)];
+    : [...(await pinAddresses(database, watched)), ...ledger.latestEvents().map(({ pin }) => pin)];
   // An ImagePolicy can end a hold on a pin that did not change.
-  if (entries?.some(({ step }) => step.imagePolicies))
-    places.push(...(await rows.where("held_until", "is not", null).execute()));
+  if (entries?.some(({ step }) => step.imagePolicies)) places.push(...(await heldPins(database, watched, 0)));
   const byId = [...new Map(places.map((place) => [pinId(repository, branch, place.file, place.key), place]))];
 
   for (let start = 0; start < byId.length; start += ROWS_AT_ONCE) {
@@ -86,19 +73,14 @@ export async function updatePinTable(at: WatchedBranch, entries: LedgerEntry[] |
     const fresh = part.flatMap(([, place]) => {
       const event = ledger.latest(place);
       const isShown = event && !event.deleted && (event.pin.tag || event.pin.digest) && !isIgnored(policy, place.file);
-      return isShown ? [rowOf(at, event)] : [];
+      return isShown ? [rowOf(watched, event)] : [];
     });
-    await database.transaction().execute(async (transaction) => {
-      await transaction
-        .deleteFrom("pins")
-        .where(
-          "id",
-          "in",
-          part.map(([id]) => id),
-        )
-        .execute();
-      if (fresh.length > 0) await transaction.insertInto("pins").values(fresh).execute();
-    });
+    await watched.lease.confirm();
+    await replacePins(
+      database,
+      part.map(([id]) => id),
+      fresh,
+    );
     await nextTurn();
   }
 }

@@ -8,12 +8,12 @@ export interface PushPattern {
   /** When its last change landed. */
   last: number;
   /** The median time between its changes, and the silence that is much longer than any. Absent if it is not regular. */
-  rhythm?: { usualGap: number; silence: number };
+  regularity?: { usualGap: number; silence: number };
 }
 
 const DAY_MS = 24 * 60 * 60_000;
 /** Four weeks hold the weekends and most holidays of a writer that works office hours. */
-const HABIT_SPAN_MS = 28 * DAY_MS;
+const PATTERN_SPAN_MS = 28 * DAY_MS;
 const LOOK_BACK_MS = 90 * DAY_MS;
 const MAX_STEPS = 20_000;
 /** A regular writer was at work in this many hours, or sixths of `quietAfter`. */
@@ -21,7 +21,7 @@ const REGULAR_SLOTS = 8;
 const NIGHT_MS = DAY_MS / 3;
 const LONG_WEEKEND_MS = 3 * DAY_MS;
 
-/** How often each automation writer has lately changed pins. A few bursts, or one working day, are no habit. */
+/** How often each automation writer has lately changed pins. A few bursts, or one working day, are no pattern. */
 export function pushPatternsIn(ledger: Ledger, policy: Policy, quietAfter: number, now: number): PushPattern[] {
   const byWriter = new Map<string, { writer: Writer; times: number[] }>();
   const byAuthor = new Map<string, { times: number[] }[]>();
@@ -31,10 +31,10 @@ export function pushPatternsIn(ledger: Ledger, policy: Policy, quietAfter: numbe
     if (!entry.events.some(changesValue)) continue;
     const author = `${writer.name}\0${writer.email}`;
     const key = `${author}\0${writer.pusher ?? ""}\0${writer.key ?? ""}`;
-    // History from before the gate has no pusher. It is the habit of the one pusher that the author turned out to have.
-    const heirs = writer.pusher === undefined && !byWriter.has(key) ? (byAuthor.get(author) ?? []) : [];
-    if (heirs.length > 1) continue;
-    let own = heirs[0] ?? byWriter.get(key);
+    // History from before the gate has no pusher. If the author has had one pusher since, it counts as that pusher's.
+    const successors = writer.pusher === undefined && !byWriter.has(key) ? (byAuthor.get(author) ?? []) : [];
+    if (successors.length > 1) continue;
+    let own = successors[0] ?? byWriter.get(key);
     if (!own) {
       const added = { writer, times: [] };
       byWriter.set(key, added);
@@ -45,13 +45,13 @@ export function pushPatternsIn(ledger: Ledger, policy: Policy, quietAfter: numbe
   }
   return [...byWriter.values()]
     .filter(({ writer }) => isAutomation(policy, writer))
-    .map(({ writer, times }) => habitOf(writer, times, quietAfter));
+    .map(({ writer, times }) => patternOf(writer, times, quietAfter));
 }
 
-function habitOf(writer: Writer, allTimes: number[], quietAfter: number): PushPattern {
+function patternOf(writer: Writer, allTimes: number[], quietAfter: number): PushPattern {
   const sorted = [...new Set(allTimes)].sort((a, b) => a - b);
   const last = sorted.at(-1) ?? 0;
-  const times = sorted.filter((time) => time >= last - HABIT_SPAN_MS);
+  const times = sorted.filter((time) => time >= last - PATTERN_SPAN_MS);
   const gaps = times
     .slice(1)
     .map((time, index) => time - (times[index] ?? time))
@@ -64,5 +64,5 @@ function habitOf(writer: Writer, allTimes: number[], quietAfter: number): PushPa
   // One that rests at night may rest at the weekend too, and its first week cannot show that.
   const mayRest = span < 7 * DAY_MS && longest >= Math.max(NIGHT_MS, 3 * usualGap);
   const silence = Math.max(2 * longest, 4 * usualGap, quietAfter, mayRest ? longest + LONG_WEEKEND_MS : 0);
-  return { writer, last, rhythm: { usualGap, silence } };
+  return { writer, last, regularity: { usualGap, silence } };
 }

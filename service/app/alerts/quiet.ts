@@ -1,49 +1,45 @@
+import { utcText } from "../../core/format/values.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
-import { saveWriter } from "../../infra/store/decision-store.ts";
 import { writerId } from "../../infra/store/ids.ts";
+import { saveWriter, writersOf } from "../../infra/store/writer-store.ts";
 import type { WatchedBranch } from "./pin-table.ts";
 import { pushPatternsIn } from "./push-patterns.ts";
 import type { ExpiringAlert } from "./stuck.ts";
-import { moment } from "./wording.ts";
 
-/** A writer that has been silent this long past its habit was most likely retired. */
+/** A writer that has been silent this long past its usual pause was most likely retired. */
 const RETIRED_AFTER_MS = 30 * 24 * 60 * 60_000;
 
 /** The writers that have gone quiet on a branch, and the times at which the others would. */
 export async function quietWriters(
-  at: WatchedBranch,
+  watched: WatchedBranch,
   quietAfter: number,
   now: number,
 ): Promise<{ quiet: ExpiringAlert[]; due: number[] }> {
-  const { database, repository, branch, ledger, policy } = at;
-  const rows = await database
-    .selectFrom("writers")
-    .select(["id", "name", "email", "last_push"])
-    .where("repository", "=", repository)
-    .execute();
+  const { database, repository, branch, ledger, policy } = watched;
+  const rows = await writersOf(database, repository);
   const quiet: ExpiringAlert[] = [];
   const due: number[] = [];
-  for (const { writer, last, rhythm } of pushPatternsIn(ledger, policy, quietAfter, now)) {
+  for (const { writer, last, regularity } of pushPatternsIn(ledger, policy, quietAfter, now)) {
     const id = writerId(repository, writer);
     // A writer that is being refused is stuck, not quiet. History's writers have no pusher to tell them apart by.
     const own = rows.filter(
       (row) => row.id === id || (!writer.pusher && row.name === writer.name && row.email === writer.email),
     );
-    const heard = own.reduce((latest, row) => Math.max(latest, row.last_push), 0);
-    if (heard < last) await saveWriter(database, repository, writer, { automation: true, lastPush: last });
-    if (!rhythm) continue;
-    const since = Math.max(last, heard);
-    const lapses = since + rhythm.silence + RETIRED_AFTER_MS;
-    if (now < since + rhythm.silence) due.push(since + rhythm.silence);
-    else if (now < lapses) {
+    const lastPush = own.reduce((latest, row) => Math.max(latest, row.last_push), 0);
+    if (lastPush < last) await saveWriter(database, repository, writer, { automation: true, lastPush: last });
+    if (!regularity) continue;
+    const since = Math.max(last, lastPush);
+    const expires = since + regularity.silence + RETIRED_AFTER_MS;
+    if (now < since + regularity.silence) due.push(since + regularity.silence);
+    else if (now < expires) {
       const label = writerLabel(writer);
-      const text = `${label} is quiet: no push to ${branch} since ${moment(since)}, though it usually pushes every ${formatDuration(rhythm.usualGap)}.`;
+      const text = `${label} is quiet: no push to ${branch} since ${utcText(since)}, though it usually pushes every ${formatDuration(regularity.usualGap)}.`;
       quiet.push({
         key: `quiet ${id} ${branch}`,
         event: "quiet",
         since,
-        lapses,
+        expires,
         text,
         details: { branch, writer: label, writerId: id },
       });

@@ -1,35 +1,23 @@
-import { isDeclared } from "../../core/judge/apply-rules.ts";
-import type { PassingChange } from "../../core/judge/finding.ts";
-import { judgeEntry } from "../../core/judge/judge.ts";
+import { shortId, utcText } from "../../core/format/values.ts";
+import { distinctChanges, type PassingChange } from "../../core/judge/finding.ts";
+import type { Judge } from "../../core/judge/judge.ts";
+import { listOfChanges } from "../../core/judge/text.ts";
 import type { LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
+import { isDeclared } from "../../core/pin-state/rollback.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
-import { shortId } from "../../core/rules/rule.ts";
 import type { Alert, NewAlert } from "../../infra/store/alert-store.ts";
-import { activeHolds, type HoldRow, NO_END, type WatchedBranch } from "./pin-table.ts";
+import { type HoldRow, heldPins, NO_END } from "../../infra/store/pin-store.ts";
+import { activeHolds, type WatchedBranch } from "./pin-table.ts";
 import type { ExpiringAlert } from "./stuck.ts";
-import { distinctChanges, listOfChanges, moment } from "./wording.ts";
 
 const HOLD_NOTICE_MS = 60 * 60_000;
 /** A person's downgrade lowers the floor, so nothing but a newer tag or time would end its alert. */
 const UNJUDGED_SHOWN_MS = 7 * 24 * 60 * 60_000;
-
-const enforcingPolicies = new WeakMap<Policy, Policy>();
-
-/** With warn mode taken out, a warning means a deliberate rollback or a doubt, and a refusal means a slip. */
-function enforcing(policy: Policy): Policy {
-  const strict: Policy = enforcingPolicies.get(policy) ?? {
-    ...policy,
-    mode: "enforce",
-    overrides: policy.overrides.map(({ mode: _, ...override }) => override),
-  };
-  enforcingPolicies.set(policy, strict);
-  return strict;
-}
 
 /** A declared change is a rollback unless it is an upgrade: hashes have no order to tell by. */
 function isRollback(policy: Policy, event: PinEvent): boolean {
@@ -43,8 +31,13 @@ function changeOf({ pin: { file, line, key, image, tag }, previous }: PinEvent):
   return { file, line, pin: key, image, from: previous?.pin.tag ?? "", to: tag };
 }
 
-/** What one step that has just landed gives cause for. */
-export function landedAlerts({ branch, policy }: WatchedBranch, entry: LedgerEntry, now: number): NewAlert[] {
+/** The alerts for one step that has just landed. */
+export function landedAlerts(
+  { branch, policy }: Pick<WatchedBranch, "branch" | "policy">,
+  judge: Judge,
+  entry: LedgerEntry,
+  now: number,
+): NewAlert[] {
   const { step, events, position } = entry;
   const writer = writerLabel(step.writer);
   // A commit that the gate did not see land may bear any date.
@@ -58,7 +51,8 @@ export function landedAlerts({ branch, policy }: WatchedBranch, entry: LedgerEnt
   const declared = events.filter((event) => isRollback(policy, event));
   const reason = declared[0]?.declared;
   const isJudged = step.seen && !step.unjudged;
-  const findings = isJudged ? [] : judgeEntry(entry, { policy: enforcing(policy), landed: entry.previous });
+  // Without warn mode, a warning means a deliberate rollback or a doubt, and only a refusal means an accident.
+  const findings = isJudged ? [] : judge.enforcing().judgeEntry(entry);
   return [
     ...alert("rollback", declared.map(changeOf), (list) => `${writer} rolled back ${list} ${where}: ${reason}`),
     ...alert(
@@ -69,7 +63,7 @@ export function landedAlerts({ branch, policy }: WatchedBranch, entry: LedgerEnt
   ];
 }
 
-function standingFor(
+function statusFor(
   { ledger, policy }: WatchedBranch,
   { file, pin }: PassingChange,
   now: number,
@@ -78,18 +72,18 @@ function standingFor(
   return event && !event.deleted ? pinStatusOf(ledger, policy, event, now) : undefined;
 }
 
-/** Until when a rollback or an unjudged downgrade still stands. At or before `now`, it is over. */
+/** When the alert for a rollback or an unjudged downgrade clears by itself. At or before `now`, it is over. */
 export function alertExpiry(
-  at: WatchedBranch,
+  watched: WatchedBranch,
   { event, since, details }: Pick<Alert, "event" | "since" | "details">,
   now: number,
 ): number {
   const ends = (details.changes ?? []).map((change) => {
-    const standing = standingFor(at, change, now);
-    if (!standing) return 0;
-    const { order, isBelowFloor, event: latest } = standing;
+    const status = statusFor(watched, change, now);
+    if (!status) return 0;
+    const { order, isBelowFloor, event: latest } = status;
     if (event === "rollback") {
-      const own = activeHolds(standing).filter(({ commit }) => commit === details.commit);
+      const own = activeHolds(status).filter(({ commit }) => commit === details.commit);
       return own.reduce((end, { until }) => Math.max(end, until), 0);
     }
     if (isBelowFloor) return NO_END;
@@ -101,20 +95,15 @@ export function alertExpiry(
 
 /**
  * Holds in their last hour (or last quarter, if short), one alert a rollback; and when the others get there.
- * One that was that far gone when the watch `began` is history.
+ * One that was already there when the watch `began` raises none.
  */
 export async function endingHolds(
-  at: WatchedBranch,
+  watched: WatchedBranch,
   began: number,
   now: number,
 ): Promise<{ ending: ExpiringAlert[]; due: number[] }> {
-  const { database, repository, branch } = at;
-  const pins = await database
-    .selectFrom("pins")
-    .selectAll()
-    .where("held_until", ">", now)
-    .where((where) => where.and({ repository, branch }))
-    .execute();
+  const { database, branch } = watched;
+  const pins = await heldPins(database, watched, now);
   const byRollback = new Map<string, { hold: HoldRow; changes: PassingChange[] }>();
   const due: number[] = [];
   for (const { file, line, key, image, tag, holds } of pins) {
@@ -134,13 +123,13 @@ export async function endingHolds(
   }
   const ending = [...byRollback].map(([key, { hold, changes }]): ExpiringAlert => {
     const { commit, until, by, since } = hold;
-    const end = moment(until);
+    const end = utcText(until);
     const text = `The hold that ${by} set on ${branch} in ${shortId(commit)} ends at ${end}, after ${formatDuration(until - since)}. Automation may then put back ${listOfChanges(changes)}.`;
     return {
       key,
       event: "hold-ending",
       since: now,
-      lapses: until,
+      expires: until,
       text,
       details: { branch, writer: by, commit, changes, until },
     };

@@ -1,14 +1,13 @@
-import { partSalvaged } from "../../cli/reports/salvaged.ts";
+import { distinctChanges, splitSalvaged } from "../../core/judge/finding.ts";
+import { listOfChanges } from "../../core/judge/text.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
 import type { NewAlert } from "../../infra/store/alert-store.ts";
-import type { DecisionDetails } from "../../infra/store/decision-store.ts";
-import type { Tables } from "../../infra/store/schema.ts";
-import { distinctChanges, listOfChanges } from "./wording.ts";
+import type { DecisionDetails, DecisionRow } from "../../infra/store/decision-store.ts";
 
-type Refusal = Tables["decisions"] & { causes: string[] };
+type Refusal = DecisionRow & { causes: string[] };
 
-/** A condition that ends by itself at `lapses`, unless something renews it. */
-export type ExpiringAlert = NewAlert & { lapses: number };
+/** An alert that clears by itself at `expires`, unless something renews it. */
+export type ExpiringAlert = NewAlert & { expires: number };
 
 /** Flux waits at most 15 minutes between tries. */
 const TWO_RETRIES_MS = 35 * 60_000;
@@ -26,7 +25,7 @@ function causesOf({ findings, message }: DecisionDetails): string[] {
  * The loser of a healthy race is refused, catches up and stops asking. A writer is stuck only when it has kept asking
  * for the same thing for `stuckAfter`. `refusals` are the open ones, the latest first.
  */
-export function stuckWriters(refusals: Tables["decisions"][], stuckAfter: number, now: number): ExpiringAlert[] {
+export function stuckWriters(refusals: DecisionRow[], stuckAfter: number, now: number): ExpiringAlert[] {
   const byWriter = new Map<string, Refusal[]>();
   for (const row of refusals) {
     const key = `stuck ${row.writer_id} ${row.branch}`;
@@ -52,16 +51,16 @@ function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: numb
   const span = latest.last_time - since;
   if (run.length === 0 || span < stuckAfter || (!latest.automation && tries < TRIES_OF_A_PERSON)) return undefined;
   // A writer that backs off waits at most about as long again as it has been trying.
-  const patience = Math.min(2 * span, Math.max(TWO_RETRIES_MS, (3 * span) / Math.max(1, tries - 1)));
-  const lapses = Math.ceil(latest.last_time + patience);
-  if (lapses <= now) return undefined;
+  const longestPause = Math.min(2 * span, Math.max(TWO_RETRIES_MS, (3 * span) / Math.max(1, tries - 1)));
+  const expires = Math.ceil(latest.last_time + longestPause);
+  if (expires <= now) return undefined;
 
   const details: DecisionDetails = JSON.parse(latest.details);
   const refused = details.findings.filter(({ level }) => level === "refuse");
   const changes = distinctChanges(refused);
   const rules = [...new Set(refused.map(({ rule }) => rule))].join(", ");
   const cause = details.message ?? `[${rules}] ${listOfChanges(changes)}.`;
-  const { salvaged, heldUp } = partSalvaged(details.changes);
+  const { salvaged, heldUp } = splitSalvaged(details.changes);
   const others = Object.entries({ "Held up with it": heldUp, Salvaged: salvaged })
     .map(([label, list]) => (list.length > 0 ? ` ${label}: ${listOfChanges(list)}.` : ""))
     .join("");
@@ -70,7 +69,7 @@ function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: numb
     key,
     event: "stuck",
     since,
-    lapses,
+    expires,
     text: `${writer} is stuck: refused ${tries} times in ${formatDuration(span)} on ${branch}. ${cause}${others}`,
     details: { branch, writer, writerId, decision, changes, heldUp },
   };

@@ -1,161 +1,217 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { shortId } from "../../core/format/values.ts";
+import type { Verdict } from "../../core/judge/finding.ts";
+import { listOfChanges } from "../../core/judge/text.ts";
 import { changesValue } from "../../core/pin-state/value-change.ts";
-import { shortId } from "../../core/rules/rule.ts";
-import { lull } from "../../infra/process.ts";
+import { usesAutoCommit } from "../../core/policy/settings.ts";
+import type { Jobs, Lease } from "../../infra/jobs/jobs.ts";
+import type { Metrics } from "../../infra/metrics/metrics.ts";
+import { untilIdle } from "../../infra/process.ts";
 import type { Alert, AlertStore, NewAlert } from "../../infra/store/alert-store.ts";
+import type { Database } from "../../infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../../infra/store/decision-store.ts";
-import type { Job } from "../../infra/store/job-store.ts";
+import { WATCH_JOB } from "../../infra/store/job-store.ts";
+import { deletePins, NO_END } from "../../infra/store/pin-store.ts";
 import { deleteOlderThan } from "../../infra/store/retention.ts";
-import { progressNotes, WATCH_JOB, type WatchProgress } from "../../infra/store/watch-store.ts";
-import { canPush, usesAutoCommit } from "../autocommit/push-url.ts";
-import type { Gate } from "../gate/gate.ts";
-import { storedState } from "../gate/repo-state.ts";
-import type { RepoHandle } from "../history/repositories.ts";
-import { NO_END, updatePinTable, type WatchedBranch } from "./pin-table.ts";
+import { saveWatchProgress, startWatchAt, type WatchProgress, watchProgress } from "../../infra/store/watch-store.ts";
+import { canPush } from "../autocommit/push-url.ts";
+import type { GateListener } from "../gate/gate.ts";
+import { prepareJudge } from "../gate/prepare-judge.ts";
+import { type RepoState, storedState } from "../gate/repo-state.ts";
+import type { RepoHandle, Repositories } from "../history/repositories.ts";
+import { updatePinTable, type WatchedBranch } from "./pin-table.ts";
 import { quietWriters } from "./quiet.ts";
 import { alertExpiry, endingHolds, landedAlerts } from "./rollbacks.ts";
 import { type ExpiringAlert, stuckWriters } from "./stuck.ts";
-import { listOfChanges } from "./wording.ts";
 
 export interface WatchOptions {
   stuckAfter: number;
   quietAfter: number;
   retention: number;
-  notifyUrl?: string;
+}
+
+interface WatcherDeps {
+  database: Database;
+  jobs: Jobs;
+  repositories: Repositories;
+  metrics: Metrics;
+  alertsOf(repository: string): AlertStore;
 }
 
 const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+/** The job then runs once for a burst of pushes, and not while a pusher waits. */
+const DELAY_MS = 300;
 /** Watching costs as much as judging, and can wait for the end of a burst. */
 const PUSHES_FIRST_MS = 500;
 const RETENTION_JOB = "retention";
-const HOUR_MS = 60 * MINUTE_MS;
 const DEFAULTS: WatchOptions = { stuckAfter: 10 * MINUTE_MS, quietAfter: 6 * HOUR_MS, retention: 90 * 24 * HOUR_MS };
+const NO_PUSH_URL = {
+  key: "no-push-url",
+  event: "no-push-url",
+  expires: NO_END,
+  text: 'The policy asks for salvage or intake, but the service has no push URL. Set one with "highwater install --push-url".',
+  details: { branch: "" },
+} as const;
 
-export async function startWatching(gate: Gate, given: Partial<WatchOptions>): Promise<void> {
-  const options = { ...DEFAULTS, ...given };
-  const { jobs, database, repositories } = gate;
-  jobs.define({
-    name: WATCH_JOB,
-    concurrency: 2,
-    async run({ key }: Job): Promise<number | undefined> {
-      await lull(PUSHES_FIRST_MS);
-      return repositories.use(key, (it) => watch(gate, it, options));
-    },
-  });
-  jobs.define({
-    name: RETENTION_JOB,
-    async run(): Promise<number> {
-      await deleteOlderThan(database, Date.now() - options.retention);
-      return Date.now() + Math.min(HOUR_MS, options.retention);
-    },
-  });
-  await jobs.add(RETENTION_JOB, "all");
-}
+/** Raises and clears each repository's alerts, and keeps its table of pins, in a job. */
+export class Watcher implements GateListener {
+  private readonly options: WatchOptions;
+  /** Each ledger's length when a run was last asked for. */
+  private readonly lengths = new WeakMap<RepoHandle, Map<string, number>>();
 
-/** Makes one repository's open alerts those that hold now. Gives the time at which that next changes by itself. */
-async function watch(gate: Gate, guarded: RepoHandle, options: WatchOptions): Promise<number | undefined> {
-  const { database } = gate;
-  const repository = guarded.name;
-  const alerts = gate.alerts(repository);
-  const { policy, blob = "defaults", ledgers } = await storedState(database, guarded);
-  const branches = new Map(
-    [...ledgers].map(([branch, ledger]) => [branch, { database, repository, branch, ledger, policy }]),
-  );
-  const notes = progressNotes(database, repository);
-  const progress = await notes.all();
-  for (const [branch, reached] of progress) {
-    const at = branches.get(branch);
-    const next = at ? await readOn(gate, at, alerts, reached, blob) : await dropPins(gate, repository, branch, reached);
-    if (!next) continue;
-    await notes.set(branch, next);
-    progress.set(branch, next);
+  constructor(
+    private readonly deps: WatcherDeps,
+    options: Partial<WatchOptions>,
+  ) {
+    this.options = { ...DEFAULTS, ...options };
   }
 
-  const now = Date.now();
-  const refusals = await openRefusals(database, repository, now - REPEAT_GAP_MS - 2 * options.stuckAfter);
-  const holding: ExpiringAlert[] = stuckWriters(refusals, options.stuckAfter, now);
-  const due: number[] = [];
-  for (const at of branches.values()) {
-    const reached = progress.get(at.branch);
-    // Half a history would make a busy writer look quiet.
-    if (!reached) continue;
-    const [writers, holds] = [
-      await quietWriters(at, options.quietAfter, now),
-      await endingHolds(at, reached.began ?? 0, now),
-    ];
-    holding.push(...writers.quiet, ...holds.ending);
-    due.push(...writers.due, ...holds.due);
-  }
-  if (usesAutoCommit(policy) && !(await canPush(database, repository))) {
-    const text =
-      'The policy asks for salvage or intake, but the service has no push URL. Set one with "highwater install --push-url".';
-    holding.push({
-      key: "no-push-url",
-      event: "no-push-url",
-      since: now,
-      lapses: NO_END,
-      text,
-      details: { branch: "" },
+  async start(): Promise<void> {
+    const { jobs, database, repositories } = this.deps;
+    const { retention } = this.options;
+    jobs.define({
+      name: WATCH_JOB,
+      concurrency: 2,
+      run: async ({ key }, lease): Promise<number | undefined> => {
+        await untilIdle(PUSHES_FIRST_MS);
+        return repositories.use(key, (handle) => this.watch(handle, lease));
+      },
     });
+    jobs.define({
+      name: RETENTION_JOB,
+      async run(): Promise<number> {
+        await deleteOlderThan(database, Date.now() - retention);
+        return Date.now() + Math.min(HOUR_MS, retention);
+      },
+    });
+    await jobs.add(RETENTION_JOB, "all");
   }
-  const open = await alerts.open();
-  for (const alert of open.filter(({ event }) => event === "rollback" || event === "unjudged")) {
-    const at = branches.get(alert.details.branch);
-    const lapses = at ? alertExpiry(at, alert, now) : 0;
-    if (lapses > now) holding.push({ ...alert, lapses });
-  }
-  await settle(
-    alerts,
-    open.filter(({ event }) => event in CLEARED),
-    holding,
-  );
-  gate.jobs.wake();
-  const next = [...due, ...holding.map(({ lapses }) => lapses)].reduce((a, b) => Math.min(a, b), NO_END);
-  return next < NO_END ? next : undefined;
-}
 
-/** Takes in the steps that have landed since `reached`. */
-async function readOn(
-  gate: Gate,
-  at: WatchedBranch,
-  alerts: AlertStore,
-  reached: WatchProgress,
-  policy: string,
-): Promise<WatchProgress | undefined> {
-  const { ledger } = at;
-  const pins = reached.pins?.policy === policy ? reached.pins : undefined;
-  if (reached.alerted >= ledger.length && pins?.position === ledger.length) return undefined;
-  await updatePinTable(at, pins && ledger.entriesAfter(pins.position));
-  const landed = ledger.entriesAfter(reached.alerted);
-  // A run that was cut off may have raised some already.
-  const raised = new Set((await alerts.open()).map(({ key }) => key));
-  for (const entry of landed) {
-    for (const alert of landedAlerts(at, entry, Date.now())) if (!raised.has(alert.key)) await alerts.raise(alert);
-    gate.metrics.changes.inc({ outcome: "landed" }, entry.events.filter(changesValue).length);
-    if (entry.position % 200 === 0) await nextTurn();
+  schedule(repository: string): Promise<void> {
+    return this.deps.jobs.add(WATCH_JOB, repository, undefined, Date.now() + DELAY_MS);
   }
-  return {
-    alerted: ledger.length,
-    began: reached.began ?? Date.now(),
-    pins: { position: ledger.length, policy },
-    tip: ledger.tip,
-    time: ledger.last?.step.time,
-  };
-}
 
-/** The policy no longer guards this branch. */
-async function dropPins(
-  { database }: Gate,
-  repository: string,
-  branch: string,
-  { pins, alerted }: WatchProgress,
-): Promise<WatchProgress | undefined> {
-  if (!pins) return undefined;
-  await database
-    .deleteFrom("pins")
-    .where((where) => where.and({ repository, branch }))
-    .execute();
-  return { alerted };
+  /** What a branch holds when it is first read is history, and raises no alerts. */
+  async onCaughtUp(handle: RepoHandle, { ledgers }: RepoState): Promise<void> {
+    const lengths = this.lengths.get(handle) ?? new Map<string, number>();
+    this.lengths.set(handle, lengths);
+    const moved = [...ledgers].filter(([branch, { length }]) => lengths.get(branch) !== length);
+    if (moved.length === 0) return;
+    for (const [branch, { length }] of moved) {
+      if (!lengths.has(branch)) await startWatchAt(this.deps.database, handle.name, branch, length);
+    }
+    await this.schedule(handle.name);
+    for (const [branch, { length }] of moved) lengths.set(branch, length);
+  }
+
+  /** An accepted push is watched once it has landed. */
+  async onDecided({ name }: RepoHandle, verdict: Verdict): Promise<void> {
+    if (verdict !== "accept") await this.schedule(name);
+  }
+
+  /** Makes one repository's open alerts those that apply now. Returns the time at which that next changes by itself. */
+  private async watch(handle: RepoHandle, lease: Lease): Promise<number | undefined> {
+    const { database, jobs } = this.deps;
+    const { stuckAfter, quietAfter } = this.options;
+    const repository = handle.name;
+    const alerts = this.deps.alertsOf(repository);
+    const generation = await handle.ledgers.refresh();
+    const { policy, blob = "defaults", ledgers } = await storedState(database, handle);
+    const branches = new Map(
+      [...ledgers].map(([branch, ledger]) => [branch, { database, repository, branch, ledger, policy, lease }]),
+    );
+    const progress = new Map<string, WatchProgress>();
+    for (const stored of await watchProgress(database, [repository])) {
+      const { branch } = stored;
+      const watched = branches.get(branch);
+      const next = watched
+        ? await this.readNewSteps(watched, stored, { policy: blob, generation })
+        : await this.unwatch(repository, branch, stored, lease);
+      if (next) await saveWatchProgress(database, repository, branch, next);
+      progress.set(branch, next ?? stored);
+    }
+
+    const now = Date.now();
+    const refusals = await openRefusals(database, repository, now - REPEAT_GAP_MS - 2 * stuckAfter);
+    const current: ExpiringAlert[] = stuckWriters(refusals, stuckAfter, now);
+    const due: number[] = [];
+    for (const watched of branches.values()) {
+      const reached = progress.get(watched.branch);
+      // Half a history would make a busy writer look quiet.
+      if (!reached) continue;
+      const writers = await quietWriters(watched, quietAfter, now);
+      const holds = await endingHolds(watched, reached.began ?? 0, now);
+      current.push(...writers.quiet, ...holds.ending);
+      due.push(...writers.due, ...holds.due);
+    }
+    if (usesAutoCommit(policy) && !(await canPush(database, repository))) current.push({ ...NO_PUSH_URL, since: now });
+    const open = await alerts.open();
+    for (const alert of open.filter(({ event }) => event === "rollback" || event === "unjudged")) {
+      const watched = branches.get(alert.details.branch);
+      const expires = watched ? alertExpiry(watched, alert, now) : 0;
+      if (expires > now) current.push({ ...alert, expires });
+    }
+    await replaceAlerts(
+      alerts,
+      open.filter(({ event }) => event in CLEARED),
+      current,
+      lease,
+    );
+    jobs.wake();
+    const next = [...due, ...current.map(({ expires }) => expires)].reduce((a, b) => Math.min(a, b), NO_END);
+    return next < NO_END ? next : undefined;
+  }
+
+  /** Handles the steps that have landed since `reached`. A new policy or a reread remakes the whole table of pins. */
+  private async readNewSteps(
+    watched: WatchedBranch,
+    reached: WatchProgress,
+    basis: { policy: string; generation: number },
+  ): Promise<WatchProgress | undefined> {
+    const { repository, ledger, policy, lease } = watched;
+    const alerts = this.deps.alertsOf(repository);
+    const isSameBasis = reached.pins?.policy === basis.policy && reached.pins.generation === basis.generation;
+    const pins = isSameBasis ? reached.pins : undefined;
+    if (reached.alerted >= ledger.length && pins?.position === ledger.length) return undefined;
+    await updatePinTable(watched, pins && ledger.entriesAfter(pins.position));
+    const landed = ledger.entriesAfter(reached.alerted);
+    const judge = await prepareJudge(
+      { ledger, policy, sources: {} },
+      landed.map(({ step }) => step),
+    );
+    // A run that was cut off may have raised some already.
+    const raised = new Set((await alerts.open()).map(({ key }) => key));
+    for (const entry of landed) {
+      for (const alert of landedAlerts(watched, judge, entry, Date.now()).filter(({ key }) => !raised.has(key))) {
+        await lease.confirm();
+        await alerts.raise(alert);
+      }
+      this.deps.metrics.changes.inc({ outcome: "landed" }, entry.events.filter(changesValue).length);
+      if (entry.position % 200 === 0) await nextTurn();
+    }
+    await lease.confirm();
+    return {
+      alerted: ledger.length,
+      began: reached.began ?? Date.now(),
+      pins: { position: ledger.length, ...basis },
+      tip: ledger.tip,
+      time: ledger.last?.step.time,
+    };
+  }
+
+  /** For a branch that the policy no longer guards. */
+  private async unwatch(
+    repository: string,
+    branch: string,
+    { pins, alerted }: WatchProgress,
+    lease: Lease,
+  ): Promise<WatchProgress | undefined> {
+    if (!pins) return undefined;
+    await lease.confirm();
+    await deletePins(this.deps.database, { repository, branch });
+    return { alerted };
+  }
 }
 
 const CLEARED: Partial<Record<NewAlert["event"], (details: Alert["details"]) => string>> = {
@@ -171,15 +227,19 @@ const CLEARED: Partial<Record<NewAlert["event"], (details: Alert["details"]) => 
     `The unjudged downgrade in ${shortId(commit)} is settled: ${listOfChanges(changes)}.`,
 };
 
-async function settle(alerts: AlertStore, open: Alert[], holding: ExpiringAlert[]): Promise<void> {
+async function replaceAlerts(alerts: AlertStore, open: Alert[], current: ExpiringAlert[], lease: Lease): Promise<void> {
   const byKey = new Map(
-    holding.map(({ key, event, since, text, details }) => [key, { key, event, since, text, details }]),
+    current.map(({ key, event, since, text, details }) => [key, { key, event, since, text, details }]),
   );
   for (const alert of open) {
     const condition = byKey.get(alert.key);
     byKey.delete(alert.key);
+    await lease.confirm();
     if (condition) await alerts.update(alert, condition);
     else await alerts.clear(alert, CLEARED[alert.event]?.(alert.details) ?? "");
   }
-  for (const condition of byKey.values()) await alerts.raise(condition);
+  for (const condition of byKey.values()) {
+    await lease.confirm();
+    await alerts.raise(condition);
+  }
 }

@@ -1,32 +1,38 @@
+import type { Logger } from "pino";
 import type { Mirror } from "../../infra/git/mirror.ts";
-import type { Gate } from "../gate/gate.ts";
+import type { Lease } from "../../infra/jobs/jobs.ts";
+import type { Metrics } from "../../infra/metrics/metrics.ts";
+import type { AutoCommitStore, BatchResult } from "../../infra/store/autocommit-store.ts";
 import type { RepoState } from "../gate/repo-state.ts";
 import type { RepoHandle } from "../history/repositories.ts";
-import type { BatchResult } from "./batch.ts";
-import type { LandingNotes } from "./updates.ts";
+import type { StepReader } from "../history/step-reader.ts";
 
+/** A commit that the service has made, and not yet pushed. */
 export interface PreparedCommit {
   branch: string;
   base: string;
   commit: string;
   message: string;
-  /** For a host that merges later, to settle then. */
-  settlement: BatchResult;
+  /** For a forge that merges later, to be recorded then. */
+  result: BatchResult;
 }
 
-/** What landing needs of a host: a fresh clone, ledgers that have caught up with it, and a way to push. */
+/** One run of salvage and intake on one repository, with a fresh clone and ledgers that have caught up with it. */
 export interface AutoCommitContext {
-  gate: Gate;
-  guarded: RepoHandle;
+  handle: RepoHandle;
+  state: RepoState;
+  store: AutoCommitStore;
   clone: Mirror;
   tips: Map<string, string>;
   /** When the fetch began. */
   fetchedAt: number;
-  known: RepoState;
-  notes: LandingNotes;
+  reader: StepReader;
+  lease: Lease;
+  metrics: Metrics;
+  log: Logger;
   /**
-   * Fast-forwards the branch to the commit, or throws. `moved`: the branch is no longer at `base`. `proposed`: the host
-   * will merge it later, so the offers stay until the branch has their values.
+   * Fast-forwards the branch to the commit, or throws. `moved`: the branch is no longer at `base`. `proposed`: the
+   * forge will merge it later, so the updates stay queued until the branch has their values.
    */
-  deliver(delivery: PreparedCommit): Promise<"landed" | "moved" | "proposed">;
+  push(prepared: PreparedCommit): Promise<"landed" | "moved" | "proposed">;
 }

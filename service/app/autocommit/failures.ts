@@ -1,7 +1,8 @@
 import { messageOf } from "../../core/errors.ts";
 import { GitError } from "../../infra/git/run.ts";
 import { RetryAt } from "../../infra/jobs/jobs.ts";
-import type { Gate } from "../gate/gate.ts";
+import type { Metrics } from "../../infra/metrics/metrics.ts";
+import type { AlertStore } from "../../infra/store/alert-store.ts";
 
 /** With the back-off, about a quarter of a minute of tries. */
 const FAILURES_BEFORE_ALERT = 4;
@@ -20,14 +21,13 @@ function causeOf(error: unknown): string {
   return text.replace(/(\/\/)[^/\s]*@/g, "$1").slice(0, 800);
 }
 
-/** Runs a try at landing. One alert is raised when tries keep failing, and cleared by the first that does not. */
+/** Runs one try at salvage and intake. An alert is raised when tries keep failing, and cleared when one succeeds. */
 export async function reportingFailure<T>(
-  gate: Gate,
-  repository: string,
+  alerts: AlertStore,
+  metrics: Metrics,
   failures: number,
   work: () => Promise<T>,
 ): Promise<T> {
-  const alerts = gate.alerts(repository);
   const open = (await alerts.open()).find(({ key }) => key === KEY);
   try {
     const result = await work();
@@ -35,7 +35,7 @@ export async function reportingFailure<T>(
     return result;
   } catch (error) {
     if (error instanceof RetryAt) throw error;
-    gate.metrics.landingFailures.inc();
+    metrics.landingFailures.inc();
     const text = `Highwater cannot land the changes that wait, and keeps trying: ${causeOf(error)}`;
     const condition = { key: KEY, event: KEY, since: Date.now(), text, details: { branch: "" } } as const;
     if (open) await alerts.update(open, condition);

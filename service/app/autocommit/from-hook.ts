@@ -1,86 +1,78 @@
 import { changeText } from "../../core/judge/text.ts";
-import type { Ledger } from "../../core/ledger/ledger.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
+import { usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { matchesPusher } from "../../core/policy/writers.ts";
+import type { Jobs } from "../../infra/jobs/jobs.ts";
+import { AutoCommitStore, type QueuedUpdates } from "../../infra/store/autocommit-store.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { AUTOCOMMIT_JOB } from "../../infra/store/job-store.ts";
 import type { PushDecision } from "../gate/decide.ts";
-import type { Gate } from "../gate/gate.ts";
+import type { GateListener } from "../gate/gate.ts";
 import type { RepoState } from "../gate/repo-state.ts";
 import type { Push } from "../gate/session.ts";
-import { intakesOf, noteSidePush } from "./intake.ts";
-import { planBatch } from "./plan.ts";
-import { canPush, usesAutoCommit } from "./push-url.ts";
-import { salvageUpdates } from "./salvage.ts";
-import { AUTOCOMMIT_JOB, addressOf, landingNotes, type QueuedUpdates, updateAsChange } from "./updates.ts";
+import type { RepoHandle } from "../history/repositories.ts";
+import { intakesOf } from "./intake.ts";
+import { canPush } from "./push-url.ts";
+import { markSalvaged, salvageableAddresses, salvageUpdates } from "./salvage.ts";
+import { updateAsChange } from "./updates.ts";
 
-const NO_WAY_TO_PUSH = 'the service has no push URL for this repository. Set one with "highwater install --push-url".';
+const NO_PUSH_URL = 'the service has no push URL for this repository. Set one with "highwater install --push-url".';
 
-/** After a push has landed: notes its intake branches. */
-export async function noteIntake(
-  gate: Gate,
-  repository: string,
-  policy: Policy,
-  { updates, pusher, key }: Push,
-): Promise<void> {
-  for (const { branch, old, tip } of updates) {
-    if (!tip || intakesOf(policy, branch).length === 0) continue;
-    await noteSidePush(landingNotes(gate.database, repository), { branch, old, tip, pusher, key, time: Date.now() });
-    await gate.jobs.add(AUTOCOMMIT_JOB, repository);
-  }
-}
+/** Queues work for salvage and intake from what a hook reports. */
+export class HookQueue implements GateListener {
+  constructor(
+    private readonly database: Database,
+    private readonly jobs: Jobs,
+  ) {}
 
-/** A push to an intake branch always passes, so its pusher must be told when nothing will come of it. */
-export async function intakeWarnings(
-  { database }: Gate,
-  repository: string,
-  policy: Policy,
-  { updates, pusher }: Push,
-): Promise<string[]> {
-  const lines: string[] = [];
-  for (const { branch, tip } of updates) {
-    const intakes = tip ? intakesOf(policy, branch) : [];
-    if (intakes.length === 0) continue;
-    const warning = `highwater: warning: ${branch} is an intake branch, but`;
-    if (!intakes.some(({ by }) => matchesPusher(by, pusher))) {
-      lines.push(`${warning} its "by" does not name ${pusher ?? "an unknown pusher"}, so this push lands nowhere.`);
-    } else if (!(await canPush(database, repository))) lines.push(`${warning} ${NO_WAY_TO_PUSH}`);
-  }
-  return lines;
-}
-
-/** The addresses of the pins that an offer would land now. */
-export function salvagedBy(offer: QueuedUpdates, ledger: Ledger | undefined, policy: Policy): Set<string> {
-  const { chosen = [] } = ledger ? planBatch(ledger, { policy }, [offer], Date.now()) : {};
-  return new Set(chosen.flatMap(({ items }) => items.map(({ wish }) => addressOf(wish.after))));
-}
-
-/** After a refusal: offers what passed for salvage, and marks it on each ruling. Adds what there is to say of it. */
-export async function salvageRefused(
-  gate: Gate,
-  repository: string,
-  known: RepoState,
-  { branches: rulings }: PushDecision,
-): Promise<void> {
-  if (!usesAutoCommit(known.policy)) return;
-  const notes = landingNotes(gate.database, repository);
-  const waiting = [...(await notes.offers.all()).values()].filter(({ way }) => way === "intake");
-  for (const ruling of rulings) {
-    const own = waiting.filter(({ branch }) => branch === ruling.branch);
-    const wait = formatDuration(Math.max(0, Math.min(...own.map(({ due }) => due)) - Date.now()));
-    const said = own.flatMap(({ updates: wishes }) =>
-      wishes.map((wish) => `  Waiting in a batch, due in ${wait}: ${changeText(updateAsChange(wish))}`),
-    );
-    ruling.remarks = said;
-    const offer = salvageUpdates(known.policy, ruling);
-    if (!offer) continue;
-    if (!(await canPush(gate.database, repository))) {
-      said.push(`  Nothing is salvaged: ${NO_WAY_TO_PUSH}`);
-      continue;
+  /** After a push has landed: stores its updates of intake branches. */
+  async recordIntake(repository: string, policy: Policy, { updates, pusher, key }: Push): Promise<void> {
+    for (const { branch, old, tip } of updates) {
+      if (!tip || intakesOf(policy, branch).length === 0) continue;
+      const push = { branch, old, tip, pusher, key, time: Date.now() };
+      await new AutoCommitStore(this.database, repository).saveIntakePush(push);
+      await this.jobs.add(AUTOCOMMIT_JOB, repository);
     }
-    const salvaged = salvagedBy(offer, known.ledgers.get(ruling.branch), known.policy);
-    for (const change of ruling.passing)
-      if (salvaged.has(addressOf({ file: change.file, key: change.pin }))) change.salvaged = true;
-    await notes.offers.set(offer.id, offer);
-    await gate.jobs.add(AUTOCOMMIT_JOB, repository);
   }
+
+  /** A push to an intake branch always passes, so its pusher must be told when nothing will come of it. */
+  async intakeWarnings(repository: string, policy: Policy, { updates, pusher }: Push): Promise<string[]> {
+    const lines: string[] = [];
+    for (const { branch, tip } of updates) {
+      const intakes = tip ? intakesOf(policy, branch) : [];
+      if (intakes.length === 0) continue;
+      const warning = `highwater: warning: ${branch} is an intake branch, but`;
+      if (!intakes.some(({ by }) => matchesPusher(by, pusher))) {
+        lines.push(`${warning} its "by" does not name ${pusher ?? "an unknown pusher"}, so this push lands nowhere.`);
+      } else if (!(await canPush(this.database, repository))) lines.push(`${warning} ${NO_PUSH_URL}`);
+    }
+    return lines;
+  }
+
+  /** Queues the changes that passed for salvage, and tells the pusher of them and of what waits in a batch. */
+  async onRefused({ name, ledgers }: RepoHandle, state: RepoState, { branches }: PushDecision): Promise<void> {
+    if (!usesAutoCommit(state.policy)) return;
+    const store = new AutoCommitStore(this.database, name);
+    const intake = (await store.queued()).filter(({ way }) => way === "intake");
+    for (const decision of branches) {
+      decision.remarks = waitingLines(intake.filter(({ branch }) => branch === decision.branch));
+      const queued = salvageUpdates(state.policy, decision);
+      if (!queued) continue;
+      if (!(await canPush(this.database, name))) {
+        decision.remarks.push(`  Nothing is salvaged: ${NO_PUSH_URL}`);
+        continue;
+      }
+      markSalvaged(decision, await salvageableAddresses(ledgers.store, state, queued));
+      await store.enqueue(queued);
+      await this.jobs.add(AUTOCOMMIT_JOB, name);
+    }
+  }
+}
+
+function waitingLines(batch: QueuedUpdates[]): string[] {
+  const wait = formatDuration(Math.max(0, Math.min(...batch.map(({ due }) => due)) - Date.now()));
+  return batch.flatMap(({ updates }) =>
+    updates.map((update) => `  Waiting in a batch, due in ${wait}: ${changeText(updateAsChange(update))}`),
+  );
 }

@@ -1,19 +1,16 @@
-import type { Finding } from "../../core/judge/finding.ts";
-import { judgePush } from "../../core/judge/judge.ts";
-import type { Ledger } from "../../core/ledger/ledger.ts";
+import type { Finding, PushJudgement } from "../../core/judge/finding.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { pinValue } from "../../core/pin-state/value-change.ts";
 import { imageName } from "../../core/pins/image.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
-import { enforcing } from "../../core/policy/settings.ts";
-import type { JudgeContext } from "../../core/rules/rule.ts";
+import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
+import { type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
 import { competingGroups, directionOn, type PlacedUpdate, type UpdateGroup } from "./groups.ts";
-import type { QueuedUpdates } from "./updates.ts";
 
 export interface LeftOut {
-  bundle: UpdateGroup;
+  group: UpdateGroup;
   reason: string;
-  /** It will pass at this time, and nobody will offer it again. */
+  /** It will pass at this time, and its writer will not push it again. */
   retryAt?: number;
 }
 
@@ -24,74 +21,81 @@ export interface BatchPlan {
   waitKeys: string[];
 }
 
-type Rules = Omit<JudgeContext, "landed">;
-
-export function targetOf({ wish, current }: PlacedUpdate): PlacedPin {
-  return { ...(current ?? wish.before), tag: wish.after.tag, digest: wish.after.digest };
+export function updatedPin({ update, current }: PlacedUpdate): PlacedPin {
+  return { ...(current ?? update.before), tag: update.after.tag, digest: update.after.digest };
 }
 
-/** Which wishes land on the branch as it is now: for each pin the highest that passes, as its own writer's change. */
-export function planBatch(ledger: Ledger, given: Rules, offers: QueuedUpdates[], now: number): BatchPlan {
+/** Which updates land on the branch as it is now: for each pin the highest that passes, as its own writer's change. */
+export async function planBatch(target: JudgeTarget, queue: QueuedUpdates[], now: number): Promise<BatchPlan> {
+  const { ledger, policy } = target;
+  const candidates = competingGroups(ledger, policy, queue).map((competing) =>
+    competing.map(({ queued, items }) => ({ queued, items: items.filter(changesPin) })),
+  );
   // Warn mode lets people's pushes through. It is no reason for the service to write a downgrade itself.
-  const rules = { ...given, policy: enforcing(given.policy) };
+  const judge = (
+    await prepareJudge(
+      target,
+      candidates.flat().map((group) => stepOf(group, now)),
+    )
+  ).enforcing();
   const plan: BatchPlan = { chosen: [], leftOut: [], waitKeys: [] };
-  for (const rivals of competingGroups(ledger, rules.policy, offers)) {
-    for (const { offer, items: all } of rivals) {
-      const items = all.filter((item) => !item.current || pinValue(item.current) !== pinValue(targetOf(item)));
+  for (const competing of candidates) {
+    for (const group of competing) {
       // The branch has it already, and the rest are lower or older.
-      if (items.length === 0) break;
-      const bundle = { offer, items };
-      const objection = objectionTo(bundle, ledger, rules, now, plan.waitKeys);
-      if (!objection) {
-        plan.chosen.push(bundle);
+      if (group.items.length === 0) break;
+      const reason = group.items.map((item) => whyNotApplicable(item, group.queued, target)).find(Boolean);
+      const leftOut = reason ? { reason } : whyRefused(group, judge.judgePush([stepOf(group, now)]), plan.waitKeys);
+      if (!leftOut) {
+        plan.chosen.push(group);
         break;
       }
-      plan.leftOut.push({ bundle, ...objection });
+      plan.leftOut.push({ group, ...leftOut });
     }
   }
   return plan;
 }
 
-function objectionTo(
-  bundle: UpdateGroup,
-  ledger: Ledger,
-  rules: Rules,
-  now: number,
+function changesPin(item: PlacedUpdate): boolean {
+  return !item.current || pinValue(item.current) !== pinValue(updatedPin(item));
+}
+
+/** The group as its writer would have pushed it. */
+function stepOf({ queued, items }: UpdateGroup, now: number): Step {
+  const changes = items.map((item) => ({ before: item.current, after: updatedPin(item) }));
+  return { commit: "", writer: queued.writer, time: now, seen: true, changes };
+}
+
+function whyRefused(
+  { queued }: UpdateGroup,
+  judgement: PushJudgement,
   waitKeys: string[],
-): Omit<LeftOut, "bundle"> | undefined {
-  const { offer, items } = bundle;
-  const reason = items.map((item) => obstacleTo(item, offer, ledger, rules)).find(Boolean);
-  if (reason) return { reason };
-  const changes = items.map((item) => ({ before: item.current, after: targetOf(item) }));
-  const step: Step = { commit: "", writer: offer.writer, time: now, seen: true, changes };
-  const judgement = judgePush(ledger, [step], rules);
+): Omit<LeftOut, "group"> | undefined {
   const refusals = judgement.findings.filter(({ level }) => level === "refuse");
   const [first] = refusals;
   if (!first) return undefined;
   waitKeys.push(...judgement.waitKeys);
   return {
     reason: `[${first.rule}] ${first.message}`,
-    retryAt: offer.way === "intake" ? endOfWait(refusals) : undefined,
+    retryAt: queued.way === "intake" ? endOfWait(refusals) : undefined,
   };
 }
 
 /** Waiting out a flap or a hold would only bring an old value back later. */
 function endOfWait(refusals: Finding[]): number | undefined {
-  const isWithdrawal = refusals.some(({ rule }) => rule === "downgrade");
+  const awaitsAllowAfter = refusals.some(({ rule }) => rule === "downgrade");
   const isWorthWaiting = ({ rule, retryAt }: Finding): boolean =>
-    retryAt !== undefined && rule !== "hold" && (rule !== "flap" || isWithdrawal);
+    retryAt !== undefined && rule !== "hold" && (rule !== "flap" || awaitsAllowAfter);
   return refusals.every(isWorthWaiting)
     ? Math.max(...refusals.map(({ retryAt = "" }) => Date.parse(retryAt)))
     : undefined;
 }
 
-function obstacleTo(
-  { wish, current }: PlacedUpdate,
+function whyNotApplicable(
+  { update, current }: PlacedUpdate,
   { way, branch }: QueuedUpdates,
-  ledger: Ledger,
-  { policy }: Rules,
+  { ledger, policy }: JudgeTarget,
 ): string | undefined {
-  const { before, after, refusal } = wish;
+  const { before, after, refusal } = update;
   if (refusal) return refusal;
   if (!current) return `${branch} no longer has this pin.`;
   const keepsImage = after.image === before.image && imageName(after.image) === imageName(current.image);

@@ -1,45 +1,29 @@
 import { isAbsolute } from "node:path";
 import { UserError } from "../../core/errors.ts";
-import type { Policy } from "../../core/policy/types.ts";
-import { GITHUB_HOST } from "../../forge/github/repo.ts";
+import { FORGE_HOSTS } from "../../infra/auth/tokens.ts";
 import type { Remote } from "../../infra/git/remote.ts";
+import type { Jobs } from "../../infra/jobs/jobs.ts";
+import { findPushUrl, savePushUrl } from "../../infra/store/autocommit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
-import { Notes } from "../../infra/store/notes.ts";
-import { findRepository } from "../../infra/store/repository-store.ts";
-import type { Gate } from "../gate/gate.ts";
-import { AUTOCOMMIT_JOB } from "./updates.ts";
+import { AUTOCOMMIT_JOB, WATCH_JOB } from "../../infra/store/job-store.ts";
+import { findRepository, repositoryNames } from "../../infra/store/repository-store.ts";
 
 /** In a host's push URL, this stands for each repository's name there. */
 export const NAME_PLACEHOLDER = "{repository}";
 
-/** `owner` is a repository's name, or `@HOST` for all the repositories of a host. Only an admin's token writes here. */
-export function pushUrlNote(database: Database, owner: string): Notes<string> {
-  return new Notes(database, owner, "push-url");
-}
-
-export function usesAutoCommit({ salvage, intake }: Policy): boolean {
-  return salvage.length > 0 || intake.length > 0;
-}
-
 export async function pushRemote(database: Database, repository: string): Promise<Remote | undefined> {
-  const own = await pushUrlNote(database, repository).get("");
+  const own = await findPushUrl(database, repository);
   if (own) return { url: own };
   const { host, title } = (await findRepository(database, repository)) ?? {};
-  const template = host ? await pushUrlNote(database, `@${host}`).get("") : undefined;
+  const template = host ? await findPushUrl(database, `@${host}`) : undefined;
   // The name comes from a hook, which must not be able to steer the service elsewhere.
   const isPlain = title?.split("/").every((part) => /^\w[\w.+-]*$/.test(part));
   return template && title && isPlain ? { url: template.replaceAll(NAME_PLACEHOLDER, title) } : undefined;
 }
 
 export async function canPush(database: Database, repository: string): Promise<boolean> {
-  return repository.startsWith(`@${GITHUB_HOST}/`) || (await pushRemote(database, repository)) !== undefined;
-}
-
-export interface PushUrlSetting {
-  repository?: string;
-  host?: string;
-  /** Null takes it away. */
-  url: string | null;
+  const isOnForge = FORGE_HOSTS.some((host) => repository.startsWith(`@${host}/`));
+  return isOnForge || (await pushRemote(database, repository)) !== undefined;
 }
 
 const SCP_LIKE = /^(?:\w[\w.-]*@)?\w[\w.-]*:(?![:/]\/|:)/;
@@ -66,18 +50,17 @@ export function checkPushUrl(url: string, isForHost: boolean): void {
   }
 }
 
-export async function setPushUrl(gate: Gate, { repository, host, url }: PushUrlSetting): Promise<void> {
+/** Names a repository or a host. A null `url` takes it away. */
+export async function setPushUrl(
+  database: Database,
+  jobs: Jobs,
+  { repository, host, url }: { repository?: string; host?: string; url: string | null },
+): Promise<void> {
   if ((repository === undefined) === (host === undefined)) throw new UserError("Name either a repository or a host.");
   if (url !== null) checkPushUrl(url, host !== undefined);
-  const note = pushUrlNote(gate.database, repository ?? `@${host}`);
-  await (url === null ? note.delete("") : note.set("", url));
-  const affected = await gate.database
-    .selectFrom("repositories")
-    .select("name")
-    .where((where) => where.and({ name: repository, host }))
-    .execute();
-  for (const { name } of affected) {
-    await gate.watchSoon(name);
-    await gate.jobs.add(AUTOCOMMIT_JOB, name);
+  await savePushUrl(database, repository ?? `@${host}`, url);
+  for (const name of await repositoryNames(database, { name: repository, host })) {
+    await jobs.add(WATCH_JOB, name);
+    await jobs.add(AUTOCOMMIT_JOB, name);
   }
 }

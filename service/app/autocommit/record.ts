@@ -1,14 +1,14 @@
 import { counted, printable } from "../../core/format/text.ts";
 import { changeText } from "../../core/judge/text.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
+import type { BatchChange, BatchRecord } from "../../infra/store/autocommit-store.ts";
 import type { UpdateGroup } from "./groups.ts";
 import type { BatchPlan } from "./plan.ts";
-import type { BatchChange, BatchRecord } from "./updates.ts";
 
 const MAX_SUBJECT_LENGTH = 72;
 
-function outcomesOf({ offer, items }: UpdateGroup): BatchChange[] {
-  return items.map(({ wish: { before, after }, current = before }) => {
+function outcomesOf({ queued, items }: UpdateGroup): BatchChange[] {
+  return items.map(({ update: { before, after }, current = before }) => {
     const { file, line, key: pin, image } = current;
     // Where only the digest changes, the tags alone would say nothing.
     const shown = (it: typeof after): string =>
@@ -20,8 +20,8 @@ function outcomesOf({ offer, items }: UpdateGroup): BatchChange[] {
       image,
       from: shown(current),
       to: shown(after),
-      writer: writerLabel(offer.writer),
-      way: offer.way,
+      writer: writerLabel(queued.writer),
+      way: queued.way,
     };
   });
 }
@@ -31,7 +31,7 @@ export function recordOf(branch: string, { chosen, leftOut }: BatchPlan, time: n
     branch,
     time,
     landed: chosen.flatMap(outcomesOf),
-    leftOut: leftOut.flatMap(({ bundle, reason }) => outcomesOf(bundle).map((outcome) => ({ ...outcome, reason }))),
+    leftOut: leftOut.flatMap(({ group, reason }) => outcomesOf(group).map((outcome) => ({ ...outcome, reason }))),
   };
 }
 

@@ -1,11 +1,18 @@
+import { pinAddressOf } from "../../core/judge/finding.ts";
 import { hasAutoCommitAuthor } from "../../core/ledger/attribution.ts";
+import { addressOf } from "../../core/ledger/ledger.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { matchesPusher } from "../../core/policy/writers.ts";
+import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
+import type { LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { BranchDecision } from "../gate/decide.ts";
-import { addressOf, netUpdates, type QueuedUpdates } from "./updates.ts";
+import { serviceTarget } from "../gate/prepare-judge.ts";
+import type { RepoState } from "../gate/repo-state.ts";
+import { planBatch } from "./plan.ts";
+import { netUpdates } from "./updates.ts";
 
-/** What to try to land of a refused push, if the policy names its pusher. */
+/** The updates to queue from a refused push, if the policy names its pusher for salvage. */
 export function salvageUpdates(
   policy: Policy,
   { id, branch, base, steps, findings }: BranchDecision,
@@ -17,20 +24,36 @@ export function salvageUpdates(
     findings
       .filter(({ level }) => level === "refuse")
       .reverse()
-      .map(({ file, pin = "", rule, message }) => [addressOf({ file, key: pin }), `[${rule}] ${message}`]),
+      .map((finding) => [pinAddressOf(finding), `[${finding.rule}] ${finding.message}`]),
   );
-  const wishes = netUpdates(steps)
+  const updates = netUpdates(steps)
     .filter(({ before, after }) => !isIgnored(policy, before.file) && !isIgnored(policy, after.file))
-    .map((wish) => ({ ...wish, refusal: refusals.get(addressOf(wish.after)) }));
-  if (wishes.every(({ refusal }) => refusal)) return undefined;
+    .map((update) => ({ ...update, refusal: refusals.get(addressOf(update.after)) }));
+  if (updates.every(({ refusal }) => refusal)) return undefined;
   return {
     id,
     way: "salvage",
     branch,
-    base: base,
+    base,
     writer: last.writer,
     time: last.time,
     due: last.time,
-    updates: wishes,
+    updates,
   };
+}
+
+/** The addresses of the pins that these updates would change now. */
+export async function salvageableAddresses(
+  store: LedgerStore,
+  state: RepoState,
+  queued: QueuedUpdates,
+): Promise<Set<string>> {
+  const ledger = state.ledgers.get(queued.branch);
+  if (!ledger) return new Set();
+  const { chosen } = await planBatch(serviceTarget(store, state, queued.branch, ledger), [queued], Date.now());
+  return new Set(chosen.flatMap(({ items }) => items.map(({ update }) => addressOf(update.after))));
+}
+
+export function markSalvaged({ passing }: BranchDecision, addresses: ReadonlySet<string>): void {
+  for (const change of passing) if (addresses.has(pinAddressOf(change))) change.salvaged = true;
 }

@@ -12,13 +12,16 @@ import type { Push } from "./session.ts";
 
 const LOGGED_FINDINGS = 20;
 
+/** The address of one of the service's pages, if it knows its own. */
+export type LinkTo = (path: string) => string | undefined;
+
 export interface DecisionContext extends Pick<NewDecision, "repository" | "source" | "message" | "pullRequest"> {
   verdict: Verdict;
-  known: RepoState;
+  state: RepoState;
   push: Pick<Push, "pusher" | "key">;
 }
 
-/** Writes down each decision before it is given. */
+/** Stores, counts and logs each decision before it is given. */
 export class DecisionLog {
   constructor(
     private readonly database: Database,
@@ -26,10 +29,10 @@ export class DecisionLog {
     private readonly log: Logger,
   ) {}
 
-  /** Gives the decision's id. `mayLand` keeps the push's steps for when the host shows that it landed. */
-  async write(occasion: DecisionContext, ruling: BranchDecision, mayLand: boolean): Promise<string> {
-    const { repository, source, verdict, message, pullRequest, known, push } = occasion;
-    const { id, branch, base, tip, findings, passing, steps, waitKeys } = ruling;
+  /** Returns the decision's id. `mayLand` keeps the push's steps for when the host shows that it landed. */
+  async write(context: DecisionContext, judged: BranchDecision, mayLand: boolean): Promise<string> {
+    const { repository, source, verdict, message, pullRequest, state, push } = context;
+    const { id, branch, base, tip, findings, passing, steps, waitKeys } = judged;
     const now = Date.now();
     const writer = steps.at(-1)?.writer ?? { name: "", email: "", pusher: push.pusher, key: push.key };
     const decision: NewDecision = {
@@ -44,17 +47,17 @@ export class DecisionLog {
       pullRequest,
       writer,
       findings,
-      automation: isAutomation(known.policy, writer),
-      policy: known.blob ?? "defaults",
+      automation: isAutomation(state.policy, writer),
+      policy: state.blob ?? "defaults",
       changes: passing,
       // A push from a tip that the branch has left has lost. Should it land after all, the ledger says so.
-      isPending: mayLand && (base === undefined || base === known.ledgers.get(branch)?.tip),
+      isPending: mayLand && (base === undefined || base === state.ledgers.get(branch)?.tip),
     };
     const savedId = await inTransaction(this.database, async (transaction) => {
       const store = new LedgerStore(transaction, repository);
       const time = steps[0]?.time ?? now;
-      if (mayLand) await store.accept({ ...ruling, pusher: push.pusher, time });
-      else if (source !== "landed") await store.noteRefused(branch, waitKeys, time);
+      if (mayLand) await store.accept({ ...judged, pusher: push.pusher, time });
+      else if (source !== "landed") await store.recordRefused(branch, waitKeys, time);
       return saveDecision(transaction, decision, now);
     });
     // The hook's route counts what it could not decide.

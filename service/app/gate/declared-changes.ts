@@ -3,7 +3,9 @@ import { pinValue } from "../../core/pin-state/value-change.ts";
 import { settingsFor } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { mayRollBack } from "../../core/policy/writers.ts";
-import { type DeclaredChange, ROLLBACK_LABEL } from "../../forge/github/repo.ts";
+import type { DeclaredChange } from "../../infra/store/forge-store.ts";
+
+export const ROLLBACK_LABEL = "rollback";
 
 function mayDeclare(policy: Policy, { before, after }: StepChange, who: string | undefined): boolean {
   const pin = after ?? before;
@@ -37,15 +39,21 @@ export function declaredChangesIn(steps: Step[], policy: Policy): DeclaredChange
   );
 }
 
-export function declaredChangeFor(change: StepChange, grants: DeclaredChange[]): DeclaredChange | undefined {
+export function declaredChangeFor(change: StepChange, declarations: DeclaredChange[]): DeclaredChange | undefined {
   const { file, key, value } = placeOf(change);
-  return grants.find((grant) => grant.file === file && grant.key === key && grant.value === value);
+  return declarations.find(
+    (declaration) => declaration.file === file && declaration.key === key && declaration.value === value,
+  );
 }
 
 /** Carries a pull request's declarations over to the commits that it becomes. */
-export function withDeclaredChanges(steps: Step[], grants: DeclaredChange[]): Step[] {
+export function withDeclaredChanges(steps: Step[], declarations: DeclaredChange[]): Step[] {
   return mapChanges(steps, (change) => {
-    const grant = declaredChangeFor(change, grants);
-    return grant ? { ...change, declared: grant.reason, declaredBy: grant.by } : change;
+    const declaration = declaredChangeFor(change, declarations);
+    return declaration ? { ...change, declared: declaration.reason, declaredBy: declaration.by } : change;
   });
+}
+
+export function isRollbackLabel(label: { name: string } | null | undefined): boolean {
+  return label?.name.toLowerCase() === ROLLBACK_LABEL;
 }

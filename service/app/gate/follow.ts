@@ -1,17 +1,18 @@
-import { withAttribution } from "../../core/ledger/attribution.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound, asPushed, asUnjudged, type PushFacts } from "../../core/ledger/step.ts";
 import type { AcceptedPush, BranchOrigin } from "../../infra/store/ledger-store.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { forkPointAt } from "./fork-point.ts";
+import { withAttribution } from "./judge-commits.ts";
 import { alongMainline, NeedsFreshTips, type Push, type RepoSession } from "./session.ts";
 
 /**
  * Brings a branch's ledger up to the tip that the host shows. This is the only way that anything is recorded as
  * landed. `landed` is a push that the host has just finished, if that is what it reports.
  */
-export async function follow(visit: RepoSession, branch: string, landed?: Push): Promise<Ledger | undefined> {
-  const { ledgers, view } = visit;
+export async function followBranch(session: RepoSession, branch: string, landed?: Push): Promise<Ledger | undefined> {
+  const { view } = session;
+  const { ledgers } = session.handle;
   const ledger = await ledgers.get(branch);
   const tip = view.tips.get(branch);
   if (tip === undefined || tip === ledger?.tip) return ledger;
@@ -32,54 +33,60 @@ export async function follow(visit: RepoSession, branch: string, landed?: Push):
   // A push that the gate never judged, such as one let through at the deadline, still has a known pusher.
   const isReported = landed?.updates.some((it) => it.branch === branch && it.old === ledger?.tip && it.tip === tip);
   const facts = ledger && isReported ? { ...landed, time: Date.now() } : undefined;
-  return alongMainline(visit, ledger?.tip, tip, async (hops) => {
-    if (ledger && hops[0]?.forced && !isViewFresh) throw new NeedsFreshTips(branch, ledger.length);
-    return catchUp(visit, branch, { ledger, tip, hops, accepted, facts });
+  return alongMainline(session, ledger?.tip, tip, async (commits) => {
+    if (ledger && commits[0]?.forced && !isViewFresh) throw new NeedsFreshTips(branch, ledger.length);
+    return appendUnrecorded(session, branch, { ledger, tip, commits, accepted, facts });
   });
 }
 
-interface Gap {
+/** The commits between a ledger's tip and the host's. */
+interface Unrecorded {
   ledger: Ledger | undefined;
   tip: string;
-  hops: MainlineCommit[];
+  commits: MainlineCommit[];
   accepted: AcceptedPush[];
   facts: PushFacts | undefined;
 }
 
-async function catchUp(visit: RepoSession, branch: string, gap: Gap): Promise<Ledger | undefined> {
-  const { ledgers, reader, repository } = visit;
-  const gaps = visit.gapsFor(gap.ledger?.tip, gap.tip);
-  let { ledger, hops } = gap;
+async function appendUnrecorded(
+  session: RepoSession,
+  branch: string,
+  unrecorded: Unrecorded,
+): Promise<Ledger | undefined> {
+  const { reader, repository } = session;
+  const { ledgers } = session.handle;
+  const gaps = session.gapsFor(unrecorded.ledger?.tip, unrecorded.tip);
+  let { ledger, commits } = unrecorded;
 
-  const indexOf = ({ tip }: AcceptedPush): number => hops.findIndex(({ commit }) => commit === tip);
-  const first = gap.accepted.find((push) => indexOf(push) >= 0);
+  const indexOf = ({ tip }: AcceptedPush): number => commits.findIndex(({ commit }) => commit === tip);
+  const first = unrecorded.accepted.find((push) => indexOf(push) >= 0);
   if (first) {
     ledger = await ledgers.append(branch, ledger, first);
-    hops = hops.slice(indexOf(first) + 1);
+    commits = commits.slice(indexOf(first) + 1);
   } else if (!ledger) {
-    const shared = await sharedStart(visit, branch, hops);
+    const shared = await sharedStart(session, branch, commits);
     if (shared) ledger = await ledgers.append(branch, undefined, { origin: shared.origin, steps: [] });
-    hops = hops.slice(shared?.hops ?? 0);
+    commits = commits.slice(shared?.commits ?? 0);
   }
-  for await (const found of reader.stream(repository, hops, gaps)) {
-    const steps = gap.facts ? asUnjudged(asPushed(found, gap.facts)) : asFound(found, Date.now());
-    ledger = await ledgers.append(branch, ledger, { steps: await withAttribution(ledgers.store.attributions, steps) });
+  for await (const found of reader.stream(repository, commits, gaps)) {
+    const steps = unrecorded.facts ? asUnjudged(asPushed(found, unrecorded.facts)) : asFound(found, Date.now());
+    ledger = await ledgers.append(branch, ledger, { steps: await withAttribution(ledgers.store, steps) });
   }
   return ledger;
 }
 
 /** History that another branch's ledger already has need not be read twice, and keeps its pushers. */
 async function sharedStart(
-  { ledgers }: RepoSession,
+  { handle: { ledgers } }: RepoSession,
   branch: string,
-  hops: MainlineCommit[],
-): Promise<{ origin: BranchOrigin; hops: number } | undefined> {
+  commits: MainlineCommit[],
+): Promise<{ origin: BranchOrigin; commits: number } | undefined> {
   const others = new Map<string, Ledger>();
   for (const name of await ledgers.store.branches()) {
     const ledger = name === branch ? undefined : await ledgers.get(name);
     if (ledger) others.set(name, ledger);
   }
-  const index = others.size === 0 ? -1 : hops.findLastIndex(({ commit }) => forkPointAt(commit, others));
-  const departure = forkPointAt(hops[index]?.commit ?? "", others);
-  return departure && { origin: { branch: departure.branch, position: departure.position }, hops: index + 1 };
+  const index = others.size === 0 ? -1 : commits.findLastIndex(({ commit }) => forkPointAt(commit, others));
+  const forkPoint = forkPointAt(commits[index]?.commit ?? "", others);
+  return forkPoint && { origin: { branch: forkPoint.branch, position: forkPoint.position }, commits: index + 1 };
 }

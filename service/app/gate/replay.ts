@@ -1,26 +1,35 @@
 import type { Finding } from "../../core/judge/finding.ts";
-import { judgeEntry } from "../../core/judge/judge.ts";
+import type { Judge } from "../../core/judge/judge.ts";
 import type { Ledger, LedgerEntry } from "../../core/ledger/ledger.ts";
 import type { Policy } from "../../core/policy/types.ts";
+import { type FactSources, prepareJudge } from "./prepare-judge.ts";
 
 export interface Replayed {
   entry: LedgerEntry;
   findings: Finding[];
+  judge: Judge;
 }
 
 /** Judges each commit as a push of its own, oldest first. Refused or not, it then counts as landed, since it did. */
 export class Replay {
   private readonly replayed: Replayed[] = [];
 
-  constructor(readonly policy: Policy) {}
+  constructor(
+    readonly policy: Policy,
+    private readonly sources: FactSources,
+  ) {}
 
-  /** Judges what the ledger has gained since the last call, and gives all that was judged. */
-  catchUp(ledger: Ledger): Replayed[] {
-    const { policy, replayed } = this;
-    for (const entry of ledger.entriesAfter(replayed.length)) {
-      // A branch's first commit is taken as its history.
-      replayed.push({ entry, findings: entry.previous ? judgeEntry(entry, { policy, landed: entry.previous }) : [] });
-    }
+  /** Judges what the ledger has gained since the last call, and returns all that was judged. */
+  async catchUp(ledger: Ledger): Promise<Replayed[]> {
+    const { policy, sources, replayed } = this;
+    const entries = ledger.entriesAfter(replayed.length);
+    const judge = await prepareJudge(
+      { ledger, policy, sources },
+      entries.map(({ step }) => step),
+    );
+    // A branch's first commit is taken as its history.
+    for (const entry of entries)
+      replayed.push({ entry, judge, findings: entry.previous ? judge.judgeEntry(entry) : [] });
     return replayed;
   }
 }

@@ -1,10 +1,10 @@
-import type { Step } from "../../core/ledger/step.ts";
-import type { MissingIds, Repository } from "../../infra/git/repository.ts";
-import { MissingObjects } from "../../infra/git/repository.ts";
+import { UserError } from "../../core/errors.ts";
+import type { PushFacts, Step } from "../../core/ledger/step.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import { type MissingIds, MissingObjects, type Repository } from "../../infra/git/repository.ts";
 import type { KnownGaps } from "../history/file-reader.ts";
-import type { Ledgers } from "../history/ledgers.ts";
-import type { MainlineCommit } from "../history/mainline.ts";
-import { mainline } from "../history/mainline.ts";
+import { type MainlineCommit, mainline } from "../history/mainline.ts";
+import type { RepoHandle } from "../history/repositories.ts";
 import type { StepReader } from "../history/step-reader.ts";
 
 /** One branch of a push. `old` is only the client's claim. Either id is absent where the branch is. */
@@ -14,16 +14,14 @@ export interface BranchUpdate {
   tip: string | undefined;
 }
 
-export interface Push {
+/** What is known of a push beside its commits. */
+export interface PushDetails extends Partial<PushFacts> {
+  /** Adds what the host knows of its commits and git does not, such as a label. */
+  amend?(steps: Step[], policy: Policy): Step[] | Promise<Step[]>;
+}
+
+export interface Push extends PushDetails {
   updates: BranchUpdate[];
-  pusher: string | undefined;
-  key?: string;
-  /** The reason, when the whole push is declared a rollback. */
-  declared: string | undefined;
-  /** When it landed, for a push that is judged afterwards. */
-  time?: number;
-  /** Adds what the host knows of its commits, and git does not. */
-  amend?(steps: Step[]): Promise<Step[]>;
 }
 
 /** What the host said of its repository. By the time it is read, other pushes may have landed. */
@@ -34,14 +32,18 @@ export interface HostView {
   knownLengths: Map<string, number>;
 }
 
-/** Everything that one request works with. */
-export interface RepoSession {
+/** Where commits are read from. */
+export interface CommitSource {
   repository: Repository;
-  ledgers: Ledgers;
   reader: StepReader;
-  view: HostView;
-  /** What to make of missing objects, when reading the history of `tip` from `base`. */
+  /** What is known of missing objects, when reading the history of `tip` from `base`. */
   gapsFor(base: string | undefined, tip: string): KnownGaps;
+}
+
+/** One repository, during one request or one run of a job. */
+export interface RepoSession extends CommitSource {
+  handle: RepoHandle;
+  view: HostView;
 }
 
 /** The host must send objects before the commits from `base` to `tip` can be read. */
@@ -65,21 +67,21 @@ export class NeedsFreshTips extends Error {
 }
 
 /** Past a limit. Unlike an outage, this never passes. */
-export class OverLimit extends Error {}
+export class OverLimit extends UserError {}
 
 /** Runs `work` on the mainline from `base` to `tip`, and says which range it was for if objects are missing. */
 export async function alongMainline<T>(
-  visit: RepoSession,
+  source: CommitSource,
   base: string | undefined,
   tip: string,
-  work: (hops: MainlineCommit[]) => Promise<T>,
+  work: (commits: MainlineCommit[]) => Promise<T>,
 ): Promise<T> {
   try {
     // A tip that was dropped long ago may be gone from the host. Its floors stay, and every file counts as put back.
-    if (base !== undefined && visit.gapsFor(base, tip).absent?.includes(base)) {
+    if (base !== undefined && source.gapsFor(base, tip).absent?.includes(base)) {
       return await work([{ commit: tip, forced: true }]);
     }
-    return await work(await mainline(visit.repository, base, tip));
+    return await work(await mainline(source.repository, base, tip));
   } catch (error) {
     throw error instanceof MissingObjects ? new NeedsObjects(error.lack, { base, tip }) : error;
   }

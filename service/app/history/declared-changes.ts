@@ -22,7 +22,7 @@ function sidesOf({ before, after }: PinChange): PlacedPin[] {
 /** Marks the changes of a hop that its own message declares, or that of a commit which it brings in. */
 export async function markDeclared(
   sources: CommitReaders,
-  hop: MainlineCommit,
+  comparison: MainlineCommit,
   tip: Commit,
   changes: StepChange[],
 ): Promise<void> {
@@ -30,21 +30,21 @@ export async function markDeclared(
     for (const change of changes) if (!change.declared && covers(change)) change.declared = reason;
   };
   // A force push may go back to an old commit, whose message says nothing of this push.
-  const own = hop.forced ? undefined : declarationIn(tip.message);
-  if (own) mark(own.reason, await scopeOf(sources, own, hop));
-  if (!hop.brought) return;
-  for (const commit of await sources.repository.commits(hop.brought)) {
+  const own = comparison.forced ? undefined : declarationIn(tip.message);
+  if (own) mark(own.reason, await scopeOf(sources, own, comparison));
+  if (!comparison.brought) return;
+  for (const commit of await sources.repository.commits(comparison.brought)) {
     const declaration = declarationIn(commit.message);
     if (!declaration) continue;
     const [diff = []] = await sources.repository.diffs([{ commit: commit.id, previous: commit.parents[0] }]);
     const paths = new Set(diff.map(({ path }) => path));
-    const inScope = await scopeOf(sources, declaration, hop);
+    const inScope = await scopeOf(sources, declaration, comparison);
     mark(declaration.reason, (change) => sidesOf(change).some(({ file }) => paths.has(file)) && inScope(change));
   }
 }
 
 /** A revert of commits of this repository covers only the pins that they changed. */
-async function scopeOf(sources: CommitReaders, declaration: Declaration, hop: MainlineCommit): Promise<Covers> {
+async function scopeOf(sources: CommitReaders, declaration: Declaration, comparison: MainlineCommit): Promise<Covers> {
   const { repository, files } = sources;
   // An id may name an object that is no commit, which is not missing for that.
   const named = await repository.objects(declaration.reverts);
@@ -59,7 +59,9 @@ async function scopeOf(sources: CommitReaders, declaration: Declaration, hop: Ma
   const addresses = new Set(pins.map(({ file, key }) => `${file}\0${key}`));
   // Git follows a file that has moved since, so the revert may touch the pin under another path.
   const paths = [...new Set(pins.map(({ file }) => file))].filter((path) => !/[\r\n]/.test(path));
-  const present = hop.previous ? await repository.objects(paths.map((path) => `${hop.previous}:${path}`)) : [];
+  const present = comparison.previous
+    ? await repository.objects(paths.map((path) => `${comparison.previous}:${path}`))
+    : [];
   const gone = new Set(paths.filter((_, index) => !present[index]));
   const movedValues = new Set(pins.filter(({ file }) => gone.has(file)).map(({ key, tag }) => `${key}\0${tag}`));
   return (change) =>

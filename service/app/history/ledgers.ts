@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Mutex } from "async-mutex";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { LedgerLost, type LedgerStore, type Segment } from "../../infra/store/ledger-store.ts";
@@ -6,67 +6,139 @@ import { LedgerLost, type LedgerStore, type Segment } from "../../infra/store/le
 /** A segment holds one push or thousands of steps, so reads start small and grow while they stay light. */
 const SEGMENTS_PER_READ = { least: 2, most: 512 };
 const STEPS_PER_TURN = 500;
+/** A short history reloads within this, so the request that notices a reread already gets the result. */
+const RELOAD_WAIT_MS = 100;
 
-/** Another service added to the ledger first. Whatever was worked out from the older ledger must be done again. */
+/** Another replica added to the ledger first. Whatever was worked out from the older ledger must be done again. */
 export class LedgerMoved extends Error {}
 
-interface Loaded {
+interface LoadedBranch {
   ledger: Ledger | undefined;
   segments: number;
-  loading: Mutex;
+  lock: Mutex;
 }
 
-/** One repository's ledgers in memory. The database is the truth: each read first takes in what it has gained. */
+/** One repository's ledgers in memory. The database is the truth: each read first loads what it has gained. */
 export class Ledgers {
-  private readonly loaded = new Map<string, Loaded>();
+  private cache: LedgerCache | undefined;
+  private reloading: Promise<void> | undefined;
 
   constructor(readonly store: LedgerStore) {}
 
   /** Steps in memory, as a measure of size. */
   get size(): number {
+    return this.cache?.size ?? 0;
+  }
+
+  /** The generation of pin changes that `get` now returns. */
+  get generation(): number {
+    return this.cache?.generation ?? 0;
+  }
+
+  /** A snapshot, which later pushes do not change. After a reread, it is the earlier one until the new one is loaded. */
+  async get(branch: string): Promise<Ledger | undefined> {
+    const generation = await this.store.rereads.generation();
+    this.cache ??= new LedgerCache(this.store, generation);
+    if (generation !== this.cache.generation && !this.reloading) {
+      // If it fails, the next read starts it again.
+      await Promise.race([this.refresh().catch(() => {}), sleep(RELOAD_WAIT_MS, undefined, { ref: false })]);
+    }
+    return (await this.current()).get(branch);
+  }
+
+  /** Adds to the ledger of which `seen` is a snapshot, and returns a new snapshot. */
+  async append(branch: string, seen: Ledger | undefined, segment: Segment): Promise<Ledger> {
+    try {
+      return await (await this.current()).append(branch, seen, segment);
+    } catch (error) {
+      if (!(error instanceof LedgerLost)) throw error;
+      this.cache = undefined;
+      throw new LedgerMoved();
+    }
+  }
+
+  /** Waits until the result of the last reread is loaded, and returns its generation. */
+  async refresh(): Promise<number> {
+    for (;;) {
+      this.reloading ??= this.reload().finally(() => {
+        this.reloading = undefined;
+      });
+      await this.reloading;
+      const generation = await this.store.rereads.generation();
+      if (generation === this.cache?.generation) return generation;
+    }
+  }
+
+  private async current(): Promise<LedgerCache> {
+    if (this.cache) return this.cache;
+    const generation = await this.store.rereads.generation();
+    this.cache ??= new LedgerCache(this.store, generation);
+    return this.cache;
+  }
+
+  /** Loads a second copy beside the one in use, since a long history takes seconds that no push has. */
+  private async reload(): Promise<void> {
+    const generation = await this.store.rereads.generation();
+    if (generation === this.cache?.generation) return;
+    const next = new LedgerCache(this.store, generation);
+    for (const branch of this.cache?.branches() ?? []) await next.get(branch);
+    this.cache = next;
+  }
+}
+
+/** The ledgers as loaded under one generation of pin changes. */
+class LedgerCache {
+  private readonly loaded = new Map<string, LoadedBranch>();
+
+  constructor(
+    private readonly store: LedgerStore,
+    readonly generation: number,
+  ) {}
+
+  get size(): number {
     return [...this.loaded.values()].reduce((sum, { ledger }) => sum + (ledger?.length ?? 0), 0);
   }
 
-  /** A snapshot, which later landings do not change. */
+  branches(): Iterable<string> {
+    return this.loaded.keys();
+  }
+
   async get(branch: string): Promise<Ledger | undefined> {
     const loaded = this.slot(branch);
-    await loaded.loading.runExclusive(async () => {
-      for (let limit = SEGMENTS_PER_READ.least; ; ) {
-        const segments = await this.store.segments(branch, loaded.segments, limit);
-        for (const segment of segments) await this.takeIn(loaded, segment);
-        if (segments.length < limit) break;
-        const isLight = segments.every(({ steps }) => steps.length < STEPS_PER_TURN);
-        limit = isLight ? Math.min(limit * 2, SEGMENTS_PER_READ.most) : SEGMENTS_PER_READ.least;
-        await nextTurn();
-      }
-    });
+    await loaded.lock.runExclusive(() => this.loadNew(branch, loaded));
     return loaded.ledger?.fork();
   }
 
-  /** Adds to the ledger of which `seen` is a snapshot, and gives a new snapshot. */
-  async append(branch: string, seen: Ledger | undefined, segment: Segment): Promise<Ledger> {
+  append(branch: string, seen: Ledger | undefined, segment: Segment): Promise<Ledger> {
     const loaded = this.slot(branch);
-    return loaded.loading.runExclusive(async () => {
-      const forget = (error: unknown): false => {
-        if (!(error instanceof LedgerLost)) throw error;
-        this.loaded.clear();
-        return false;
-      };
+    return loaded.lock.runExclusive(async () => {
+      // The snapshot may come from the cache that this one has just replaced.
+      if (seen?.length !== loaded.ledger?.length) await this.loadNew(branch, loaded);
       const isCurrent = seen?.length === loaded.ledger?.length;
-      if (!isCurrent || !(await this.store.append(branch, loaded.segments, seen?.tip, segment).catch(forget))) {
+      if (!isCurrent || !(await this.store.append(branch, loaded.segments, seen?.tip, segment)))
         throw new LedgerMoved();
-      }
-      return (await this.takeIn(loaded, segment)).fork();
+      return (await this.add(loaded, segment)).fork();
     });
   }
 
-  private slot(branch: string): Loaded {
-    const loaded = this.loaded.get(branch) ?? { ledger: undefined, segments: 0, loading: new Mutex() };
+  private slot(branch: string): LoadedBranch {
+    const loaded = this.loaded.get(branch) ?? { ledger: undefined, segments: 0, lock: new Mutex() };
     this.loaded.set(branch, loaded);
     return loaded;
   }
 
-  private async takeIn(loaded: Loaded, { origin, steps }: Segment): Promise<Ledger> {
+  private async loadNew(branch: string, loaded: LoadedBranch): Promise<void> {
+    for (let limit = SEGMENTS_PER_READ.least; ; ) {
+      const segments = await this.store.segments(branch, loaded.segments, limit);
+      for (const segment of segments) await this.add(loaded, segment);
+      if (segments.length < limit) return;
+      const isLight = segments.every(({ steps }) => steps.length < STEPS_PER_TURN);
+      limit = isLight ? Math.min(limit * 2, SEGMENTS_PER_READ.most) : SEGMENTS_PER_READ.least;
+      await nextTurn();
+    }
+  }
+
+  private async add(loaded: LoadedBranch, { origin, steps }: Segment): Promise<Ledger> {
     if (!loaded.ledger && origin) {
       const parent = await this.get(origin.branch);
       if (!parent) throw new Error(`the database lacks the ledger of ${origin.branch}`);

@@ -1,11 +1,11 @@
 import type { Comparison, Repository } from "../../infra/git/repository.ts";
 import { inTurns } from "../../infra/process.ts";
 
-/** One step of a mainline, before it is read. */
+/** A commit that the branch stood on, with the one that it stood on before. */
 export interface MainlineCommit extends Comparison {
   /** The other commits that a merge or a force push brings in. */
   brought?: string[];
-  /** It drops the commit before it. */
+  /** It does not descend from `previous`. */
   forced?: true;
 }
 
@@ -14,14 +14,14 @@ type Graph = Map<string, string[]>;
 /** Nearly every push is a few plain commits, which need no walk by git. */
 const SHORT_PUSH = 16;
 
-/** The hops from `base` to `tip`, oldest first. Without a base, the whole history along first parents. */
+/** The commits from `base` to `tip`, oldest first. Without a base, the whole history along first parents. */
 export async function mainline(
   repository: Repository,
   base: string | undefined,
   tip: string,
 ): Promise<MainlineCommit[]> {
-  if (base === undefined) return hopsThrough(await repository.graph(tip, []), undefined, tip, () => true);
-  const plain = await plainHops(repository, base, tip);
+  if (base === undefined) return commitsThrough(await repository.graph(tip, []), undefined, tip, () => true);
+  const plain = await plainCommits(repository, base, tip);
   if (plain) return plain;
   const graph = await repository.graph(tip, [base]);
   const containsBase = new Set([base]);
@@ -29,18 +29,48 @@ export async function mainline(
     if (parents.some((parent) => containsBase.has(parent))) containsBase.add(id);
   }
   if (!containsBase.has(tip)) return [{ commit: tip, previous: base, brought: [...graph.keys()], forced: true }];
-  return hopsThrough(graph, base, tip, (parent) => containsBase.has(parent));
+  return commitsThrough(graph, base, tip, (parent) => containsBase.has(parent));
 }
 
-async function plainHops(repository: Repository, base: string, tip: string): Promise<MainlineCommit[] | undefined> {
-  const hops: MainlineCommit[] = [];
+/** Works out again how each commit followed its `previous`, for a mainline that is known. Oldest first. */
+export async function retraceMainline(repository: Repository, pairs: Comparison[]): Promise<MainlineCommit[]> {
+  const objects = await repository.commits(pairs.map(({ commit }) => commit));
+  const traced: MainlineCommit[] = [];
+  // One walk by git serves all the merges of an unbroken run.
+  let run: MainlineCommit[] = [];
+  let hasMerge = false;
+  const endRun = async (): Promise<void> => {
+    const [base, tip] = [run[0]?.previous, run.at(-1)?.commit];
+    if (hasMerge && tip) await addBrought(await repository.graph(tip, base ? [base] : []), run);
+    [run, hasMerge] = [[], false];
+  };
+  for (const [index, { commit, previous }] of pairs.entries()) {
+    const parents = objects[index]?.parents ?? [];
+    const isForced = previous === undefined ? parents.length > 0 : !parents.includes(previous);
+    if (isForced || previous !== run.at(-1)?.commit) await endRun();
+    const next: MainlineCommit = { commit, previous };
+    traced.push(next);
+    if (isForced) {
+      next.forced = true;
+      if (previous) next.brought = [...(await repository.graph(commit, [previous])).keys()];
+    } else {
+      run.push(next);
+      hasMerge ||= parents.length > 1;
+    }
+  }
+  await endRun();
+  return traced;
+}
+
+async function plainCommits(repository: Repository, base: string, tip: string): Promise<MainlineCommit[] | undefined> {
+  const comparisons: MainlineCommit[] = [];
   for (let id = tip; id !== base; ) {
     const [previous, ...others] = (await repository.findCommit(id))?.parents ?? [];
-    if (!previous || others.length > 0 || hops.length >= SHORT_PUSH) return undefined;
-    hops.unshift({ commit: id, previous });
+    if (!previous || others.length > 0 || comparisons.length >= SHORT_PUSH) return undefined;
+    comparisons.unshift({ commit: id, previous });
     id = previous;
   }
-  return hops;
+  return comparisons;
 }
 
 function* backFrom(
@@ -57,19 +87,24 @@ function* backFrom(
 }
 
 /** Empties the graph. */
-async function hopsThrough(
+async function commitsThrough(
   graph: Graph,
   base: string | undefined,
   tip: string,
   leadsOn: (id: string) => boolean,
 ): Promise<MainlineCommit[]> {
-  const hops: MainlineCommit[] = [];
-  await inTurns(backFrom(graph, base, tip, leadsOn), (hop) => hops.push(hop));
-  await inTurns(hops.reverse(), (hop) => {
-    const [, ...brought] = claim(graph, hop.commit);
-    if (brought.length > 0) hop.brought = brought;
+  const comparisons: MainlineCommit[] = [];
+  await inTurns(backFrom(graph, base, tip, leadsOn), (comparison) => comparisons.push(comparison));
+  await addBrought(graph, comparisons.reverse());
+  return comparisons;
+}
+
+/** Empties the graph. */
+function addBrought(graph: Graph, oldestFirst: MainlineCommit[]): Promise<void> {
+  return inTurns(oldestFirst, (comparison) => {
+    const [, ...brought] = claim(graph, comparison.commit);
+    if (brought.length > 0) comparison.brought = brought;
   });
-  return hops;
 }
 
 /** Takes `start` and all that it reaches out of the graph, so that each commit is brought in once. */

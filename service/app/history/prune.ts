@@ -2,18 +2,20 @@ import { existsSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.ts";
 import { collectGarbage, compact, hasGrown } from "../../infra/git/compact.ts";
-import type { ObjectFormat } from "../../infra/git/mirror.ts";
-import type { Gate } from "../gate/gate.ts";
-import { RepoHandle } from "./repositories.ts";
+import type { ObjectFormat } from "../../infra/git/pack.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { repositoryNames } from "../../infra/store/repository-store.ts";
+import { RepoHandle, type Repositories } from "./repositories.ts";
 
 const FORMATS: ObjectFormat[] = ["sha1", "sha256"];
 const HOUR_MS = 3_600_000;
 /** A service that restarts often must still get to it. */
-const FIRST_ROUND_MS = 5 * 60_000;
+const FIRST_RUN_MS = 5 * 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const PATIENCE_MS = 60_000;
+const MAX_WAIT_MS = 60_000;
 const POLL_MS = 10;
 
 /** Keeps this replica's mirrors small, one at a time. It is no job in the database, since each replica has its own disk. */
@@ -21,16 +23,18 @@ export class Pruner {
   private readonly stopping = new AbortController();
 
   constructor(
-    private readonly gate: Gate,
+    private readonly database: Database,
+    private readonly repositories: Repositories,
+    private readonly log: Logger,
     private readonly mirrorRoot: string,
   ) {}
 
   async run(every: number = HOUR_MS): Promise<void> {
     const { signal } = this.stopping;
-    for (let wait = FIRST_ROUND_MS; !signal.aborted; wait = LONGEST_TIMER_MS) {
+    for (let wait = FIRST_RUN_MS; !signal.aborted; wait = LONGEST_TIMER_MS) {
       await this.attempt(undefined, async () => {
         await sleep(Math.min(wait, every), undefined, { signal, ref: false });
-        await this.round();
+        await this.pruneAll();
       });
     }
   }
@@ -39,10 +43,10 @@ export class Pruner {
     this.stopping.abort();
   }
 
-  private async round(): Promise<void> {
+  private async pruneAll(): Promise<void> {
     if (!existsSync(this.mirrorRoot)) return;
     await this.removeDrafts();
-    for (const { name } of await this.gate.database.selectFrom("repositories").select("name").execute()) {
+    for (const name of await repositoryNames(this.database)) {
       await this.attempt(name, () => this.prune(name));
     }
   }
@@ -52,28 +56,28 @@ export class Pruner {
     try {
       if (!signal.aborted) await work();
     } catch (error) {
-      if (!signal.aborted) this.gate.log.warn({ repository, cause: messageOf(error) }, "could not prune");
+      if (!signal.aborted) this.log.warn({ repository, cause: messageOf(error) }, "could not prune");
     }
   }
 
   private async prune(name: string): Promise<void> {
-    const { database, repositories } = this.gate;
+    const { database, repositories } = this;
     // Only for its paths: taking each repository into use would push the busy ones out of memory.
-    const onDisk = new RepoHandle(name, database, this.mirrorRoot);
+    const unopened = new RepoHandle(name, database, this.mirrorRoot);
     for (const format of FORMATS) {
-      if (await hasGrown(onDisk.mirror(format))) {
-        await repositories.use(name, async (guarded) =>
-          compact(guarded.mirror(format), await tipsOf(guarded), (swap) => this.whenUnused(name, swap)),
+      if (await hasGrown(unopened.mirror(format))) {
+        await repositories.use(name, async (handle) =>
+          compact(handle.mirror(format), await tipsOf(handle), (swap) => this.whenUnused(name, swap)),
         );
       }
-      if (await hasGrown(onDisk.clone(format))) await collectGarbage(onDisk.clone(format));
+      if (await hasGrown(unopened.clone(format))) await collectGarbage(unopened.clone(format));
     }
   }
 
-  /** No push waits for this. A repository that is never at rest is left for the next round. */
+  /** No push waits for this. A repository that is never idle is left for the next run. */
   private async whenUnused(name: string, swap: () => void): Promise<void> {
-    const end = performance.now() + PATIENCE_MS;
-    while (this.gate.repositories.usersOf(name) > 1) {
+    const end = performance.now() + MAX_WAIT_MS;
+    while (this.repositories.usersOf(name) > 1) {
       if (performance.now() > end) throw new Error("the repository was in use for a whole minute");
       await sleep(POLL_MS, undefined, { signal: this.stopping.signal });
     }

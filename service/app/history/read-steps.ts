@@ -2,7 +2,7 @@ import { imagePolicyEdits } from "../../core/ledger/image-policies.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { pinChanges } from "../../core/pins/changes.ts";
 import type { FileChange } from "../../core/pins/types.ts";
-import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Commit } from "../../infra/git/commit.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
@@ -19,33 +19,33 @@ const BATCH = 100;
  */
 export async function readSteps(
   repository: Repository,
-  hops: MainlineCommit[],
+  comparisons: MainlineCommit[],
   gaps: KnownGaps,
   budget: number,
 ): Promise<Step[]> {
-  const files = new FileReader(repository, gaps, budget, hops.length <= BATCH);
+  const files = new FileReader(repository, gaps, budget, comparisons.length <= BATCH);
   const asked: Promise<unknown>[] = [];
   const ahead = <T>(work: Promise<T>): Promise<T> => {
     asked.push(work.then(ignore, ignore));
     return work;
   };
   const diffsFrom = (start: number): Promise<ChangedPath[][]> =>
-    ahead(repository.diffs(hops.slice(start, start + BATCH)));
+    ahead(repository.diffs(comparisons.slice(start, start + BATCH)));
   const steps: Step[] = [];
   try {
     // While one batch is parsed, git fetches the blobs of the next and compares the trees of the one after.
     let [comparing, following] = [diffsFrom(0), diffsFrom(BATCH)];
-    const commits = await repository.commits(hops.map(({ commit }) => commit));
+    const commits = await repository.commits(comparisons.map(({ commit }) => commit));
     let loading = ahead(files.load(await comparing));
-    for (let start = 0; start < hops.length; start += BATCH) {
+    for (let start = 0; start < comparisons.length; start += BATCH) {
       const diffs = await comparing;
       [comparing, following] = [following, diffsFrom(start + 2 * BATCH)];
       const batch = await loading;
       loading = ahead(files.load(await comparing, batch.slots));
       const reading = files.read(batch).map((changes, offset) => {
-        const [hop, commit, diff] = [hops[start + offset], commits[start + offset], diffs[offset]];
-        if (!hop || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
-        return ahead(stepOf({ repository, files }, hop, commit, diff, changes));
+        const [comparison, commit, diff] = [comparisons[start + offset], commits[start + offset], diffs[offset]];
+        if (!comparison || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
+        return ahead(stepOf({ repository, files }, comparison, commit, diff, changes));
       });
       for (const step of reading) steps.push(await step);
     }
@@ -60,13 +60,13 @@ function ignore(): void {}
 
 async function stepOf(
   sources: CommitReaders,
-  hop: MainlineCommit,
+  comparison: MainlineCommit,
   commit: Commit,
   diff: ChangedPath[],
   fileChanges: FileChange[],
 ): Promise<Step> {
   const step: Step = { commit: commit.id, writer: commit.author, time: commit.time, changes: pinChanges(fileChanges) };
-  if (step.changes.length > 0) await markDeclared(sources, hop, commit, step.changes);
+  if (step.changes.length > 0) await markDeclared(sources, comparison, commit, step.changes);
   const unreadable = fileChanges.flatMap(({ path, before, after }) =>
     after?.reading.problem && holdsVersions(before?.reading) ? [{ file: path, problem: after.reading.problem }] : [],
   );

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { Mutex } from "async-mutex";
 import { LRUCache } from "lru-cache";
-import { Mirror, type ObjectFormat } from "../../infra/git/mirror.ts";
+import { Mirror } from "../../infra/git/mirror.ts";
+import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { LedgerStore } from "../../infra/store/ledger-store.ts";
 import { Ledgers } from "./ledgers.ts";
@@ -12,13 +13,12 @@ const OPEN_MIRRORS = 64;
 const IDLE_MIRROR_MS = 5 * 60_000;
 const STEPS_IN_MEMORY = 250_000;
 
-/** What the service holds of one repository. All of it can be dropped, and read again from disk. */
+/** What the service keeps of one repository in memory. All of it can be dropped, and loaded again. */
 export class RepoHandle {
   /** Keeps two requests from reading the same new history. Correctness rests on the database, not on this. */
   readonly following = new Mutex();
   readonly ledgers: Ledgers;
-  /** How long each ledger was when the watcher was last told of it. */
-  readonly watched = new Map<string, number>();
+
   private readonly mirrors = new Map<string, Mirror>();
 
   constructor(
@@ -29,12 +29,12 @@ export class RepoHandle {
     this.ledgers = new Ledgers(new LedgerStore(database, name));
   }
 
-  /** What hooks have sent. */
+  /** The objects that hooks have sent. */
   mirror(format: ObjectFormat): Mirror {
     return this.open(format, format);
   }
 
-  /** What the service fetches for itself. */
+  /** The objects that the service fetches itself. */
   clone(format: ObjectFormat = "sha1"): Mirror {
     return this.open(`${format}-clone`, format);
   }
@@ -54,8 +54,8 @@ export class RepoHandle {
 
 /** Hands out repositories, and bounds the memory and the git processes of those not in use. */
 export class Repositories {
-  private readonly inUse = new Map<string, { guarded: RepoHandle; users: number }>();
-  private readonly resting = new LRUCache<string, RepoHandle>({
+  private readonly inUse = new Map<string, { handle: RepoHandle; users: number }>();
+  private readonly idle = new LRUCache<string, RepoHandle>({
     maxSize: STEPS_IN_MEMORY,
     sizeCalculation: ({ ledgers }) => Math.min(ledgers.size + 100, STEPS_IN_MEMORY),
   });
@@ -64,7 +64,7 @@ export class Repositories {
     ttl: IDLE_MIRROR_MS,
     ttlAutopurge: true,
     noDisposeOnSet: true,
-    dispose: (_, guarded) => guarded.closeMirrors(),
+    dispose: (_, handle) => handle.closeMirrors(),
   });
 
   constructor(
@@ -72,21 +72,21 @@ export class Repositories {
     private readonly mirrorRoot: string,
   ) {}
 
-  async use<T>(name: string, work: (guarded: RepoHandle) => Promise<T>): Promise<T> {
-    const lease = this.inUse.get(name) ?? {
-      guarded: this.resting.get(name) ?? new RepoHandle(name, this.database, this.mirrorRoot),
+  async use<T>(name: string, work: (handle: RepoHandle) => Promise<T>): Promise<T> {
+    const usage = this.inUse.get(name) ?? {
+      handle: this.idle.get(name) ?? new RepoHandle(name, this.database, this.mirrorRoot),
       users: 0,
     };
-    this.resting.delete(name);
-    this.inUse.set(name, lease);
-    lease.users++;
+    this.idle.delete(name);
+    this.inUse.set(name, usage);
+    usage.users++;
     try {
-      return await work(lease.guarded);
+      return await work(usage.handle);
     } finally {
-      this.open.set(lease.guarded, true);
-      if (--lease.users === 0) {
+      this.open.set(usage.handle, true);
+      if (--usage.users === 0) {
         this.inUse.delete(name);
-        this.resting.set(name, lease.guarded);
+        this.idle.set(name, usage.handle);
       }
     }
   }
@@ -96,7 +96,7 @@ export class Repositories {
   }
 
   close(): void {
-    for (const { guarded } of this.inUse.values()) guarded.closeMirrors();
+    for (const { handle } of this.inUse.values()) handle.closeMirrors();
     this.open.clear();
   }
 }

@@ -10,45 +10,45 @@ import type { MainlineCommit } from "./mainline.ts";
 import { readSteps } from "./read-steps.ts";
 import type { StepResult, StepTask } from "./worker.ts";
 
-const INLINE_HOPS = 32;
+const INLINE_COMMITS = 32;
 const INLINE_PARSE_BYTES = 128 * 1024;
-const HOPS_PER_TASK = 2000;
+const COMMITS_PER_TASK = 2000;
 const PARTS_AHEAD = 3;
 /** Separate threads, so that no push waits behind another repository's history. */
 const THREADS = { push: 3, history: 1 };
 
 type Lane = keyof typeof THREADS;
 
-/** Reads small pushes on the spot, and keeps large files and long histories off the event loop. */
+/** Reads small pushes on this thread, and keeps large files and long histories off the event loop. */
 export class StepReader {
   private readonly pools = new Map<Lane, Promise<Piscina<StepTask, StepResult>>>();
 
   /** `historyNice` lowers the priority of the thread that reads histories, and of its git. */
   constructor(private readonly historyNice = 0) {}
 
-  async read(repository: Repository, hops: MainlineCommit[], gaps: KnownGaps): Promise<Step[]> {
-    if (hops.length <= INLINE_HOPS) {
+  async read(repository: Repository, comparisons: MainlineCommit[], gaps: KnownGaps): Promise<Step[]> {
+    if (comparisons.length <= INLINE_COMMITS) {
       try {
-        return await readSteps(repository, hops, gaps, INLINE_PARSE_BYTES);
+        return await readSteps(repository, comparisons, gaps, INLINE_PARSE_BYTES);
       } catch (error) {
         if (!(error instanceof OverBudget)) throw error;
       }
     }
-    return stepsIn(await this.run("push", { gitDir: repository.gitDir, hops, gaps }));
+    return stepsIn(await this.run("push", { gitDir: repository.gitDir, comparisons, gaps }));
   }
 
-  /** Yields a history in parts, oldest first, and reads on while the caller takes each in. */
-  async *stream(repository: Repository, hops: MainlineCommit[], gaps: KnownGaps): AsyncGenerator<Step[]> {
-    if (hops.length <= HOPS_PER_TASK) {
-      if (hops.length > 0) yield await this.read(repository, hops, gaps);
+  /** Yields a history in parts, oldest first, and reads on while the caller handles each. */
+  async *stream(repository: Repository, comparisons: MainlineCommit[], gaps: KnownGaps): AsyncGenerator<Step[]> {
+    if (comparisons.length <= COMMITS_PER_TASK) {
+      if (comparisons.length > 0) yield await this.read(repository, comparisons, gaps);
       return;
     }
     keepHeapsSmall();
     const task = { gitDir: repository.gitDir, gaps, series: randomUUID() };
     const queued: Promise<StepResult>[] = [];
     for (let start = 0; ; ) {
-      for (; start < hops.length && queued.length < PARTS_AHEAD; start += HOPS_PER_TASK) {
-        const part = this.run("history", { ...task, hops: hops.slice(start, start + HOPS_PER_TASK) });
+      for (; start < comparisons.length && queued.length < PARTS_AHEAD; start += COMMITS_PER_TASK) {
+        const part = this.run("history", { ...task, comparisons: comparisons.slice(start, start + COMMITS_PER_TASK) });
         // The caller may stop before it gets to this part.
         part.catch(() => {});
         queued.push(part);
@@ -57,6 +57,17 @@ export class StepReader {
       if (!next) return;
       yield stepsIn(await next);
     }
+  }
+
+  /** For work that nobody waits for. Parts with the same `series` share git's caches. */
+  async readInBackground(
+    repository: Repository,
+    comparisons: MainlineCommit[],
+    gaps: KnownGaps,
+    series: string,
+  ): Promise<Step[]> {
+    keepHeapsSmall();
+    return stepsIn(await this.run("history", { gitDir: repository.gitDir, comparisons, gaps, series }));
   }
 
   async edit(path: string, bytes: Uint8Array, groups: PinEdit[][]): Promise<Edited> {

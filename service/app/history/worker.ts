@@ -6,7 +6,7 @@ import { readSteps } from "./read-steps.ts";
 
 export interface StepTask {
   gitDir: string;
-  hops: MainlineCommit[];
+  comparisons: MainlineCommit[];
   gaps: KnownGaps;
   /** The same for all parts of one history. */
   series?: string;
@@ -30,10 +30,10 @@ function open({ gitDir, series }: StepTask): Repository {
 }
 
 export default async function readInWorker(task: StepTask): Promise<StepResult> {
-  const { hops, gaps, series } = task;
+  const { comparisons, gaps, series } = task;
   const repository = open(task);
   try {
-    return { json: JSON.stringify(await readSteps(repository, hops, gaps, Number.POSITIVE_INFINITY)) };
+    return { json: JSON.stringify(await readSteps(repository, comparisons, gaps, Number.POSITIVE_INFINITY)) };
   } catch (error) {
     if (error instanceof MissingObjects) return { lack: error.lack };
     throw error;

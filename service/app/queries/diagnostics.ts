@@ -1,18 +1,21 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { stateAfter } from "../../core/pin-state/pin-state.ts";
 import { pinStatuses } from "../../core/pin-state/status.ts";
-import { isGuarded } from "../../core/policy/settings.ts";
+import { isGuarded, usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Policy, Writer } from "../../core/policy/types.ts";
 import { isAutomation, mayRollBack } from "../../core/policy/writers.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
 import { VERSION } from "../../infra/process.ts";
-import { type HookRequest, PROTOCOL_VERSION } from "../../server/hook/request.ts";
-import { canPush, usesAutoCommit } from "../autocommit/push-url.ts";
-import type { Gate } from "../gate/gate.ts";
+import { openAlertsOf } from "../../infra/store/alert-store.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { canPush } from "../autocommit/push-url.ts";
 import { policyBranchOf } from "../gate/repo-state.ts";
+import type { HostView } from "../gate/session.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 
+/** Hooks are upgraded later than the service, so every version that was released stays readable. */
+export const PROTOCOL_VERSION = 1;
 const RECENT_COMMITS = 500;
 
 /** A real pin, and a tag that is below its floor. */
@@ -48,10 +51,10 @@ export interface Diagnostics {
 }
 
 export async function diagnosticsOf(
-  gate: Gate,
+  database: Database,
   { name, ledgers }: RepoHandle,
   token: Token,
-  { view }: HookRequest,
+  view: HostView,
 ): Promise<Diagnostics> {
   const branch = policyBranchOf(view);
   const policyLedger = await ledgers.get(branch);
@@ -80,17 +83,17 @@ export async function diagnosticsOf(
       needsPusher,
       problem: invalid?.problem,
     },
-    landing: usesAutoCommit(policy) ? await landingFacts(gate, name) : undefined,
+    landing: usesAutoCommit(policy) ? await autoCommitStatus(database, name) : undefined,
     trialPin: policyLedger && trialPinIn(policyLedger, policy),
     writers: recentWriters(policyLedger).map((writer) => ({ ...writer, automation: isAutomation(policy, writer) })),
   };
 }
 
-async function landingFacts(gate: Gate, repository: string): Promise<Diagnostics["landing"]> {
-  const open = await gate.alerts(repository).open();
+async function autoCommitStatus(database: Database, repository: string): Promise<Diagnostics["landing"]> {
+  const open = await openAlertsOf({ database, scope: { repository } }, ["landing-failed"]);
   return {
-    canPush: await canPush(gate.database, repository),
-    isFailing: open.some(({ event }) => event === "landing-failed"),
+    canPush: await canPush(database, repository),
+    isFailing: open.length > 0,
   };
 }
 

@@ -1,80 +1,23 @@
-import type { RuleId } from "../../core/judge/finding.ts";
+import { isoTime } from "../../core/format/values.ts";
 import type { PinEvent } from "../../core/ledger/ledger.ts";
 import { pinStatusOf } from "../../core/pin-state/status.ts";
 import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
-import type { Direction } from "../../core/tags/types.ts";
+import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import {
-  afterCursor,
-  columnContains,
-  DEFAULT_PAGE_SIZE,
-  inScope,
-  isoTime,
-  type Page,
-  type PageRequest,
-  pageOf,
-  type Viewer,
-} from "../../infra/store/paging.ts";
-import type { Tables } from "../../infra/store/schema.ts";
-import { type HoldRow, NO_END } from "../alerts/pin-table.ts";
-import type { Gate } from "../gate/gate.ts";
+  findPinRow,
+  type HoldRow,
+  NO_END,
+  type PinFilter,
+  type PinRow,
+  selectPins,
+} from "../../infra/store/pin-store.ts";
 import { storedState } from "../gate/repo-state.ts";
+import type { Repositories } from "../history/repositories.ts";
 import { listDecisions } from "./decisions.ts";
+import type { PinView, PinWithTimeline } from "./schemas.ts";
 
-export interface PinView {
-  id: string;
-  repository: string;
-  branch: string;
-  file: string;
-  /** Its line when it last changed. */
-  line: number;
-  image: string;
-  tag: string;
-  digest: string;
-  floor: string | null;
-  belowFloor: boolean;
-  /** `until` is null where no clock ends the hold. */
-  holds: { value: string; since: string; until: string | null; commit: string; by: string; reason: string | null }[];
-  changed: string;
-  writer: string;
-}
-
-export interface PinFilter extends PageRequest {
-  repository?: string;
-  branch?: string;
-  /** Part of the image's name or the file's path. */
-  place?: string;
-  state?: "held" | "below-floor";
-}
-
-export interface Timeline {
-  /** Oldest first. */
-  versions: {
-    time: string;
-    tag: string;
-    digest: string;
-    commit: string;
-    writer: string;
-    automation: boolean;
-    direction: Direction | null;
-    declared: string | null;
-  }[];
-  /** How many earlier versions are left out. */
-  earlier: number;
-  refused: {
-    decision: string;
-    time: string;
-    lastTime: string;
-    count: number;
-    tag: string;
-    writer: string;
-    rules: RuleId[];
-  }[];
-  /** Every tag above, lowest first where they have an order, else as they first appeared. */
-  tags: string[];
-}
-
-function viewOf(row: Tables["pins"]): PinView {
+function viewOf(row: PinRow): PinView {
   const { id, repository, branch, file, line, image, tag, digest, floor, writer } = row;
   const holds = (JSON.parse(row.holds) as HoldRow[])
     .filter(({ until }) => until > Date.now())
@@ -101,42 +44,21 @@ function viewOf(row: Tables["pins"]): PinView {
   };
 }
 
-const ORDER = { repository: "string", branch: "string", file: "string", line: "number", id: "string" } as const;
-
 export async function listPins(viewer: Viewer, filter: PinFilter = {}): Promise<Page<PinView>> {
-  const { repository, branch, place, state, cursor, limit = DEFAULT_PAGE_SIZE } = filter;
-  const columns = Object.keys(ORDER) as (keyof typeof ORDER)[];
-  let query = viewer.database
-    .selectFrom("pins")
-    .selectAll()
-    .where(inScope(viewer))
-    .where((where) => where.and({ repository, branch }))
-    .where(afterCursor(cursor, ORDER, ">"));
-  if (place) query = query.where((where) => where.or([columnContains("image", place), columnContains("file", place)]));
-  if (state === "held") query = query.where("held_until", ">", Date.now());
-  if (state === "below-floor") query = query.where("below_floor", "=", 1);
-  for (const column of columns) query = query.orderBy(column);
-  return pageOf(await query.limit(limit + 1).execute(), limit, (row) => columns.map((column) => row[column]), viewOf);
+  return mapPage(await selectPins(viewer, filter), viewOf);
 }
 
 /** A pin with its last `limit` versions, and the attempts that were refused meanwhile. */
 export async function findPin(
-  gate: Gate,
+  repositories: Repositories,
   viewer: Viewer,
   id: string,
   limit = 200,
-): Promise<(PinView & { timeline: Timeline }) | undefined> {
-  const row = await viewer.database
-    .selectFrom("pins")
-    .selectAll()
-    .where("id", "=", id)
-    .where(inScope(viewer))
-    .executeTakeFirst();
+): Promise<PinWithTimeline | undefined> {
+  const row = await findPinRow(viewer, id);
   if (!row) return undefined;
   const { repository, branch } = row;
-  const { policy, ledgers } = await gate.repositories.use(repository, (guarded) =>
-    storedState(viewer.database, guarded),
-  );
+  const { policy, ledgers } = await repositories.use(repository, (handle) => storedState(viewer.database, handle));
   const ledger = ledgers.get(branch);
   const latest = ledger?.latest(row);
   if (!ledger || !latest) return undefined;

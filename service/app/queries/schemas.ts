@@ -1,6 +1,8 @@
 import { z } from "zod";
-import { RULE_IDS } from "../../core/judge/finding.ts";
+import { RULE_IDS } from "../../core/rules/index.ts";
 import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
+
+export const API_ROOT = "/api/v1";
 
 /** The schemas that the OpenAPI file names. */
 export const NAMED = z.registry<{ id: string }>();
@@ -196,37 +198,33 @@ export const problemSchema = named(
 const way = z.enum(["salvage", "intake"]);
 const outcome = { ...place, pin: text, writer: text, way };
 
-export const landingPageSchema = page(
-  "LandingPage",
-  named(
-    "Landing",
-    z.object({
-      repository: text,
-      branch: text,
-      commit: maybeText.describe("Null when nothing of the batch could land."),
-      time,
-      landed: z.array(z.object(outcome)),
-      leftOut: z.array(z.object({ ...outcome, reason: text })),
-    }),
-  ),
+const landing = named(
+  "Landing",
+  z.object({
+    repository: text,
+    branch: text,
+    commit: maybeText.describe("Null when nothing of the batch could land."),
+    time,
+    landed: z.array(z.object(outcome)),
+    leftOut: z.array(z.object({ ...outcome, reason: text })),
+  }),
 );
+export const landingPageSchema = page("LandingPage", landing);
 
-export const waitingPageSchema = page(
-  "WaitingPage",
-  named(
-    "Waiting",
-    z.object({
-      repository: text,
-      branch: text,
-      way,
-      from: maybeText.describe("The intake branch."),
-      writer: text,
-      time,
-      due: time,
-      changes,
-    }),
-  ),
+const waiting = named(
+  "Waiting",
+  z.object({
+    repository: text,
+    branch: text,
+    way,
+    from: maybeText.describe("The intake branch."),
+    writer: text,
+    time,
+    due: time,
+    changes,
+  }),
 );
+export const waitingPageSchema = page("WaitingPage", waiting);
 
 const name = z.string().regex(/^[^\0]{1,500}$/);
 
@@ -238,3 +236,16 @@ export const pushUrlSchema = named(
     url: z.string().max(2000).nullable().describe("For a host, with `{repository}` for each name. Null takes it away."),
   }),
 );
+
+export type ChangeView = z.infer<typeof changes>[number];
+export type DecisionView = z.infer<typeof decisionSchema>;
+export type RepositoryView = z.infer<typeof repository>;
+export type PinView = z.infer<typeof pin>;
+export type Timeline = z.infer<typeof timeline>;
+export type PinWithTimeline = z.infer<typeof pinWithTimelineSchema>;
+export type WriterView = z.infer<typeof writer>;
+export type AlertView = z.infer<typeof alert>;
+export type StatusView = z.infer<typeof statusSchema>;
+export type LandingView = z.infer<typeof landing>;
+export type WaitingView = z.infer<typeof waiting>;
+export type PushUrlSetting = z.infer<typeof pushUrlSchema>;

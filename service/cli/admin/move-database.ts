@@ -1,21 +1,8 @@
-import { sql } from "kysely";
-import { codeOf, messageOf, UserError } from "../../core/errors.ts";
+import { messageOf, UserError } from "../../core/errors.ts";
 import { counted } from "../../core/format/text.ts";
-import { copyTables } from "../../infra/store/copy.ts";
+import { copyTables, takeSoleUse } from "../../infra/store/copy.ts";
 import { type Database, type DatabaseOptions, isPostgres, openDatabase } from "../../infra/store/database.ts";
 import { printLines } from "../../infra/terminal.ts";
-
-/** Whatever a running service wrote after the copy would be lost. */
-async function takeSoleUse(source: Database): Promise<void> {
-  try {
-    await sql`pragma busy_timeout = 500`.execute(source);
-    await sql`pragma locking_mode = exclusive`.execute(source);
-    await source.transaction().execute(async () => {});
-  } catch (error) {
-    if (!codeOf(error)?.startsWith("SQLITE_BUSY")) throw error;
-    throw new UserError("The SQLite database is in use. Stop the service first.");
-  }
-}
 
 export async function moveDatabase({
   data,

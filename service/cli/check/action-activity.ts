@@ -1,18 +1,14 @@
 import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
+import { isRollbackLabel } from "../../app/gate/declared-changes.ts";
 import { messageOf } from "../../core/errors.ts";
-import { ROLLBACK_LABEL } from "../../forge/github/repo.ts";
 import type { Label } from "./check.ts";
 
 const TIMEOUT_MS = 30_000;
 const Api = Octokit.plugin(paginateRest);
 
-export function isRollbackLabel(label: { name: string } | null | undefined): boolean {
-  return label?.name.toLowerCase() === ROLLBACK_LABEL;
-}
-
 /** GitHub's own record of who did what, read with the job's token. What it does not tell stays unknown. */
-export class HostRecord {
+export class GitHubActivity {
   readonly warnings: string[] = [];
   private readonly api: InstanceType<typeof Api>;
   private readonly place: { owner: string; repo: string; per_page: number };

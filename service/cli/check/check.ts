@@ -1,14 +1,18 @@
 import { withLabel } from "../../app/gate/declared-changes.ts";
-import { HOW_TO_UNSHALLOW, judgeLanding, type Proposed } from "../../app/gate/judge-merge.ts";
+import { judgeMerge } from "../../app/gate/judge-merge.ts";
+import type { PushDetails } from "../../app/gate/session.ts";
+import { withCurrentLines } from "../../app/history/current-lines.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
-import { type Verdict, verdictOf } from "../../core/judge/finding.ts";
+import { type Finding, type Verdict, verdictOf } from "../../core/judge/finding.ts";
 import { tidyReason } from "../../core/ledger/declaration.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import type { Policy } from "../../core/policy/types.ts";
-import { findCommitId, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
+import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-force.ts";
+import { findCommitId, hasAncestor, isCutOff, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
 import { GitError } from "../../infra/git/run.ts";
 import { printWarning, showProgress } from "../../infra/terminal.ts";
-import { withRepository } from "../local/local-repository.ts";
+import { branchNameOf, checkFactSources, type DefaultBranch, findDefaultBranch } from "../local/default-branch.ts";
+import { type LocalRepository, withRepository } from "../local/local-repository.ts";
 import { CHECK_FORMATS } from "./formats.ts";
 import type { CheckResult } from "./result.ts";
 
@@ -26,6 +30,9 @@ export interface CheckRequest {
   pusher?: string;
   rollback?: string;
   labels?: Label[];
+  /** For a caller that knows the branches better than the repository's refs do. */
+  branches?: { baseName: string; main: DefaultBranch | undefined };
+  defaultBranch?: string;
 }
 
 export interface CheckOptions extends CheckRequest {
@@ -33,6 +40,8 @@ export interface CheckOptions extends CheckRequest {
   rollbackBy?: string;
 }
 
+const HOW_TO_UNSHALLOW =
+  'Run "git fetch --unshallow", or set "fetch-depth: 0" on GitHub Actions or "GIT_DEPTH: 0" on GitLab.';
 const EXIT_STATUS: Record<Verdict, number> = { accept: 0, refuse: 1, undecided: 2 };
 
 export function check(base: string, head: string, options: CheckOptions): Promise<number> {
@@ -50,19 +59,16 @@ export async function printCheck(decision: Promise<CheckResult>, name: CheckOpti
   return EXIT_STATUS[result.verdict];
 }
 
-export async function runCheck(base: string, head: string, question: CheckRequest): Promise<CheckResult> {
-  const { directory, merge, pusher, rollback, labels = [] } = question;
+export async function runCheck(base: string, head: string, request: CheckRequest): Promise<CheckResult> {
+  const { directory, pusher, rollback, labels = [] } = request;
   const declared = rollback === undefined ? undefined : tidyReason(rollback);
   if (declared === "") throw new UserError('--rollback needs a reason, such as --rollback "2.1.0 crashes".');
   return withRepository(directory, async (local) => {
-    const proposed: Proposed = {
-      base: await resolve(local.gitDir, base),
-      head: await resolve(local.gitDir, head),
-      asMerge: merge,
+    const { findings, subject, invalidPolicy } = await judgeLocally(local, base, head, request, {
+      pusher: pusher || undefined,
+      declared,
       amend: (steps, policy) => steps.flatMap((step) => withItsLabel(step, policy, labels)),
-    };
-    const facts = { pusher: pusher || undefined, declared };
-    const { way, findings, invalidPolicy } = await judgeLanding(local, proposed, facts, showProgress);
+    });
     const verdict = verdictOf(findings);
     const warnings = invalidPolicy
       ? [`The policy file is invalid, so the last valid one holds: ${invalidPolicy.problem}`]
@@ -76,15 +82,46 @@ export async function runCheck(base: string, head: string, question: CheckReques
           `The rollback label counts only where rollbackBy admits ${by ?? "everyone, since it is not known who added it"}.`,
         );
     }
-    const subject = {
-      push: `${head} on top of ${base}`,
-      merge: `${head} merged into ${base}`,
-      "already-landed": `${head}, which ${base} already contains`,
-    }[way];
+
     if (verdict === "refuse") return { verdict, findings, warnings, message: `refused ${subject}` };
     const note = findings.some(({ level }) => level === "warn") ? " with warnings" : "";
     return { verdict, findings, warnings, message: `accepted ${subject}${note}` };
   });
+}
+
+/** `subject` says what was judged. Where this cannot decide, it throws. */
+async function judgeLocally(
+  local: LocalRepository,
+  baseRevision: string,
+  headRevision: string,
+  { merge, branches, defaultBranch }: CheckRequest,
+  push: PushDetails,
+): Promise<{ findings: Finding[]; subject: string; invalidPolicy?: PolicyInForce["invalid"] }> {
+  const { gitDir, repository, reader } = local;
+  const [base, head] = [await resolve(gitDir, baseRevision), await resolve(gitDir, headRevision)];
+  const main = branches ? branches.main : await findDefaultBranch(gitDir, defaultBranch);
+  if (await hasAncestor(gitDir, base, head)) {
+    return { findings: [], subject: `${headRevision}, which ${baseRevision} already contains` };
+  }
+  if (await isCutOff(repository, [base, head])) {
+    throw new UserError(`This clone is shallow, and floors come from the whole history. ${HOW_TO_UNSHALLOW}`);
+  }
+  const name = branches?.baseName ?? (await branchNameOf(gitDir, baseRevision));
+  const gaps = { whole: true };
+  let invalidPolicy: PolicyInForce["invalid"];
+  const { findings, isFastForward } = await judgeMerge(
+    { repository, reader, gapsFor: () => gaps },
+    { ...push, base, head, mayFastForward: !merge, isReadOnly: true },
+    async () => {
+      const ledger = await local.ledgerOf(base, showProgress, gaps);
+      const { policy, invalid } = policyInForce(ledger.policy);
+      invalidPolicy = invalid;
+      return { ledger, policy, sources: checkFactSources(local, { name, tip: base }, main) };
+    },
+  );
+  if (isFastForward) return { findings, subject: `${headRevision} on top of ${baseRevision}`, invalidPolicy };
+  const subject = `${headRevision} merged into ${baseRevision}`;
+  return { findings: await withCurrentLines(repository, head, findings), subject, invalidPolicy };
 }
 
 function withItsLabel(step: Step, policy: Policy, labels: Label[]): Step[] {

@@ -1,6 +1,13 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { CHECK_FORMATS } from "../check/formats.ts";
 import { directoryOption, exitWith, formatOption } from "./options.ts";
+
+function defaultBranchOption(): Option {
+  return new Option(
+    "--default-branch <rev>",
+    "whose policy files other branches may take (default: origin/HEAD, else main or master)",
+  );
+}
 
 /** Commands that need no service. */
 export function addLocalCommands(program: Command): void {
@@ -16,6 +23,7 @@ export function addLocalCommands(program: Command): void {
     .argument("[branch]", "default: the branch that HEAD names")
     .addOption(directoryOption())
     .option("--policy <file>", "try this policy in place of the repository's")
+    .addOption(defaultBranchOption())
     .addOption(formatOption("text", "jsonl"))
     .action(exitWith(async (branch, options) => (await import("../reports/replay.ts")).replay(branch, options)));
 
@@ -28,6 +36,7 @@ export function addLocalCommands(program: Command): void {
     .addOption(formatOption(...Object.keys(CHECK_FORMATS)))
     .option("--merge", "judge it as one merge, as a pull request is, even if HEAD contains BASE")
     .option("--rollback-by <name>", "who added the rollback label, which counts if rollbackBy admits them")
+    .addOption(defaultBranchOption())
     .option("--pusher <name>", "who would push it (default: unknown)")
     .option("--rollback <reason>", "declare all of it a rollback, as git push -o rollback=<reason> does")
     .action(exitWith(async (base, head, options) => (await import("../check/check.ts")).check(base, head, options)));

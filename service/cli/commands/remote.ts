@@ -1,9 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { RULE_IDS } from "../../core/judge/finding.ts";
+import { DEFAULT_URL } from "../../core/limits.ts";
 import { parseDuration } from "../../core/policy/duration.ts";
 import { exitWith, formatOption, httpUrl, setting } from "./options.ts";
-
-export const DEFAULT_URL = "http://127.0.0.1:8470";
 
 /** A time, or a duration that counts back from now. One without a zone is in UTC, as the output is. */
 function moment(text: string): number {
@@ -31,6 +29,11 @@ function withSourceOptions(command: Command): Command {
 
 /** Commands that show what a service knows, from anywhere. */
 export function addRemoteCommands(program: Command): void {
+  const rule = new Option("--rule <rule>", "only with a finding of this rule");
+  // Loading the rules takes longer than most commands run, so only this one does it.
+  program.hook("preSubcommand", async (_, command) => {
+    if (command.name() === "log") rule.choices((await import("../../core/rules/index.ts")).RULE_IDS);
+  });
   withSourceOptions(
     program
       .command("log")
@@ -39,7 +42,7 @@ export function addRemoteCommands(program: Command): void {
       .option("--repository <name>", "only this repository")
       .option("--branch <name>", "only this branch")
       .addOption(new Option("--verdict <verdict>", "only this verdict").choices(["accept", "refuse", "undecided"]))
-      .addOption(new Option("--rule <rule>", "only with a finding of this rule").choices(RULE_IDS))
+      .addOption(rule)
       .option("--writer <text>", "part of a writer's name, or its id")
       .option("--place <text>", "part of an image's name or a file's path, or a pin's id")
       .option("--since <time>", "a time, or how long ago, such as 2h", moment)

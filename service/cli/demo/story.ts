@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../core/policy/types.ts";
 import { Fleet, IMAGE } from "./fleet.ts";
 import type { Narrator } from "./narrator.ts";
 import { Scene, setTag } from "./scene.ts";

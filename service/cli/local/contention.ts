@@ -1,9 +1,8 @@
-import type { PinEvent } from "../../core/ledger/ledger.ts";
+import { historyOf, type PinEvent } from "../../core/ledger/ledger.ts";
 import { changesValue, pinValue } from "../../core/pin-state/value-change.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import type { Policy, Writer } from "../../core/policy/types.ts";
 import { compete, isAutomation } from "../../core/policy/writers.ts";
-import { historyOf } from "./pin-history.ts";
 
 /** Something that happened `count` times to one pin. */
 export interface Contention {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { z } from "zod";
 import { decodeText } from "../../core/pins/text.ts";
-import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { filesMatching } from "../../infra/git/revisions.ts";
 

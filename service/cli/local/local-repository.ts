@@ -7,14 +7,14 @@ import { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound } from "../../core/ledger/step.ts";
 import { MAX_POLICY_BYTES } from "../../core/limits.ts";
 import { decodeText } from "../../core/pins/text.ts";
-import type { Policy } from "../../core/policy/types.ts";
+import { describeProblems, POLICY_FILE, type Policy } from "../../core/policy/types.ts";
 import { parseEdit } from "../../core/policy-file/in-force.ts";
-import { describeProblems, POLICY_FILE, parsePolicy } from "../../core/policy-file/parse.ts";
+import { parsePolicy } from "../../core/policy-file/parse.ts";
 import { defaultPolicy } from "../../core/policy-file/schema.ts";
 import { MissingObjects, Repository } from "../../infra/git/repository.ts";
 import { findGitDir } from "../../infra/git/revisions.ts";
 
-export type OnProgress = (done: number, total: number, ledger: Ledger) => void;
+export type OnProgress = (done: number, total: number, ledger: Ledger) => void | Promise<void>;
 
 /** A repository on this machine, read without a service. Nothing is written into it. */
 export class LocalRepository {
@@ -31,10 +31,10 @@ export class LocalRepository {
     const ledger = new Ledger();
     const hops = await mainline(this.repository, undefined, tip);
     const now = Date.now();
-    progress(0, hops.length, ledger);
+    await progress(0, hops.length, ledger);
     for await (const steps of this.reader.stream(this.repository, hops, gaps)) {
       for (const step of asFound(steps, now)) ledger.append(step);
-      progress(ledger.length, hops.length, ledger);
+      await progress(ledger.length, hops.length, ledger);
     }
     return ledger;
   }

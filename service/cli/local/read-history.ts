@@ -21,12 +21,12 @@ export async function revisionOf(local: LocalRepository, given?: string): Promis
 export async function readHistory(
   local: LocalRepository,
   given: string | undefined,
-  onPart?: (ledger: Ledger) => void,
+  onPart?: (ledger: Ledger) => Promise<unknown>,
 ): Promise<History> {
   const { revision, tip } = await revisionOf(local, given);
-  const ledger = await local.ledgerOf(tip, (done, total, part) => {
+  const ledger = await local.ledgerOf(tip, async (done, total, part) => {
     showProgress(done, total);
-    onPart?.(part);
+    await onPart?.(part);
   });
   if (await isCutOff(local.repository, [tip])) {
     printWarning(

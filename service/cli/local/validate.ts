@@ -5,8 +5,8 @@ import { UserError } from "../../core/errors.ts";
 import { printable } from "../../core/format/text.ts";
 import { MAX_POLICY_BYTES } from "../../core/limits.ts";
 import { decodeText } from "../../core/pins/text.ts";
-import type { PolicyProblem } from "../../core/policy/types.ts";
-import { POLICY_FILE, POLICY_TOO_LARGE, parsePolicy } from "../../core/policy-file/parse.ts";
+import { POLICY_FILE, type PolicyProblem } from "../../core/policy/types.ts";
+import { POLICY_TOO_LARGE, parsePolicy } from "../../core/policy-file/parse.ts";
 
 const CAUSES: Record<string, string> = {
   ENOENT: "no such file. Name the policy file, or write one with `highwater init`",

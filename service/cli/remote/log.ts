@@ -1,10 +1,11 @@
-import type { ChangeView, DecisionFilter, DecisionView } from "../../app/queries/decisions.ts";
+import type { ChangeView, DecisionView } from "../../app/queries/schemas.ts";
 import { UserError } from "../../core/errors.ts";
 import { columns } from "../../core/format/text.ts";
 import { minuteText } from "../../core/format/values.ts";
+import { splitSalvaged } from "../../core/judge/finding.ts";
 import { changeText, findingLines } from "../../core/judge/text.ts";
+import type { DecisionFilter } from "../../infra/store/decision-store.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
-import { partSalvaged } from "../reports/salvaged.ts";
 import { collect, repositoriesNamed, type SourceOptions, withSource } from "./source.ts";
 
 export interface LogOptions extends SourceOptions, Omit<DecisionFilter, "cursor"> {
@@ -18,7 +19,7 @@ function outcomeOf({ verdict, landed, count }: DecisionView): string {
 }
 
 function summaryOf({ message, findings, changes, heldUp: passing }: DecisionView): string {
-  const { salvaged, heldUp } = partSalvaged(passing);
+  const { salvaged, heldUp } = splitSalvaged(passing);
   const finding = findings.find(({ level }) => level === "refuse") ?? findings[0];
   const first = finding ?? changes[0];
   if (message || !first) return message ?? "no pin changed";
@@ -51,7 +52,7 @@ function listLines(decisions: DecisionView[]): string[] {
 
 function fullLines(decision: DecisionView): string[] {
   const { writer, landed, pullRequest } = decision;
-  const { salvaged, heldUp } = partSalvaged(decision.heldUp);
+  const { salvaged, heldUp } = splitSalvaged(decision.heldUp);
   const pusher = writer.pusher ? `, pushed by ${writer.pusher}` : "";
   const facts = {
     Decision: decision.id,

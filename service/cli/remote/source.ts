@@ -1,26 +1,33 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
-import { type StatusView, statusOf } from "../../app/queries/alerts.ts";
-import { type DecisionFilter, type DecisionView, findDecision, listDecisions } from "../../app/queries/decisions.ts";
-import { listWaiting, type WaitingView } from "../../app/queries/landings.ts";
-import { listRepositories, type RepositoryView } from "../../app/queries/repositories.ts";
+import { statusOf } from "../../app/queries/alerts.ts";
+import { findDecision, listDecisions } from "../../app/queries/decisions.ts";
+import { listWaiting } from "../../app/queries/landings.ts";
+import { listRepositories } from "../../app/queries/repositories.ts";
 import {
+  API_ROOT,
+  type DecisionView,
   decisionPageSchema,
   decisionSchema,
   problemSchema,
+  type RepositoryView,
   repositoryPageSchema,
+  type StatusView,
   statusSchema,
+  type WaitingView,
+  type WriterView,
   waitingPageSchema,
   writerPageSchema,
 } from "../../app/queries/schemas.ts";
-import { listWriters, type WriterFilter, type WriterView } from "../../app/queries/writers.ts";
+import { listWriters } from "../../app/queries/writers.ts";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
+import { DEFAULT_URL } from "../../core/limits.ts";
 import { readSecret, type SecretOptions } from "../../infra/auth/secret.ts";
 import { mintToken } from "../../infra/auth/tokens.ts";
+import type { DecisionFilter } from "../../infra/store/decision-store.ts";
 import type { Page, PageRequest } from "../../infra/store/paging.ts";
-import { API_ROOT } from "../../server/api/route.ts";
-import { DEFAULT_URL } from "../commands/remote.ts";
+import type { WriterFilter } from "../../infra/store/writer-store.ts";
 
 export interface SourceOptions extends SecretOptions {
   url?: string;

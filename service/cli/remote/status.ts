@@ -1,12 +1,7 @@
-import type { StatusView } from "../../app/queries/alerts.ts";
-import type { WaitingView } from "../../app/queries/landings.ts";
-import type { PinView } from "../../app/queries/pins.ts";
-import type { RepositoryView } from "../../app/queries/repositories.ts";
-import type { WriterView } from "../../app/queries/writers.ts";
+import type { PinView, RepositoryView, StatusView, WaitingView, WriterView } from "../../app/queries/schemas.ts";
 import { columns } from "../../core/format/text.ts";
-import { imageText, minuteText, valueText } from "../../core/format/values.ts";
+import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import { changeText } from "../../core/judge/text.ts";
-import { shortId } from "../../core/rules/rule.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
 import { collect, repositoriesNamed, type SourceOptions, withSource } from "./source.ts";
 

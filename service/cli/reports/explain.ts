@@ -1,23 +1,20 @@
 import { UserError } from "../../core/errors.ts";
 import { columns, counted } from "../../core/format/text.ts";
-import { imageText, minuteText, valueText } from "../../core/format/values.ts";
+import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import type { Selector } from "../../core/ledger/image-policies.ts";
-import type { PinEvent } from "../../core/ledger/ledger.ts";
-import type { PinStatus } from "../../core/pin-state/status.ts";
-import { pinStatusOf } from "../../core/pin-state/status.ts";
-import { changesValue, setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
+import { historyOf, type PinEvent } from "../../core/ledger/ledger.ts";
+import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
+import { changesValue, setsValue, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
 import type { PinSettings, Policy } from "../../core/policy/types.ts";
 import { isAutomation, writerLabel } from "../../core/policy/writers.ts";
-import { shortId, whenAndWho } from "../../core/rules/rule.ts";
+import { RULE_SETTINGS } from "../../core/rules/index.ts";
 import type { TagSelection } from "../../core/tags/types.ts";
 import { printLines } from "../../infra/terminal.ts";
 import { findPins, nearNames } from "../local/find-pins.ts";
 import { withRepository } from "../local/local-repository.ts";
-import { historyOf } from "../local/pin-history.ts";
-import type { PinStatusAtLine } from "../local/pin-lines.ts";
-import { withLines } from "../local/pin-lines.ts";
+import { type PinStatusAtLine, withLines } from "../local/pin-lines.ts";
 import { readHistory } from "../local/read-history.ts";
 
 export interface ExplainOptions {
@@ -69,7 +66,7 @@ export function explanation(standing: PinStatusAtLine, { policy, selector, now, 
     ...field("Holds", holdLines(standing, now)),
     ...field("Writers", writerLines(history, policy)),
     ...field("Order", orderLines(standing, selector)),
-    ...field("Settings", settingLines(settings, policy)),
+    ...field("Settings", settingLines(settings)),
     "  History, the latest first (UTC):",
     ...columns(shown.map((it) => historyRow(it, policy))).map((row) => `    ${row}`),
     ...(earlier > 0 ? [`    For ${counted(earlier, "earlier change")}, add --all.`] : []),
@@ -128,13 +125,17 @@ function selectionText({ by, descending, range, pattern, extract }: TagSelection
   return [...parts, extract && `extract ${extract}`].filter(Boolean).join(", ");
 }
 
-function settingLines(settings: PinSettings, { throttle }: Policy): string[] {
-  const { mode, floor, rollbackBy, window, windowScope, flap, hold, allowAfter } = settings;
-  const waits = Object.entries({ window, flap, hold, throttle, allowAfter });
-  return [
-    `mode ${mode}, floor ${floor}, windowScope ${windowScope}, rollbackBy [${rollbackBy.join(", ")}]`,
-    waits.map(([key, duration]) => `${key} ${duration ? formatDuration(duration) : "off"}`).join(", "),
-  ];
+/** The rules' choices go on the first line, and their durations on the second. */
+function settingLines(settings: PinSettings): string[] {
+  const values: Record<string, unknown> = { ...settings };
+  const choices = [`mode ${settings.mode}`];
+  const waits: string[] = [];
+  for (const [key] of RULE_SETTINGS) {
+    const value = values[key];
+    if (typeof value === "number") waits.push(`${key} ${value ? formatDuration(value) : "off"}`);
+    else choices.push(`${key} ${typeof value === "string" ? value : JSON.stringify(value)}`);
+  }
+  return [[...choices, `rollbackBy [${settings.rollbackBy.join(", ")}]`].join(", "), waits.join(", ")];
 }
 
 function historyRow(event: PinEvent, policy: Policy): string[] {

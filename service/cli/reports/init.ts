@@ -2,7 +2,7 @@ import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
-import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../core/policy/types.ts";
 import { askGit } from "../../infra/git/run.ts";
 import { printLines } from "../../infra/terminal.ts";
 import { readFluxSetup } from "../local/flux-setup.ts";

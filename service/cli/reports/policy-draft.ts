@@ -1,8 +1,7 @@
 import { counted, printable } from "../../core/format/text.ts";
 import { dayText, imageText } from "../../core/format/values.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
-import type { Writer } from "../../core/policy/types.ts";
-import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import { POLICY_FILE, type Writer } from "../../core/policy/types.ts";
 import type { Author, Authors } from "../local/authors.ts";
 import type { Contention } from "../local/contention.ts";
 import { authorGlob, type HistorySummary, MAX_LISTED_AUTHORS } from "../local/history-summary.ts";

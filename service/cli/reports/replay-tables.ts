@@ -1,20 +1,9 @@
 import { counted, printable } from "../../core/format/text.ts";
-import type { RuleId } from "../../core/judge/finding.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
+import { RULES } from "../../core/rules/index.ts";
 import { grouped, isRefused, type JudgedCommit } from "./replay-tally.ts";
 
 const LISTED_WRITERS = 5;
-
-const MEANINGS: Record<string, string> = {
-  downgrade: "went below the highest tag held there",
-  window: "came just after a competing writer",
-  flap: "went back to a value just replaced",
-  hold: "undid a rollback",
-  throttle: "came too soon after other automation",
-  unpin: "replaced a version with latest or no tag",
-  unreadable: "broke a file that held versions",
-  policy: "broke the policy file, or changed it without the right",
-} satisfies Record<RuleId, string>;
 
 type Row = [label: string, counts: number[], note?: string];
 
@@ -34,7 +23,7 @@ function table(heading: string, columns: string[], rows: Row[]): string[] {
 export function ruleTable(refused: JudgedCommit[]): string[] {
   const rows = grouped(refused, ({ refusals }) => refusals.map(({ rule }) => rule)).map(([rule, commits]): Row => {
     const automated = commits.filter(({ automation }) => automation).length;
-    return [`[${rule}]`, [automated, commits.length - automated], MEANINGS[rule]];
+    return [`[${rule}]`, [automated, commits.length - automated], RULES.find(({ id }) => id === rule)?.summary];
   });
   const overlaps = refused.some(({ refusals }) => refusals.some(({ rule }) => rule !== refusals[0]?.rule));
   return [

@@ -1,9 +1,8 @@
 import type { Replayed } from "../../app/gate/replay.ts";
 import { type Finding, verdictOf } from "../../core/judge/finding.ts";
-import { judgeEntry } from "../../core/judge/judge.ts";
 import type { LedgerEntry } from "../../core/ledger/ledger.ts";
 import { changesValue } from "../../core/pin-state/value-change.ts";
-import { enforcing, isIgnored } from "../../core/policy/settings.ts";
+import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { isAutomation } from "../../core/policy/writers.ts";
 
@@ -20,12 +19,12 @@ export interface JudgedCommit {
 
 export function asEnforced(replayed: Replayed[], policy: Policy): JudgedCommit[] {
   const hasWarnMode = [policy, ...policy.overrides].some(({ mode }) => mode === "warn");
-  return replayed.flatMap(({ entry, findings: given }) => {
+  return replayed.flatMap(({ entry, findings: given, judge }) => {
     const changesVersion = entry.events.some((event) => changesValue(event) && !isIgnored(policy, event.pin.file));
     if (!changesVersion && given.length === 0) return [];
     // A warning does not say whether the mode made it one, so the judge is asked again.
     const isInDoubt = hasWarnMode && given.some(({ level }) => level === "warn");
-    const findings = isInDoubt ? judgeEntry(entry, { policy: enforcing(policy), landed: entry.previous }) : given;
+    const findings = isInDoubt ? judge.enforcing().judgeEntry(entry) : given;
     const refusals = findings.filter(({ level }) => level === "refuse");
     const isSpared = refusals.length > 0 && verdictOf(given) === "accept";
     const automation = isAutomation(policy, entry.step.writer);

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { UserError } from "../../core/errors.ts";
 import { counted } from "../../core/format/text.ts";
-import { POLICY_FILE } from "../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../core/policy/types.ts";
 import { type Grant, peekToken, type Token } from "../../infra/auth/tokens.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
 import { readConfig } from "./hook/config.ts";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import type { PushUrlSetting } from "../../app/autocommit/push-url.ts";
+import type { PushUrlSetting } from "../../app/queries/schemas.ts";
 import { UserError } from "../../core/errors.ts";
 import { readSecret } from "../../infra/auth/secret.ts";
 import { mintToken } from "../../infra/auth/tokens.ts";

@@ -17,3 +17,15 @@ export function minuteText(time: number): string {
 export function dayText(time: number): string {
   return minuteText(time).slice(0, 10);
 }
+
+export function shortId(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+export function utcText(time: number): string {
+  return `${minuteText(time)} UTC`;
+}
+
+export function isoTime(time: number): string {
+  return new Date(time).toISOString();
+}

@@ -1,69 +1,108 @@
-import type { PinEvent } from "../ledger/ledger.ts";
-import { automaticRollback } from "../pin-state/rollback.ts";
+import { automaticRollback, isDeclared } from "../pin-state/rollback.ts";
 import { formatDuration } from "../policy/duration.ts";
-import { mayRollBack } from "../policy/writers.ts";
-import { downgrade, floorsAbove } from "../rules/downgrade.ts";
-import { flap } from "../rules/flap.ts";
-import { hold, holdNotice } from "../rules/hold.ts";
-import type { Rule, RuleInput } from "../rules/rule.ts";
-import { throttle } from "../rules/throttle.ts";
-import { unpin } from "../rules/unpin.ts";
-import { window } from "../rules/window.ts";
-import type { Level, RuleId, Violation } from "./finding.ts";
+import type { PinSettings } from "../policy/types.ts";
+import { isAutomation } from "../policy/writers.ts";
+import { floorsAbove } from "../rules/downgrade.ts";
+import { holdNotice, holdRule } from "../rules/hold.ts";
+import type { RuleId } from "../rules/index.ts";
+import type { CommitInput, FileViolation, Rule, RuleInput, Violation } from "../rules/rule.ts";
+import type { Level } from "./finding.ts";
 
-const PIN_RULES: Rule[] = [downgrade, unpin, hold, flap, window, throttle];
-/** What a rollback through an ImagePolicy or `allowAfter` also passes. */
-const WAIVED: RuleId[] = ["flap", "window"];
 const LAST_DATE = 8.64e15;
 
-export type RuleResult = Violation & { level: Level };
-
-export function isDeclared(declared: PinEvent["declared"], rollbackBy: string[], pusher: string | undefined): boolean {
-  return declared !== undefined && mayRollBack(rollbackBy, pusher);
+interface BrokenRule extends Violation {
+  rule: Rule<RuleId>;
 }
 
-export function withLevel(objection: Violation, mode: "enforce" | "warn"): RuleResult {
-  return { ...objection, level: objection.onlyWarns || mode === "warn" ? "warn" : "refuse" };
+/** A violation with its level. */
+export interface RuleResult extends Violation {
+  rule: RuleId;
+  level: Level;
 }
 
-export function allowed({ rule, message }: Violation, reason: string | undefined): RuleResult {
-  return { rule, level: "allow", message: `${message} Declared: ${reason}` };
-}
-
-/** Puts one move of one pin to every rule. */
-export function judgeMove(subject: RuleInput): RuleResult[] {
-  const { event, settings, now } = subject;
-  let objections = PIN_RULES.flatMap((rule) => rule(subject) ?? []);
-  if (isDeclared(event.declared, settings.rollbackBy, event.declarer)) return asDeclared(subject, objections);
-  if (automaticRollback(subject, floorsAbove(subject), false)) {
-    objections = objections.filter(({ rule }) => !WAIVED.includes(rule));
+/** Runs every rule on one change of one pin. */
+export function applyToChange(rules: Rule<RuleId>[], input: RuleInput): RuleResult[] {
+  const { event, settings, automation, now } = input;
+  let broken: BrokenRule[] = [];
+  for (const rule of rules) {
+    const violation = binds(rule, automation) && rule.checkChange?.(input as RuleInput<never>);
+    if (violation) broken.push({ ...violation, rule });
   }
-  return withRetryAdvice(objections, now).map((objection) => withLevel(objection, settings.mode));
+  let allowed: RuleResult[] = [];
+  if (isDeclared(event.declared, settings.rollbackBy, event.declarer)) {
+    allowed = declaredResults(input, broken.filter(isPassedByDeclaration));
+    broken = broken.filter((it) => !isPassedByDeclaration(it));
+    // A change that is still refused sets no hold.
+    if (broken.some((it) => withLevel(it, settings).level === "refuse")) allowed = [];
+  } else if (automaticRollback(input, floorsAbove(input), false)) {
+    broken = broken.filter((it) => !isPassedByAutomaticRollback(it));
+  }
+  return [...allowed, ...withRetryAdvice(broken, now).map((it) => withLevel(it, settings))];
 }
 
-function asDeclared(subject: RuleInput, objections: Violation[]): RuleResult[] {
-  const notice = holdNotice(subject, floorsAbove(subject).length > 0 ? "declared" : undefined);
-  const noOrder: Violation = { rule: "hold", message: "The two values have no order." };
-  const shown = objections.length === 0 && notice ? [noOrder] : objections;
-  return shown.map((objection, index) => ({
-    ...allowed(objection, subject.event.declared),
+/** Runs every rule on one commit. Returns at most one result for each rule and file. */
+export function applyToCommit(rules: Rule<RuleId>[], input: CommitInput): (RuleResult & FileViolation)[] {
+  const { policy, entry } = input;
+  const { declared, writer } = entry.step;
+  return rules.flatMap((rule) => {
+    if (!rule.checkCommit || (rule.binds === "automation" && !isAutomation(policy, writer))) return [];
+    const byFile = new Map<string, RuleResult & FileViolation>();
+    for (const { file, line, event, settings = policy, ...violation } of rule.checkCommit(input)) {
+      const broken = { ...violation, rule };
+      const reason = event?.declared ?? declared;
+      const isPassed =
+        isPassedByDeclaration(broken) && isDeclared(reason, settings.rollbackBy, event?.declarer ?? writer.pusher);
+      const result = isPassed ? asAllowed(broken, reason) : withLevel(broken, settings);
+      const earlier = byFile.get(file);
+      if (!earlier || (earlier.level !== "refuse" && result.level === "refuse"))
+        byFile.set(file, { ...result, file, line });
+    }
+    return [...byFile.values()];
+  });
+}
+
+function binds(rule: Rule, automation: boolean): boolean {
+  return automation || rule.binds === "everyone";
+}
+
+function isPassedByDeclaration({ rule }: BrokenRule): boolean {
+  return rule.passedBy.includes("declaration");
+}
+
+function isPassedByAutomaticRollback({ rule }: BrokenRule): boolean {
+  return rule.passedBy.includes("automatic-rollback");
+}
+
+function withLevel(broken: BrokenRule, { mode }: PinSettings): RuleResult {
+  return { ...broken, rule: broken.rule.id, level: broken.onlyWarns || mode === "warn" ? "warn" : "refuse" };
+}
+
+function asAllowed({ rule, message }: BrokenRule, reason: string | undefined): RuleResult {
+  return { rule: rule.id, level: "allow", message: `${message} Declared: ${reason}` };
+}
+
+/** The first result says what the rollback now holds. Between values with no order, that is all there is to say. */
+function declaredResults(input: RuleInput, passed: BrokenRule[]): RuleResult[] {
+  const notice = holdNotice(input, floorsAbove(input).length > 0 ? "declared" : undefined);
+  const shown = passed.length === 0 && notice ? [{ rule: holdRule, message: "The two values have no order." }] : passed;
+  return shown.map((it, index) => ({
+    ...asAllowed(it, input.event.declared),
     remedy: index === 0 ? notice : undefined,
   }));
 }
 
-/** A retry passes once the last wait is over, and never while another rule stands. */
-function withRetryAdvice(objections: Violation[], now: number): Violation[] {
-  const awaitsAllowAfter = objections.some(({ rule, retryAt }) => rule === "downgrade" && retryAt !== undefined);
-  const blocking = objections.filter(
-    ({ rule, onlyWarns }) => !onlyWarns && !(awaitsAllowAfter && WAIVED.includes(rule)),
-  );
+/** A retry passes once the last wait is over, and never while a rule with no wait is broken. */
+function withRetryAdvice(broken: BrokenRule[], now: number): BrokenRule[] {
+  // Waiting out `allowAfter` makes the change an automatic rollback.
+  const awaitsAllowAfter = broken.some(({ waitKey, retryAt }) => waitKey !== undefined && retryAt !== undefined);
+  const blocking = broken.filter((it) => !it.onlyWarns && !(awaitsAllowAfter && isPassedByAutomaticRollback(it)));
   const passesAt = Math.max(...blocking.map(({ retryAt }) => retryAt ?? Number.POSITIVE_INFINITY));
   const toSecond = (time: number): number => Math.ceil(time / 1000) * 1000;
-  return objections.map((objection) => {
-    if (objection.retryAt === undefined) return objection;
-    if (passesAt > LAST_DATE) return { ...objection, retryAt: undefined };
+  return broken.map((it) => {
+    if (it.retryAt === undefined) return it;
+    if (passesAt > LAST_DATE) return { ...it, retryAt: undefined };
     const moment = new Date(toSecond(passesAt)).toISOString().replace(".000", "");
     const advice = `A retry will pass in ${formatDuration(toSecond(passesAt - now))}, at ${moment}.`;
-    return { ...objection, retryAt: passesAt, remedy: [advice, objection.remedy].filter(Boolean).join(" ") };
+    return { ...it, retryAt: passesAt, remedy: [advice, it.remedy].filter(Boolean).join(" ") };
   });
 }

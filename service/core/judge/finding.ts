@@ -1,24 +1,9 @@
-export const RULE_IDS = ["downgrade", "window", "flap", "hold", "throttle", "unpin", "unreadable", "policy"] as const;
-
-export type RuleId = (typeof RULE_IDS)[number];
+import { addressOf } from "../ledger/ledger.ts";
+import type { Step } from "../ledger/step.ts";
+import type { RuleId } from "../rules/index.ts";
 
 /** `allow` is a finding that a declaration let through. */
 export type Level = "refuse" | "warn" | "allow";
-
-/** What a rule has against a change, before the mode and any declaration decide its level. */
-export interface Violation {
-  rule: RuleId;
-  /** The facts. */
-  message: string;
-  /** The way out. */
-  remedy?: string;
-  /** When a retry will pass this rule, in milliseconds since 1970. */
-  retryAt?: number;
-  /** Names a downgrade by automation, for `allowAfter`. */
-  waitKey?: string;
-  /** It never refuses. */
-  onlyWarns?: boolean;
-}
 
 /** The JSON form is public: add fields, but change none. */
 export interface Finding {
@@ -58,8 +43,31 @@ export interface Judgement {
   passing: PassingChange[];
 }
 
+export interface PushJudgement extends Judgement {
+  /** The steps as they must be stored if the push lands. */
+  steps: Step[];
+  /** Automation's refused downgrades. Their wait for `allowAfter` starts now, unless it has already. */
+  waitKeys: string[];
+}
+
+/** The `addressOf` the pin that a finding or a change is about. */
+export function pinAddressOf({ file, pin = "" }: Pick<Finding, "file" | "pin">): string {
+  return addressOf({ file, key: pin });
+}
+
 export type Verdict = "accept" | "refuse" | "undecided";
 
 export function verdictOf(findings: Finding[]): Verdict {
   return findings.some(({ level }) => level === "refuse") ? "refuse" : "accept";
+}
+
+/** Several rules may refuse one change. */
+export function distinctChanges(findings: Finding[]): PassingChange[] {
+  const changes = findings.map(({ file, line, pin = "", image, from, to }) => ({ file, line, pin, image, from, to }));
+  return [...new Map(changes.map((change) => [pinAddressOf(change), change])).values()];
+}
+
+/** Splits the passing changes of a refused push. Those that are salvaged are not held up. */
+export function splitSalvaged<T extends { salvaged?: true }>(passing: T[]): { salvaged: T[]; heldUp: T[] } {
+  return { salvaged: passing.filter((it) => it.salvaged), heldUp: passing.filter((it) => !it.salvaged) };
 }

@@ -1,5 +1,5 @@
 import { printable } from "../format/text.ts";
-import { shortId } from "../rules/rule.ts";
+import { shortId } from "../format/values.ts";
 import { type Finding, type Judgement, type PassingChange, verdictOf } from "./finding.ts";
 
 export function changeText({ image, from, to }: Pick<PassingChange, "image" | "from" | "to">, gap = " "): string {
@@ -33,4 +33,13 @@ export function judgementLines(ref: string, { findings, passing }: Judgement, is
   let outcome = hasWarning ? `accepted ${ref} with warnings` : `accepted ${ref}`;
   if (isPushRefused) outcome = verdictOf(findings) === "refuse" ? `refused ${ref}` : `held up ${ref}`;
   return [printable(`highwater: ${outcome}`), ...findings.flatMap(findingLines), ...heldUp.map(printable)];
+}
+
+const LISTED = 3;
+
+export function listOfChanges(changes: PassingChange[]): string {
+  const listed = changes
+    .slice(0, LISTED)
+    .map((change) => `${changeText(change)} (${change.file}:${change.line})`.trim());
+  return listed.join(", ") + (changes.length > LISTED ? ` and ${changes.length - LISTED} more` : "");
 }

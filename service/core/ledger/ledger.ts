@@ -21,7 +21,7 @@ export interface PinEvent {
   identity: object;
 }
 
-/** A step in its place on a branch. */
+/** A step, with its position on a branch. */
 export interface LedgerEntry {
   step: Step;
   /** How many steps the branch has with this one. */
@@ -40,7 +40,8 @@ export interface PolicyVersion {
 
 const POLICY_KEY = "policy";
 
-function addressOf({ file, key }: Pick<PlacedPin, "file" | "key">): string {
+/** A pin's file and key as one text, to key a map by. */
+export function addressOf({ file, key }: Pick<PlacedPin, "file" | "key">): string {
   return `${file}\0${key}`;
 }
 
@@ -102,7 +103,7 @@ export class Ledger {
     return name === undefined ? undefined : selectorIn(this.imagePolicies.get(name, this.length), namespace);
   }
 
-  /** A ledger that goes on from `position` by itself. What is added to either does not show in the other. */
+  /** An independent ledger that starts as this one stood at `position`. Nothing is copied. */
   fork(position: number = this.length): Ledger {
     return new Ledger({ ledger: this, position });
   }
@@ -182,4 +183,11 @@ export class Ledger {
     const step = { commit: this.tip ?? "", writer: { name: "", email: "" }, time: 0, changes: [] };
     return { step, pin, deleted: false, declared: undefined, previous: known, identity: known?.identity ?? {} };
   }
+}
+
+/** A pin's events up to this one, the latest first. */
+export function historyOf(last: PinEvent): PinEvent[] {
+  const events: PinEvent[] = [];
+  for (let event: PinEvent | undefined = last; event; event = event.previous) events.push(event);
+  return events;
 }

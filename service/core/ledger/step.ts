@@ -2,7 +2,7 @@ import type { ImagePolicy, PinChange } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 
 export interface StepChange extends PinChange {
-  /** The reason, when a commit message declares this change. */
+  /** The reason, when a commit message or a label declares this change a rollback. */
   declared?: string;
   /** Who declared it, where that is not the pusher: one who labelled a pull request, or pushed what another merged. */
   declaredBy?: string;
@@ -46,7 +46,7 @@ export interface Step {
   seen?: true;
   /** It was seen to land, but the gate had not let it through. */
   unjudged?: true;
-  /** The service made this commit, to land others' changes. */
+  /** The service made this commit, for salvage or intake. */
   autocommit?: true;
   /** The reason, when a push option or a label declares the whole push. */
   declared?: string;
@@ -58,16 +58,20 @@ export interface Step {
 
 /** What the host knows of a push, and git does not keep. */
 export interface PushFacts {
+  /** When it landed. */
   time: number;
   pusher?: string;
   key?: string;
+  /** The reason, when the whole push is declared a rollback. */
   declared?: string;
 }
 
+/** Adds what the host reported of the push that brought these steps. */
 export function asPushed(steps: Step[], { time, pusher, key, declared }: PushFacts): Step[] {
   return steps.map((step) => ({ ...step, writer: { ...step.writer, pusher, key }, time, seen: true, declared }));
 }
 
+/** For commits that are found in history: a date in the future counts as now. */
 export function asFound(steps: Step[], now: number): Step[] {
   return steps.map((step) => (step.time > now ? { ...step, time: now } : step));
 }

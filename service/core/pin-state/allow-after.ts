@@ -3,11 +3,11 @@ import type { Ledger, PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { settingsFor } from "../policy/settings.ts";
+import type { Policy } from "../policy/types.ts";
 import { isAutomation } from "../policy/writers.ts";
-import type { JudgeContext } from "../rules/rule.ts";
 import { setsValue } from "./value-change.ts";
 
-/** Names one downgrade of one pin. Any change to the pin makes it another. */
+/** Identifies one attempted downgrade of one pin. The key changes whenever the pin does, which restarts the wait. */
 export function downgradeKey(previous: PinEvent, to: PlacedPin): string {
   let set = previous;
   while (set.previous && !setsValue(set)) set = set.previous;
@@ -16,8 +16,13 @@ export function downgradeKey(previous: PinEvent, to: PlacedPin): string {
 }
 
 /** Marks the downgrades that have been refused for `allowAfter`. Git cannot know that, so it is stored with the step. */
-export function markWaited(step: Step, ledger: Ledger, { policy, refusedSince }: JudgeContext): Step {
-  if (!refusedSince?.size) return step;
+export function markWaited(
+  step: Step,
+  ledger: Ledger,
+  policy: Policy,
+  refusedSince: ReadonlyMap<string, number>,
+): Step {
+  if (refusedSince.size === 0) return step;
   const changes = step.changes.map((change) => {
     const { before, after } = change;
     const previous = after && ledger.latest(before ?? after);

@@ -6,7 +6,7 @@ import type { Floors } from "./floors.ts";
 import { isTrusted, type RollbackKind } from "./rollback.ts";
 import { pinValue, type ValueChange } from "./value-change.ts";
 
-/** Something that a rollback took out, and that automation may not put back for now. */
+/** A value that a rollback removed, and that automation may not put back for now. */
 export interface Hold {
   /** `tag`: a tag, with any digest. `value`: one tag and digest. `excluded`: a tag, while its ImagePolicy excludes it. */
   kind: "tag" | "value" | "excluded";
@@ -14,15 +14,15 @@ export interface Hold {
   rollback: PinEvent;
 }
 
-/** `floors` are those before the move. */
-export function holdsSetBy(move: ValueChange, ground: RollbackKind | undefined, floors: Floors): Hold[] {
-  const { event, from, to, order } = move;
+/** `floors` are those before the change. */
+export function holdsSetBy(change: ValueChange, rollbackKind: RollbackKind | undefined, floors: Floors): Hold[] {
+  const { event, from, to, order } = change;
   const holds: Hold[] = [];
-  if (ground && ground !== "withdrawn") {
-    const kind = ground === "image-policy" ? "excluded" : "tag";
+  if (rollbackKind && rollbackKind !== "withdrawn") {
+    const kind = rollbackKind === "image-policy" ? "excluded" : "tag";
     for (const value of floors.tagsAbove(to.tag, order)) holds.push({ kind, value, rollback: event });
   }
-  if (from && pinValue(from) && event.declared !== undefined && isTrusted(move)) {
+  if (from && pinValue(from) && event.declared !== undefined && isTrusted(change)) {
     const direction = order.compare(from.tag, to.tag);
     if (direction === "unordered" || direction === "same") {
       holds.push({ kind: "value", value: pinValue(from), rollback: event });

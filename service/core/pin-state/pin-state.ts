@@ -5,9 +5,9 @@ import { type Hold, holdsSetBy, isPutBack } from "./holds.ts";
 import { rollbackKindOf } from "./rollback.ts";
 import { pinValue, setsValue, type ValueChange, valueChangeOf } from "./value-change.ts";
 
-/** A value (tag and digest) that the pin has held. */
+/** A value (tag and digest) that the pin has had. */
 export interface PastValue {
-  /** Lower for a value that the pin first held earlier. */
+  /** Lower for a value that the pin first had earlier. */
   rank: number;
   /** The event that last replaced it. */
   left?: PinEvent;
@@ -15,36 +15,36 @@ export interface PastValue {
   returns: number;
 }
 
-/** What a pin's history comes to under one policy. */
+/** A pin's floors, holds and past values, worked out from its history under one policy. */
 export class PinState {
   readonly floors = new Floors();
   readonly pastValues = new Map<string, PastValue>();
   /** Every hold that was set and not lifted. `isInForce` says which still count. */
   holds: Hold[] = [];
 
-  /** The earlier stay at the value that a move goes back to, if that is older than the one it leaves. */
+  /** The past value that a change goes back to, if the pin first had it before the value that it leaves. */
   olderValue({ from, to }: ValueChange): PastValue | undefined {
     const [current, target] = [from && this.pastValues.get(pinValue(from)), this.pastValues.get(pinValue(to))];
     return current && target && target.rank < current.rank ? target : undefined;
   }
 
-  /** Takes in a move that landed. */
-  apply(move: ValueChange): void {
-    const { event, from, to, order, settings, automation } = move;
+  /** Applies a change that has landed. */
+  apply(change: ValueChange): void {
+    const { event, from, to, order, settings, automation } = change;
     const floors = from?.tag === to.tag ? [] : this.floors.above(to.tag, order);
-    const ground = rollbackKindOf(move, floors);
+    const rollbackKind = rollbackKindOf(change, floors);
 
-    if (!automation || event.declared !== undefined) this.holds = this.holds.filter((hold) => !isPutBack(hold, move));
-    const set = holdsSetBy(move, ground, this.floors);
+    if (!automation || event.declared !== undefined) this.holds = this.holds.filter((hold) => !isPutBack(hold, change));
+    const set = holdsSetBy(change, rollbackKind, this.floors);
     if (set.length > 0) {
       const renewed = new Set(set.map(({ value }) => value));
       this.holds = [...this.holds.filter(({ value }) => !renewed.has(value)), ...set];
     }
 
-    if (ground && settings.floor === "since-rollback") this.floors.forget(this.floors.tagsAbove(to.tag, order));
+    if (rollbackKind && settings.floor === "since-rollback") this.floors.forget(this.floors.tagsAbove(to.tag, order));
     if (from?.tag !== to.tag) this.floors.add(event, order);
 
-    const older = this.olderValue(move);
+    const older = this.olderValue(change);
     if (older && automation) older.returns++;
     const left = from && this.pastValues.get(pinValue(from));
     if (left) left.left = event;
@@ -56,7 +56,7 @@ export class PinState {
 /** The latest state worked out for each pin, so that a push costs one step and not the pin's whole history. */
 const memos = new WeakMap<Policy, WeakMap<object, { event: PinEvent; state: PinState }>>();
 
-/** The state once `event` has landed. It holds only until the next call for the same pin. */
+/** The state once `event` has landed. It is valid only until the next call for the same pin. */
 export function stateAfter(policy: Policy, event: PinEvent): PinState {
   const byPin = memos.get(policy) ?? new WeakMap<object, { event: PinEvent; state: PinState }>();
   memos.set(policy, byPin);

@@ -7,14 +7,19 @@ import type { ValueChange } from "./value-change.ts";
 /** Why a downgrade counts as deliberate. */
 export type RollbackKind = "declared" | "person" | "image-policy" | "withdrawn";
 
-/** Of a change that has landed, an unknown pusher is taken on trust: all history before the gate has one. */
+/** Whether a declaration counts: it has a reason, and `rollbackBy` admits who made it. */
+export function isDeclared(reason: string | undefined, rollbackBy: string[], declarer: string | undefined): boolean {
+  return reason !== undefined && mayRollBack(rollbackBy, declarer);
+}
+
+/** For a change that has landed, an unknown pusher is trusted: no commit from before the gate has a known one. */
 export function isTrusted({ event: { declarer }, settings }: ValueChange): boolean {
   return declarer === undefined || mayRollBack(settings.rollbackBy, declarer);
 }
 
-/** Whether the pin's ImagePolicy now shuts out the tags of `left`, and lets in the new one. */
-export function isExcludedByImagePolicy(move: ValueChange, left: PinEvent[], hasLanded: boolean): boolean {
-  const { event, from, to, settings, automation } = move;
+/** Whether the pin's ImagePolicy now excludes the tags of `left`, and admits the new one. */
+export function isExcludedByImagePolicy(change: ValueChange, left: PinEvent[], hasLanded: boolean): boolean {
+  const { event, from, to, settings, automation } = change;
   const { selector } = event;
   if (!automation || !selector || from?.marker !== to.marker || admits(selector.policy, to.tag) !== true) return false;
   if (left.some(({ pin }) => admits(selector.policy, pin.tag) !== false)) return false;
@@ -31,17 +36,21 @@ function lastMarking(event: PinEvent): PinEvent {
   return marking;
 }
 
-/** The two ways in which automation goes below `floors` on purpose with no declaration. */
-export function automaticRollback(move: ValueChange, floors: PinEvent[], hasLanded: boolean): RollbackKind | undefined {
+/** Automation can roll back with no declaration: by following a narrowed ImagePolicy, or by waiting out `allowAfter`. */
+export function automaticRollback(
+  change: ValueChange,
+  floors: PinEvent[],
+  hasLanded: boolean,
+): RollbackKind | undefined {
   if (floors.length === 0) return undefined;
-  if (isExcludedByImagePolicy(move, floors, hasLanded)) return "image-policy";
-  return move.event.waited ? "withdrawn" : undefined;
+  if (isExcludedByImagePolicy(change, floors, hasLanded)) return "image-policy";
+  return change.event.waited ? "withdrawn" : undefined;
 }
 
-/** Why a move that landed below `floors` lowers them, if it does. */
-export function rollbackKindOf(move: ValueChange, floors: PinEvent[]): RollbackKind | undefined {
+/** The kind of rollback, if a change that landed below `floors` was one. Only a rollback lowers them. */
+export function rollbackKindOf(change: ValueChange, floors: PinEvent[]): RollbackKind | undefined {
   if (floors.length === 0) return undefined;
-  if (isTrusted(move) && move.event.declared !== undefined) return "declared";
-  if (isTrusted(move) && !move.automation) return "person";
-  return automaticRollback(move, floors, true);
+  if (isTrusted(change) && change.event.declared !== undefined) return "declared";
+  if (isTrusted(change) && !change.automation) return "person";
+  return automaticRollback(change, floors, true);
 }

@@ -1,17 +1,18 @@
 import type { Ledger, PinEvent } from "../ledger/ledger.ts";
+import type { PlacedPin } from "../pins/types.ts";
 import { isIgnored, settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
 import { type Hold, holdEnd, isInForce } from "./holds.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
 import { stateAfter } from "./pin-state.ts";
 
-/** Where a pin stands now, for showing. */
+/** A pin's current value, floors and holds. */
 export interface PinStatus {
   /** Its last event. `previous` leads back through its history. */
   event: PinEvent;
   settings: PinSettings;
   order: PinOrder;
-  /** The event that set the floor which the current tag answers to. Absent if no tag so far had an order. */
+  /** The event that set the floor for the current tag. Absent if no tag so far had an order. */
   floor: PinEvent | undefined;
   /** The floors of all its families. */
   floors: PinEvent[];
@@ -44,10 +45,15 @@ export function pinStatusOf(ledger: Ledger, policy: Policy, event: PinEvent, now
 }
 
 /** The pins at the ledger's tip that name a version and are not ignored, by file and line. */
-export function pinStatuses(ledger: Ledger, policy: Policy, now: number): PinStatus[] {
+export function pinStatuses(
+  ledger: Ledger,
+  policy: Policy,
+  now: number,
+  matches: (pin: PlacedPin) => boolean = () => true,
+): PinStatus[] {
   return ledger
     .latestEvents()
-    .filter(({ deleted, pin }) => !deleted && (pin.tag || pin.digest) && !isIgnored(policy, pin.file))
+    .filter(({ deleted, pin }) => !deleted && (pin.tag || pin.digest) && matches(pin) && !isIgnored(policy, pin.file))
     .sort(({ pin: a }, { pin: b }) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1))
     .map((event) => pinStatusOf(ledger, policy, event, now));
 }

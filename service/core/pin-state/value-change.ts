@@ -1,8 +1,10 @@
+import { shortId } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
+import { formatDuration } from "../policy/duration.ts";
 import { settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
-import { isAutomation } from "../policy/writers.ts";
+import { isAutomation, writerLabel } from "../policy/writers.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
 
 /** A pin taking a value other than the one it last held, with what the policy makes of its place and writer. */
@@ -39,4 +41,10 @@ export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
     order: orderFor(settings.order, event.pin, event.selector),
     automation: isAutomation(policy, event.step.writer),
   };
+}
+
+/** Such as "7s ago by flux-eu in 9be01d2". */
+export function whenAndWho({ step }: PinEvent, now: number): string {
+  if (step.time === 0) return `in or before ${shortId(step.commit)}`;
+  return `${formatDuration(Math.max(0, now - step.time))} ago by ${writerLabel(step.writer)} in ${shortId(step.commit)}`;
 }

@@ -1,7 +1,7 @@
 import type { PolicyVersion } from "../ledger/ledger.ts";
 import type { PolicyEdit } from "../ledger/step.ts";
-import type { Policy, PolicyResult } from "../policy/types.ts";
-import { describeProblems, parsePolicy } from "./parse.ts";
+import { describeProblems, type Policy, type PolicyResult } from "../policy/types.ts";
+import { parsePolicy } from "./parse.ts";
 import { defaultPolicy } from "./schema.ts";
 
 export interface PolicyInForce {

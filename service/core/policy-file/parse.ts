@@ -7,13 +7,10 @@ import { problemsOf } from "./problems.ts";
 import { DEFAULT_INTAKE_BATCH, defaultPolicy, type overrideSchema, policySchema } from "./schema.ts";
 import { readSource } from "./source.ts";
 import { PolicySyntaxError } from "./syntax.ts";
-
-export const POLICY_FILE = ".highwater.yaml";
 export const POLICY_TOO_LARGE = `larger than the limit of ${MAX_POLICY_BYTES / 1024} KiB for a policy`;
 
 /** Bounds the time to compile and run all of a policy's globs. */
 const MAX_GLOB_CHARACTERS = 64 * 1024;
-const DESCRIBED_PROBLEMS = 3;
 
 type Present<Fields> = { [Key in keyof Fields]?: NonNullable<Fields[Key]> };
 type WrittenOverride = z.output<typeof overrideSchema>;
@@ -35,15 +32,6 @@ export function parsePolicy(text: string): PolicyResult {
     if (error instanceof PolicySyntaxError) return invalid({ line: error.line, message: error.message });
     return invalid({ message: `cannot be read: ${error instanceof Error ? error.message : String(error)}` });
   }
-}
-
-/** The first few problems, on one line. */
-export function describeProblems(problems: PolicyProblem[]): string {
-  const described = problems
-    .slice(0, DESCRIBED_PROBLEMS)
-    .map(({ line, message }) => (line === undefined ? message : `line ${line}: ${message}`));
-  if (problems.length > DESCRIBED_PROBLEMS) described.push(`and ${problems.length - DESCRIBED_PROBLEMS} more`);
-  return described.join(" | ").replace(/\s+/g, " ");
 }
 
 function invalid(problem: PolicyProblem): PolicyResult {

@@ -1,32 +1,29 @@
 import { z } from "zod";
 import { choice, duration, flag, glob, globs, isOff, list, lowerCased } from "../policy/fields.ts";
 import type { Policy } from "../policy/types.ts";
+import { RULE_SETTINGS } from "../rules/index.ts";
 import { patternProblem } from "../tags/pattern.ts";
 
-const SECOND = 1000;
+export const DEFAULT_INTAKE_BATCH = 30_000;
 
-export const DEFAULT_INTAKE_BATCH = 30 * SECOND;
-
-/** What holds where there is no policy file, and for each key that a file leaves out. */
-export const defaultPolicy: Policy = {
+const generalDefaults: Partial<Policy> = {
   mode: "enforce",
   branches: ["main", "master"],
   ignore: [],
   automation: [],
   people: [],
   rollbackBy: ["*"],
-  floor: "since-rollback",
   order: "auto",
-  window: 60 * SECOND,
-  windowScope: "pin",
-  flap: 10 * 60 * SECOND,
-  hold: 24 * 60 * 60 * SECOND,
-  throttle: 0,
-  allowAfter: 0,
   overrides: [],
   salvage: [],
   intake: [],
 };
+
+/** What applies where there is no policy file, and for each key that a file leaves out. */
+export const defaultPolicy = {
+  ...generalDefaults,
+  ...Object.fromEntries(RULE_SETTINGS.map(([key, it]) => [key, it.default])),
+} as Policy;
 
 const ORDERS = "must be auto, semver, numerical, alphabetical, none, or a map of pattern, extract, by and descending";
 
@@ -57,18 +54,16 @@ const order = z.preprocess(
   z.union([z.enum(["auto", "semver", "numerical", "alphabetical", "none"]), patternOrderSchema], ORDERS),
 );
 
+/** The keys that the rules add, for `overrides` or for the top level alone. */
+function ruleKeys(isPerPin: boolean): Record<string, z.ZodType> {
+  const own = RULE_SETTINGS.filter(([, it]) => it.isPerPin === isPerPin);
+  return Object.fromEntries(own.map(([key, { schema, description }]) => [key, setting(schema, description)]));
+}
+
 const pinSettings = {
   mode: setting(choice("enforce", "warn"), "enforce refuses a push with findings; warn reports them and accepts it."),
-  floor: setting(
-    choice("since-rollback", "all-time"),
-    "since-rollback lets a deliberate rollback lower a pin's floor; with all-time nothing lowers it.",
-  ),
   order: setting(order, "How two tags compare: a named order, or a pattern in the terms of Flux's filterTags."),
-  window: setting(duration(), "How long automation must wait after competing automation changed a pin."),
-  windowScope: setting(choice("pin", "file", "branch"), "What a change starts a window for."),
-  flap: setting(duration(), "How long automation must wait to go back to a value that a pin left."),
-  hold: setting(duration({ forever: true }), "How long automation may not undo a deliberate rollback."),
-  allowAfter: setting(duration(), "Accept automation's downgrade once it has been refused for this long."),
+  ...ruleKeys(true),
   // Left empty, this could mean everyone or nobody.
   rollbackBy: globs("pusher", { message: 'must be a list of pushers: ["*"] for everyone, [] for nobody' })
     .optional()
@@ -109,7 +104,7 @@ export const policySchema = z
       automation: setting(globs("author"), "Globs on author names, author emails and pushers that are automation."),
       people: setting(globs("author"), "Globs on author names, author emails and pushers that are not automation."),
       ...pinSettings,
-      throttle: setting(duration(), "How long all automation must wait after any of it changed a pin on the branch."),
+      ...ruleKeys(false),
       overrides: setting(
         list(overrideSchema, "must be a list of overrides"),
         "Settings for some pins. An entry applies when all its selectors match, and later entries win.",

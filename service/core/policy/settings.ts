@@ -18,7 +18,7 @@ export function settingsFor(policy: Policy, file: string, image: string | undefi
   }
   let settings = known.get(key);
   if (!settings) {
-    settings = policy.overrides.filter((_, index) => matching[index]).reduce(overlay, overlay(policy, {}));
+    settings = policy.overrides.filter((_, index) => matching[index]).reduce(overlay, policy);
     known.set(key, settings);
   }
   return settings;
@@ -53,27 +53,22 @@ function applies({ paths, images }: Override, file: string, image: string | unde
   return (!paths || matchesGlobs(paths, "path", file)) && (!images || matchesGlobs(images, "image", image ?? ""));
 }
 
-function overlay(base: PinSettings, override: Override): PinSettings {
-  return {
-    mode: override.mode ?? base.mode,
-    floor: override.floor ?? base.floor,
-    order: override.order ?? base.order,
-    window: override.window ?? base.window,
-    windowScope: override.windowScope ?? base.windowScope,
-    flap: override.flap ?? base.flap,
-    hold: override.hold ?? base.hold,
-    allowAfter: override.allowAfter ?? base.allowAfter,
-    rollbackBy: override.rollbackBy ?? base.rollbackBy,
-  };
+function overlay(base: PinSettings, { paths: _paths, images: _images, ...settings }: Override): PinSettings {
+  return { ...base, ...settings };
 }
 
-const copies = new WeakMap<Policy, Policy>();
+const enforcingCopies = new WeakMap<Policy, Policy>();
 
-/** The policy with `mode: enforce` everywhere. The same object each time, since pins' states are kept by policy. */
+/** The policy with `mode: enforce` everywhere. It is the same object each time, since pin states are cached by policy. */
 export function enforcing(policy: Policy): Policy {
   if (![policy, ...policy.overrides].some(({ mode }) => mode === "warn")) return policy;
   const overrides = policy.overrides.map((override) => ({ ...override, mode: "enforce" as const }));
-  const copy = copies.get(policy) ?? { ...policy, mode: "enforce", overrides };
-  copies.set(policy, copy);
+  const copy = enforcingCopies.get(policy) ?? { ...policy, mode: "enforce", overrides };
+  enforcingCopies.set(policy, copy);
   return copy;
+}
+
+/** Whether the service makes commits of its own, for salvage or intake. */
+export function usesAutoCommit({ salvage, intake }: Policy): boolean {
+  return salvage.length > 0 || intake.length > 0;
 }

@@ -1,16 +1,15 @@
 import type { OrderSpec } from "../tags/types.ts";
 
+export const POLICY_FILE = ".highwater.yaml";
+
 /** Milliseconds. `off` is 0 and `forever` is Infinity. */
 export type Duration = number;
 
-/** The settings that `overrides` can set for single pins. */
+/** The settings that make up a pin's state, which `overrides` can change. Rules add their own, in their descriptors. */
 export interface PinSettings {
   mode: "enforce" | "warn";
   floor: "since-rollback" | "all-time";
   order: OrderSpec;
-  window: Duration;
-  windowScope: "pin" | "file" | "branch";
-  flap: Duration;
   hold: Duration;
   allowAfter: Duration;
   rollbackBy: string[];
@@ -34,7 +33,7 @@ export interface Policy extends PinSettings {
   ignore: string[];
   automation: string[];
   people: string[];
-  throttle: Duration;
+
   overrides: Override[];
   salvage: string[];
   intake: Intake[];
@@ -55,4 +54,15 @@ export interface Writer {
   pusher?: string;
   /** The SSH key, on hosts that report a deploy key as the user who added it. It only tells writers apart. */
   key?: string;
+}
+
+const DESCRIBED_PROBLEMS = 3;
+
+/** The first few problems, on one line. */
+export function describeProblems(problems: PolicyProblem[]): string {
+  const described = problems
+    .slice(0, DESCRIBED_PROBLEMS)
+    .map(({ line, message }) => (line === undefined ? message : `line ${line}: ${message}`));
+  if (problems.length > DESCRIBED_PROBLEMS) described.push(`and ${problems.length - DESCRIBED_PROBLEMS} more`);
+  return described.join(" | ").replace(/\s+/g, " ");
 }

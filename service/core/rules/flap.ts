@@ -1,32 +1,48 @@
 import { counted } from "../format/text.ts";
-import type { Violation } from "../judge/finding.ts";
+import { isWithin } from "../pin-state/branch-view.ts";
 import { isExcludedByImagePolicy } from "../pin-state/rollback.ts";
-import { pinValue } from "../pin-state/value-change.ts";
+import { pinValue, whenAndWho } from "../pin-state/value-change.ts";
 import { formatDuration } from "../policy/duration.ts";
-import { isWithin, type RuleInput, whenAndWho } from "./rule.ts";
+import { duration } from "../policy/fields.ts";
+import type { Duration } from "../policy/types.ts";
+import { defineRule, type RuleInput, type Violation } from "./rule.ts";
 
 const MAX_DOUBLED_WAIT = 24 * 60 * 60 * 1000;
 
-export function flap(subject: RuleInput): Violation | undefined {
-  const { event, from, to, state, order, settings, automation, now } = subject;
-  const stay = automation && settings.flap > 0 ? state.olderValue(subject) : undefined;
-  if (!stay?.left || order.compare(from.tag, to.tag) === "up") return undefined;
-  const wait = Math.min(settings.flap * 2 ** stay.returns, Math.max(settings.flap, MAX_DOUBLED_WAIT));
-  if (!isWithin(wait, stay.left.step.time, now)) return undefined;
-  const replaced = `${pinValue(to) || "The empty tag"} was replaced ${whenAndWho(stay.left, now)}.`;
+export const flapRule = defineRule({
+  id: "flap",
+  summary: "went back to a value just replaced",
+  binds: "automation",
+  passedBy: ["declaration", "automatic-rollback"],
+  settings: {
+    flap: {
+      schema: duration(),
+      default: 10 * 60_000,
+      description: "How long automation must wait to go back to a value that a pin left.",
+      isPerPin: true,
+    },
+  },
+  checkChange,
+});
+
+function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefined {
+  const { event, from, to, state, order, settings, now } = input;
+  const past = settings.flap > 0 ? state.olderValue(input) : undefined;
+  if (!past?.left || order.compare(from.tag, to.tag) === "up") return undefined;
+  const wait = Math.min(settings.flap * 2 ** past.returns, Math.max(settings.flap, MAX_DOUBLED_WAIT));
+  if (!isWithin(wait, past.left.step.time, now)) return undefined;
+  const replaced = `${pinValue(to) || "The empty tag"} was replaced ${whenAndWho(past.left, now)}.`;
   // Tags with no order have no floor to exclude, but switching the ImagePolicy back is just as deliberate.
-  if (event.previous && isExcludedByImagePolicy(subject, [event.previous], false)) {
+  if (event.previous && isExcludedByImagePolicy(input, [event.previous], false)) {
     return {
-      rule: "flap",
       message: `${replaced} The ImagePolicy ${to.marker} now excludes ${from.tag}.`,
       onlyWarns: true,
     };
   }
-  const before = stay.returns > 0 ? `, since it has gone back ${counted(stay.returns, "time")} before` : "";
+  const before = past.returns > 0 ? `, since it has gone back ${counted(past.returns, "time")} before` : "";
   return {
-    rule: "flap",
     message: `${replaced} Automation waits ${formatDuration(wait)} to go back to it${before}.`,
     remedy: "If two writers want different values here, give each a pin of its own.",
-    retryAt: stay.left.step.time + wait,
+    retryAt: past.left.step.time + wait,
   };
 }

@@ -1,28 +1,43 @@
-import type { Violation } from "../judge/finding.ts";
 import { type Hold, holdEnd, holdsSetBy, isInForce, isPutBack } from "../pin-state/holds.ts";
 import type { RollbackKind } from "../pin-state/rollback.ts";
+import { whenAndWho } from "../pin-state/value-change.ts";
 import { formatDuration } from "../policy/duration.ts";
-import { type RuleInput, whenAndWho } from "./rule.ts";
+import { duration } from "../policy/fields.ts";
+import { defineRule, type RuleInput, type Violation } from "./rule.ts";
 
 const LISTED_HOLDS = 5;
 
-export function hold(subject: RuleInput): Violation | undefined {
-  const { event, state, settings, automation, now } = subject;
-  if (!automation) return undefined;
-  const found = state.holds.find((it) => isPutBack(it, subject) && isInForce(it, settings, event.selector, now));
+export const holdRule = defineRule({
+  id: "hold",
+  summary: "undid a rollback",
+  binds: "automation",
+  passedBy: ["declaration"],
+  settings: {
+    hold: {
+      schema: duration({ forever: true }),
+      default: 24 * 60 * 60_000,
+      description: "How long automation may not undo a deliberate rollback.",
+      isPerPin: true,
+    },
+  },
+  checkChange,
+});
+
+function checkChange(input: RuleInput): Violation | undefined {
+  const { event, state, settings, now } = input;
+
+  const found = state.holds.find((it) => isPutBack(it, input) && isInForce(it, settings, event.selector, now));
   if (!found) return undefined;
   const reason = found.rollback.declared === undefined ? "" : ` (${found.rollback.declared})`;
   const message = `${found.value} was rolled back ${whenAndWho(found.rollback, now)}${reason}.`;
   if (found.kind === "excluded") {
     return {
-      rule: "hold",
       message: `${message} The ImagePolicy ${event.pin.marker} excludes it.`,
       remedy: "Let this cluster sync that ImagePolicy, or widen the ImagePolicy to end the hold.",
     };
   }
   const end = holdEnd(found, settings);
   return {
-    rule: "hold",
     message,
     remedy: "Publish a newer image, or have a person put this one back, which ends the hold.",
     retryAt: Number.isFinite(end) ? end : undefined,
@@ -30,12 +45,14 @@ export function hold(subject: RuleInput): Violation | undefined {
 }
 
 /** What an accepted rollback now holds, and what that means for automation. */
-export function holdNotice(subject: RuleInput, ground: RollbackKind | undefined): string | undefined {
-  const { event, state, settings, policy, now } = subject;
-  const holds = holdsSetBy(subject, ground, state.floors).filter((it) => isInForce(it, settings, event.selector, now));
+export function holdNotice(input: RuleInput, rollbackKind: RollbackKind | undefined): string | undefined {
+  const { event, state, settings, policy, now } = input;
+  const holds = holdsSetBy(input, rollbackKind, state.floors).filter((it) =>
+    isInForce(it, settings, event.selector, now),
+  );
   if (holds.length === 0) return undefined;
   let until = Number.isFinite(settings.hold) ? `for ${formatDuration(settings.hold)}` : "until a person puts it back";
-  if (ground === "image-policy") until = "while the ImagePolicy excludes it";
+  if (rollbackKind === "image-policy") until = "while the ImagePolicy excludes it";
   const effect =
     policy.salvage.length > 0
       ? "Automation that still wants it is refused; salvage lands the rest of the batch for the pushers that it names."

@@ -1,36 +1,41 @@
-import type { Violation } from "../judge/finding.ts";
-import type { Step } from "../ledger/step.ts";
+import type { PolicyEdit } from "../ledger/step.ts";
+import { describeProblems, POLICY_FILE, type Policy, type PolicyResult, type Writer } from "../policy/types.ts";
 import { isAutomation, isListedByName, mayRollBack } from "../policy/writers.ts";
-import { parseEdit } from "../policy-file/in-force.ts";
-import { describeProblems } from "../policy-file/parse.ts";
-import type { JudgeContext } from "./rule.ts";
+import { defineRule, type FileViolation, type Violation } from "./rule.ts";
 
-export function policyFile(step: Step, hearing: JudgeContext): (Violation & { line?: number }) | undefined {
-  const { policy: edit, writer } = step;
-  const { policy, approvedPolicies } = hearing;
-  // Bringing the default branch's own file to another branch chooses no rules.
-  if (!edit || (edit.blob && approvedPolicies?.has(edit.blob))) return undefined;
-  const result = parseEdit(edit);
-  if (!result.valid) {
-    return {
-      rule: "policy",
-      line: result.problems[0]?.line,
-      message: `The policy file would be invalid: ${describeProblems(result.problems)}`,
-      remedy: 'Amend the commit, and check the file with "highwater validate".',
-    };
-  }
+export const policyRule = defineRule({
+  id: "policy",
+  summary: "broke the policy file, or changed it without the right",
+  binds: "everyone",
+  passedBy: [],
+  checkCommit({ entry: { step }, policy, facts: { policyCopies }, parseEdit }) {
+    // A copy of the default branch's own file chooses no rules. Where that is unknown, it is judged as an edit.
+    if (!step.policy || (policyCopies.known && policyCopies.value.has(step.commit))) return [];
+    const violation = invalidity(parseEdit(step.policy)) ?? lackOfRight(step.policy, step.writer, policy);
+    return violation ? [{ ...violation, file: POLICY_FILE }] : [];
+  },
+});
+
+function invalidity(result: PolicyResult): Omit<FileViolation, "file"> | undefined {
+  if (result.valid) return undefined;
+  return {
+    line: result.problems[0]?.line,
+    message: `The policy file would be invalid: ${describeProblems(result.problems)}`,
+    remedy: 'Amend the commit, and check the file with "highwater validate".',
+  };
+}
+
+function lackOfRight(edit: PolicyEdit, writer: Writer, policy: Policy): Violation | undefined {
   if (isListedByName(policy.rollbackBy, writer.pusher)) return undefined;
   const verb = edit.blob ? "change" : "delete";
   if (!mayRollBack(policy.rollbackBy, writer.pusher)) {
     return {
-      rule: "policy",
       message: `Only a pusher in rollbackBy (${policy.rollbackBy.join(", ")}) may ${verb} the policy file.`,
       remedy: writer.pusher === undefined ? "This push has no known pusher." : `${writer.pusher} is not one.`,
     };
   }
   if (!isAutomation(policy, writer)) return undefined;
   return {
-    rule: "policy",
     message: `Automation may not ${verb} the policy file.`,
     remedy: "Have a person push this change, or list this pusher by its full name in rollbackBy.",
   };

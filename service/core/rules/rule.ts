@@ -1,66 +1,91 @@
-import type { Violation } from "../judge/finding.ts";
+import type { z } from "zod";
 import type { LedgerEntry, PinEvent } from "../ledger/ledger.ts";
+import type { PolicyEdit } from "../ledger/step.ts";
+import type { BranchView } from "../pin-state/branch-view.ts";
 import type { PinState } from "../pin-state/pin-state.ts";
-import { changesValue, type ValueChange } from "../pin-state/value-change.ts";
+import type { ValueChange } from "../pin-state/value-change.ts";
 import type { PlacedPin } from "../pins/types.ts";
-import { formatDuration } from "../policy/duration.ts";
-import { isIgnored } from "../policy/settings.ts";
-import type { Policy } from "../policy/types.ts";
-import { isAutomation, writerLabel } from "../policy/writers.ts";
+import type { PinSettings, Policy, PolicyResult } from "../policy/types.ts";
 
-/** What holds for all the steps of one push. */
-export interface JudgeContext {
-  policy: Policy;
-  /** The branch before the push. */
-  landed: LedgerEntry | undefined;
-  /** Blobs of the policy file that the default branch has held. Given only when another branch is judged. */
-  approvedPolicies?: ReadonlySet<string>;
-  /** When each downgrade by automation was first refused. Only the service knows. */
-  refusedSince?: ReadonlyMap<string, number>;
+/** Something from outside the ledger. A rule must say what it does when that is unknown. */
+export type Fact<T> = { known: true; value: T } | { known: false };
+
+/** What is fetched before the rules run, so that they need no I/O. */
+export interface Facts {
+  /** When each downgrade by automation was first refused, by `downgradeKey`. Only the service knows. */
+  refusedSince: Fact<ReadonlyMap<string, number>>;
+  /** The commits that only bring a policy file of the default branch to another branch. */
+  policyCopies: Fact<ReadonlySet<string>>;
 }
 
-/** All that a rule may look at. */
-export interface RuleInput extends ValueChange, Omit<JudgeContext, "approvedPolicies"> {
+interface CommonInput {
+  policy: Policy;
+  branch: BranchView;
+  facts: Facts;
+}
+
+/** One change of one pin's value. `Settings` are the rule's own. */
+export interface RuleInput<Settings = unknown> extends ValueChange, CommonInput {
   from: PlacedPin;
-  /** The pin before this move. */
+  settings: PinSettings & Settings;
+  /** The pin before this change. */
   state: PinState;
   now: number;
 }
 
-export type Rule = (subject: RuleInput) => Violation | undefined;
-
-export function shortId(commit: string): string {
-  return commit.slice(0, 7);
+/** One commit, for rules about whole files. */
+export interface CommitInput extends CommonInput {
+  entry: LedgerEntry;
+  /** Passed in, since the policy's schema is itself built from the rules. */
+  parseEdit(edit: PolicyEdit): PolicyResult;
 }
 
-/** Such as "7s ago by flux-eu in 9be01d2". */
-export function whenAndWho({ step }: PinEvent, now: number): string {
-  if (step.time === 0) return `in or before ${shortId(step.commit)}`;
-  return `${formatDuration(Math.max(0, now - step.time))} ago by ${writerLabel(step.writer)} in ${shortId(step.commit)}`;
+/** What a rule has against a change. The mode and any declaration then decide whether it refuses. */
+export interface Violation {
+  message: string;
+  /** What the writer can do about it. */
+  remedy?: string;
+  /** When a retry will pass this rule, in milliseconds since 1970. */
+  retryAt?: number;
+  /** The `downgradeKey` under which this refusal is timed, for `allowAfter`. */
+  waitKey?: string;
+  /** It warns, whatever the mode. */
+  onlyWarns?: boolean;
 }
 
-/** Commit dates can run backwards. One far in the future must not keep a wait open until then. */
-export function isWithin(duration: number, time: number, now: number): boolean {
-  return Math.abs(now - time) < duration;
+/** Of several for one file, the strictest is reported. */
+export interface FileViolation extends Violation {
+  file: string;
+  line?: number;
+  /** The pin whose settings and declaration apply. By default, the policy's and the commit's do. */
+  event?: PinEvent;
+  settings?: PinSettings;
 }
 
-/** The latest change by automation that landed on the branch less than `duration` ago, and that `matches`. */
-export function recentAutomatedChange(
-  { policy, landed, now }: RuleInput,
-  duration: number,
-  matches: (event: PinEvent) => boolean,
-): PinEvent | undefined {
-  for (let entry = landed; entry && entry.clock > now - duration; entry = entry.previous) {
-    const { step, events } = entry;
-    if (events.length === 0 || !isWithin(duration, step.time, now)) continue;
-    const found = events.find(
-      (event) =>
-        changesValue(event) &&
-        matches(event) &&
-        isAutomation(policy, event.step.writer) &&
-        !isIgnored(policy, event.pin.file),
-    );
-    if (found) return found;
-  }
-  return undefined;
+/** A key of the policy file. */
+export interface Setting<Value> {
+  schema: z.ZodType<Value>;
+  default: Value;
+  /** For editors, through the JSON Schema. */
+  description: string;
+  /** Whether `overrides` can set it for single pins. */
+  isPerPin: boolean;
+}
+
+export interface Rule<Id extends string = string, Settings = Record<string, unknown>> {
+  id: Id;
+  /** What a commit that breaks it did, for the summary of `replay`. */
+  summary: string;
+  /** Whose changes it judges. */
+  binds: "everyone" | "automation";
+  /** What passes it. An automatic rollback is one through an ImagePolicy or `allowAfter`. */
+  passedBy: ("declaration" | "automatic-rollback")[];
+  settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };
+  checkChange?(input: RuleInput<Settings>): Violation | undefined;
+  checkCommit?(input: CommitInput): FileViolation[];
+}
+
+/** Infers the types of a rule's settings for its checks. The parser fills in their defaults, so they are always there. */
+export function defineRule<const Id extends string, Settings = unknown>(rule: Rule<Id, Settings>): Rule<Id> {
+  return rule as Rule<Id>;
 }

@@ -1,16 +1,27 @@
-import type { Violation } from "../judge/finding.ts";
-import { changesValue } from "../pin-state/value-change.ts";
+import { changesValue, whenAndWho } from "../pin-state/value-change.ts";
 import { formatDuration } from "../policy/duration.ts";
-import { type RuleInput, recentAutomatedChange, whenAndWho } from "./rule.ts";
+import { duration } from "../policy/fields.ts";
+import { defineRule } from "./rule.ts";
 
-export function throttle(subject: RuleInput): Violation | undefined {
-  const { event, policy, automation, now } = subject;
-  if (!automation || !changesValue(event)) return undefined;
-  const last = recentAutomatedChange(subject, policy.throttle, () => true);
-  if (!last) return undefined;
-  return {
-    rule: "throttle",
-    message: `${last.pin.file} was changed ${whenAndWho(last, now)}. Automation lands at most one push in ${formatDuration(policy.throttle)}.`,
-    retryAt: last.step.time + policy.throttle,
-  };
-}
+export const throttleRule = defineRule({
+  id: "throttle",
+  summary: "came too soon after other automation",
+  binds: "automation",
+  passedBy: ["declaration"],
+  settings: {
+    throttle: {
+      schema: duration(),
+      default: 0,
+      description: "How long all automation must wait after any of it changed a pin on the branch.",
+      isPerPin: false,
+    },
+  },
+  checkChange({ event, settings: { throttle }, branch, now }) {
+    const last = changesValue(event) && branch.recentAutomatedChange(throttle, now, () => true);
+    if (!last) return undefined;
+    return {
+      message: `${last.pin.file} was changed ${whenAndWho(last, now)}. Automation lands at most one push in ${formatDuration(throttle)}.`,
+      retryAt: last.step.time + throttle,
+    };
+  },
+});

@@ -1,27 +1,45 @@
-import type { Violation } from "../judge/finding.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
-import { changesValue } from "../pin-state/value-change.ts";
+import { changesValue, whenAndWho } from "../pin-state/value-change.ts";
 import { formatDuration } from "../policy/duration.ts";
+import { choice, duration } from "../policy/fields.ts";
 import { compete } from "../policy/writers.ts";
-import { type RuleInput, recentAutomatedChange, whenAndWho } from "./rule.ts";
+import { defineRule } from "./rule.ts";
 
-export function window(subject: RuleInput): Violation | undefined {
-  const { event, from, to, settings, automation, now } = subject;
-  if (!automation || !changesValue(event)) return undefined;
-  const isInScope = (other: PinEvent): boolean =>
-    other.identity === event.identity ||
-    settings.windowScope === "branch" ||
-    (settings.windowScope === "file" && (other.pin.file === to.file || other.pin.file === from.file));
-  const rival = recentAutomatedChange(
-    subject,
-    settings.window,
-    (other) => isInScope(other) && !other.step.autocommit && compete(other.step.writer, event.step.writer),
-  );
-  if (!rival) return undefined;
-  const what = rival.identity === event.identity ? "This pin" : `${rival.pin.file}:${rival.pin.line}`;
-  return {
-    rule: "window",
-    message: `${what} was changed ${whenAndWho(rival, now)}, to ${rival.pin.tag || "no tag"}. Competing automation waits ${formatDuration(settings.window)}.`,
-    retryAt: rival.step.time + settings.window,
-  };
-}
+export const windowRule = defineRule({
+  id: "window",
+  summary: "came just after a competing writer",
+  binds: "automation",
+  passedBy: ["declaration", "automatic-rollback"],
+  settings: {
+    window: {
+      schema: duration(),
+      default: 60_000,
+      description: "How long automation must wait after competing automation changed a pin.",
+      isPerPin: true,
+    },
+    windowScope: {
+      schema: choice("pin", "file", "branch"),
+      default: "pin",
+      description: "What a change starts a window for.",
+      isPerPin: true,
+    },
+  },
+  checkChange({ event, from, to, settings: { window, windowScope }, branch, now }) {
+    if (!changesValue(event)) return undefined;
+    const isInScope = (other: PinEvent): boolean =>
+      other.identity === event.identity ||
+      windowScope === "branch" ||
+      (windowScope === "file" && (other.pin.file === to.file || other.pin.file === from.file));
+    const rival = branch.recentAutomatedChange(
+      window,
+      now,
+      (other) => isInScope(other) && !other.step.autocommit && compete(other.step.writer, event.step.writer),
+    );
+    if (!rival) return undefined;
+    const what = rival.identity === event.identity ? "This pin" : `${rival.pin.file}:${rival.pin.line}`;
+    return {
+      message: `${what} was changed ${whenAndWho(rival, now)}, to ${rival.pin.tag || "no tag"}. Competing automation waits ${formatDuration(window)}.`,
+      retryAt: rival.step.time + window,
+    };
+  },
+});

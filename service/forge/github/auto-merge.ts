@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
+import type { GitHubApi } from "../../infra/github/app.ts";
 import { RetryAt } from "../../infra/jobs/jobs.ts";
-import type { ReconcileContext } from "../context.ts";
-import { ownBranch } from "../own-branch.ts";
+import type { AutoMerge, PushRefusal } from "../forge.ts";
 
 const MAX_BODY_LENGTH = 60_000;
 const METHODS = ["squash", "merge", "rebase"] as const;
@@ -22,63 +22,78 @@ function textOf(message: string): { title: string; body: string } {
   return { title, body: `${intro}\n\n${list}`.slice(0, MAX_BODY_LENGTH) };
 }
 
-/** Opens the service's pull request, or rewords the open one. Gives its number. */
-export async function describePull(
-  { api, site: { owner, repo } }: ReconcileContext,
-  base: string,
-  message: string,
-  open: number | undefined,
-): Promise<number> {
-  const text = { owner, repo, ...textOf(message) };
-  const { data } = await (open === undefined
-    ? api.request("POST /repos/{owner}/{repo}/pulls", { ...text, base, head: ownBranch(base) })
-    : api.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...text, pull_number: open }));
-  return data.number;
-}
+export class GitHubAutoMerge implements AutoMerge {
+  constructor(
+    private readonly api: () => GitHubApi,
+    private readonly where: { owner: string; repo: string },
+  ) {}
 
-export async function closePull({ api, site: { owner, repo } }: ReconcileContext, pull_number: number): Promise<void> {
-  await api.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { owner, repo, pull_number, state: "closed" });
-}
+  async savePullRequest({
+    base,
+    branch,
+    message,
+    number,
+  }: Parameters<AutoMerge["savePullRequest"]>[0]): Promise<number> {
+    const text = { ...this.where, ...textOf(message) };
+    const { data } = await (number === undefined
+      ? this.api().request("POST /repos/{owner}/{repo}/pulls", { ...text, base, head: branch })
+      : this.api().request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", { ...text, pull_number: number }));
+    return data.number;
+  }
 
-export async function readPull(
-  { api, site: { owner, repo } }: ReconcileContext,
-  pull_number: number,
-): Promise<{ node_id: string; state: string; merged: boolean }> {
-  return (await api.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", { owner, repo, pull_number })).data;
-}
+  async closePullRequest(pull_number: number): Promise<void> {
+    await this.api().request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", {
+      ...this.where,
+      pull_number,
+      state: "closed",
+    });
+  }
 
-/** Has GitHub merge this head once the branch's rules are met, by the first method that they allow. */
-export async function mergeWhenReady(round: ReconcileContext, pull: number, head: string): Promise<void> {
-  const { node_id, state } = await readPull(round, pull);
-  if (state !== "open") return;
-  for (const method of METHODS) {
-    try {
-      return await mergeBy(round, { pull, head, id: node_id }, method);
-    } catch (error) {
-      if (error instanceof RetryAt) throw error;
-      if (OTHER_METHOD.test(messageOf(error)) && method !== METHODS.at(-1)) continue;
-      const cause = messageOf(error).replace(/\s+/g, " ");
-      throw new Error(
-        `pull request #${pull} cannot merge by itself. Merge it, or turn on "Allow auto-merge". ${cause}`,
-      );
+  /** Uses the first merge method that the repository allows. */
+  async mergeWhenReady(pull: number, head: string): Promise<void> {
+    const parameters = { ...this.where, pull_number: pull };
+    const { node_id, state } = (await this.api().request("GET /repos/{owner}/{repo}/pulls/{pull_number}", parameters))
+      .data;
+    if (state !== "open") return;
+    for (const method of METHODS) {
+      try {
+        return await this.mergeBy({ pull, head, id: node_id }, method);
+      } catch (error) {
+        if (error instanceof RetryAt) throw error;
+        if (OTHER_METHOD.test(messageOf(error)) && method !== METHODS.at(-1)) continue;
+        const cause = messageOf(error).replace(/\s+/g, " ");
+        throw new Error(
+          `pull request #${pull} cannot merge by itself. Merge it, or turn on "Allow auto-merge". ${cause}`,
+        );
+      }
     }
   }
-}
 
-async function mergeBy(
-  { api, site: { owner, repo } }: ReconcileContext,
-  { pull, head, id }: { pull: number; head: string; id: string },
-  method: (typeof METHODS)[number],
-): Promise<void> {
-  try {
-    await api.graphql(ENABLE_AUTO_MERGE, {
-      pullRequestId: id,
-      mergeMethod: method.toUpperCase(),
-      expectedHeadOid: head,
-    });
-  } catch (error) {
-    if (!NOTHING_TO_WAIT_FOR.test(messageOf(error))) throw error;
-    const request = { owner, repo, pull_number: pull, sha: head, merge_method: method };
-    await api.request("PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge", request);
+  refusalIn(stderr: string): PushRefusal | undefined {
+    if (/queued for merging/i.test(stderr)) return { cause: "queued" };
+    // GitHub's codes for classic protection and for rulesets.
+    if (/\bGH0(06|13)\b/.test(stderr)) return { cause: "protected" };
+    if (!/error: 403/.test(stderr)) return undefined;
+    return {
+      cause: "forbidden",
+      advice: 'GitHub refuses the App\'s push. Grant it "Contents: write" and "Pull requests: write".',
+    };
+  }
+
+  private async mergeBy(
+    { pull, head, id }: { pull: number; head: string; id: string },
+    method: (typeof METHODS)[number],
+  ): Promise<void> {
+    try {
+      await this.api().graphql(ENABLE_AUTO_MERGE, {
+        pullRequestId: id,
+        mergeMethod: method.toUpperCase(),
+        expectedHeadOid: head,
+      });
+    } catch (error) {
+      if (!NOTHING_TO_WAIT_FOR.test(messageOf(error))) throw error;
+      const request = { ...this.where, pull_number: pull, sha: head, merge_method: method };
+      await this.api().request("PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge", request);
+    }
   }
 }

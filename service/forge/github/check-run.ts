@@ -1,23 +1,10 @@
-import { createHash } from "node:crypto";
 import { counted, printable } from "../../core/format/text.ts";
-import { type Finding, verdictOf } from "../../core/judge/finding.ts";
+import type { Finding } from "../../core/judge/finding.ts";
 import { findingsTable, markdownText } from "../../core/judge/markdown.ts";
 import { changeText } from "../../core/judge/text.ts";
-import type { GitHubApi } from "../../infra/github/app.ts";
+import { checkName, type GitHubApi } from "../../infra/github/app.ts";
+import { type CheckReport, passes } from "../report.ts";
 import type { GitHubRepo } from "./repo.ts";
-
-/** What to say of one commit. */
-export interface CheckReport {
-  head: string;
-  base: string;
-  findings: Finding[];
-  /** Why there is no verdict. */
-  undecided?: string;
-  /** Sentences for the top of the summary. */
-  notes: string[];
-  /** The decision's page. */
-  link?: string;
-}
 
 interface Annotation {
   path: string;
@@ -32,31 +19,6 @@ const MAX_SUMMARY_BYTES = 65_535;
 const MAX_NOTE_LENGTH = 1000;
 const ANNOTATIONS_PER_REQUEST = 50;
 const LEVELS = { refuse: "failure", warn: "warning", allow: "notice" } as const;
-
-/** A result belongs to a commit, not to a pull request, so the name keeps one base's from passing for another's. */
-export function checkName(base: string): string {
-  return `highwater/${base}`;
-}
-
-/** Equal for reports that differ only in how long ago something was. */
-export function resultOf({ head, base, findings, undecided, notes }: CheckReport): string {
-  const facts = findings.map(({ rule, level, file, line, from, to, retryAt }) => [
-    rule,
-    level,
-    file,
-    line,
-    from,
-    to,
-    retryAt,
-  ]);
-  return createHash("sha256")
-    .update(JSON.stringify([head, base, facts, undecided, notes]))
-    .digest("hex");
-}
-
-export function passes({ findings, undecided }: CheckReport): boolean {
-  return undecided === undefined && verdictOf(findings) === "accept";
-}
 
 function titleOf({ findings, undecided }: CheckReport): string {
   if (undecided !== undefined) return "Could not decide";
@@ -88,7 +50,7 @@ function annotationOf(finding: Finding): Annotation {
 }
 
 /** Always a new run, since GitHub adds annotations to a run and never takes one away. The newest run counts. */
-export async function postCheck(api: GitHubApi, { owner, repo }: GitHubRepo, report: CheckReport): Promise<void> {
+export async function postCheckRun(api: GitHubApi, { owner, repo }: GitHubRepo, report: CheckReport): Promise<void> {
   const annotations = report.findings.map(annotationOf);
   const text = { title: titleOf(report), summary: summaryOf(report) };
   const { data: run } = await api.request("POST /repos/{owner}/{repo}/check-runs", {

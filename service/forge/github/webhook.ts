@@ -1,12 +1,8 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import { UserError } from "../../core/errors.ts";
-import type { Jobs } from "../../infra/jobs/jobs.ts";
-import type { Database } from "../../infra/store/database.ts";
-import { gitHubRepoOf, notesOf, REPOSITORY_JOB, ROLLBACK_LABEL, register, type SiteNotes } from "./repo.ts";
-
-export const SWEEP_JOB = "github-sweep";
-
-export class MalformedDelivery extends UserError {}
+import { isRollbackLabel } from "../../app/gate/declared-changes.ts";
+import { BadWebhook, type ForgeEvent, type Webhook } from "../forge.ts";
+import { type GitHubRepo, gitHubRepoOf } from "./repo.ts";
 
 const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/);
 const text = z.string().regex(/^[^\0]+$/);
@@ -23,45 +19,34 @@ const common = z.object({
 });
 
 type Common = z.infer<typeof common>;
-/** Checks a payload, and gives the step that stores its facts. */
-type Reader = (body: unknown, event: Common) => (notes: SiteNotes) => Promise<void>;
+type Reader = (body: unknown, shared: Common) => ForgeEvent | undefined;
 
 function parse<T>(schema: z.ZodType<T>, body: unknown): T {
   const { data, error } = schema.safeParse(body);
   if (!error) return data;
   const [issue] = error.issues;
-  throw new MalformedDelivery(
-    `The payload is not as GitHub sends it, at "${issue?.path.join(".")}": ${issue?.message}`,
-  );
+  throw new BadWebhook(400, `The payload is not as GitHub sends it, at "${issue?.path.join(".")}": ${issue?.message}`);
 }
 
-function reader<T>(schema: z.ZodType<T>, store: (payload: T & Common, notes: SiteNotes) => Promise<void>): Reader {
-  return (body, event) => {
-    const payload = { ...parse(schema, body), ...event };
-    return (notes) => store(payload, notes);
-  };
+function reader<T>(schema: z.ZodType<T>, read: (payload: T & Common) => ForgeEvent | undefined): Reader {
+  return (body, shared) => read({ ...parse(schema, body), ...shared });
 }
 
 function branchOf(ref: string): string {
   return ref.replace(/^refs\/heads\//, "");
 }
 
-const rerun = (head: string, action: string | undefined, notes: SiteNotes): Promise<void> =>
-  action === "rerequested" ? notes.reruns.set(head, true) : Promise.resolve();
-
 const READERS = new Map<string, Reader>([
   [
     "push",
-    reader(
-      z.object({ ref: text, before: commitId, after: commitId }),
-      async ({ ref, before, after, sender }, notes) => {
-        if (!ref.startsWith("refs/heads/") || /^0+$/.test(after)) return;
-        const key = `${branchOf(ref)} ${before.replace(/^0+$/, "")}`;
-        // A repeated delivery must not move the time.
-        if ((await notes.pushes.get(key))?.after === after) return;
-        await notes.pushes.set(key, { after, pusher: sender?.login, time: Date.now() });
-      },
-    ),
+    reader(z.object({ ref: text, before: commitId, after: commitId }), ({ ref, before, after, sender }) => {
+      if (!ref.startsWith("refs/heads/") || /^0+$/.test(after)) return undefined;
+      return {
+        kind: "push",
+        branch: branchOf(ref),
+        push: { before: before.replace(/^0+$/, ""), after, pusher: sender?.login },
+      };
+    }),
   ],
   [
     "pull_request",
@@ -74,15 +59,17 @@ const READERS = new Map<string, Reader>([
         }),
         label: z.object({ name: z.string() }).nullish(),
       }),
-      async ({ action, pull_request: pull, label, sender }, notes) => {
-        if (!sender) return;
-        const key = `${pull.number} ${pull.head.sha}`;
-        const time = Date.parse(pull.updated_at ?? "") || Date.now();
-        const brings = action === "opened" || (action === "reopened" && !(await notes.pushers.get(key)));
-        if (brings || action === "synchronize") await notes.pushers.set(key, sender.login, time);
-        if (action === "labeled" && label?.name.toLowerCase() === ROLLBACK_LABEL) {
-          await notes.labellers.set(String(pull.number), sender.login, time);
-        }
+      ({ action, pull_request: { number, head, updated_at = "" }, label, sender }) => {
+        if (!sender) return undefined;
+        const event = {
+          pull: number,
+          head: head.sha,
+          sender: sender.login,
+          time: Date.parse(updated_at) || Date.now(),
+        };
+        if (action === "opened" || action === "synchronize") return { kind: "head", ...event };
+        if (action === "reopened") return { kind: "reopened", ...event };
+        return action === "labeled" && isRollbackLabel(label) ? { kind: "labelled", ...event } : undefined;
       },
     ),
   ],
@@ -90,46 +77,62 @@ const READERS = new Map<string, Reader>([
     "merge_group",
     reader(
       z.object({ merge_group: z.object({ head_sha: commitId, head_ref: text, base_ref: text }) }),
-      async ({ action, merge_group: group, sender }, notes) => {
-        const place = { base: branchOf(group.base_ref), ref: branchOf(group.head_ref) };
-        const known = await notes.groups.get(group.head_sha);
-        const news = action === "destroyed" ? ({ hasLeft: true } as const) : { pusher: sender?.login };
-        await notes.groups.set(group.head_sha, { ...known, ...place, ...news });
+      ({ action, merge_group: { head_sha, head_ref, base_ref }, sender }) => {
+        const news = action === "destroyed" ? { hasLeft: true } : { pusher: sender?.login };
+        return { kind: "group", group: { head: head_sha, base: branchOf(base_ref), ref: branchOf(head_ref), ...news } };
       },
     ),
   ],
   [
     "check_run",
-    reader(z.object({ check_run: z.object({ head_sha: commitId }) }), (it, notes) =>
-      rerun(it.check_run.head_sha, it.action, notes),
-    ),
+    reader(z.object({ check_run: z.object({ head_sha: commitId }) }), (it) => ({
+      kind: "rerun",
+      head: it.check_run.head_sha,
+    })),
   ],
   [
     "check_suite",
-    reader(z.object({ check_suite: z.object({ head_sha: commitId }) }), (it, notes) =>
-      rerun(it.check_suite.head_sha, it.action, notes),
-    ),
+    reader(z.object({ check_suite: z.object({ head_sha: commitId }) }), (it) => ({
+      kind: "rerun",
+      head: it.check_suite.head_sha,
+    })),
   ],
 ]);
 
-/**
- * Stores what a delivery says, and asks for the repository to be looked at. The job reads the present state from
- * GitHub, so it does not matter how often or in which order deliveries come. False for an event of no interest.
- */
-export async function storeDelivery(database: Database, jobs: Jobs, event: string, body: unknown): Promise<boolean> {
-  if (event === "installation" || event === "installation_repositories") {
-    await jobs.add(SWEEP_JOB, "all");
-    return true;
+function isSigned(secret: string, body: Buffer, signature = ""): boolean {
+  const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
+  const given = Buffer.from(signature);
+  return given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+function parseJson(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    throw new BadWebhook(400, "The body is not JSON. Set the webhook's content type to application/json.");
   }
-  const read = READERS.get(event);
-  if (!read) return false;
-  const parsed = parse(common, body);
-  const store = read(body, parsed);
-  // Our own check runs come back as events.
-  if (event.startsWith("check_") && parsed.action !== "rerequested") return false;
-  const site = gitHubRepoOf(parsed.installation.id, parsed.repository);
-  const name = await register(database, site);
-  await store(notesOf(database, name));
-  await jobs.add(REPOSITORY_JOB, name, site);
-  return true;
+}
+
+export function readGitHubWebhook(
+  secret: string,
+  header: (name: string) => string | undefined,
+  body: Buffer,
+): Webhook<GitHubRepo> | undefined {
+  if (!isSigned(secret, body, header("x-hub-signature-256"))) {
+    throw new BadWebhook(
+      401,
+      "The signature is wrong. Give the App and HIGHWATER_GITHUB_WEBHOOK_SECRET the same secret.",
+    );
+  }
+  const name = header("x-github-event");
+  if (!name) throw new BadWebhook(400, "The X-GitHub-Event header is missing.");
+  const payload = parseJson(body);
+  if (name === "installation" || name === "installation_repositories") return {};
+  const read = READERS.get(name);
+  if (!read) return undefined;
+  const parsed = parse(common, payload);
+  const event = read(payload, parsed);
+  // The App's own check runs come back as events.
+  if (event?.kind === "rerun" && parsed.action !== "rerequested") return undefined;
+  return { repo: gitHubRepoOf(parsed.installation.id, parsed.repository), event };
 }

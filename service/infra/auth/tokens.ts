@@ -8,6 +8,9 @@ import type { Database } from "../store/database.ts";
 const ALGORITHM = "HS256";
 const AUDIENCE = "highwater";
 
+/** The host names under which forges' repositories are kept. No hook's token can be minted for them. */
+export const FORGE_HOSTS = ["github"];
+
 export const ROLES = ["hook", "viewer", "admin"] as const;
 
 /** What a token lets its holder do: for one repository, for one host's or, unless it is a hook's, for all. */
@@ -36,8 +39,9 @@ function checkGrant({ role, repository, host }: Grant): void {
   if (host !== undefined && !/^[\w.-]{1,100}$/.test(host)) {
     throw new UserError('A host\'s name must be 1 to 100 letters, digits, ".", "_" or "-".');
   }
-  if (role === "hook" && host === "github")
-    throw new UserError('The name "github" is the GitHub App\'s. Choose another for this host.');
+  if (role === "hook" && FORGE_HOSTS.includes(host ?? "")) {
+    throw new UserError(`The name "${host}" is the GitHub App's. Choose another for this host.`);
+  }
   if (role !== "hook" && repository !== undefined && host !== undefined) {
     throw new UserError("Give either --repository or --host, not both.");
   }

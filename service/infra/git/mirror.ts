@@ -2,12 +2,10 @@ import { existsSync } from "node:fs";
 import { appendFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../../core/errors.ts";
-import { CheckedPack, feedPack } from "./pack.ts";
+import { CheckedPack, feedPack, type ObjectFormat } from "./pack.ts";
 import { Repository } from "./repository.ts";
 import { GitError, git } from "./run.ts";
 import { objectsInSmallPack, PACK_HEADER_BYTES, SMALL_PACK_BYTES, writeLoose } from "./small-pack.ts";
-
-export type ObjectFormat = "sha1" | "sha256";
 
 /** Git's own threshold: fewer objects are cheaper loose than as one more pack. */
 const UNPACK_LIMIT = 100;

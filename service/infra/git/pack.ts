@@ -1,6 +1,5 @@
 import { createHash, type Hash } from "node:crypto";
 import { once } from "node:events";
-import type { ObjectFormat } from "./mirror.ts";
 import { outputOf, startGit } from "./run.ts";
 
 export const CHECKSUM_BYTES = { sha1: 20, sha256: 32 };
@@ -67,3 +66,5 @@ export async function feedPack(
   }
   await done;
 }
+
+export type ObjectFormat = "sha1" | "sha256";

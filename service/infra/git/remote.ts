@@ -9,6 +9,16 @@ export interface Remote {
 
 const TRANSFER_TIMEOUT_MS = 30 * 60_000;
 
+/** Git settings as environment variables, after any that the user has given in the same way. */
+export function configVariables(settings: string[][]): Record<string, string> {
+  const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  const variables = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + settings.length) };
+}
+
 /** The credential travels in the environment, so it is in no process list and no stored URL. */
 function optionsFor({ url, authorization }: Remote): GitOptions {
   const settings = [
@@ -22,17 +32,10 @@ function optionsFor({ url, authorization }: Remote): GitOptions {
         ]
       : []),
   ];
-  // An operator may have given git settings in the same way.
-  const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
-  const variables = settings.flatMap(([key, value], index) => [
-    [`GIT_CONFIG_KEY_${first + index}`, key],
-    [`GIT_CONFIG_VALUE_${first + index}`, value],
-  ]);
   return {
     timeout: TRANSFER_TIMEOUT_MS,
     env: {
-      ...Object.fromEntries(variables),
-      GIT_CONFIG_COUNT: String(first + settings.length),
+      ...configVariables(settings),
       GIT_ALLOW_PROTOCOL: "https:http:ssh:file",
     },
   };

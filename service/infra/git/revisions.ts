@@ -55,6 +55,45 @@ export async function hasAncestor(gitDir: string, tip: string, commit: string): 
   }
 }
 
+export function mergeBase(gitDir: string, a: string, b: string): Promise<string | undefined> {
+  return askGit(gitDir, ["merge-base", a, b]);
+}
+
+/** The commits on the first-parent line of `tip` that changed `path`, or all of them, and that `base` lacks. Oldest first. */
+export async function firstParents(
+  gitDir: string,
+  tip: string,
+  { base, path }: { base?: string; path?: string } = {},
+): Promise<string[]> {
+  const range = base ? [tip, `^${base}`] : [tip];
+  const listing = await git(gitDir, [
+    "rev-list",
+    "--first-parent",
+    "--reverse",
+    ...range,
+    "--",
+    ...(path ? [`:(top,literal)${path}`] : []),
+  ]);
+  return listing.split("\n").filter(Boolean);
+}
+
+/** Whether two commits have the same tree and the same parents. */
+export async function isSameChange(gitDir: string, a: string, b: string): Promise<boolean> {
+  const describe = (id: string): Promise<string> => git(gitDir, ["rev-parse", `${id}^{tree}`, `${id}^@`]);
+  return (await describe(a)) === (await describe(b));
+}
+
+/** The full name of the ref that a revision names, through any symbolic refs. Undefined for a commit id. */
+export async function fullRefName(gitDir: string, revision: string): Promise<string | undefined> {
+  const args = ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision];
+  const name = await askGit(gitDir, args);
+  return name?.startsWith("refs/") ? name : undefined;
+}
+
+export async function isBareRepository(gitDir: string): Promise<boolean> {
+  return (await askGit(gitDir, ["config", "--type=bool", "core.bare"])) === "true";
+}
+
 /** Whether a shallow clone cuts off some of these commits' history. It may be shallow on other branches only. */
 export async function isCutOff(repository: Repository, tips: string[]): Promise<boolean> {
   if (!(await isShallow(repository.gitDir))) return false;

@@ -93,3 +93,8 @@ export async function askGit(gitDir: string | undefined, args: string[]): Promis
     throw error;
   }
 }
+
+/** Throws if git cannot be started. */
+export async function requireGit(): Promise<void> {
+  await git(undefined, ["version"]);
+}

@@ -1,9 +1,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { deflateSync, type Inflate, inflateSync } from "node:zlib";
-import type { ObjectFormat } from "./mirror.ts";
 import type { GitObject } from "./object-reader.ts";
-import { CHECKSUM_BYTES } from "./pack.ts";
+import { CHECKSUM_BYTES, type ObjectFormat } from "./pack.ts";
 
 export const PACK_HEADER_BYTES = 12;
 /** For the pack, and for all that it holds. */

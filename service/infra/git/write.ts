@@ -34,3 +34,7 @@ export async function commitFiles(
     await rm(env.GIT_INDEX_FILE, { force: true });
   }
 }
+
+export async function deleteRef(gitDir: string, ref: string): Promise<void> {
+  await git(gitDir, ["update-ref", "-d", ref]);
+}

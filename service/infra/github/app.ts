@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createAppAuth } from "@octokit/auth-app";
 import { Octokit } from "@octokit/core";
 import { type PaginateInterface, paginateRest } from "@octokit/plugin-paginate-rest";
-import { codeOf, UserError } from "../../core/errors.ts";
+import { codeOf, httpStatusOf, UserError } from "../../core/errors.ts";
 import type { Remote } from "../git/remote.ts";
 import { RetryAt } from "../jobs/jobs.ts";
 import { VERSION } from "../process.ts";
@@ -25,10 +25,6 @@ interface ApiFailure {
   status?: number;
   message?: string;
   response?: { headers: Record<string, string | number | undefined> };
-}
-
-export function httpStatusOf(error: unknown): number | undefined {
-  return (error as ApiFailure | undefined)?.status;
 }
 
 /** For what GitHub may not have, or may not show to this App. */
@@ -129,4 +125,15 @@ export class GitHubApp {
       throw limited(until);
     }
   }
+}
+
+/** A result belongs to a commit, not to a pull request, so the name keeps one base's from passing for another's. */
+export function checkName(base: string): string {
+  return `highwater/${base}`;
+}
+
+/** For one of a merge queue's own branches: the branch that it is to land on, and the pull request that it ends with. */
+export function queueEntryOf(branch: string): { base: string; pull: number } | undefined {
+  const [, base, pull] = /^gh-readonly-queue\/(.+)\/pr-(\d+)-[0-9a-f]+$/.exec(branch) ?? [];
+  return base && pull ? { base, pull: Number(pull) } : undefined;
 }

@@ -1,12 +1,12 @@
 import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.ts";
 import type { Database } from "../store/database.ts";
-import { addJob, dueKinds, extendLease, type Job, leaseJobs, releaseJob } from "../store/job-store.ts";
+import { addJob, dueKinds, extendLease, type Job, leaseJobs, releaseJob, repeatJob } from "../store/job-store.ts";
 
 export interface JobKind<P> {
   name: string;
-  /** May run twice if a service dies in the middle. Gives the time at which to run again, if any. */
-  run(job: Job<P>): Promise<number | undefined>;
+  /** May run twice if a replica dies in the middle. Returns the time at which to run again, if any. */
+  run(job: Job<P>, lease: Lease): Promise<number | undefined>;
   /** How many run at once on one service. */
   concurrency?: number;
   /** After this many failures in a row it is dropped. By default it never is. */
@@ -21,6 +21,19 @@ export class RetryAt extends Error {
   ) {
     super(message);
   }
+}
+
+/** Another replica runs the job now. It is a `RetryAt`, so that code which handles failures passes it on. */
+export class LeaseLost extends RetryAt {
+  constructor() {
+    super("another replica has taken the job", Date.now());
+  }
+}
+
+/** A replica that stalls for longer than its lease loses the job to another, and goes on with what it read before. */
+export interface Lease {
+  /** Extends the lease, or throws `LeaseLost`. Call it before each write that two runs must not both make. */
+  confirm(): Promise<void>;
 }
 
 const POLL_MS = 1000;
@@ -59,14 +72,14 @@ export class Jobs {
     this.wake();
   }
 
-  /** Waits for the jobs under way, up to `patience`. Those that are cut off run again when their lease ends. */
-  async stop(patience: number): Promise<void> {
+  /** Waits for the jobs under way, up to `timeout`. Those that are cut off run again when their lease ends. */
+  async stop(timeout: number): Promise<void> {
     const [poll, leases] = this.timers.splice(0);
     clearInterval(poll);
     await this.polling;
     let timer: NodeJS.Timeout | undefined;
     const timeUp = new Promise((resolve) => {
-      timer = setTimeout(resolve, patience);
+      timer = setTimeout(resolve, timeout);
     });
     await Promise.race([Promise.all(this.running.values()), timeUp]);
     clearTimeout(timer);
@@ -120,9 +133,14 @@ export class Jobs {
   private async run(kind: JobKind<never>, job: Job): Promise<void> {
     let next: { due: number; failures: number } | undefined;
     try {
-      const due = await kind.run(job as Job<never>);
+      const due = await kind.run(job as Job<never>, { confirm: () => this.confirmLease(job) });
       next = due === undefined ? undefined : { due, failures: 0 };
     } catch (error) {
+      if (error instanceof LeaseLost) {
+        this.log.warn({ job: job.kind, key: job.key }, "a job lost its lease, and stops");
+        // Its last write may have crossed the other run's, so one more run follows both.
+        return repeatJob(this.database, job, Date.now());
+      }
       const failures = job.failures + (error instanceof RetryAt ? 0 : 1);
       const due = error instanceof RetryAt ? error.time : Date.now() + backOff(failures);
       next = failures < (kind.maxFailures ?? Number.POSITIVE_INFINITY) ? { due, failures } : undefined;
@@ -131,6 +149,10 @@ export class Jobs {
       this.log.warn(facts, next ? "a job failed, and will run again" : "a job failed too often, and is dropped");
     }
     await releaseJob(this.database, job, next);
+  }
+
+  private async confirmLease(job: Job): Promise<void> {
+    if (!(await extendLease(this.database, job, Date.now() + LEASE_MS))) throw new LeaseLost();
   }
 
   private keepLeases(): void {

@@ -1,9 +1,10 @@
 import { collectDefaultMetrics, Gauge } from "prom-client";
-import type { QueuedUpdates } from "../../app/autocommit/updates.ts";
-import type { Gate } from "../../app/gate/gate.ts";
-import { ALERT_EVENTS, NOTIFY_JOB } from "../store/alert-store.ts";
+import { ALERT_EVENTS, countOpenAlerts, openAlertsOf } from "../store/alert-store.ts";
+import { allQueuedUpdates } from "../store/autocommit-store.ts";
 import type { Database } from "../store/database.ts";
-import { WATCH_JOB } from "../store/watch-store.ts";
+import { countPendingJobs, NOTIFY_JOB, WATCH_JOB } from "../store/job-store.ts";
+import { selectWriters } from "../store/writer-store.ts";
+import type { Metrics } from "./metrics.ts";
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -11,7 +12,7 @@ export const MAX_WRITER_SERIES = 200;
 const MAX_LABEL_LENGTH = 200;
 
 /** Adds what is read at each scrape. What comes from the database is the same on every replica. */
-export function addGauges({ database, metrics: { registry, indexingSince } }: Gate): void {
+export function addGauges({ registry, indexingSince }: Metrics, database: Database): void {
   const gauge = (name: string, help: string, labelNames: string[], read: () => Promise<Sample[]>): void => {
     new Gauge({
       name,
@@ -25,7 +26,9 @@ export function addGauges({ database, metrics: { registry, indexingSince } }: Ga
       },
     });
   };
-  gauge("highwater_stuck_writers", "Writers that are stuck now", [], async () => [[{}, await stuckWriters(database)]]);
+  gauge("highwater_stuck_writers", "Writers that are stuck now", [], async () => [
+    [{}, await countStuckWriters(database)],
+  ]);
   gauge("highwater_open_alerts", "Alerts that have not cleared", ["event"], () => openAlerts(database));
   gauge("highwater_pending_jobs", "Background jobs that are due, running or being retried", ["kind"], () =>
     pendingJobs(database),
@@ -54,60 +57,35 @@ export function addGauges({ database, metrics: { registry, indexingSince } }: Ga
   }
 }
 
-async function stuckWriters(database: Database): Promise<number> {
-  const rows = await database
-    .selectFrom("alerts")
-    .select("details")
-    .where("cleared", "is", null)
-    .where("event", "=", "stuck")
-    .execute();
+async function countStuckWriters(database: Database): Promise<number> {
+  const alerts = await openAlertsOf({ database, scope: {} }, ["stuck"]);
   // One writer may be stuck on several branches.
-  return new Set(rows.map(({ details }) => JSON.parse(details).writerId)).size;
+  return new Set(alerts.map(({ details }) => details.writerId)).size;
 }
 
 async function openAlerts(database: Database): Promise<Sample[]> {
-  const rows = await database
-    .selectFrom("alerts")
-    .select(({ fn }) => ["event", fn.countAll().as("count")])
-    .where("cleared", "is", null)
-    .groupBy("event")
-    .execute();
-  return ALERT_EVENTS.map((event) => [{ event }, Number(rows.find((row) => row.event === event)?.count ?? 0)]);
+  const counts = await countOpenAlerts(database);
+  return ALERT_EVENTS.map((event) => [{ event }, counts.get(event) ?? 0]);
 }
 
 async function pendingJobs(database: Database): Promise<Sample[]> {
-  const rows = await database
-    .selectFrom("jobs")
-    .select(({ fn }) => ["kind", fn.countAll().as("count")])
-    .where((where) =>
-      where.or([where("due", "<=", Date.now()), where("lease", "is not", null), where("failures", ">", 0)]),
-    )
-    .groupBy("kind")
-    .execute();
-  const kinds = new Set([NOTIFY_JOB, WATCH_JOB, ...rows.map(({ kind }) => kind)]);
-  return [...kinds].map((kind) => [{ kind }, Number(rows.find((row) => row.kind === kind)?.count ?? 0)]);
+  const counts = await countPendingJobs(database);
+  return [...new Set([NOTIFY_JOB, WATCH_JOB, ...counts.keys()])].map((kind) => [{ kind }, counts.get(kind) ?? 0]);
 }
 
 async function waitingChanges(database: Database): Promise<Sample[]> {
-  const rows = await database.selectFrom("notes").select("value").where("kind", "=", "landing-offer").execute();
-  const offers = rows.map(({ value }): QueuedUpdates => JSON.parse(value));
+  const queue = await allQueuedUpdates(database);
   const now = Date.now();
   return ["salvage", "intake"].flatMap((way) =>
     ["scheduled", "due"].map((state): Sample => {
-      const own = offers.filter((offer) => offer.way === way && (offer.due > now ? "scheduled" : "due") === state);
-      return [{ way, state }, own.flatMap(({ updates: wishes }) => wishes.filter(({ refusal }) => !refusal)).length];
+      const own = queue.filter((queued) => queued.way === way && (queued.due > now ? "scheduled" : "due") === state);
+      return [{ way, state }, own.flatMap(({ updates }) => updates.filter(({ refusal }) => !refusal)).length];
     }),
   );
 }
 
 export async function lastPushes(database: Database): Promise<Sample[]> {
-  const rows = await database
-    .selectFrom("writers")
-    .select(["repository", "label", "name", "email", "pusher", "last_push"])
-    .where("automation", "=", 1)
-    .orderBy("last_push", "desc")
-    .limit(MAX_WRITER_SERIES)
-    .execute();
+  const { items: rows } = await selectWriters({ database, scope: {} }, { automation: true, limit: MAX_WRITER_SERIES });
   const authors = new Set<string>();
   const samples: Sample[] = [];
   for (const { repository, label, name, email, pusher, last_push } of rows) {

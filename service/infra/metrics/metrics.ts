@@ -1,6 +1,12 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import { partSalvaged } from "../../cli/reports/salvaged.ts";
-import { type Finding, type PassingChange, RULE_IDS, type Verdict } from "../../core/judge/finding.ts";
+import {
+  type Finding,
+  type PassingChange,
+  pinAddressOf,
+  splitSalvaged,
+  type Verdict,
+} from "../../core/judge/finding.ts";
+import { RULE_IDS } from "../../core/rules/index.ts";
 
 /** What this process counts. No label takes text from a push. */
 export class Metrics {
@@ -42,7 +48,7 @@ export class Metrics {
     labelNames: ["outcome"],
     registers: this.registers,
   });
-  /** When each repository that is being read right now started to be. */
+  /** For each repository whose history is being read, when that started. */
   readonly indexingSince = new Map<string, number>();
 
   constructor() {
@@ -60,7 +66,7 @@ export class Metrics {
     const refused = findings.filter(({ level }) => level === "refuse");
     this.decisions.inc({ verdict, rule: (refused[0] ?? findings[0])?.rule ?? "none" });
     if (verdict !== "refuse") return;
-    this.changes.inc({ outcome: "refused" }, new Set(refused.map(({ file, pin }) => `${file}\0${pin}`)).size);
-    this.changes.inc({ outcome: "held_up" }, partSalvaged(passing).heldUp.length);
+    this.changes.inc({ outcome: "refused" }, new Set(refused.map(pinAddressOf)).size);
+    this.changes.inc({ outcome: "held_up" }, splitSalvaged(passing).heldUp.length);
   }
 }

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { PassingChange } from "../../core/judge/finding.ts";
 import type { Database } from "./database.ts";
-import { addJob } from "./job-store.ts";
+import { addJob, NOTIFY_JOB } from "./job-store.ts";
+import { inScope, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { selectRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
 
 export const ALERT_EVENTS = [
@@ -13,8 +15,6 @@ export const ALERT_EVENTS = [
   "landing-failed",
   "no-push-url",
 ] as const;
-/** Its key is an alert's id. */
-export const NOTIFY_JOB = "notify";
 
 export interface AlertDetails {
   branch: string;
@@ -32,7 +32,7 @@ export interface AlertDetails {
 
 /** Something that people should know of. `text` is plain text, and holds whatever pushers typed. */
 export interface NewAlert {
-  /** The same for as long as it is the same matter. */
+  /** Stays the same while the same condition lasts. */
   key: string;
   event: (typeof ALERT_EVENTS)[number];
   since: number;
@@ -45,10 +45,17 @@ export interface Alert extends NewAlert {
   repository: string;
   cleared?: number;
   clearedText?: string;
+  /** Notifications delivered: 1 once it was raised, 2 once it was cleared too. */
+  sent: number;
 }
 
-export function alertOf(row: Tables["alerts"]): Alert {
-  const { id, repository, key, event, since, text } = row;
+export interface AlertFilter extends RepositoryFilter {
+  event?: Alert["event"];
+  state?: "open" | "cleared";
+}
+
+function alertOf(row: Tables["alerts"]): Alert {
+  const { id, repository, key, event, since, text, sent } = row;
   const ending = { cleared: row.cleared ?? undefined, clearedText: row.cleared_text ?? undefined };
   return {
     id,
@@ -57,6 +64,7 @@ export function alertOf(row: Tables["alerts"]): Alert {
     event: event as Alert["event"],
     since,
     text,
+    sent,
     details: JSON.parse(row.details),
     ...ending,
   };
@@ -108,4 +116,47 @@ export class AlertStore {
       if (this.notifies) await addJob(transaction, NOTIFY_JOB, id, undefined, Date.now());
     });
   }
+}
+
+export async function findAlert(database: Database, id: string): Promise<Alert | undefined> {
+  return (await selectRows(database, "alerts", { id })).map(alertOf)[0];
+}
+
+export async function markAlertSent(database: Database, id: string, sent: number): Promise<void> {
+  await database.updateTable("alerts").set({ sent }).where("id", "=", id).execute();
+}
+
+/** The open alerts of these kinds, in the order of the kinds' names. */
+export async function openAlertsOf(viewer: Viewer, events: Alert["event"][]): Promise<Alert[]> {
+  const rows = await viewer.database
+    .selectFrom("alerts")
+    .selectAll()
+    .where("cleared", "is", null)
+    .where("event", "in", events)
+    .where(inScope(viewer))
+    .orderBy("event")
+    .execute();
+  return rows.map(alertOf);
+}
+
+export async function countOpenAlerts(database: Database): Promise<Map<string, number>> {
+  const rows = await database
+    .selectFrom("alerts")
+    .select(({ fn }) => ["event", fn.countAll().as("count")])
+    .where("cleared", "is", null)
+    .groupBy("event")
+    .execute();
+  return new Map(rows.map(({ event, count }) => [event, Number(count)]));
+}
+
+/** The newest first. */
+export async function selectAlerts(viewer: Viewer, filter: AlertFilter): Promise<Page<Alert>> {
+  const { repository, event, state } = filter;
+  let query = viewer.database
+    .selectFrom("alerts")
+    .selectAll()
+    .where(inScope(viewer))
+    .where((where) => where.and({ repository, event }));
+  if (state) query = query.where("cleared", state === "open" ? "is" : "is not", null);
+  return mapPage(await readPage(query, { since: "number", id: "string" }, "desc", filter), alertOf);
 }

@@ -1,7 +1,7 @@
 import { createHmac, type KeyObject } from "node:crypto";
 import { UserError } from "../../core/errors.ts";
 import type { Database } from "./database.ts";
-import { Notes } from "./notes.ts";
+import { insertIfAbsent, selectRows, upsert } from "./rows.ts";
 
 export async function revoke(database: Database, id: string): Promise<void> {
   await database
@@ -16,26 +16,22 @@ export async function isRevoked(database: Database, id: string): Promise<boolean
   return row !== undefined;
 }
 
-const KEY = "fingerprint";
-
-function secretNotes(database: Database): Notes<string> {
-  return new Notes(database, "", "secret");
-}
+const ONLY_ROW = { id: 1 };
 
 function fingerprintOf(secret: KeyObject): string {
   return createHmac("sha256", secret).update("highwater secret fingerprint").digest("hex").slice(0, 32);
 }
 
 export function adoptSecret(database: Database, secret: KeyObject): Promise<void> {
-  // A fixed time, so that no clock decides which one stays.
-  return secretNotes(database).set(KEY, fingerprintOf(secret), 0);
+  return upsert(database, "secret_fingerprint", ONLY_ROW, { fingerprint: fingerprintOf(secret) });
 }
 
 /** A replica with a secret of its own would reject every token. The first to start says which one is right. */
 export async function requireSharedSecret(database: Database, secret: KeyObject): Promise<void> {
-  const notes = secretNotes(database);
-  await notes.setOnce(KEY, fingerprintOf(secret), 0);
-  if ((await notes.get(KEY)) === fingerprintOf(secret)) return;
+  const fingerprint = fingerprintOf(secret);
+  await insertIfAbsent(database, "secret_fingerprint", { ...ONLY_ROW, fingerprint });
+  const [stored] = await selectRows(database, "secret_fingerprint", ONLY_ROW);
+  if (stored?.fingerprint === fingerprint) return;
   throw new UserError(
     'This database is used with another secret, whose tokens this service would reject. Give every replica the same --secret-file. To replace the secret on purpose, run "highwater adopt-secret".',
   );

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { UserError } from "../../core/errors.ts";
+import { codeOf, UserError } from "../../core/errors.ts";
 import type { Database } from "./database.ts";
 
 type Row = Record<string, unknown>;
@@ -36,5 +36,17 @@ async function* batchesOf(source: Database, table: string): AsyncIterable<Row[]>
     if (rows.length === 0) return;
     after = rows.at(-1)?.row_id;
     yield rows.map(({ row_id: _, ...columns }) => columns);
+  }
+}
+
+/** Locks a SQLite database against other processes. What a running service wrote after the copy would be lost. */
+export async function takeSoleUse(source: Database): Promise<void> {
+  try {
+    await sql`pragma busy_timeout = 500`.execute(source);
+    await sql`pragma locking_mode = exclusive`.execute(source);
+    await source.transaction().execute(async () => {});
+  } catch (error) {
+    if (!codeOf(error)?.startsWith("SQLITE_BUSY")) throw error;
+    throw new UserError("The SQLite database is in use. Stop the service first.");
   }
 }

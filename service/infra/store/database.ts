@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Dialect, Kysely, Migrator } from "kysely";
+import { type Dialect, Kysely, Migrator, sql } from "kysely";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { MIGRATIONS } from "./migrations/index.ts";
 import type { Tables } from "./schema.ts";
@@ -84,4 +84,9 @@ export async function inTransaction<T>(database: Database, work: (transaction: D
       if (tries === TRIES || !GAVE_WAY.includes(codeOf(error) ?? "")) throw error;
     }
   }
+}
+
+/** Throws unless the database answers. */
+export async function pingDatabase(database: Database): Promise<void> {
+  await sql`select 1`.execute(database);
 }

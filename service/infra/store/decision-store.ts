@@ -2,9 +2,20 @@ import { sql } from "kysely";
 import type { Finding, PassingChange, Verdict } from "../../core/judge/finding.ts";
 import type { Writer } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
+import type { RuleId } from "../../core/rules/index.ts";
 import type { Database } from "./database.ts";
 import { idOf, pinId, writerId } from "./ids.ts";
+import {
+  columnContains,
+  inScope,
+  lowerCaseContains,
+  type Page,
+  type RepositoryFilter,
+  readPage,
+  type Viewer,
+} from "./paging.ts";
 import type { Tables } from "./schema.ts";
+import { saveWriter } from "./writer-store.ts";
 
 /** What never changes once a decision is stored. */
 export interface DecisionDetails {
@@ -28,12 +39,27 @@ export interface NewDecision extends Omit<DecisionDetails, "author" | "pusher" |
   branch: string;
   tip: string;
   verdict: Verdict;
-  /** A hook's answer, a check on GitHub, or a push that had landed already. */
+  /** A hook's answer, a check on a forge, or a push that had landed already. */
   source: "hook" | "check" | "landed";
   writer: Writer;
   automation: boolean;
   /** Whether it is waiting to land, as far as is known now. */
   isPending?: boolean;
+}
+
+export type DecisionRow = Tables["decisions"];
+
+export interface DecisionFilter extends RepositoryFilter {
+  branch?: string;
+  verdict?: Verdict;
+  rule?: RuleId;
+  /** A writer's id, or part of its label. */
+  writer?: string;
+  /** Part of an image's name or a file's path, or a pin's id. */
+  place?: string;
+  /** Milliseconds. */
+  since?: number;
+  until?: number;
 }
 
 /** The same refusal after a longer pause is a new decision. */
@@ -119,42 +145,8 @@ export async function saveDecision(database: Database, decision: NewDecision, no
   return saved.id;
 }
 
-export async function saveWriter(
-  database: Database,
-  repository: string,
-  writer: Writer,
-  seen: { automation: boolean; lastPush: number; accepted?: number; refused?: number },
-): Promise<void> {
-  const { name, email, pusher = null } = writer;
-  const { lastPush, accepted = 0, refused = 0 } = seen;
-  const automation = Number(seen.automation);
-  await database
-    .insertInto("writers")
-    .values({
-      id: writerId(repository, writer),
-      repository,
-      label: writerLabel(writer),
-      name,
-      email,
-      pusher,
-      automation,
-      last_push: lastPush,
-      accepted,
-      refused,
-    })
-    .onConflict((conflict) =>
-      conflict.column("id").doUpdateSet({
-        automation,
-        last_push: sql`case when writers.last_push > ${lastPush} then writers.last_push else ${lastPush} end`,
-        accepted: sql`writers.accepted + ${accepted}`,
-        refused: sql`writers.refused + ${refused}`,
-      }),
-    )
-    .execute();
-}
-
 /** Hook refusals whose writer has had no push accepted on that branch since. */
-export function openRefusals(database: Database, repository: string, since: number): Promise<Tables["decisions"][]> {
+export function openRefusals(database: Database, repository: string, since: number): Promise<DecisionRow[]> {
   return database
     .selectFrom("decisions")
     .selectAll()
@@ -164,4 +156,30 @@ export function openRefusals(database: Database, repository: string, since: numb
     .orderBy("last_time", "desc")
     .limit(2000)
     .execute();
+}
+
+/** The most recently made or repeated first. */
+export function selectDecisions(viewer: Viewer, filter: DecisionFilter): Promise<Page<DecisionRow>> {
+  const { repository, branch, verdict, rule, writer, place, since, until } = filter;
+  let query = viewer.database
+    .selectFrom("decisions")
+    .selectAll()
+    .where(inScope(viewer))
+    .where((where) => where.and({ repository, branch, verdict }));
+  if (rule) query = query.where("rules", "like", `%,${rule},%`);
+  if (writer)
+    query = query.where((where) => where.or([where("writer_id", "=", writer), columnContains("writer", writer)]));
+  if (place) query = query.where(lowerCaseContains("places", place));
+  if (since !== undefined) query = query.where("last_time", ">=", since);
+  if (until !== undefined) query = query.where("time", "<", until);
+  return readPage(query, { last_time: "number", id: "string" }, "desc", filter);
+}
+
+export function findDecisionRow(viewer: Viewer, id: string): Promise<DecisionRow | undefined> {
+  return viewer.database
+    .selectFrom("decisions")
+    .selectAll()
+    .where("id", "=", id)
+    .where(inScope(viewer))
+    .executeTakeFirst();
 }

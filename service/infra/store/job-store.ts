@@ -2,6 +2,14 @@ import { randomUUID } from "node:crypto";
 import { type RawBuilder, sql } from "kysely";
 import type { Database } from "./database.ts";
 
+// Stored jobs and metrics carry these names.
+/** Its key is an alert's id. */
+export const NOTIFY_JOB = "notify";
+/** Its key is a repository's name. */
+export const WATCH_JOB = "watch";
+/** Its key is a repository's name. */
+export const AUTOCOMMIT_JOB = "landing";
+
 export interface Job<P = unknown> {
   kind: string;
   key: string;
@@ -78,12 +86,36 @@ export async function leaseJobs(
   return jobs;
 }
 
-export async function extendLease(database: Database, { kind, key, lease }: Job, until: number): Promise<void> {
-  await database
+/** False when another runner has taken the job. */
+export async function extendLease(database: Database, { kind, key, lease }: Job, until: number): Promise<boolean> {
+  const { numUpdatedRows } = await database
     .updateTable("jobs")
     .set({ leased_until: until })
     .where((where) => where.and({ kind, key, lease }))
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0n;
+}
+
+/** Asks for another run, as `addJob` does, but keeps a payload that has been stored since. */
+export async function repeatJob(database: Database, { kind, key, payload }: Job, due: number): Promise<void> {
+  await database
+    .insertInto("jobs")
+    .values({ kind, key, payload: JSON.stringify(payload), due, failures: 0, lease: null, leased_until: null })
+    .onConflict((conflict) => conflict.columns(["kind", "key"]).doUpdateSet({ due: earlierOf(due) }))
     .execute();
+}
+
+/** By kind: the jobs that are due, running or being retried. */
+export async function countPendingJobs(database: Database): Promise<Map<string, number>> {
+  const rows = await database
+    .selectFrom("jobs")
+    .select(({ fn }) => ["kind", fn.countAll().as("count")])
+    .where((where) =>
+      where.or([where("due", "<=", Date.now()), where("lease", "is not", null), where("failures", ">", 0)]),
+    )
+    .groupBy("kind")
+    .execute();
+  return new Map(rows.map(({ kind, count }) => [kind, Number(count)]));
 }
 
 /** Ends a run. Without `next`, the job is gone unless it was asked for again meanwhile. */

@@ -1,8 +1,16 @@
+import type { Attribution } from "../../core/ledger/attribution.ts";
 import type { Step } from "../../core/ledger/step.ts";
-import type { Writer } from "../../core/policy/types.ts";
-import type { Database } from "./database.ts";
-import { inTransaction } from "./database.ts";
-import { Notes } from "./notes.ts";
+import {
+  type DerivedStep,
+  joinStep,
+  type ObservedStep,
+  READER_VERSION,
+  splitStep,
+} from "../../core/ledger/stored-step.ts";
+import { type Database, inTransaction } from "./database.ts";
+import { activePinChanges, RereadStore } from "./reread-store.ts";
+import { deleteRows, upsert } from "./rows.ts";
+import type { Tables } from "./schema.ts";
 
 /** The database has less than was read from it, as after a restore or a failover. */
 export class LedgerLost extends Error {}
@@ -13,11 +21,14 @@ export interface BranchOrigin {
   position: number;
 }
 
+/** The steps of one push, or a part of the history. */
 export interface Segment {
   /** The decision on the push that brought these steps, if there was one. */
   id?: string;
   origin?: BranchOrigin;
   steps: Step[];
+  /** By default, this release's. */
+  readerVersion?: number;
 }
 
 export interface AcceptedPush extends Segment {
@@ -29,37 +40,33 @@ export interface AcceptedPush extends Segment {
   time: number;
 }
 
-/** Whom each change of one of the service's own commits is for. */
-export type Attribution = { file: string; key: string; writer: Writer }[];
+type OriginColumns = Pick<Tables["segments"], "origin_branch" | "origin_position">;
 
-interface SegmentColumns {
-  origin_branch: string | null;
-  origin_position: number | null;
-  steps: string;
+function originColumns({ origin }: Segment): OriginColumns {
+  return { origin_branch: origin?.branch ?? null, origin_position: origin?.position ?? null };
 }
 
-function toColumns({ origin, steps }: Segment): SegmentColumns {
-  return {
-    origin_branch: origin?.branch ?? null,
-    origin_position: origin?.position ?? null,
-    steps: JSON.stringify(steps),
-  };
+function originOf({ origin_branch: branch, origin_position: position }: OriginColumns): BranchOrigin | undefined {
+  return branch === null || position === null ? undefined : { branch, position };
 }
 
-function fromColumns({ origin_branch: branch, origin_position: position, steps }: SegmentColumns): Segment {
-  return { origin: branch === null || position === null ? undefined : { branch, position }, steps: JSON.parse(steps) };
+function joinSteps(observed: ObservedStep[], derived: DerivedStep[]): Step[] {
+  return observed.map((step, index) => {
+    const part = derived[index];
+    if (!part) throw new Error(`the database lacks the pin changes of ${step.commit}`);
+    return joinStep(step, part);
+  });
 }
 
 /** One repository's stored ledgers, and the pushes that may yet land on them. */
 export class LedgerStore {
+  readonly rereads: RereadStore;
+
   constructor(
     private readonly database: Database,
     private readonly repository: string,
-  ) {}
-
-  /** By commit id, which nobody can give to other content. */
-  get attributions(): Notes<Attribution> {
-    return new Notes(this.database, this.repository, "landing-commit");
+  ) {
+    this.rereads = new RereadStore(database, repository);
   }
 
   async branches(): Promise<string[]> {
@@ -76,19 +83,25 @@ export class LedgerStore {
   async segments(branch: string, from: number, limit: number): Promise<Segment[]> {
     const rows = await this.database
       .selectFrom("segments")
-      .select(["origin_branch", "origin_position", "steps"])
+      .select(["origin_branch", "origin_position", "observed", activePinChanges<string>("derived").as("derived")])
       .where("repository", "=", this.repository)
       .where("branch", "=", branch)
       .where("ordinal", ">=", from)
       .orderBy("ordinal")
       .limit(limit)
       .execute();
-    return rows.map(fromColumns);
+    return rows.map((row) => ({
+      origin: originOf(row),
+      steps: joinSteps(JSON.parse(row.observed), JSON.parse(row.derived) ?? []),
+    }));
   }
 
-  /** False when another service took that ordinal first. Pushes accepted on `base` have now landed or lost. */
+  /** False when another replica took that ordinal first. Pushes accepted on `base` have now landed or lost. */
   async append(branch: string, ordinal: number, base: string | undefined, segment: Segment): Promise<boolean> {
     const { repository } = this;
+    const parts = segment.steps.map(splitStep);
+    const observed = JSON.stringify(parts.map((it) => it.observed));
+    const derived = JSON.stringify(parts.map((it) => it.derived));
     return inTransaction(this.database, async (transaction) => {
       const previous = transaction
         .selectFrom("segments")
@@ -98,15 +111,24 @@ export class LedgerStore {
         throw new LedgerLost(`the ledger of ${branch} has shrunk`);
       const { numInsertedOrUpdatedRows } = await transaction
         .insertInto("segments")
-        .values({ repository, branch, ordinal, ...toColumns(segment) })
+        .values({ repository, branch, ordinal, ...originColumns(segment), length: parts.length, observed })
         .onConflict((conflict) => conflict.doNothing())
         .executeTakeFirstOrThrow();
       if (!numInsertedOrUpdatedRows) return false;
+      await transaction
+        .insertInto("pin_changes")
+        .values({
+          repository,
+          branch,
+          ordinal,
+          generation: 0,
+          reader_version: segment.readerVersion ?? READER_VERSION,
+          derived,
+        })
+        .execute();
       const settled = await transaction
         .deleteFrom("accepted_pushes")
-        .where("repository", "=", repository)
-        .where("branch", "=", branch)
-        .where("base", "=", base ?? "")
+        .where((where) => where.and({ repository, branch, base: base ?? "" }))
         .returning("id")
         .execute();
       for (const { id } of settled) {
@@ -122,13 +144,31 @@ export class LedgerStore {
 
   async accept(push: AcceptedPush): Promise<void> {
     const { id, branch, base = "", tip, pusher = null, time } = push;
+    const steps = { steps: JSON.stringify(push.steps), reader_version: READER_VERSION };
     await this.database
       .insertInto("accepted_pushes")
-      .values({ id, repository: this.repository, branch, base, tip, pusher, time, ...toColumns(push) })
+      .values({ id, repository: this.repository, branch, base, tip, pusher, time, ...originColumns(push), ...steps })
       .execute();
   }
 
-  async noteRefused(branch: string, keys: string[], since: number): Promise<void> {
+  /** The latest first. */
+  async acceptedOn(branch: string, base: string | undefined): Promise<AcceptedPush[]> {
+    const rows = await this.database
+      .selectFrom("accepted_pushes")
+      .selectAll()
+      .where((where) => where.and({ repository: this.repository, branch, base: base ?? "" }))
+      .orderBy("time", "desc")
+      .limit(100)
+      .execute();
+    return rows.map((row) => {
+      const { id, tip, pusher, time, reader_version: readerVersion } = row;
+      const segment = { origin: originOf(row), steps: JSON.parse(row.steps), readerVersion };
+      return { id, branch, base, tip, pusher: pusher ?? undefined, time, ...segment };
+    });
+  }
+
+  /** Starts the wait for `allowAfter`, unless it has started. */
+  async recordRefused(branch: string, keys: string[], since: number): Promise<void> {
     for (const key of [...new Set(keys)].sort()) {
       await this.database
         .insertInto("refused_downgrades")
@@ -142,26 +182,27 @@ export class LedgerStore {
     const rows = await this.database
       .selectFrom("refused_downgrades")
       .select(["key", "since"])
-      .where("repository", "=", this.repository)
-      .where("branch", "=", branch)
+      .where((where) => where.and({ repository: this.repository, branch }))
       .execute();
     return new Map(rows.map(({ key, since }) => [key, since]));
   }
 
-  /** The latest first. */
-  async acceptedOn(branch: string, base: string | undefined): Promise<AcceptedPush[]> {
-    const rows = await this.database
-      .selectFrom("accepted_pushes")
-      .selectAll()
-      .where("repository", "=", this.repository)
-      .where("branch", "=", branch)
-      .where("base", "=", base ?? "")
-      .orderBy("time", "desc")
-      .limit(100)
-      .execute();
-    return rows.map((row) => {
-      const { id, tip, pusher, time } = row;
-      return { id, branch, base, tip, pusher: pusher ?? undefined, time, ...fromColumns(row) };
-    });
+  /** By commit id, since nobody can make other content with the same one. */
+  async attribution(commit: string): Promise<Attribution | undefined> {
+    const row = await this.database
+      .selectFrom("attributions")
+      .select("writers")
+      .where((where) => where.and({ repository: this.repository, commit_id: commit }))
+      .executeTakeFirst();
+    return row && JSON.parse(row.writers);
+  }
+
+  saveAttribution(commit: string, attribution: Attribution): Promise<void> {
+    const key = { repository: this.repository, commit_id: commit };
+    return upsert(this.database, "attributions", key, { writers: JSON.stringify(attribution), time: Date.now() });
+  }
+
+  deleteAttribution(commit: string): Promise<void> {
+    return deleteRows(this.database, "attributions", { repository: this.repository, commit_id: commit });
   }
 }

@@ -1,18 +1,22 @@
-import { type RawBuilder, sql } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
-import type { Grant } from "../auth/tokens.ts";
 import type { Database } from "./database.ts";
+import type { Tables } from "./schema.ts";
 
-/** Every view takes one of these, so none can forget whose eyes it is for. */
+/** Every list takes one of these, so that none can show a repository that the token is not for. */
 export interface Viewer {
   database: Database;
-  scope: Pick<Grant, "repository" | "host">;
+  scope: { repository?: string; host?: string };
 }
 
 export interface PageRequest {
   limit?: number;
   /** The `next` of the page before. */
   cursor?: string;
+}
+
+export interface RepositoryFilter extends PageRequest {
+  repository?: string;
 }
 
 export interface Page<T> {
@@ -37,7 +41,7 @@ function anywhere(text: string): string {
   return `%${text.replace(/[!%_]/g, "!$&")}%`;
 }
 
-/** As `contains`, but quicker, for a column that is stored in lower case. */
+/** As `columnContains`, but quicker, for a column that is stored in lower case. */
 export function lowerCaseContains(column: string, text: string): RawBuilder<boolean> {
   return sql`${sql.ref(column)} like ${anywhere(text.toLowerCase())} escape '!'`;
 }
@@ -48,9 +52,9 @@ export function columnContains(column: string, text: string): RawBuilder<boolean
 }
 
 /** The rows after a cursor, for a list ordered by `columns`. Each is named with its type. */
-export function afterCursor(
+function afterCursor(
   cursor: string | undefined,
-  columns: Record<string, "string" | "number">,
+  columns: Record<string, "string" | "number" | undefined>,
   order: "<" | ">",
 ): RawBuilder<boolean> {
   if (cursor === undefined) return sql`1 = 1`;
@@ -67,13 +71,23 @@ export function afterCursor(
   return sql`(${sql.join(Object.keys(columns).map((name) => sql.ref(name)))}) ${sql.raw(order)} (${sql.join(values)})`;
 }
 
-/** `rows` were read with one more than `limit`, which tells whether a next page exists. */
-export function pageOf<R, T>(rows: R[], limit: number, keyOf: (row: R) => unknown[], view: (row: R) => T): Page<T> {
+/** One page of a query, ordered by `columns`, which must be unique together. */
+export async function readPage<Table extends keyof Tables, Row>(
+  query: SelectQueryBuilder<Tables, Table, Row>,
+  columns: { [Column in keyof Row]?: "string" | "number" },
+  direction: "asc" | "desc",
+  { cursor, limit = DEFAULT_PAGE_SIZE }: PageRequest,
+): Promise<Page<Row>> {
+  const names = Object.keys(columns) as (keyof Row & string)[];
+  let ordered = query.where(afterCursor(cursor, columns, direction === "asc" ? ">" : "<"));
+  for (const name of names) ordered = ordered.orderBy(sql.ref(name), direction);
+  // The extra row tells whether there is a next page.
+  const rows = (await ordered.limit(limit + 1).execute()) as Row[];
   const last = rows.length > limit ? rows[limit - 1] : undefined;
-  const next = last === undefined ? null : Buffer.from(JSON.stringify(keyOf(last))).toString("base64url");
-  return { items: rows.slice(0, limit).map(view), next };
+  const next = last ? Buffer.from(JSON.stringify(names.map((name) => last[name]))).toString("base64url") : null;
+  return { items: rows.slice(0, limit), next };
 }
 
-export function isoTime(time: number): string {
-  return new Date(time).toISOString();
+export function mapPage<From, To>({ items, next }: Page<From>, map: (item: From) => To): Page<To> {
+  return { items: items.map(map), next };
 }

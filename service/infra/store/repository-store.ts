@@ -1,4 +1,6 @@
 import type { Database } from "./database.ts";
+import { inScope, type Page, type PageRequest, readPage, type Viewer } from "./paging.ts";
+import { selectRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
 
 export type RepositoryRow = Tables["repositories"];
@@ -79,4 +81,18 @@ export async function findOnHost(
   const there = await onHost.where("directory", "=", where.directory).execute();
   there.sort((a, b) => b.name.length - a.name.length || b.name.localeCompare(a.name));
   return there.find((row) => isSameLocation(row, where));
+}
+
+/** Of every repository, or of those that match. */
+export async function repositoryNames(
+  database: Database,
+  match: { name?: string; host?: string } = {},
+): Promise<string[]> {
+  return (await selectRows(database, "repositories", match)).map(({ name }) => name);
+}
+
+/** By name. */
+export function selectRepositories(viewer: Viewer, page: PageRequest): Promise<Page<RepositoryRow>> {
+  const query = viewer.database.selectFrom("repositories").selectAll().where(inScope(viewer, "name"));
+  return readPage(query, { name: "string" }, "asc", page);
 }

@@ -2,7 +2,7 @@ import type { Database } from "./database.ts";
 
 const WEEK_MS = 7 * 24 * 60 * 60_000;
 const BATCH = 2000;
-/** An accepted push lands within seconds or never, but the news of it may wait for the repository's next push. */
+/** An accepted push lands within seconds or never, but the service may not hear of it until the next push. */
 const YEAR_MS = 365 * 24 * 60 * 60_000;
 
 /** Ledgers are never deleted: they hold the floors. */
@@ -12,13 +12,12 @@ export async function deleteOlderThan(database: Database, time: number): Promise
     const old = database.selectFrom("decisions").select("id").where("last_time", "<", time).limit(BATCH);
     deleted = Number((await database.deleteFrom("decisions").where("id", "in", old).executeTakeFirst()).numDeletedRows);
   }
-  const landingKinds = ["landing-record", "landing-commit", "landing-offer", "landing-side-push"];
-  // What waits to land is given a week, whatever the retention.
-  await database
-    .deleteFrom("notes")
-    .where("kind", "in", landingKinds)
-    .where("time", "<", Math.min(time, Date.now() - WEEK_MS))
-    .execute();
+  // Salvage and intake get at least a week, whatever the retention.
+  const weekOld = Math.min(time, Date.now() - WEEK_MS);
+  await database.deleteFrom("queued_updates").where("saved", "<", weekOld).execute();
+  for (const table of ["batches", "attributions", "intake_pushes"] as const) {
+    await database.deleteFrom(table).where("time", "<", weekOld).execute();
+  }
   await database.deleteFrom("alerts").where("cleared", "<", time).execute();
   await database.deleteFrom("writers").where("last_push", "<", time).where("automation", "=", 0).execute();
   await database

@@ -1,5 +1,5 @@
 /** Times are milliseconds since 1970. JSON is kept as text, which every database stores alike. */
-export interface Tables {
+export interface Tables extends AutoCommitTables, ForgeTables {
   repositories: {
     name: string;
     default_branch: string;
@@ -83,26 +83,45 @@ export interface Tables {
     lease: string | null;
     leased_until: number | null;
   };
-  notes: {
-    repository: string;
-    kind: string;
-    key: string;
-    value: string;
-    time: number;
-  };
+
   revoked_tokens: {
     id: string;
     time: number;
   };
-  /** A branch's ledger, as runs of steps. The first run says which ledger it goes on from, if any. */
+  /**
+   * A branch's ledger, in segments of steps. This is what git cannot give again, and it never changes. The first
+   * segment says which other branch's ledger it continues, if any.
+   */
   segments: {
     repository: string;
     branch: string;
     ordinal: number;
     origin_branch: string | null;
     origin_position: number | null;
-    steps: string;
+    length: number;
+    /** `ObservedStep[]` */
+    observed: string;
   };
+  /** What was read from git for a segment. The row in use is that of the highest generation that has been activated. */
+  pin_changes: {
+    repository: string;
+    branch: string;
+    ordinal: number;
+    generation: number;
+    reader_version: number;
+    /** `DerivedStep[]` */
+    derived: string;
+  };
+  /** A repository has a row once its history has been read again, or that has started. */
+  rereads: {
+    repository: string;
+    /** The active generation of `pin_changes`. */
+    generation: number;
+    /** When a reread last started or made progress. */
+    time: number;
+  };
+  /** For each of the service's own commits, who asked for each change. */
+  attributions: { repository: string; commit_id: string; writers: string; time: number };
   /** When each downgrade by automation was first refused, for `allowAfter`. */
   refused_downgrades: {
     repository: string;
@@ -115,7 +134,7 @@ export interface Tables {
     id: string;
     repository: string;
     branch: string;
-    /** The ledger's tip that it goes on from. Empty for a new branch. */
+    /** The ledger's tip that it continues. Empty for a new branch. */
     base: string;
     tip: string;
     pusher: string | null;
@@ -123,5 +142,128 @@ export interface Tables {
     origin_branch: string | null;
     origin_position: number | null;
     steps: string;
+    reader_version: number;
+  };
+  /** One row, which tells whether replicas share a secret. */
+  secret_fingerprint: { id: number; fingerprint: string };
+  /** `owner` is a repository's name, or `@HOST` for all the repositories of a host. */
+  push_urls: { owner: string; url: string };
+  watch_progress: {
+    repository: string;
+    branch: string;
+    alerted: number;
+    began: number | null;
+    pins_position: number | null;
+    pins_policy: string | null;
+    pins_generation: number | null;
+    tip: string | null;
+    tip_time: number | null;
+  };
+}
+
+/** Salvage and intake. The types in autocommit-store.ts describe the columns. */
+interface AutoCommitTables {
+  queued_updates: {
+    repository: string;
+    id: string;
+    way: string;
+    branch: string;
+    intake_branch: string | null;
+    base: string;
+    writer: string;
+    time: number;
+    due: number;
+    updates: string;
+    /** When the row was last written, for the order of lists and for retention. */
+    saved: number;
+  };
+  intake_pushes: {
+    repository: string;
+    branch: string;
+    /** Empty for a new branch. */
+    old_tip: string;
+    tip: string;
+    pusher: string | null;
+    key: string | null;
+    time: number;
+  };
+  /** The commit up to which each intake branch has been read. */
+  intake_tips: { repository: string; branch: string; tip: string };
+  batches: {
+    repository: string;
+    id: string;
+    branch: string;
+    commit_id: string | null;
+    time: number;
+    landed: string;
+    left_out: string;
+  };
+}
+
+/** What a forge reported and git does not keep, and what was sent to it. See forge-store.ts. */
+interface ForgeTables {
+  forge_repositories: {
+    repository: string;
+    branches: string | null;
+    intake_tips: string | null;
+    failures: number | null;
+    retry_at: number | null;
+  };
+  forge_pushes: {
+    repository: string;
+    branch: string;
+    old_tip: string;
+    tip: string;
+    pusher: string | null;
+    time: number;
+  };
+  /** Null has not been looked up yet, and an empty name is unknown. */
+  pull_heads: {
+    repository: string;
+    pull: number;
+    head: string;
+    sender: string | null;
+    sender_time: number | null;
+    pusher: string | null;
+  };
+  pull_labels: { repository: string; pull: number; labeller: string; time: number };
+  merge_groups: {
+    repository: string;
+    head: string;
+    base: string;
+    ref: string;
+    pusher: string | null;
+    has_left: number;
+    time: number;
+  };
+  checks: {
+    repository: string;
+    subject: string;
+    head: string;
+    base: string;
+    inputs: string;
+    retry_at: number | null;
+    result: string;
+    declarations: string;
+  };
+  check_reruns: { repository: string; head: string };
+  sent_commits: {
+    repository: string;
+    commit_id: string;
+    /** Rises with each write. A clock would not, between replicas. */
+    sequence: number;
+    batch: string;
+    effect: string;
+    pull: number | null;
+    is_merging: number;
+    landed_as: string | null;
+  };
+  salvaged_pulls: {
+    repository: string;
+    head: string;
+    base: string;
+    addresses: string;
+    sentences: string;
+    time: number;
   };
 }

@@ -1,22 +1,63 @@
 import type { Database } from "./database.ts";
-import { Notes } from "./notes.ts";
-
-/** Its key is a repository's name. */
-export const WATCH_JOB = "watch";
+import { insertIfAbsent, upsert } from "./rows.ts";
+import type { Tables } from "./schema.ts";
 
 /** How far the watcher has read one branch's ledger. */
 export interface WatchProgress {
-  /** Steps up to here are history, or have had their alerts. */
+  /** Steps up to this position are history, or have had their alerts. */
   alerted: number;
   /** When the history had been read. */
   began?: number;
   /** What the table of pins was last made from. */
-  pins?: { position: number; policy: string };
+  pins?: { position: number; policy: string; generation: number };
   tip?: string;
   /** When the last step landed. */
   time?: number;
 }
 
-export function progressNotes(database: Database, repository: string): Notes<WatchProgress> {
-  return new Notes(database, repository, "watch");
+/** In the order of the branches' names. */
+export async function watchProgress(
+  database: Database,
+  repositories: string[],
+): Promise<(WatchProgress & { repository: string; branch: string })[]> {
+  const query = database.selectFrom("watch_progress").selectAll().where("repository", "in", repositories);
+  return (await query.orderBy("branch").execute()).map((row) => {
+    const { repository, branch, alerted, pins_position: position, pins_policy: policy } = row;
+    const pins =
+      position === null || policy === null ? undefined : { position, policy, generation: row.pins_generation ?? 0 };
+    const rest = { began: row.began ?? undefined, tip: row.tip ?? undefined, time: row.tip_time ?? undefined };
+    return { repository, branch, alerted, pins, ...rest };
+  });
+}
+
+function columnsOf({
+  alerted,
+  began,
+  pins,
+  tip,
+  time,
+}: WatchProgress): Omit<Tables["watch_progress"], "repository" | "branch"> {
+  return {
+    alerted,
+    began: began ?? null,
+    pins_position: pins?.position ?? null,
+    pins_policy: pins?.policy ?? null,
+    pins_generation: pins?.generation ?? null,
+    tip: tip ?? null,
+    tip_time: time ?? null,
+  };
+}
+
+export function saveWatchProgress(
+  database: Database,
+  repository: string,
+  branch: string,
+  progress: WatchProgress,
+): Promise<void> {
+  return upsert(database, "watch_progress", { repository, branch }, columnsOf(progress));
+}
+
+/** Starts watching a branch after `position`, unless it is watched already. */
+export function startWatchAt(database: Database, repository: string, branch: string, position: number): Promise<void> {
+  return insertIfAbsent(database, "watch_progress", { repository, branch, ...columnsOf({ alerted: position }) });
 }

@@ -36,12 +36,11 @@ export const LANDING_ROUTES: Route[] = [
     query: z.object({}),
     body: pushUrlSchema,
     response: pushUrlSchema,
-    async answer({ gate, token }, { body }) {
-      const host =
-        body.repository === undefined ? body.host : (await findRepository(gate.database, body.repository))?.host;
+    async answer({ viewer: { database }, jobs, token }, { body }) {
+      const host = body.repository === undefined ? body.host : (await findRepository(database, body.repository))?.host;
       const isCovered = token.repository ? token.repository === body.repository : !token.host || token.host === host;
       if (!isCovered) throw new ApiError(403, "This token is not for that repository or host.");
-      await setPushUrl(gate, body);
+      await setPushUrl(database, jobs, body);
       return body;
     },
   }),

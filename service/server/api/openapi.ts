@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { NAMED, problemSchema } from "../../app/queries/schemas.ts";
-import { API_ROOT, pathParameters, type Route } from "./route.ts";
+import { API_ROOT, NAMED, problemSchema } from "../../app/queries/schemas.ts";
+import { pathParameters, type Route } from "./route.ts";
 import { ROUTES } from "./routes.ts";
 
 const reference = (id: string): string => `#/components/schemas/${id}`;

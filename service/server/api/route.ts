@@ -1,10 +1,9 @@
 import { z } from "zod";
-import type { Gate } from "../../app/gate/gate.ts";
+import type { Repositories } from "../../app/history/repositories.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
+import type { Jobs } from "../../infra/jobs/jobs.ts";
 import type { Viewer } from "../../infra/store/paging.ts";
-
-export const API_ROOT = "/api/v1";
 
 export class ApiError extends UserError {
   constructor(
@@ -18,7 +17,8 @@ export class ApiError extends UserError {
 }
 
 export interface Caller {
-  gate: Gate;
+  repositories: Repositories;
+  jobs: Jobs;
   token: Token;
   viewer: Viewer;
 }

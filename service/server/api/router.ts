@@ -1,32 +1,44 @@
 import type { KeyObject } from "node:crypto";
 import express, { type ErrorRequestHandler, type RequestHandler, type Response, Router } from "express";
-import type { Gate } from "../../app/gate/gate.ts";
+import type { Logger } from "pino";
+import type { Repositories } from "../../app/history/repositories.ts";
+import { API_ROOT } from "../../app/queries/schemas.ts";
 import { UserError } from "../../core/errors.ts";
 import { printableJson } from "../../core/format/text.ts";
 import { authenticate, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";
+import type { Jobs } from "../../infra/jobs/jobs.ts";
+import type { Database } from "../../infra/store/database.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
-import { bearerToken } from "../hook/route.ts";
+import { bearerToken } from "../http/tokens.ts";
 import { openApiDocument } from "./openapi.ts";
-import { API_ROOT, ApiError, type Caller, parseBody, parseQuery, type Route } from "./route.ts";
+import { ApiError, type Caller, parseBody, parseQuery, type Route } from "./route.ts";
 import { ROUTES } from "./routes.ts";
 
 const MAX_BODY = "1mb";
+
+export interface ApiDeps {
+  database: Database;
+  repositories: Repositories;
+  jobs: Jobs;
+  secret: KeyObject;
+  log: Logger;
+}
 
 function send(response: Response, status: number, value: unknown): void {
   response.status(status).set({ "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff" });
   response.type("json").end(printableJson(JSON.stringify(value)));
 }
 
-function admit(gate: Gate, secret: KeyObject, { role }: Route): RequestHandler {
+function admit({ database, repositories, jobs, secret }: ApiDeps, { role }: Route): RequestHandler {
   const advice = `Mint one with "highwater token --role ${role}".`;
   return async (request, response, next) => {
-    const token = await authenticate(secret, gate.database, bearerToken(request)).catch((error) => {
+    const token = await authenticate(secret, database, bearerToken(request)).catch((error) => {
       throw error instanceof RejectedToken ? new ApiError(401, error.message.replace(NEW_TOKEN_ADVICE, advice)) : error;
     });
     if (token.role !== role && token.role !== "admin") {
       throw new ApiError(403, `This needs the role ${role}, and the token's is ${token.role}. ${advice}`);
     }
-    response.locals.caller = { gate, token, viewer: { database: gate.database, scope: token } } satisfies Caller;
+    response.locals.caller = { repositories, jobs, token, viewer: { database, scope: token } } satisfies Caller;
     next();
   };
 }
@@ -53,7 +65,7 @@ function asApiError(error: { status?: number }): ApiError {
   return new ApiError(500, "The service failed. Its log has the cause.");
 }
 
-export function apiRouter(gate: Gate, secret: KeyObject): Router {
+export function apiRouter(deps: ApiDeps): Router {
   const api = Router();
   let document: object | undefined;
   api.get("/openapi.json", (_request, response) => {
@@ -63,7 +75,7 @@ export function apiRouter(gate: Gate, secret: KeyObject): Router {
   for (const [path, routes] of byPath()) {
     const served = api.route(path.replace(/\{(\w+)\}/g, ":$1"));
     for (const route of routes) {
-      served[route.method](admit(gate, secret, route), express.json({ limit: MAX_BODY }), answer(route));
+      served[route.method](admit(deps, route), express.json({ limit: MAX_BODY }), answer(route));
     }
     const allowed = routes.map(({ method }) => method.toUpperCase()).join(", ");
     served.all((_request, response) => {
@@ -73,7 +85,7 @@ export function apiRouter(gate: Gate, secret: KeyObject): Router {
   api.use((_request, response) => send(response, 404, { error: `No such route. See ${API_ROOT}/openapi.json.` }));
   const failed: ErrorRequestHandler = (error, _request, response, _next) => {
     const { status, message, parameters } = asApiError(error);
-    if (status === 500) gate.log.error({ err: error }, "a request failed");
+    if (status === 500) deps.log.error({ err: error }, "a request failed");
     if (status === 401) response.set("WWW-Authenticate", "Bearer");
     send(response, status, { error: message, parameters });
   };

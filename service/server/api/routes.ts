@@ -15,7 +15,7 @@ import {
   writerPageSchema,
 } from "../../app/queries/schemas.ts";
 import { listWriters } from "../../app/queries/writers.ts";
-import { RULE_IDS } from "../../core/judge/finding.ts";
+import { RULE_IDS } from "../../core/rules/index.ts";
 import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
 import { LANDING_ROUTES } from "./landing-routes.ts";
 import {
@@ -93,7 +93,7 @@ export const ROUTES: Route[] = [
     summary: "One pin, with its versions and the attempts that were refused",
     query: z.object({ limit: limitParameter("The most versions, and the most refused attempts. By default 200.") }),
     response: pinWithTimelineSchema,
-    answer: ({ gate, viewer }, { path: { id = "" }, query }) => findPin(gate, viewer, id, query.limit),
+    answer: ({ repositories, viewer }, { path: { id = "" }, query }) => findPin(repositories, viewer, id, query.limit),
   }),
   route({
     ...READ,

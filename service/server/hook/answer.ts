@@ -1,56 +1,74 @@
 import { randomBytes } from "node:crypto";
-import { intakeWarnings, noteIntake } from "../../app/autocommit/from-hook.ts";
+import type { Logger } from "pino";
+import type { HookQueue } from "../../app/autocommit/from-hook.ts";
 import { decidePush } from "../../app/gate/decide.ts";
+import type { LinkTo } from "../../app/gate/decision-log.ts";
 import type { Gate } from "../../app/gate/gate.ts";
-import type { RepoState } from "../../app/gate/repo-state.ts";
+import { type RepoState, storedState } from "../../app/gate/repo-state.ts";
 import { NeedsFreshTips, NeedsObjects, OverLimit, type RepoSession } from "../../app/gate/session.ts";
-import type { RepoHandle } from "../../app/history/repositories.ts";
+import type { Repositories } from "../../app/history/repositories.ts";
+import type { Rereader } from "../../app/history/rereader.ts";
+import type { StepReader } from "../../app/history/step-reader.ts";
 import { diagnosticsOf } from "../../app/queries/diagnostics.ts";
 import { counted } from "../../core/format/text.ts";
+import { shortId } from "../../core/format/values.ts";
 import { judgementLines } from "../../core/judge/text.ts";
 import { shellPatterns } from "../../core/policy/settings.ts";
-import { POLICY_FILE } from "../../core/policy-file/parse.ts";
-import { shortId } from "../../core/rules/rule.ts";
+import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
 import { DamagedMirror } from "../../infra/git/mirror.ts";
 import { GitError } from "../../infra/git/run.ts";
+import type { Database } from "../../infra/store/database.ts";
 import { saveLocation } from "../../infra/store/repository-store.ts";
 import { checkSameRepository, identify } from "./identify.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
 import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
+import { carriesHistory, needsForReread, rereadSent } from "./reread.ts";
 
 /** Names this replica, since the next request may reach another whose mirror is damaged too. */
 const FRESH_MIRROR = `again ${randomBytes(4).toString("hex")}`;
 
-/** Takes in one request of a hook, and either answers it or says what else the hook must send. */
+export interface HookDeps {
+  database: Database;
+  repositories: Repositories;
+  gate: Gate;
+  reader: StepReader;
+  rereader: Rereader;
+  hookQueue: HookQueue;
+  linkTo: LinkTo;
+  log: Logger;
+}
+
+/** Handles one request of a hook, and either answers it or says what else the hook must send. */
 export async function answerHook(
-  gate: Gate,
+  deps: HookDeps,
   token: Token,
   request: HookRequest,
   pack: AsyncIterable<Buffer>,
 ): Promise<Reply> {
-  const identified = await identify(gate.database, token, request);
+  const { database, repositories, reader, log } = deps;
+  const identified = await identify(database, token, request);
   const { name } = identified;
-  return gate.repositories.use(name, async (guarded): Promise<Reply> => {
-    const proof = await checkSameRepository(guarded, identified, request);
-    if (proof || request.phase === "doctor") {
+  return repositories.use(name, async (handle): Promise<Reply> => {
+    const need = await checkSameRepository(handle, identified, request);
+    if (need || request.phase === "doctor") {
       for await (const _ of pack);
-      if (proof) return { outcome: "need", needs: [...request.answered, proof] };
-      return { outcome: "accept", facts: await diagnosticsOf(gate, guarded, token, request) };
+      if (need) return { outcome: "need", needs: [...request.answered, need] };
+      return { outcome: "accept", facts: await diagnosticsOf(database, handle, token, request.view) };
     }
-    if (!request.isTrial) await saveLocation(gate.database, name, identified.row, request.where);
-    const mirror = guarded.mirror(request.format);
+    if (!request.isTrial) await saveLocation(database, name, identified.row, request.where);
+    const mirror = handle.mirror(request.format);
     await mirror.ensure();
     const startAfresh = async ({ message }: Error): Promise<Reply> => {
-      gate.log.warn({ repository: name, cause: message }, "discarding a mirror that cannot be read");
+      log.warn({ repository: name, cause: message }, "discarding a mirror that cannot be read");
       await mirror.discard();
       return { outcome: "need", needs: [...request.answered, FRESH_MIRROR] };
     };
-    const visit: RepoSession = {
+    const session: RepoSession = {
       repository: mirror.repository,
-      ledgers: guarded.ledgers,
-      reader: gate.reader,
+      handle,
+      reader,
       view: request.view,
       gapsFor: (base, tip) => gapsIn(request, base, tip),
     };
@@ -61,7 +79,7 @@ export async function answerHook(
       return startAfresh(error);
     }
     try {
-      return await conclude(gate, guarded, visit, request);
+      return await (carriesHistory(request) ? takeHistory : decideOrRecord)(deps, session, request);
     } catch (error) {
       if (error instanceof OverLimit) return undecided("refuse", error.message);
       if (error instanceof NeedsFreshTips) return { outcome: "need", needs: needsForTips(request, error) };
@@ -78,36 +96,47 @@ export async function answerHook(
   });
 }
 
-async function conclude(
-  gate: Gate,
-  guarded: RepoHandle,
-  visit: RepoSession,
-  { phase, push, isTrial, expires }: HookRequest,
+/** The round before has recorded the push. This one's tips are as old as its upload was long, so they are left alone. */
+async function takeHistory(
+  { database, rereader }: HookDeps,
+  session: RepoSession,
+  request: HookRequest,
 ): Promise<Reply> {
-  const known = await gate.catchUp(guarded, visit, push, phase === "post-receive");
+  await rereadSent(rereader, session, request);
+  if (request.phase !== "sync") return { outcome: "accept" };
+  return { outcome: "accept", lines: summaryLines(await storedState(database, session.handle)) };
+}
+
+async function decideOrRecord(deps: HookDeps, session: RepoSession, request: HookRequest): Promise<Reply> {
+  const { gate, hookQueue, linkTo } = deps;
+  const { phase, push, isTrial, expires } = request;
+  const { name } = session.handle;
+  const state = await gate.catchUp(session, push, phase === "post-receive");
   const branches = {
-    policyBlob: known.policyLedger?.policy?.edit.blob,
-    guarded: shellPatterns(known.policy.branches),
-    intake: shellPatterns(known.policy.intake.map(({ from }) => from)),
+    policyBlob: state.policyLedger?.policy?.edit.blob,
+    guarded: shellPatterns(state.policy.branches),
+    intake: shellPatterns(state.policy.intake.map(({ from }) => from)),
   };
-  if (phase === "post-receive") await noteIntake(gate, guarded.name, known.policy, push);
+  if (phase === "post-receive") await hookQueue.recordIntake(name, state.policy, push);
   if (phase !== "pre-receive") {
-    return { outcome: "accept", branches, lines: [...policyWarning(known), ...summaryLines(known)] };
+    const needs = await needsForReread(deps.rereader, session, request);
+    if (needs) return { outcome: "need", needs, branches };
+    return { outcome: "accept", branches, lines: phase === "sync" ? summaryLines(state) : [] };
   }
-  const { isRefused, branches: rulings } = await (isTrial
-    ? decidePush(visit, known, push)
-    : gate.judge(guarded, visit, known, push, expires));
-  const lines = rulings.flatMap((ruling) => {
-    const link = ruling.findings.length > 0 && !isTrial && gate.link(`/decisions/${ruling.id}`);
+  const { isRefused, branches: decisions } = await (isTrial
+    ? decidePush(session, state, push)
+    : gate.decide(session, state, push, expires));
+  const lines = decisions.flatMap((decision) => {
+    const link = decision.findings.length > 0 && !isTrial && linkTo(`/decisions/${decision.id}`);
     return [
-      ...judgementLines(`refs/heads/${ruling.branch}`, ruling, isRefused),
-      ...(ruling.remarks ?? []),
+      ...judgementLines(`refs/heads/${decision.branch}`, decision, isRefused),
+      ...(decision.remarks ?? []),
       ...(link ? [`  Details: ${link}`] : []),
     ];
   });
-  if (!isRefused) lines.push(...(await intakeWarnings(gate, guarded.name, known.policy, push)));
-  const mendsPolicy = !isRefused && rulings.some(({ steps }) => steps.some(({ policy }) => policy));
-  if (rulings.length > 0 && !mendsPolicy) lines.push(...policyWarning(known));
+  if (!isRefused) lines.push(...(await hookQueue.intakeWarnings(name, state.policy, push)));
+  const mendsPolicy = !isRefused && decisions.some(({ steps }) => steps.some(({ policy }) => policy));
+  if (decisions.length > 0 && !mendsPolicy) lines.push(...policyWarning(state));
   return { outcome: isRefused ? "refuse" : "accept", branches, lines };
 }
 
@@ -119,10 +148,11 @@ function policyWarning({ invalid, blob }: RepoState): string[] {
   ];
 }
 
-function summaryLines({ ledgers }: RepoState): string[] {
-  if (ledgers.size === 0) return ["No guarded branch has commits yet."];
-  return [...ledgers].map(([branch, ledger]) => {
+/** What a sync prints. Nobody reads the answer to a post-receive hook. */
+function summaryLines(state: RepoState): string[] {
+  const lines = [...state.ledgers].map(([branch, ledger]) => {
     const pins = ledger.latestEvents().filter(({ deleted, pin }) => !deleted && pin.tag).length;
     return `${branch}: ${counted(ledger.length, "commit")}, ${counted(pins, "pin")}`;
   });
+  return [...policyWarning(state), ...(lines.length > 0 ? lines : ["No guarded branch has commits yet."])];
 }

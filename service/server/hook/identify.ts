@@ -28,16 +28,17 @@ export async function identify(database: Database, token: Token, { where, phase 
 }
 
 /**
- * A token that turns up in a new place is in a repository that has moved, or in another one by mistake, whose history
- * would then spoil these floors. The history tells which. Gives a need, if the hook must first say whether it has it.
+ * A token at a new location belongs to a repository that has moved, or was put into another by mistake, whose history
+ * would spoil these floors. So this asks the hook for the ledger's tip, to confirm that it is the same repository.
+ * Returns the need to send, until the hook has answered it.
  */
 export async function checkSameRepository(
-  guarded: RepoHandle,
+  handle: RepoHandle,
   { name, row }: Identified,
   { where, view, sizes }: HookRequest,
 ): Promise<string | undefined> {
   if (!row || isSameLocation(row, where)) return undefined;
-  const ledger = (await guarded.ledgers.get(row.default_branch)) ?? (await guarded.ledgers.get(policyBranchOf(view)));
+  const ledger = (await handle.ledgers.get(row.default_branch)) ?? (await handle.ledgers.get(policyBranchOf(view)));
   if (!ledger?.tip || sizes.get(ledger.tip) !== undefined) return undefined;
   if (!sizes.has(ledger.tip)) return `object ${ledger.tip}`;
   throw new RejectedToken(

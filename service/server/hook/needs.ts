@@ -45,6 +45,7 @@ export function needsForTips({ answered }: HookRequest, { branch, length }: Need
   return [...answered.filter((need) => !need.startsWith(`tips ${branch} `)), `tips ${branch} ${length}`];
 }
 
+/** The earlier needs with the wanted ones, or undefined if none of those is new. */
 function unlessSent(wanted: string[], answered: string[]): string[] | undefined {
   const all = new Set([...answered, ...wanted]);
   return all.size > new Set(answered).size ? [...all] : undefined;

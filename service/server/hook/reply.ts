@@ -1,6 +1,5 @@
-import type { Diagnostics } from "../../app/queries/diagnostics.ts";
+import { type Diagnostics, PROTOCOL_VERSION } from "../../app/queries/diagnostics.ts";
 import { printable } from "../../core/format/text.ts";
-import { PROTOCOL_VERSION } from "./request.ts";
 
 export interface Reply {
   /** `unavailable` is an outage, which the hook may be set to let through. `refuse` never passes. */

@@ -1,11 +1,9 @@
 import type { BranchUpdate, HostView, Push } from "../../app/gate/session.ts";
+import { PROTOCOL_VERSION } from "../../app/queries/diagnostics.ts";
 import { UserError } from "../../core/errors.ts";
 import { declarationInOptions } from "../../core/ledger/declaration.ts";
-import type { ObjectFormat } from "../../infra/git/mirror.ts";
+import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { RepoLocation } from "../../infra/store/repository-store.ts";
-
-/** Hooks are upgraded later than the service, so every version that was released stays readable. */
-export const PROTOCOL_VERSION = 1;
 export const PHASES = ["pre-receive", "post-receive", "sync", "doctor"] as const;
 
 export class MalformedRequest extends UserError {}

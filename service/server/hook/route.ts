@@ -1,18 +1,19 @@
 import type { KeyObject } from "node:crypto";
-import type { Request, RequestHandler } from "express";
-import type { Gate } from "../../app/gate/gate.ts";
+import type { RequestHandler } from "express";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { authenticate, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";
 import { CorruptPack } from "../../infra/git/mirror.ts";
+import type { Metrics } from "../../infra/metrics/metrics.ts";
 import type { Drain } from "../http/drain.ts";
 import { type RateLimit, RateLimited } from "../http/rate-limit.ts";
-import { answerHook } from "./answer.ts";
+import { bearerToken } from "../http/tokens.ts";
+import { answerHook, type HookDeps } from "./answer.ts";
 import { Body, RequestTooLarge } from "./body.ts";
 import { formatReply, type Reply, undecided } from "./reply.ts";
 import { MalformedRequest, parseRequest } from "./request.ts";
 
-export interface HookRouteOptions {
-  gate: Gate;
+export interface HookRouteOptions extends HookDeps {
+  metrics: Metrics;
   secret: KeyObject;
   maxRequestBytes: number;
   limit: RateLimit;
@@ -21,39 +22,36 @@ export interface HookRouteOptions {
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export function bearerToken(request: Request): string | undefined {
-  return /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
-}
-
-export function hookRoute({ gate, secret, maxRequestBytes, limit, drain }: HookRouteOptions): RequestHandler {
+export function hookRoute(options: HookRouteOptions): RequestHandler {
+  const { database, metrics, log, secret, maxRequestBytes, limit, drain } = options;
   return async (request, response) => {
     const body = new Body(request, maxRequestBytes);
     let repository: string | undefined;
     let isPush = true;
-    const stopTimer = gate.metrics.latency.startTimer();
+    const stopTimer = metrics.latency.startTimer();
     let answer: { status: number; reply: Reply };
     drain.begin();
     try {
-      const token = await authenticate(secret, gate.database, bearerToken(request));
+      const token = await authenticate(secret, database, bearerToken(request));
       if (token.role !== "hook") throw new RejectedToken(`A ${token.role} token is no hook's. ${NEW_TOKEN_ADVICE}`);
       repository = token.repository ?? `@${token.host}`;
       const parsed = parseRequest(await body.head());
       isPush = parsed.phase === "pre-receive" && !parsed.isTrial;
       limit.spend(token.id);
-      const work = answerHook(gate, token, parsed, body.pack());
+      const work = answerHook(options, token, parsed, body.pack());
       // Past the deadline, nobody else is left to hear of a failure.
-      work.catch((err) => response.headersSent && gate.log.error({ repository, err }, "failed after the deadline"));
+      work.catch((err) => response.headersSent && log.error({ repository, err }, "failed after the deadline"));
       answer = { status: 200, reply: await within(parsed.expires, work) };
     } catch (error) {
       answer = failure(error, isPush);
       if (error instanceof RateLimited) response.set("Retry-After", String(error.seconds));
-      if (answer.status < 500) gate.log.warn({ repository, cause: messageOf(error) }, "rejected a hook's request");
-      else gate.log.error({ repository, err: error }, "could not answer a hook");
+      if (answer.status < 500) log.warn({ repository, cause: messageOf(error) }, "rejected a hook's request");
+      else log.error({ repository, err: error }, "could not answer a hook");
       await body.drain();
     }
     drain.end(answer.reply.outcome === "need");
     if (isPush) stopTimer();
-    if (isPush && answer.reply.isUndecided) gate.metrics.decided("undecided");
+    if (isPush && answer.reply.isUndecided) metrics.decided("undecided");
     response.status(answer.status).type("text/plain").end(formatReply(answer.reply));
   };
 }
@@ -77,7 +75,7 @@ function failure(error: unknown, isPush: boolean): { status: number; reply: Repl
   if (error instanceof RejectedToken) return rejected(401, error.message);
   if (error instanceof RequestTooLarge) return rejected(413, error.message);
   if (error instanceof RateLimited) {
-    // A push over a limit never passes. News of what has landed is sent again after an outage.
+    // A push over a limit never passes. A report of what has landed is sent again after an outage.
     return { status: 429, reply: undecided(isPush ? "refuse" : "unavailable", error.message) };
   }
   if (codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY") {

@@ -19,10 +19,10 @@ export class Drain {
     if (willReturn) this.expectedUntil = performance.now() + RETURN_MS;
   }
 
-  /** Waits for a moment with no push under way, for at most `patience` milliseconds. */
-  async stop(patience: number): Promise<void> {
+  /** Waits for a moment with no push under way, for at most `timeout` milliseconds. */
+  async stop(timeout: number): Promise<void> {
     this.isStopping = true;
-    const end = performance.now() + patience;
+    const end = performance.now() + timeout;
     while (performance.now() < end && (this.requests > 0 || performance.now() < this.expectedUntil)) {
       await sleep(POLL_MS);
     }

@@ -1,24 +1,26 @@
 import type { KeyObject } from "node:crypto";
 import type { RequestHandler } from "express";
-import type { Gate } from "../../app/gate/gate.ts";
 import { authenticate, RejectedToken } from "../../infra/auth/tokens.ts";
 import { addGauges } from "../../infra/metrics/gauges.ts";
-import { bearerToken } from "../hook/route.ts";
+import type { Metrics } from "../../infra/metrics/metrics.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { bearerToken } from "./tokens.ts";
 
 export interface MetricsOptions {
-  gate: Gate;
+  database: Database;
+  metrics: Metrics;
   secret: KeyObject;
   privateMetrics?: boolean;
 }
 
 const ADVICE = 'Metrics need a token from "highwater token --role viewer", with no --repository or --host.\n';
 
-export function metricsRoute({ gate, secret, privateMetrics }: MetricsOptions): RequestHandler {
-  const { registry } = gate.metrics;
-  addGauges(gate);
+export function metricsRoute({ database, metrics, secret, privateMetrics }: MetricsOptions): RequestHandler {
+  const { registry } = metrics;
+  addGauges(metrics, database);
   return async (request, response) => {
     if (privateMetrics) {
-      const token = await authenticate(secret, gate.database, bearerToken(request)).catch((error) => {
+      const token = await authenticate(secret, database, bearerToken(request)).catch((error) => {
         if (!(error instanceof RejectedToken)) throw error;
       });
       if (!token) return void response.status(401).set("www-authenticate", "Bearer").type("text/plain").send(ADVICE);

@@ -1,10 +1,10 @@
 import type { KeyObject } from "node:crypto";
 import type { RequestHandler } from "express";
 import { LRUCache } from "lru-cache";
+import { API_ROOT } from "../../app/queries/schemas.ts";
 import { counted } from "../../core/format/text.ts";
 import { RejectedToken, verifyToken } from "../../infra/auth/tokens.ts";
-import { API_ROOT } from "../api/route.ts";
-import { tokenGiven } from "../web/session.ts";
+import { tokenGiven } from "./tokens.ts";
 
 const MINUTE_MS = 60_000;
 /** A token that is forgotten starts again with a full bucket. */

@@ -1,6 +1,9 @@
 import type { KeyObject } from "node:crypto";
 import express, { type Request, type RequestHandler, type Response, Router } from "express";
-import type { Gate } from "../../app/gate/gate.ts";
+import type { Logger } from "pino";
+import type { LinkTo } from "../../app/gate/decision-log.ts";
+import type { Repositories } from "../../app/history/repositories.ts";
+import type { Database } from "../../infra/store/database.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
 import { ASSETS } from "./assets.ts";
 import { type Frame, layout } from "./layout.ts";
@@ -15,6 +18,14 @@ export interface WebOptions {
   signInByLink?: boolean;
 }
 
+export interface WebDeps extends WebOptions {
+  database: Database;
+  repositories: Repositories;
+  secret: KeyObject;
+  linkTo: LinkTo;
+  log: Logger;
+}
+
 const HEADERS = {
   "Content-Security-Policy":
     "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -25,8 +36,8 @@ const HEADERS = {
 
 type Action = (request: Request, response: Response, frame: Frame) => Promise<void> | void;
 
-export function webRoutes({ gate, secret, signInByLink }: WebOptions & { gate: Gate; secret: KeyObject }): Router {
-  const sessions = new Sessions(secret, gate.database, gate.link("/"));
+export function webRoutes({ database, repositories, secret, linkTo, log, signInByLink }: WebDeps): Router {
+  const sessions = new Sessions(secret, database, linkTo("/"));
   const { prefix } = sessions;
   const show = (response: Response, screen: Screen, frame: Frame): void =>
     void response.type("html").send(layout(screen, frame).render(prefix));
@@ -38,7 +49,7 @@ export function webRoutes({ gate, secret, signInByLink }: WebOptions & { gate: G
       return signInPage(localPath(wanted), error.message);
     }
     const { status, title, message } = pageErrorOf(error);
-    if (status === 500) gate.log.error({ err: error }, "a page failed");
+    if (status === 500) log.error({ err: error }, "a page failed");
     response.status(status);
     return {
       title,
@@ -92,8 +103,8 @@ export function webRoutes({ gate, secret, signInByLink }: WebOptions & { gate: G
       frame.reader = await sessions.readerOf(request);
       const id = String(request.params.id ?? "");
       if (/\p{Cc}/u.test(id)) throw new PageError(404, "No such page", "The address holds a control character.");
-      const viewer = { database: gate.database, scope: frame.reader };
-      show(response, await render({ gate, viewer, id, query: request.query }), frame);
+      const viewer = { database, scope: frame.reader };
+      show(response, await render({ repositories, viewer, id, query: request.query }), frame);
     };
     site.get(path, handle(page));
   }

@@ -2,8 +2,8 @@ import type { KeyObject } from "node:crypto";
 import type { CookieOptions, Request, Response } from "express";
 import { authenticate, NEW_TOKEN_ADVICE, RejectedToken, type Token } from "../../infra/auth/tokens.ts";
 import type { Database } from "../../infra/store/database.ts";
+import { SESSION_COOKIE, tokenGiven } from "../http/tokens.ts";
 
-const COOKIE = "highwater_token";
 const LONGEST_SESSION_MS = 30 * 24 * 3_600_000;
 const ANY_ORIGIN = "http://highwater.invalid";
 
@@ -15,11 +15,6 @@ export class NotSignedIn extends Error {
   ) {
     super(message);
   }
-}
-
-export function tokenGiven({ headers }: Request): string | undefined {
-  const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
-  return bearer ?? new RegExp(`(?:^|; *)${COOKIE}=([^;]+)`).exec(headers.cookie ?? "")?.[1];
 }
 
 /** The session is the token itself, so revoking the token ends it on every replica. */
@@ -49,11 +44,14 @@ export class Sessions {
     const text = typeof given === "string" ? given.trim() : "";
     if (!text) throw new NotSignedIn(401, "Paste a token to sign in.");
     const { expires = Number.POSITIVE_INFINITY } = await this.reader(text);
-    response.cookie(COOKIE, text, { ...this.cookie, maxAge: Math.min(LONGEST_SESSION_MS, expires - Date.now()) });
+    response.cookie(SESSION_COOKIE, text, {
+      ...this.cookie,
+      maxAge: Math.min(LONGEST_SESSION_MS, expires - Date.now()),
+    });
   }
 
   end(response: Response): void {
-    response.clearCookie(COOKIE, this.cookie);
+    response.clearCookie(SESSION_COOKIE, this.cookie);
   }
 
   private async reader(text: string): Promise<Token> {

@@ -11,7 +11,7 @@ const range = (count, step = 1, start = 0) => Array.from({ length: count }, (_, 
 const web = (tag) => ({ "web.yaml": `image: acme/web:${tag}\n` });
 
 /** For how many hours a writer that pushed at these hours may be silent. */
-function patience(hours, writer = BOT) {
+function allowedSilence(hours, writer = BOT) {
   const story = new Story();
   story.now = MONDAY;
   story.lands(PERSON, web("1.0.0"));
@@ -19,7 +19,7 @@ function patience(hours, writer = BOT) {
     story.now = MONDAY + hour * HOUR;
     story.lands(writer, web(`1.1.${index}`));
   }
-  const silence = pushPatternsIn(story.ledger, story.policy, 6 * HOUR, story.now)[0]?.rhythm?.silence;
+  const silence = pushPatternsIn(story.ledger, story.policy, 6 * HOUR, story.now)[0]?.regularity?.silence;
   return silence && silence / HOUR;
 }
 
@@ -27,13 +27,13 @@ const officeHours = (weeks) =>
   range(weeks, 168).flatMap((week) => range(5, 24, week).flatMap((day) => range(9, 1, day + 9)));
 
 test("an hourly writer is quiet after --quiet-after, and a daily one after four days", () => {
-  expect(patience(range(48))).toBe(6);
-  expect(patience(range(14, 24))).toBe(96);
+  expect(allowedSilence(range(48))).toBe(6);
+  expect(allowedSilence(range(14, 24))).toBe(96);
 });
 
 test.each([1, 2, 5])("after %i weeks of office hours, a long weekend is not quiet but a week is", (weeks) => {
-  expect(patience(officeHours(weeks))).toBeGreaterThanOrEqual(88);
-  expect(patience(officeHours(weeks))).toBeLessThan(168);
+  expect(allowedSilence(officeHours(weeks))).toBeGreaterThanOrEqual(88);
+  expect(allowedSilence(officeHours(weeks))).toBeLessThan(168);
 });
 
 test.each([
@@ -41,16 +41,16 @@ test.each([
   ["two bursts a day apart", [...range(20, 0.01), ...range(20, 0.01, 24)]],
   ["one working day", range(9, 1, 9)],
   ["a few pushes", range(4, 24)],
-])("%s is no habit", (_, hours) => expect(patience(hours)).toBeUndefined());
+])("%s is no pattern", (_, hours) => expect(allowedSilence(hours)).toBeUndefined());
 
-test("a person has no habit", () => expect(patience(range(48), PERSON)).toBeUndefined());
+test("a person has no pattern", () => expect(allowedSilence(range(48), PERSON)).toBeUndefined());
 
 test.each([
   ["hashes with holds off", "9be01d2", "4f1c9aa", ["rollback"]],
   ["an upgrade", "1.1.0", "1.2.0", []],
 ])("a declared change: %s", (_, from, to, events) => {
   const story = new Story("hold: off").lands(BOT, web(from)).wait("1d").lands(PERSON, web(to), "it crashes");
-  const alerts = landedAlerts({ branch: "main", policy: story.policy }, story.ledger.last, story.now);
+  const alerts = landedAlerts({ branch: "main", policy: story.policy }, story.judge(), story.ledger.last, story.now);
   expect(alerts.map(({ event }) => event)).toEqual(events);
 });
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { Ledgers } from "../../../service/app/history/ledgers.ts";
 import { withRepository } from "../../../service/cli/local/local-repository.ts";
-import { historyOf } from "../../../service/cli/local/pin-history.ts";
+import { historyOf } from "../../../service/core/ledger/ledger.ts";
 import { pinStatuses } from "../../../service/core/pin-state/status.ts";
 import { defaultPolicy } from "../../../service/core/policy-file/schema.ts";
 import { openDatabase } from "../../../service/infra/store/database.ts";

@@ -165,6 +165,7 @@ test("the GitLab template builds, judges and leaves its report", async () => {
     CI_PROJECT_ID: "1",
     CI_COMMIT_SHA: head,
     CI_MERGE_REQUEST_TARGET_BRANCH_NAME: "main",
+    CI_DEFAULT_BRANCH: "main",
     GITLAB_USER_LOGIN: "deployer",
   };
   const jobFor = (target) =>

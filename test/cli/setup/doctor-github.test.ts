@@ -4,8 +4,7 @@ import { describe, expect, test } from "vitest";
 import { EVENTS, LANDING_PERMISSIONS, PERMISSIONS } from "../../../service/cli/setup/doctor/github/installation.ts";
 import { GitHub } from "../../support/github.ts";
 import { expectOneError } from "../../support/hook.ts";
-import { highwater, ROOT, run } from "../../support/process.ts";
-import { tool } from "../../support/tools.ts";
+import { highwater, ROOT } from "../../support/process.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const manifest = JSON.parse(read("deploy/github-app.json"));
@@ -179,10 +178,5 @@ describe("what the guide ships", () => {
     expectOneError(await link("gate.test", "https://hub.test"), /"gate.test" is not a URL/);
     expectOneError(await link("https://gate.test", "acme"), /"acme" is not a URL/);
     expect((await link("https://gate.test")).status).toBe(2);
-  });
-
-  test("Flux's workflow passes actionlint", async () => {
-    const result = await run(tool("actionlint"), [join(ROOT, "deploy/github/flux-pull-request.yml")]);
-    expect(result).toMatchObject({ status: 0, text: "" });
   });
 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lastPushes, MAX_WRITER_SERIES } from "../../../service/infra/metrics/gauges.ts";
 import { openDatabase } from "../../../service/infra/store/database.ts";
-import { saveWriter } from "../../../service/infra/store/decision-store.ts";
+import { saveWriter } from "../../../service/infra/store/writer-store.ts";
 import { metric, scrape, settled } from "../../app/alerts/support.ts";
 import { ROOT, scratch } from "../../support/process.ts";
 import { cart, EAST, Repo, search, WEST } from "../../support/repo.ts";

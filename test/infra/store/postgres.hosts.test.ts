@@ -1,19 +1,23 @@
 import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
+import { savePushUrl } from "../../../service/infra/store/autocommit-store.ts";
 import { inTransaction, openDatabase } from "../../../service/infra/store/database.ts";
-import { Notes } from "../../../service/infra/store/notes.ts";
+import { rereadSuite } from "../../app/history/reread-suite.ts";
 import { expectOneError, tokenOf } from "../../support/hook.ts";
 import { Postgres } from "../../support/postgres.ts";
 import { afterFile, highwater, scratch } from "../../support/process.ts";
 import { cart, EAST, OPERATOR, Repo, search } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
+import { migrationSuite } from "./migration-suite.ts";
 import { storeSuite } from "./suite.ts";
 
 const postgres = await Postgres.start();
 afterFile(() => postgres.remove());
 
 storeSuite(() => postgres.database());
+migrationSuite(() => postgres.database());
+rereadSuite(() => postgres.database());
 
 async function open(url) {
   const database = await openDatabase({ database: url });
@@ -36,12 +40,11 @@ test("both sides of a deadlock finish", async () => {
   let tries = 0;
   const cross = (own) =>
     inTransaction(database, async (transaction) => {
-      const notes = new Notes(transaction, "fleet", "kind");
       tries++;
-      await notes.set(`${own}`, own);
+      await savePushUrl(transaction, `${own}`, "/git/a");
       arrived[own]();
       await bothHoldOne;
-      await notes.set(`${1 - own}`, own);
+      await savePushUrl(transaction, `${1 - own}`, "/git/b");
     });
   await Promise.all([cross(0), cross(1)]);
   expect(tries).toBeGreaterThan(2);

@@ -1,5 +1,6 @@
-import { join } from "node:path";
-import { scratch } from "../../support/process.ts";
+import { sqliteUrl } from "../../support/process.ts";
+import { migrationSuite } from "./migration-suite.ts";
 import { storeSuite } from "./suite.ts";
 
-storeSuite(() => `sqlite:${join(scratch("store"), "highwater.db")}`);
+storeSuite(sqliteUrl);
+migrationSuite(sqliteUrl);

@@ -2,22 +2,25 @@ import { createHash, randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { sql } from "kysely";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { listAlerts, statusOf } from "../../../service/app/queries/alerts.ts";
 import { findDecision, listDecisions } from "../../../service/app/queries/decisions.ts";
 import { listLandings, listWaiting } from "../../../service/app/queries/landings.ts";
 import { listPins } from "../../../service/app/queries/pins.ts";
 import { listRepositories } from "../../../service/app/queries/repositories.ts";
 import { listWriters } from "../../../service/app/queries/writers.ts";
+import { READER_VERSION } from "../../../service/core/ledger/stored-step.ts";
 import { AlertStore } from "../../../service/infra/store/alert-store.ts";
+import { AutoCommitStore, findPushUrl, savePushUrl } from "../../../service/infra/store/autocommit-store.ts";
 import { inTransaction, openDatabase } from "../../../service/infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS, saveDecision } from "../../../service/infra/store/decision-store.ts";
+import { ForgeStore } from "../../../service/infra/store/forge-store.ts";
 import { addJob, extendLease, leaseJobs, releaseJob } from "../../../service/infra/store/job-store.ts";
 import { LedgerLost, LedgerStore } from "../../../service/infra/store/ledger-store.ts";
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
-import { Notes } from "../../../service/infra/store/notes.ts";
 import { findOrAddOnHost } from "../../../service/infra/store/repository-store.ts";
 import { deleteOlderThan } from "../../../service/infra/store/retention.ts";
+import { saveWatchProgress, watchProgress } from "../../../service/infra/store/watch-store.ts";
 import { afterFile, ROOT, run } from "../../support/process.ts";
 
 export const ODD = "nul\0 half\ud800 mark\uffff0000 pair😀 %_'\\";
@@ -93,16 +96,20 @@ export function storeSuite(newUrl) {
   describe("ledgers", () => {
     test("one of racing appends wins, and settles the pushes on its base", async () => {
       const store = new LedgerStore(database, "race");
-      await store.append("main", 0, undefined, { steps: [{ commit: "a" }] });
+      await store.append("main", 0, undefined, { steps: [{ commit: "a", changes: [] }] });
       const ids = await times(6, async (n) => {
         const id = await save(decision("race", { verdict: "accept" }));
         await store.accept({ id, branch: "main", base: "a", tip: `b${n}`, time: NOW + n, steps: [] });
         return id;
       });
       expect((await store.acceptedOn("main", "a")).map(({ id }) => id)).toEqual(ids.toReversed());
-      const won = await times(6, (n) => store.append("main", 1, "a", { id: ids[n], steps: [{ commit: `b${n}` }] }));
+      const won = await times(6, (n) =>
+        store.append("main", 1, "a", { id: ids[n], steps: [{ commit: `b${n}`, changes: [] }] }),
+      );
       expect(won.filter(Boolean)).toHaveLength(1);
-      expect(await store.segments("main", 1, 9)).toEqual([{ steps: [{ commit: `b${won.indexOf(true)}` }] }]);
+      expect(await store.segments("main", 1, 9)).toEqual([
+        { steps: [{ commit: `b${won.indexOf(true)}`, changes: [] }] },
+      ]);
       expect(await times(6, async (n) => (await findDecision(viewer("race"), ids[n])).landed)).toEqual(won);
       expect(await store.acceptedOn("main", "a")).toEqual([]);
     });
@@ -115,10 +122,32 @@ export function storeSuite(newUrl) {
       expect([await store.branches(), await store.segments("next", 0, 9)]).toEqual([["next"], [first]]);
     });
 
+    test("use reread pin changes only once all are activated", async () => {
+      const store = new LedgerStore(database, "reread");
+      const { rereads } = store;
+      const step = (commit) => ({ commit, time: 5, changes: [] });
+      await store.append("main", 0, undefined, { steps: [step("a"), step("b")], readerVersion: READER_VERSION - 1 });
+      await store.append("main", 1, "b", { steps: [step("c")] });
+      expect(await rereads.outdatedSegments("main")).toEqual([{ ordinal: 0, start: 0, end: 2 }]);
+      expect((await times(4, () => rereads.claim(NOW, 1000))).filter(Boolean)).toHaveLength(1);
+      expect([await rereads.claim(NOW + 1001, 1000), await rereads.claim(NOW - 1000, 1000)]).toEqual([true, true]);
+
+      const found = { changes: [{ after: { file: ODD } }] };
+      const changesNow = async () =>
+        (await store.segments("main", 0, 9)).flatMap(({ steps }) => steps.map(({ changes }) => changes.length));
+      await rereads.stage("main", 1, [{ ordinal: 0, steps: [found, found] }]);
+      await rereads.deleteReplaced();
+      expect([await changesNow(), await rereads.outdatedBranches()]).toEqual([[0, 0, 0], ["main"]]);
+      await rereads.activateNext();
+      expect(await changesNow()).toEqual([1, 1, 0]);
+      await rereads.deleteReplaced();
+      expect([await changesNow(), await rereads.outdatedBranches()]).toEqual([[1, 1, 0], []]);
+    });
+
     test("remember the first refusal, whatever its key", async () => {
       const store = new LedgerStore(database, "refused");
-      await store.noteRefused("main", [ODD, LONG], 1);
-      await store.noteRefused("main", [ODD, LONG, "nul"], 2);
+      await store.recordRefused("main", [ODD, LONG], 1);
+      await store.recordRefused("main", [ODD, LONG, "nul"], 2);
       expect(Object.fromEntries(await store.refusedSince("main"))).toEqual({ [ODD]: 1, [LONG]: 1, nul: 2 });
     });
   });
@@ -170,21 +199,81 @@ export function storeSuite(newUrl) {
       expect(await leaseJobs(database, "dead", 1, 0, ["lapsed"])).toEqual([]);
       await addJob(database, "dead", "waiting", null, 1);
       expect(await leaseJobs(database, "dead", 1, NOW + 1e7)).toMatchObject([{ key: "lapsed" }]);
-      await extendLease(database, lapsed, 0);
+      expect(await extendLease(database, lapsed, 0)).toBe(false);
       await releaseJob(database, lapsed, { due: 0, failures: 1 });
       expect(await leaseJobs(database, "dead", 5, 0)).toMatchObject([{ key: "waiting" }]);
     });
   });
 
-  test("of two notes the later stays, in whichever order they come", async () => {
-    const notes = new Notes(database, "notes", "kind");
-    await times(6, (n) => notes.set(ODD, [ODD, 6 - n], 6 - n));
-    await notes.setOnce(ODD, "ignored");
-    await notes.set("old", 1, 1);
-    await notes.deleteBefore(2);
-    expect([...(await notes.all())]).toEqual([[ODD, [ODD, 6]]]);
-    await notes.delete(ODD);
-    expect(await notes.get(ODD)).toBeUndefined();
+  describe("a forge's records", () => {
+    test("of what webhooks report, the later by the forge's clock stays, in whichever order they come", async () => {
+      const store = new ForgeStore(database, "webhooks");
+      await times(6, (n) => store.saveSender(7, "a", `${ODD}${6 - n}`, 6 - n));
+      await times(6, (n) => store.saveLabeller(7, `${ODD}${6 - n}`, 6 - n));
+      await store.savePusher(7, "a", "pusher");
+      await store.saveSender(7, "a", "looked up", 0);
+      expect([await store.pullHead(7, "a"), await store.labeller(7)]).toEqual([
+        { sender: `${ODD}6`, pusher: "pusher" },
+        `${ODD}6`,
+      ]);
+
+      await store.savePush("main", { before: "a", after: "b", pusher: "first", time: 1 });
+      await store.savePush("main", { before: "a", after: "b", pusher: "repeat", time: 2 });
+      expect(await store.pushes()).toMatchObject([{ pusher: "first", time: 1 }]);
+      const group = { head: "g", base: "main", ref: "queue" };
+      await Promise.all(
+        [{ hasLeft: true }, { pusher: "oncall" }, {}].map((it) => store.saveGroup({ ...group, ...it })),
+      );
+      expect(await store.groups()).toEqual([{ ...group, pusher: "oncall", hasLeft: true }]);
+    });
+
+    test("a write from a replica whose clock is behind is not dropped", async () => {
+      const [forge, queue, ledgers] = [ForgeStore, AutoCommitStore, LedgerStore].map(
+        (Store) => new Store(database, "skew"),
+      );
+      const writeAll = async (value, skew) => {
+        const clock = vi.spyOn(Date, "now").mockReturnValue(NOW + skew);
+        await forge.saveCheck({
+          subject: "1",
+          head: "a",
+          base: "main",
+          inputs: value,
+          result: value,
+          declarations: [],
+        });
+        await forge.saveProgress({ branches: [value] });
+        await forge.saveSentCommit({ commit: value, batch: {}, effect: "same" });
+        await forge.saveSalvaged("a", "main", { addresses: [value], sentences: [] });
+        await queue.enqueue({
+          id: "1",
+          way: "intake",
+          branch: "main",
+          base: value,
+          writer: {},
+          time: 1,
+          due: 1,
+          updates: [],
+        });
+        await queue.saveIntakeTip("intake/eu", value);
+        await ledgers.saveAttribution("a", [value]);
+        await savePushUrl(database, "skew", value);
+        await saveWatchProgress(database, "skew", "main", { alerted: 1, tip: value });
+        clock.mockRestore();
+      };
+      await writeAll("ahead", 3_600_000);
+      await writeAll("accurate", 0);
+      expect([
+        (await forge.check("1")).result,
+        (await forge.progress()).branches[0],
+        (await forge.sentCommits()).at(-1).commit,
+        (await forge.salvaged("a", "main")).addresses[0],
+        (await queue.queued())[0].base,
+        await queue.intakeTip("intake/eu"),
+        (await ledgers.attribution("a"))[0],
+        await findPushUrl(database, "skew"),
+        (await watchProgress(database, ["skew"]))[0].tip,
+      ]).toEqual(Array(9).fill("accurate"));
+    });
   });
 
   test("alerts are raised with their notification, changed, cleared and listed", async () => {
@@ -216,7 +305,11 @@ export function storeSuite(newUrl) {
       .insertInto("pins")
       .values(rows.map((it) => pin(names[0], it)))
       .execute();
-    await new Notes(database, names[0], "watch").set("main", { tip: "a", pins: { position: 4, policy: "defaults" } });
+    await saveWatchProgress(database, names[0], "main", {
+      alerted: 4,
+      tip: "a",
+      pins: { position: 4, policy: "defaults" },
+    });
     const host = { database, scope: { host: "git01" } };
     expect(await paged((page) => listRepositories(host, page))).toMatchObject([
       { branches: [{ commits: 4, pins: 2 }] },
@@ -231,13 +324,16 @@ export function storeSuite(newUrl) {
   });
 
   test("landings and what waits are paged", async () => {
-    const common = { branch: "main", time: NOW, due: NOW, way: "intake", writer: { name: "w", email: "" } };
-    for (const [kind, list] of [
-      ["landing-record", listLandings],
-      ["landing-offer", listWaiting],
-    ]) {
-      const value = (n) => ({ ...common, time: n, landed: [], leftOut: [], wishes: [] });
-      await times(3, (n) => new Notes(database, "landing", kind).set(`${n}`, value(n), NOW));
+    const store = new AutoCommitStore(database, "landing");
+    await times(3, async (n) => {
+      const common = { branch: "main", time: n };
+      await store.saveBatch({ ...common, landed: [], leftOut: [] });
+      await store.enqueue(
+        { ...common, id: `${n}`, way: "intake", base: "a", due: NOW, writer: { name: "w", email: "" }, updates: [] },
+        NOW,
+      );
+    });
+    for (const list of [listLandings, listWaiting]) {
       const items = await paged((page) => list(viewer("landing"), page));
       expect(items.map(({ time }) => Date.parse(time))).toEqual([2, 1, 0]);
     }

@@ -1,4 +1,4 @@
-import { POLICY_FILE } from "../../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../../core/policy/types.ts";
 import type { Bundle, BundleInput } from "./bundle.ts";
 import { scriptWithSettings } from "./parts.ts";
 

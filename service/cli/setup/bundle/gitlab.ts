@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import { UserError } from "../../../core/errors.ts";
-import { POLICY_FILE } from "../../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../../core/policy/types.ts";
 import { CONFIG_FILE, parseConfig } from "../hook/config.ts";
 import { HOOK_PATHS, OWN_HOOKS } from "../hosts/gitlab.ts";
 import type { Bundle, BundleInput } from "./bundle.ts";

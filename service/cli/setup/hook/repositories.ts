@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { codeOf, UserError } from "../../../core/errors.ts";
-import { POLICY_FILE } from "../../../core/policy-file/parse.ts";
+import { POLICY_FILE } from "../../../core/policy/types.ts";
 import { findGitDir } from "../../../infra/git/revisions.ts";
 import { askGit } from "../../../infra/git/run.ts";
 import type { HostedRepository } from "./layout.ts";

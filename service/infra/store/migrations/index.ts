@@ -6,6 +6,8 @@ import * as jobsAndNotes from "./004-jobs-and-notes.ts";
 import * as decisions from "./005-decisions.ts";
 import * as notesByTime from "./006-notes-by-time.ts";
 import * as longKeys from "./007-long-keys.ts";
+import * as pinChanges from "./008-pin-changes.ts";
+import * as typedTables from "./009-typed-tables.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -16,4 +18,6 @@ export const MIGRATIONS: Record<string, Migration> = {
   "005-decisions": decisions,
   "006-notes-by-time": notesByTime,
   "007-long-keys": longKeys,
+  "008-pin-changes": pinChanges,
+  "009-typed-tables": typedTables,
 };

@@ -1,6 +1,7 @@
-import { type DecisionView, findDecision } from "../../../app/queries/decisions.ts";
-import { partSalvaged } from "../../../cli/reports/salvaged.ts";
+import { findDecision } from "../../../app/queries/decisions.ts";
+import type { DecisionView } from "../../../app/queries/schemas.ts";
 import { counted } from "../../../core/format/text.ts";
+import { splitSalvaged } from "../../../core/judge/finding.ts";
 import { facts, section } from "../parts/blocks.ts";
 import { LEVEL_TONES, outcomeOf } from "../parts/decisions.ts";
 import { type Html, html, link } from "../parts/html.ts";
@@ -45,7 +46,7 @@ export async function decisionPage({ viewer, id }: PageInput): Promise<Screen> {
     throw new PageError(404, "No such decision", causes);
   }
   const { writer, branch, message, findings, changes, repository } = decision;
-  const { salvaged, heldUp } = partSalvaged(decision.heldUp);
+  const { salvaged, heldUp } = splitSalvaged(decision.heldUp);
   const title = `${outcomeOf(decision)[0]}: ${writer.label} on ${branch}`;
   const whole = html`<p class="muted">No rule is against these, but a push is accepted or refused whole.</p>`;
   const taken = html`<p class="muted">The service took these to land in a commit of its own.

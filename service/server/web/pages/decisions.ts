@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { listDecisions } from "../../../app/queries/decisions.ts";
-import { RULE_IDS } from "../../../core/judge/finding.ts";
+import { RULE_IDS } from "../../../core/rules/index.ts";
 import { empty, type Field, filters, isFiltered, pageLinks } from "../parts/blocks.ts";
 import { decisionTable } from "../parts/decisions.ts";
 import { html } from "../parts/html.ts";

@@ -1,8 +1,8 @@
-import { type StatusView, statusOf } from "../../../app/queries/alerts.ts";
+import { statusOf } from "../../../app/queries/alerts.ts";
 import { findDecision, listDecisions } from "../../../app/queries/decisions.ts";
 import { listLandings, listWaiting } from "../../../app/queries/landings.ts";
-import type { PinView } from "../../../app/queries/pins.ts";
 import { listRepositories } from "../../../app/queries/repositories.ts";
+import type { PinView, StatusView } from "../../../app/queries/schemas.ts";
 import type { Page, Viewer } from "../../../infra/store/paging.ts";
 import { alertCard, stuckCard } from "../parts/alerts.ts";
 import { empty, section } from "../parts/blocks.ts";

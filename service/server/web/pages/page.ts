@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Gate } from "../../../app/gate/gate.ts";
+import type { Repositories } from "../../../app/history/repositories.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
 import type { Content } from "../parts/html.ts";
 
 /** What a page is made from. */
 export interface PageInput {
-  gate: Gate;
+  repositories: Repositories;
   viewer: Viewer;
   /** The `:id` of the path, if it has one. */
   id: string;

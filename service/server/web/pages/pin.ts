@@ -14,9 +14,9 @@ import { PageError, type PageInput, readQuery, type Screen } from "./page.ts";
 const SPANS = [20, 200, 2000];
 const QUERY = { versions: z.coerce.number().int().min(1).max(2000).default(200) };
 
-export async function pinPage({ gate, viewer, id, query }: PageInput): Promise<Screen> {
+export async function pinPage({ repositories, viewer, id, query }: PageInput): Promise<Screen> {
   const { versions } = readQuery(query, QUERY);
-  const pin = await findPin(gate, viewer, id, versions);
+  const pin = await findPin(repositories, viewer, id, versions);
   if (!pin) {
     const causes =
       "It may have left its branch or never have landed, or be in a repository that this token is not for.";

@@ -1,4 +1,5 @@
-import { listRepositories, type RepositoryView } from "../../../app/queries/repositories.ts";
+import { listRepositories } from "../../../app/queries/repositories.ts";
+import type { RepositoryView } from "../../../app/queries/schemas.ts";
 import { counted } from "../../../core/format/text.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
 import { pageLinks, table } from "../parts/blocks.ts";

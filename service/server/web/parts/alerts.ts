@@ -1,5 +1,4 @@
-import type { AlertView } from "../../../app/queries/alerts.ts";
-import type { DecisionView } from "../../../app/queries/decisions.ts";
+import type { AlertView, DecisionView } from "../../../app/queries/schemas.ts";
 import { facts } from "./blocks.ts";
 import { type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, changeList, type Tone } from "./text.ts";

@@ -1,7 +1,6 @@
-import type { DecisionView } from "../../../app/queries/decisions.ts";
-import { partSalvaged } from "../../../cli/reports/salvaged.ts";
+import type { DecisionView } from "../../../app/queries/schemas.ts";
 import { counted } from "../../../core/format/text.ts";
-import type { Level } from "../../../core/judge/finding.ts";
+import { type Level, splitSalvaged } from "../../../core/judge/finding.ts";
 import { table } from "./blocks.ts";
 import { type Content, type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, change, type Tone } from "./text.ts";
@@ -16,7 +15,7 @@ export function outcomeOf({ verdict, landed, findings }: DecisionView): [string,
 }
 
 function summary({ message, findings, changes, heldUp: passing }: DecisionView): Content {
-  const { salvaged, heldUp } = partSalvaged(passing);
+  const { salvaged, heldUp } = splitSalvaged(passing);
   const lead = findings.find(({ level }) => level === "refuse") ?? findings[0] ?? changes[0];
   if (!lead) return message ?? html`<span class="muted">No version changed</span>`;
   const rules = new Map(findings.filter((it) => it.pinId === lead.pinId).map(({ rule, level }) => [rule, level]));

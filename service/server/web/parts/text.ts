@@ -1,7 +1,6 @@
-import type { ChangeView } from "../../../app/queries/decisions.ts";
-import { imageText } from "../../../core/format/values.ts";
+import type { ChangeView } from "../../../app/queries/schemas.ts";
+import { imageText, shortId } from "../../../core/format/values.ts";
 import { formatDuration } from "../../../core/policy/duration.ts";
-import { shortId } from "../../../core/rules/rule.ts";
 import { type Content, type Html, html, link } from "./html.ts";
 
 export type Tone = "bad" | "warn" | "good" | "plain";

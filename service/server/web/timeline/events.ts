@@ -1,4 +1,4 @@
-import type { Timeline } from "../../../app/queries/pins.ts";
+import type { Timeline } from "../../../app/queries/schemas.ts";
 
 export type TimelineVersion = Timeline["versions"][number];
 export type Refusal = Timeline["refused"][number];

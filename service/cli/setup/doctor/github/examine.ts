@@ -1,11 +1,10 @@
 import { Octokit } from "@octokit/core";
-import { usesAutoCommit } from "../../../../app/autocommit/push-url.ts";
-import { messageOf, UserError } from "../../../../core/errors.ts";
-import { isGuarded } from "../../../../core/policy/settings.ts";
-import type { Policy } from "../../../../core/policy/types.ts";
-import { describeProblems, POLICY_FILE, POLICY_TOO_LARGE, parsePolicy } from "../../../../core/policy-file/parse.ts";
+import { httpStatusOf, messageOf, UserError } from "../../../../core/errors.ts";
+import { isGuarded, usesAutoCommit } from "../../../../core/policy/settings.ts";
+import { describeProblems, POLICY_FILE, type Policy } from "../../../../core/policy/types.ts";
+import { POLICY_TOO_LARGE, parsePolicy } from "../../../../core/policy-file/parse.ts";
 import { defaultPolicy } from "../../../../core/policy-file/schema.ts";
-import { type GitHubApi, GitHubApp, type GitHubAppOptions, httpStatusOf } from "../../../../infra/github/app.ts";
+import { type GitHubApi, GitHubApp, type GitHubAppOptions } from "../../../../infra/github/app.ts";
 import { attempt, type DoctorResult, fail, type NamedResult, named, ok, WARN_MODE } from "../check.ts";
 import { checkWebhook, judgeEvents, judgePermissions } from "./installation.ts";
 import { judgeProtection } from "./judge-protection.ts";

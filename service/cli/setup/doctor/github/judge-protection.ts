@@ -1,4 +1,4 @@
-import { checkName } from "../../../../forge/github/check-run.ts";
+import { checkName } from "../../../../infra/github/app.ts";
 import { type DoctorResult, fail, type NamedResult, named, ok, okUnless, warn } from "../check.ts";
 import type { BranchProtection, Protection } from "./read-protection.ts";
 

@@ -1,4 +1,5 @@
-import { type GitHubApi, httpStatusOf, unlessHidden } from "../../../../infra/github/app.ts";
+import { httpStatusOf } from "../../../../core/errors.ts";
+import { type GitHubApi, unlessHidden } from "../../../../infra/github/app.ts";
 
 export interface Where {
   owner: string;

@@ -1,7 +1,7 @@
 import type { Diagnostics } from "../../../../app/queries/diagnostics.ts";
 import { counted } from "../../../../core/format/text.ts";
-import { POLICY_FILE } from "../../../../core/policy-file/parse.ts";
-import { shortId } from "../../../../core/rules/rule.ts";
+import { shortId } from "../../../../core/format/values.ts";
+import { POLICY_FILE } from "../../../../core/policy/types.ts";
 import { type DoctorCheck, type DoctorResult, fail, okUnless, WARN_MODE, warn } from "../check.ts";
 
 export function branchesBehind({ branches }: Diagnostics): Diagnostics["branches"] {

@@ -1,0 +1,50 @@
+import type { PushJudgement } from "../../core/judge/finding.ts";
+import { attributed, hasAutoCommitAuthor } from "../../core/ledger/attribution.ts";
+import { asPushed, type Step } from "../../core/ledger/step.ts";
+import { MAX_JUDGED_COMMITS } from "../../core/limits.ts";
+import type { LedgerStore } from "../../infra/store/ledger-store.ts";
+import type { MainlineCommit } from "../history/mainline.ts";
+import { type JudgeTarget, prepareJudge } from "./prepare-judge.ts";
+import { alongMainline, type CommitSource, OverLimit, type PushDetails } from "./session.ts";
+
+/** One step from the first commit to the last, which brings in all that lies between. */
+function asForcePush(commits: MainlineCommit[]): MainlineCommit[] {
+  const [first, last] = [commits[0], commits.at(-1)];
+  if (!first || !last || first.forced) return commits;
+  const brought = commits.flatMap((it) => [it.commit, ...(it.brought ?? [])]);
+  return [{ commit: last.commit, previous: first.previous, brought, forced: true }];
+}
+
+/** Reads the steps from `base` to `tip`. More than `limit` of them throw `OverLimit`. */
+export function readPushed(
+  source: CommitSource,
+  base: string | undefined,
+  tip: string,
+  { limit = MAX_JUDGED_COMMITS, isForced = false } = {},
+): Promise<Step[]> {
+  return alongMainline(source, base, tip, (path) => {
+    const commits = isForced ? asForcePush(path) : path;
+    if (commits.length > limit) {
+      const shown = MAX_JUDGED_COMMITS.toLocaleString("en");
+      throw new OverLimit(`The push has more commits than the limit of ${shown}. Push them in parts.`);
+    }
+    return source.reader.read(source.repository, commits, source.gapsFor(base, tip));
+  });
+}
+
+/** Judges steps as one push. By default it lands now. */
+export async function judgeSteps(target: JudgeTarget, read: Step[], push: PushDetails): Promise<PushJudgement> {
+  const pushed = asPushed(read, { ...push, time: push.time ?? Date.now() });
+  const steps = (await push.amend?.(pushed, target.policy)) ?? pushed;
+  return (await prepareJudge(target, steps)).judgePush(steps);
+}
+
+/** Makes each change in the service's own commits count as its original writer's. */
+export async function withAttribution(store: LedgerStore, steps: Step[]): Promise<Step[]> {
+  const result: Step[] = [];
+  for (const step of steps) {
+    const attribution = hasAutoCommitAuthor(step) ? await store.attribution(step.commit) : undefined;
+    result.push(attribution ? attributed(step, attribution) : step);
+  }
+  return result;
+}

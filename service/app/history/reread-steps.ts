@@ -1,0 +1,70 @@
+import { addressOf, type LedgerEntry } from "../../core/ledger/ledger.ts";
+import type { Step } from "../../core/ledger/step.ts";
+import { type DerivedStep, splitStep } from "../../core/ledger/stored-step.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+import type { KnownGaps } from "./file-reader.ts";
+import { retraceMainline } from "./mainline.ts";
+import type { StepReader } from "./step-reader.ts";
+
+/** A repository that has every object that `reachable` commits need. */
+export interface RereadSource {
+  repository: Repository;
+  reader: StepReader;
+  gaps: KnownGaps;
+  reachable: ReadonlySet<string>;
+  series: string;
+}
+
+function addressesIn({ changes }: Pick<Step, "changes">): string[] {
+  return changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat().map(addressOf));
+}
+
+/** The last entry before this one that git still has, and the steps between them, which were force-pushed away. */
+function lookBack(entry: LedgerEntry, reachable: ReadonlySet<string>): { base?: LedgerEntry; dropped: Step[] } {
+  const dropped: Step[] = [];
+  let base = entry.previous;
+  for (; base && !reachable.has(base.step.commit); base = base.previous) dropped.push(base.step);
+  return { base, dropped };
+}
+
+/**
+ * The step that follows dropped commits cannot be compared with the last of them. It keeps the changes that it had,
+ * and gains the net change of whatever neither it nor they touched. That is what the earlier reader did not see.
+ */
+function bridge(stored: Step, dropped: Step[], net: DerivedStep): DerivedStep {
+  const earlier = [stored, ...dropped];
+  const touched = new Set(earlier.flatMap(addressesIn));
+  const edited = new Set(earlier.flatMap(({ imagePolicies = [] }) => imagePolicies.map(({ file }) => file)));
+  const { derived } = splitStep(stored);
+  const unseen = net.changes.filter((change) => !addressesIn({ changes: [change] }).some((it) => touched.has(it)));
+  const imagePolicies = [
+    ...(derived.imagePolicies ?? []),
+    ...(net.imagePolicies ?? []).filter(({ file }) => !edited.has(file)),
+  ];
+  return {
+    ...derived,
+    changes: [...derived.changes, ...unseen],
+    imagePolicies: imagePolicies.length > 0 ? imagePolicies : undefined,
+  };
+}
+
+/** Reads entries from git again, oldest first. One that was force-pushed away keeps what it had, and so its floors. */
+export async function rereadEntries(source: RereadSource, entries: LedgerEntry[]): Promise<DerivedStep[]> {
+  const { repository, reader, gaps, reachable, series } = source;
+  const present = entries
+    .filter(({ step }) => reachable.has(step.commit))
+    .map((entry) => ({ entry, ...lookBack(entry, reachable) }));
+  const pairs = present.map(({ entry, base }) => ({ commit: entry.step.commit, previous: base?.step.commit }));
+  const steps =
+    pairs.length === 0
+      ? []
+      : await reader.readInBackground(repository, await retraceMainline(repository, pairs), gaps, series);
+  const reread = new Map<LedgerEntry, DerivedStep>();
+  for (const [index, { entry, dropped }] of present.entries()) {
+    const step = steps[index];
+    if (!step) throw new Error("git gave fewer answers than it was asked for");
+    const { derived } = splitStep(step);
+    reread.set(entry, dropped.length > 0 ? bridge(entry.step, dropped, derived) : derived);
+  }
+  return entries.map((entry) => reread.get(entry) ?? splitStep(entry.step).derived);
+}

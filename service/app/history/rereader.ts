@@ -1,0 +1,129 @@
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import { messageOf } from "../../core/errors.ts";
+import { Ledger } from "../../core/ledger/ledger.ts";
+import { READER_VERSION } from "../../core/ledger/stored-step.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+import { inTurns } from "../../infra/process.ts";
+import type { SegmentRange } from "../../infra/store/reread-store.ts";
+import type { KnownGaps } from "./file-reader.ts";
+import type { RepoHandle, Repositories } from "./repositories.ts";
+import { rereadEntries } from "./reread-steps.ts";
+import type { StepReader } from "./step-reader.ts";
+
+/** Sending a whole history is costly for a git host, so a reread that failed is not tried again sooner. */
+const RETRY_AFTER_MS = 10 * 60_000;
+const BATCH = { steps: 2000, segments: 200 };
+
+/** Where a reread gets its objects. */
+export interface WholeHistory {
+  repository: Repository;
+  gaps: KnownGaps;
+  /** Commits of which the repository has every ancestor, with all their files. */
+  tips: string[];
+  /** Ledgers' tips that the host no longer has. */
+  gone: string[];
+}
+
+/**
+ * Reads a history again when an earlier reader stored it, while pushes go on being judged by what is stored. It is no
+ * job in the database, since only the replica that received the objects can do it. Two at once do no harm.
+ */
+export class Rereader {
+  private readonly running = new Map<string, Promise<void>>();
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly repositories: Repositories,
+    private readonly reader: StepReader,
+    private readonly log: Logger,
+    private readonly onDone: (repository: string) => Promise<void>,
+  ) {}
+
+  /** The ledgers' tips whose whole history a reread needs. Empty when none is due. */
+  async wantedTips({ ledgers }: RepoHandle): Promise<string[]> {
+    const tips = new Set<string>();
+    for (const branch of await ledgers.store.rereads.outdatedBranches()) {
+      const tip = (await ledgers.get(branch))?.tip;
+      if (tip) tips.add(tip);
+    }
+    return [...tips];
+  }
+
+  /** Whether this caller should start the reread: no replica is at it, or has failed lately. */
+  claim({ ledgers }: RepoHandle): Promise<boolean> {
+    return ledgers.store.rereads.claim(Date.now(), RETRY_AFTER_MS);
+  }
+
+  /** Starts a reread, or joins the one under way here. A failure is also logged, so the result need not be awaited. */
+  start({ name }: RepoHandle, history: WholeHistory): Promise<void> {
+    const joined = this.running.get(name);
+    if (joined) return joined;
+    // Holding the repository keeps its mirror from being pruned meanwhile.
+    const done = this.repositories.use(name, (handle) => this.reread(handle, history));
+    const settled = done.catch((error) => {
+      if (this.stopping.signal.aborted) return;
+      this.log.warn({ repository: name, cause: messageOf(error) }, "could not read the history again");
+    });
+    this.running.set(name, done);
+    void settled.finally(() => this.running.delete(name));
+    return done;
+  }
+
+  /** Nothing half-read is ever activated, so the next reread simply starts over. */
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private async reread(handle: RepoHandle, history: WholeHistory): Promise<void> {
+    const { name, ledgers } = handle;
+    const { rereads } = ledgers.store;
+    const { repository, gaps, tips } = history;
+    const generation = (await ledgers.refresh()) + 1;
+    this.log.info({ repository: name, readerVersion: READER_VERSION }, "reading the history again");
+    const reachable = await ancestorsOf(repository, tips);
+    const source = { repository, reader: this.reader, gaps, reachable, series: randomUUID() };
+    for (const branch of await rereads.outdatedBranches()) {
+      const outdated = await rereads.outdatedSegments(branch);
+      const ledger = (await ledgers.get(branch)) ?? new Ledger();
+      const covered = Math.max(0, ...[...tips, ...history.gone].map((commit) => ledger.positionOf(commit) ?? 0));
+      const entries = ledger.entriesAfter(0);
+      for (const batch of batchesOf(outdated.filter(({ end }) => end <= covered))) {
+        this.stopping.signal.throwIfAborted();
+        const steps = await rereadEntries(
+          source,
+          batch.flatMap(({ start, end }) => entries.slice(start, end)),
+        );
+        const segments = batch.map(({ ordinal, start, end }) => ({ ordinal, steps: steps.splice(0, end - start) }));
+        await rereads.stage(branch, generation, segments);
+      }
+    }
+    // Had the mirror been discarded meanwhile, its files would have been read as unreadable. This throws if so.
+    await ancestorsOf(repository, tips);
+    await rereads.activateNext();
+    await ledgers.refresh();
+    await this.onDone(name);
+    await rereads.deleteReplaced();
+    this.log.info({ repository: name, readerVersion: READER_VERSION }, "read the history again");
+  }
+}
+
+async function ancestorsOf(repository: Repository, tips: string[]): Promise<Set<string>> {
+  const ancestors = new Set<string>();
+  for (const [index, tip] of tips.entries()) {
+    await inTurns((await repository.graph(tip, tips.slice(0, index))).keys(), (id) => ancestors.add(id));
+  }
+  return ancestors;
+}
+
+function* batchesOf(segments: SegmentRange[]): Iterable<SegmentRange[]> {
+  let [batch, steps]: [SegmentRange[], number] = [[], 0];
+  for (const segment of segments) {
+    batch.push(segment);
+    steps += segment.end - segment.start;
+    if (steps < BATCH.steps && batch.length < BATCH.segments) continue;
+    yield batch;
+    [batch, steps] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}

@@ -1,0 +1,52 @@
+import type { PinChange } from "../pins/types.ts";
+import type { Step, StepChange } from "./step.ts";
+
+/**
+ * Raise this when the same commits would give other steps, as with a new file shape or a mended parser. Stored history
+ * is then read again. A pin that an earlier version found must keep its key, since observations refer to it by that.
+ */
+export const READER_VERSION = 1;
+
+/** The part of a step that git can give again. */
+export interface DerivedStep extends Pick<Step, "unreadable" | "imagePolicies" | "policy"> {
+  changes: Pick<StepChange, "before" | "after" | "declared">[];
+}
+
+type ChangeObservation = Omit<StepChange, "before" | "after">;
+
+/** The part of a step that only the gate knows. It is written once, and never changes. */
+export interface ObservedStep extends Omit<Step, keyof DerivedStep> {
+  /** What is known of single changes, by `changeId`. */
+  pins?: Record<string, ChangeObservation>;
+}
+
+/** Within one step, a pin may be deleted and another take its address. */
+function changeId({ before, after }: PinChange): string {
+  const pin = after ?? before;
+  return JSON.stringify([pin?.file, pin?.key, after !== undefined]);
+}
+
+/** A declaration in a push that the gate saw is an observation: it may come from a label, or from a squashed commit. */
+export function splitStep(step: Step): { observed: ObservedStep; derived: DerivedStep } {
+  const { changes, unreadable, imagePolicies, policy, ...observed } = step;
+  const pins: ObservedStep["pins"] = {};
+  const derivedChanges = changes.map((change) => {
+    const { before, after, declared, ...rest } = change;
+    const observation = step.seen && declared !== undefined ? { ...rest, declared } : rest;
+    if (Object.values(observation).some((value) => value !== undefined)) pins[changeId(change)] = observation;
+    return { before, after, declared: step.seen ? undefined : declared };
+  });
+  return {
+    observed: Object.keys(pins).length > 0 ? { ...observed, pins } : observed,
+    derived: { changes: derivedChanges, unreadable, imagePolicies, policy },
+  };
+}
+
+/** The inverse of `splitStep`. `derived` may come from a later reader than the one that `observed` was split from. */
+export function joinStep({ pins, ...observed }: ObservedStep, derived: DerivedStep): Step {
+  const step: Step = Object.assign(observed, derived);
+  // The message of the service's own commit quotes pushers' text, so it declares nothing.
+  if (step.autocommit) step.changes = step.changes.map(({ before, after }) => ({ before, after }));
+  if (pins) step.changes = step.changes.map((change) => ({ ...change, ...pins[changeId(change)] }));
+  return step;
+}

@@ -1,0 +1,27 @@
+import { downgradeRule } from "./downgrade.ts";
+import { flapRule } from "./flap.ts";
+import { holdRule } from "./hold.ts";
+import { policyRule } from "./policy.ts";
+import { throttleRule } from "./throttle.ts";
+import { unpinRule } from "./unpin.ts";
+import { unreadableRule } from "./unreadable.ts";
+import { windowRule } from "./window.ts";
+
+/** The findings on one change are listed in this order. */
+export const RULES = [
+  downgradeRule,
+  unpinRule,
+  holdRule,
+  flapRule,
+  windowRule,
+  throttleRule,
+  unreadableRule,
+  policyRule,
+];
+
+export type RuleId = (typeof RULES)[number]["id"];
+
+export const RULE_IDS = RULES.map(({ id }) => id);
+
+/** The policy keys that the rules add. */
+export const RULE_SETTINGS = RULES.flatMap(({ settings = {} }) => Object.entries(settings));

@@ -1,0 +1,100 @@
+import { UserError } from "../core/errors.ts";
+import type { Remote } from "../infra/git/remote.ts";
+import type { ForgePush, MergeGroup } from "../infra/store/forge-store.ts";
+import type { RepoLocation } from "../infra/store/repository-store.ts";
+import type { CheckReport } from "./report.ts";
+
+export interface PullRequest {
+  number: number;
+  head: string;
+  /** The branch that it is to land on. */
+  base: string;
+  /** The branch of its head, unless that is in a fork. */
+  branch: string | undefined;
+  hasRollbackLabel: boolean;
+}
+
+export interface PullRequestState {
+  isOpen: boolean;
+  isMerged: boolean;
+  /** The commit that it became, if the forge says. */
+  mergeCommit: string | undefined;
+}
+
+/** One repository on a forge. A pull request's head must be fetchable as `refs/pull/NUMBER/head`. */
+export interface Forge {
+  /** Where to fetch from and push to, with credentials. */
+  remote(): Promise<Remote>;
+  /** Makes the next request sign in again. */
+  resetCredentials(): void;
+  openPullRequests(): Promise<PullRequest[]>;
+  /** Undefined if the forge does not show it. */
+  pullRequestState(pull: number): Promise<PullRequestState | undefined>;
+  /** The forge's own record, newest first. It stands in for webhooks that are late or lost. */
+  recentPushes(branch: string): Promise<ForgePush[]>;
+  /** Who last added the rollback label, by the forge's own record. Undefined if it has none. */
+  rollbackLabel(pull: number): Promise<{ by: string | undefined } | undefined>;
+  postCheck(report: CheckReport): Promise<void>;
+  queue?: MergeQueue;
+  /** Without it, salvage and intake do not run through this forge. */
+  autoMerge?: AutoMerge;
+}
+
+export interface MergeQueue {
+  /** The account that pushes a group when it lands. */
+  pusher: string;
+  /** For one of the queue's own branches: the branch that it is to land on, and the pull request that it ends with. */
+  entryOf(branch: string): { base: string; pull: number } | undefined;
+}
+
+/** `protected`: the branch takes only pull requests. `queued`: a merge queue holds the branch. */
+export type PushRefusal = { cause: "protected" | "queued" } | { cause: "forbidden"; advice: string };
+
+/** For the pull request that carries the service's own commit. */
+export interface AutoMerge {
+  /** Opens it or, given its number, rewords it. Returns the number. */
+  savePullRequest(pull: { base: string; branch: string; message: string; number?: number }): Promise<number>;
+  closePullRequest(pull: number): Promise<void>;
+  /** Has the forge merge this head once the branch's rules are met. */
+  mergeWhenReady(pull: number, head: string): Promise<void>;
+  /** Reads what git printed for a push that failed. */
+  refusalIn(stderr: string): PushRefusal | undefined;
+}
+
+/** What a webhook tells that git cannot. Times are the forge's own. */
+export type ForgeEvent =
+  | { kind: "push"; branch: string; push: Omit<ForgePush, "time"> }
+  | { kind: "head" | "reopened"; pull: number; head: string; sender: string; time: number }
+  | { kind: "labelled"; pull: number; sender: string; time: number }
+  | { kind: "group"; group: MergeGroup }
+  | { kind: "rerun"; head: string };
+
+/** With no `repo`, the list of repositories may have changed. */
+export interface Webhook<Repo> {
+  repo?: Repo;
+  event?: ForgeEvent;
+}
+
+/** A request that is not from the forge, or not as it sends them. */
+export class BadWebhook extends UserError {
+  constructor(
+    readonly status: 400 | 401,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The service's account on a forge. `Repo` is JSON that names one repository, and is stored in jobs. */
+export interface ForgeConnector<Repo> {
+  /** One of `FORGE_HOSTS`. It is also in the webhook's path and in the jobs' names. */
+  name: string;
+  /** Every repository that the account reaches. An error for some of them is thrown after the others. */
+  repositories(): AsyncIterable<Repo>;
+  /** Follows a rename. Undefined if another repository has taken the name. */
+  refresh(repo: Repo): Promise<Repo | undefined>;
+  locationOf(repo: Repo): RepoLocation;
+  open(repo: Repo): Forge;
+  /** Checks the signature and the payload, or throws `BadWebhook`. Undefined for an event of no interest. */
+  readWebhook(header: (name: string) => string | undefined, body: Buffer): Webhook<Repo> | undefined;
+}

@@ -1,0 +1,35 @@
+import { createHash } from "node:crypto";
+import { type Finding, verdictOf } from "../core/judge/finding.ts";
+
+/** What a check says of one commit. */
+export interface CheckReport {
+  head: string;
+  base: string;
+  findings: Finding[];
+  /** Why there is no verdict. */
+  undecided?: string;
+  /** Sentences for the top of the summary. */
+  notes: string[];
+  /** The decision's page. */
+  link?: string;
+}
+
+/** Equal for reports that differ only in how long ago something was. */
+export function resultOf({ head, base, findings, undecided, notes }: CheckReport): string {
+  const facts = findings.map(({ rule, level, file, line, from, to, retryAt }) => [
+    rule,
+    level,
+    file,
+    line,
+    from,
+    to,
+    retryAt,
+  ]);
+  return createHash("sha256")
+    .update(JSON.stringify([head, base, facts, undecided, notes]))
+    .digest("hex");
+}
+
+export function passes({ findings, undecided }: CheckReport): boolean {
+  return undecided === undefined && verdictOf(findings) === "accept";
+}

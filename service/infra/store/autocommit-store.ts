@@ -1,0 +1,191 @@
+import { randomUUID } from "node:crypto";
+import type { PassingChange } from "../../core/judge/finding.ts";
+import type { PlacedPin } from "../../core/pins/types.ts";
+import type { Writer } from "../../core/policy/types.ts";
+import type { Database } from "./database.ts";
+import { inScope, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { deleteRows, selectRows, upsert } from "./rows.ts";
+import type { Tables } from "./schema.ts";
+
+/** A new value for one pin. */
+export interface PinUpdate {
+  before: PlacedPin;
+  after: PlacedPin;
+  /** Why the rules refused it. It is kept so that the updates in its group are left out too. */
+  refusal?: string;
+}
+
+/** The updates of one push, which wait to land on a guarded branch. */
+export interface QueuedUpdates {
+  id: string;
+  way: "salvage" | "intake";
+  branch: string;
+  /** For intake, the branch that was pushed to. */
+  from?: string;
+  /** The commit of `branch` that the updates were made against. */
+  base: string;
+  writer: Writer;
+  time: number;
+  /** When its batch ends, or its wait for a rule. */
+  due: number;
+  updates: PinUpdate[];
+}
+
+/** A push that has landed on an intake branch, and is not yet read. */
+export interface IntakePush {
+  branch: string;
+  old?: string;
+  tip: string;
+  pusher?: string;
+  key?: string;
+  time: number;
+}
+
+export type BatchChange = PassingChange & { writer: string; way: QueuedUpdates["way"] };
+
+/** What became of one batch. */
+export interface BatchRecord {
+  branch: string;
+  /** Absent when nothing could land. */
+  commit?: string;
+  time: number;
+  landed: BatchChange[];
+  leftOut: (BatchChange & { reason: string })[];
+}
+
+/** What to store once a batch has landed. */
+export interface BatchResult {
+  record: BatchRecord;
+  /** The ids of the queued updates that are finished. */
+  done: string[];
+  /** What is left of the others, which wait for a rule. */
+  kept: QueuedUpdates[];
+}
+
+function queuedOf(row: Tables["queued_updates"]): QueuedUpdates {
+  const { id, branch, base, time, due } = row;
+  const parsed = { writer: JSON.parse(row.writer), updates: JSON.parse(row.updates) };
+  return {
+    id,
+    way: row.way as QueuedUpdates["way"],
+    branch,
+    from: row.intake_branch ?? undefined,
+    base,
+    time,
+    due,
+    ...parsed,
+  };
+}
+
+/** What salvage and intake keep of one repository. */
+export class AutoCommitStore {
+  constructor(
+    private readonly database: Database,
+    private readonly repository: string,
+  ) {}
+
+  /** Oldest first. */
+  async queued(): Promise<QueuedUpdates[]> {
+    return (await selectRows(this.database, "queued_updates", { repository: this.repository }, ["saved", "id"])).map(
+      queuedOf,
+    );
+  }
+
+  enqueue({ id, from, writer, updates, ...columns }: QueuedUpdates, saved: number = Date.now()): Promise<void> {
+    const json = { writer: JSON.stringify(writer), updates: JSON.stringify(updates) };
+    const key = { repository: this.repository, id };
+    return upsert(this.database, "queued_updates", key, { ...columns, ...json, intake_branch: from ?? null, saved });
+  }
+
+  dequeue(id: string): Promise<void> {
+    return deleteRows(this.database, "queued_updates", { repository: this.repository, id });
+  }
+
+  /** Oldest first. */
+  async intakePushes(): Promise<IntakePush[]> {
+    const rows = await selectRows(this.database, "intake_pushes", { repository: this.repository }, [
+      "time",
+      "branch",
+      "tip",
+    ]);
+    return rows.map(({ branch, old_tip, tip, pusher, key, time }) => {
+      return { branch, old: old_tip || undefined, tip, pusher: pusher ?? undefined, key: key ?? undefined, time };
+    });
+  }
+
+  saveIntakePush({ branch, old = "", tip, pusher, key, time }: IntakePush): Promise<void> {
+    const place = { repository: this.repository, branch, old_tip: old, tip };
+    return upsert(this.database, "intake_pushes", place, { pusher: pusher ?? null, key: key ?? null, time });
+  }
+
+  deleteIntakePush({ branch, old = "", tip }: IntakePush): Promise<void> {
+    return deleteRows(this.database, "intake_pushes", { repository: this.repository, branch, old_tip: old, tip });
+  }
+
+  /** The commit up to which an intake branch has been read. */
+  async intakeTip(branch: string): Promise<string | undefined> {
+    return (await selectRows(this.database, "intake_tips", { repository: this.repository, branch }))[0]?.tip;
+  }
+
+  saveIntakeTip(branch: string, tip: string): Promise<void> {
+    return upsert(this.database, "intake_tips", { repository: this.repository, branch }, { tip });
+  }
+
+  /** A commit is recorded once, however often it is saved. */
+  saveBatch({ branch, commit, time, landed, leftOut }: BatchRecord): Promise<void> {
+    const key = { repository: this.repository, id: commit ?? randomUUID() };
+    const changes = { landed: JSON.stringify(landed), left_out: JSON.stringify(leftOut) };
+    return upsert(this.database, "batches", key, { branch, commit_id: commit ?? null, time, ...changes });
+  }
+}
+
+/** Of every repository. */
+export async function allQueuedUpdates(database: Database): Promise<QueuedUpdates[]> {
+  return (await selectRows(database, "queued_updates", {})).map(queuedOf);
+}
+
+/** The newest first. */
+export async function selectQueuedUpdates(
+  viewer: Viewer,
+  filter: RepositoryFilter,
+): Promise<Page<QueuedUpdates & { repository: string }>> {
+  const query = viewer.database
+    .selectFrom("queued_updates")
+    .selectAll()
+    .where(inScope(viewer))
+    .where((where) => where.and({ repository: filter.repository }));
+  const page = await readPage(query, { saved: "number", id: "string" }, "desc", filter);
+  return mapPage(page, (row) => ({ ...queuedOf(row), repository: row.repository }));
+}
+
+/** The newest first. */
+export async function selectBatches(
+  viewer: Viewer,
+  filter: RepositoryFilter,
+): Promise<Page<BatchRecord & { repository: string }>> {
+  const query = viewer.database
+    .selectFrom("batches")
+    .selectAll()
+    .where(inScope(viewer))
+    .where((where) => where.and({ repository: filter.repository }));
+  return mapPage(await readPage(query, { time: "number", id: "string" }, "desc", filter), (row) => ({
+    repository: row.repository,
+    branch: row.branch,
+    commit: row.commit_id ?? undefined,
+    time: row.time,
+    landed: JSON.parse(row.landed),
+    leftOut: JSON.parse(row.left_out),
+  }));
+}
+
+/** `owner` is a repository's name, or `@HOST` for all the repositories of a host. */
+export async function findPushUrl(database: Database, owner: string): Promise<string | undefined> {
+  return (await selectRows(database, "push_urls", { owner }))[0]?.url;
+}
+
+/** Null deletes it. */
+export function savePushUrl(database: Database, owner: string, url: string | null): Promise<void> {
+  return url === null
+    ? deleteRows(database, "push_urls", { owner })
+    : upsert(database, "push_urls", { owner }, { url });
+}

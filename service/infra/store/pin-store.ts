@@ -1,0 +1,95 @@
+import { type Database, inTransaction } from "./database.ts";
+import { columnContains, inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { deleteRows } from "./rows.ts";
+import type { Tables } from "./schema.ts";
+
+export type PinRow = Tables["pins"];
+
+/** Stands for "no clock ends it", which a database's integers cannot say. */
+export const NO_END = Number.MAX_SAFE_INTEGER;
+
+/** An item of a row's `holds`. */
+export interface HoldRow {
+  value: string;
+  since: number;
+  until: number;
+  commit: string;
+  by: string;
+  reason?: string;
+}
+
+export interface PinFilter extends RepositoryFilter {
+  branch?: string;
+  /** Part of the image's name or the file's path. */
+  place?: string;
+  state?: "held" | "below-floor";
+}
+
+interface OnBranch {
+  repository: string;
+  branch: string;
+}
+
+export function pinAddresses(
+  database: Database,
+  { repository, branch }: OnBranch,
+): Promise<Pick<PinRow, "file" | "key">[]> {
+  return database
+    .selectFrom("pins")
+    .select(["file", "key"])
+    .where((where) => where.and({ repository, branch }))
+    .execute();
+}
+
+/** The pins with a hold that ends after `time`. */
+export function heldPins(database: Database, { repository, branch }: OnBranch, time: number): Promise<PinRow[]> {
+  return database
+    .selectFrom("pins")
+    .selectAll()
+    .where("held_until", ">", time)
+    .where((where) => where.and({ repository, branch }))
+    .execute();
+}
+
+/** Deletes the rows with these ids, and inserts `rows`. */
+export function replacePins(database: Database, ids: string[], rows: PinRow[]): Promise<void> {
+  return inTransaction(database, async (transaction) => {
+    await transaction.deleteFrom("pins").where("id", "in", ids).execute();
+    if (rows.length > 0) await transaction.insertInto("pins").values(rows).execute();
+  });
+}
+
+export function deletePins(database: Database, { repository, branch }: OnBranch): Promise<void> {
+  return deleteRows(database, "pins", { repository, branch });
+}
+
+export function pinCounts(database: Database, repositories: string[]): Promise<(OnBranch & { count: number })[]> {
+  return database
+    .selectFrom("pins")
+    .select(({ fn }) => ["repository", "branch", fn.countAll<number>().as("count")])
+    .where("repository", "in", repositories)
+    .groupBy(["repository", "branch"])
+    .execute();
+}
+
+export function findPinRow(viewer: Viewer, id: string): Promise<PinRow | undefined> {
+  return viewer.database.selectFrom("pins").selectAll().where("id", "=", id).where(inScope(viewer)).executeTakeFirst();
+}
+
+export function selectPins(viewer: Viewer, filter: PinFilter): Promise<Page<PinRow>> {
+  const { repository, branch, place, state } = filter;
+  let query = viewer.database
+    .selectFrom("pins")
+    .selectAll()
+    .where(inScope(viewer))
+    .where((where) => where.and({ repository, branch }));
+  if (place) query = query.where((where) => where.or([columnContains("image", place), columnContains("file", place)]));
+  if (state === "held") query = query.where("held_until", ">", Date.now());
+  if (state === "below-floor") query = query.where("below_floor", "=", 1);
+  return readPage(
+    query,
+    { repository: "string", branch: "string", file: "string", line: "number", id: "string" },
+    "asc",
+    filter,
+  );
+}

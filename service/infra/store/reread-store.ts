@@ -1,0 +1,129 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { RawBuilder } from "kysely";
+import { sql } from "kysely";
+import { type DerivedStep, READER_VERSION } from "../../core/ledger/stored-step.ts";
+import type { Database } from "./database.ts";
+import { selectRows } from "./rows.ts";
+import type { Tables } from "./schema.ts";
+
+/** A segment's place in its ledger: it holds the steps after `start`, up to and with `end`. */
+export interface SegmentRange {
+  ordinal: number;
+  start: number;
+  end: number;
+}
+
+const DELETED_AT_ONCE = 50;
+
+/** In a query on `segments`: a column of the `pin_changes` row that is in use. */
+export function activePinChanges<T>(column: keyof Tables["pin_changes"]): RawBuilder<T> {
+  return sql<T>`(select ${sql.ref(column)} from pin_changes
+    where pin_changes.repository = segments.repository and pin_changes.branch = segments.branch
+      and pin_changes.ordinal = segments.ordinal
+      and generation <= coalesce((select generation from rereads where rereads.repository = segments.repository), 0)
+    order by generation desc limit 1)`;
+}
+
+/**
+ * Replaces one repository's pin changes while they are in use. New rows are written under the next generation, which
+ * nobody reads yet, and one update then activates them all.
+ */
+export class RereadStore {
+  constructor(
+    private readonly database: Database,
+    private readonly repository: string,
+  ) {}
+
+  async generation(): Promise<number> {
+    const [row] = await selectRows(this.database, "rereads", { repository: this.repository });
+    return row?.generation ?? 0;
+  }
+
+  /** The branches with pin changes from an earlier reader. */
+  async outdatedBranches(): Promise<string[]> {
+    const rows = await this.database
+      .selectFrom("pin_changes")
+      .select("branch")
+      .where("repository", "=", this.repository)
+      .where("reader_version", "<", READER_VERSION)
+      .distinct()
+      .execute();
+    return rows.map(({ branch }) => branch);
+  }
+
+  async outdatedSegments(branch: string): Promise<SegmentRange[]> {
+    const rows = await this.database
+      .selectFrom("segments")
+      .select(["ordinal", "origin_position", "length", activePinChanges<number>("reader_version").as("version")])
+      .where((where) => where.and({ repository: this.repository, branch }))
+      .orderBy("ordinal")
+      .execute();
+    let end = rows[0]?.origin_position ?? 0;
+    return rows.flatMap(({ ordinal, length, version }) => {
+      end += length;
+      return version < READER_VERSION ? [{ ordinal, start: end - length, end }] : [];
+    });
+  }
+
+  /** True for one caller, and then for none until a reread has shown no progress for `pause`. */
+  async claim(now: number, pause: number): Promise<boolean> {
+    const row = await this.database
+      .insertInto("rereads")
+      .values({ repository: this.repository, generation: 0, time: now })
+      .onConflict((conflict) =>
+        conflict
+          .column("repository")
+          .doUpdateSet({ time: now })
+          // A time far in the future came from a wrong clock, and must not block rereads until then.
+          .where((where) =>
+            where.or([where("rereads.time", "<", now - pause), where("rereads.time", ">", now + pause)]),
+          ),
+      )
+      .returning("repository")
+      .executeTakeFirst();
+    return row !== undefined;
+  }
+
+  /** Writes segments' pin changes under `generation`. What a later reader has written there stays. */
+  async stage(
+    branch: string,
+    generation: number,
+    segments: { ordinal: number; steps: DerivedStep[] }[],
+  ): Promise<void> {
+    const { database, repository } = this;
+    const common = { repository, branch, generation, reader_version: READER_VERSION };
+    await database
+      .insertInto("pin_changes")
+      .values(segments.map(({ ordinal, steps }) => ({ ...common, ordinal, derived: JSON.stringify(steps) })))
+      .onConflict((conflict) =>
+        conflict
+          .columns(["repository", "branch", "ordinal", "generation"])
+          .doUpdateSet(({ ref }) => ({ reader_version: READER_VERSION, derived: ref("excluded.derived") }))
+          .where("pin_changes.reader_version", "<=", READER_VERSION),
+      )
+      .execute();
+    await database.updateTable("rereads").set({ time: Date.now() }).where("repository", "=", repository).execute();
+  }
+
+  async activateNext(): Promise<void> {
+    await this.database
+      .insertInto("rereads")
+      .values({ repository: this.repository, generation: 1, time: Date.now() })
+      .onConflict((conflict) => conflict.column("repository").doUpdateSet({ generation: sql`rereads.generation + 1` }))
+      .execute();
+  }
+
+  /** Deletes the rows that an active one has replaced, a few at a time, so that pushes get their turn. */
+  async deleteReplaced(): Promise<void> {
+    const { database, repository } = this;
+    const generation = await this.generation();
+    const query = sql`delete from pin_changes where repository = ${repository} and (branch, ordinal, generation) in (
+      select branch, ordinal, generation from pin_changes as replaced
+      where repository = ${repository} and reader_version < ${READER_VERSION} and exists (
+        select 1 from pin_changes as later
+        where later.repository = replaced.repository and later.branch = replaced.branch and later.ordinal = replaced.ordinal
+          and later.generation > replaced.generation and later.generation <= ${generation})
+      limit ${DELETED_AT_ONCE})`;
+    while ((await query.execute(database)).numAffectedRows) await nextTurn();
+  }
+}

@@ -1,0 +1,63 @@
+import { sql } from "kysely";
+import type { Writer } from "../../core/policy/types.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
+import type { Database } from "./database.ts";
+import { writerId } from "./ids.ts";
+import { inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { selectRows } from "./rows.ts";
+import type { Tables } from "./schema.ts";
+
+export async function saveWriter(
+  database: Database,
+  repository: string,
+  writer: Writer,
+  seen: { automation: boolean; lastPush: number; accepted?: number; refused?: number },
+): Promise<void> {
+  const { name, email, pusher = null } = writer;
+  const { lastPush, accepted = 0, refused = 0 } = seen;
+  const automation = Number(seen.automation);
+  await database
+    .insertInto("writers")
+    .values({
+      id: writerId(repository, writer),
+      repository,
+      label: writerLabel(writer),
+      name,
+      email,
+      pusher,
+      automation,
+      last_push: lastPush,
+      accepted,
+      refused,
+    })
+    .onConflict((conflict) =>
+      conflict.column("id").doUpdateSet({
+        automation,
+        last_push: sql`case when writers.last_push > ${lastPush} then writers.last_push else ${lastPush} end`,
+        accepted: sql`writers.accepted + ${accepted}`,
+        refused: sql`writers.refused + ${refused}`,
+      }),
+    )
+    .execute();
+}
+
+export type WriterRow = Tables["writers"];
+
+export interface WriterFilter extends RepositoryFilter {
+  automation?: boolean;
+}
+
+export function writersOf(database: Database, repository: string): Promise<WriterRow[]> {
+  return selectRows(database, "writers", { repository });
+}
+
+/** The one that pushed last comes first. */
+export function selectWriters(viewer: Viewer, filter: WriterFilter): Promise<Page<WriterRow>> {
+  const { repository, automation } = filter;
+  const query = viewer.database
+    .selectFrom("writers")
+    .selectAll()
+    .where(inScope(viewer))
+    .where((where) => where.and({ repository, automation: automation === undefined ? undefined : Number(automation) }));
+  return readPage(query, { last_push: "number", id: "string" }, "desc", filter);
+}

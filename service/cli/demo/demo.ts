@@ -1,14 +1,14 @@
 import { constants } from "node:os";
 import { codeOf } from "../../core/errors.ts";
-import { Narrator } from "./narrator.ts";
-import { openHouse } from "./open-house.ts";
-import { withStage } from "./stage.ts";
-import { tellStory } from "./story.ts";
+import { withDemoEnvironment } from "./environment.ts";
+import { DemoPrinter } from "./printer.ts";
+import { serveWithStuckWriter } from "./serve.ts";
+import { runDemoSteps } from "./steps.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Aborts, with the exit status as its reason, when the user or the reader of the output has had enough. */
-function interruption(): AbortSignal {
+/** Returns a signal that aborts on a stop signal or a failed write to stdout. Its reason is the exit status. */
+function stopSignal(): AbortSignal {
   const controller = new AbortController();
   // Not `once`: under npm, one Ctrl-C arrives twice.
   for (const name of STOP_SIGNALS) process.on(name, () => controller.abort(128 + constants.signals[name]));
@@ -19,17 +19,17 @@ function interruption(): AbortSignal {
 }
 
 export async function demo({ serve }: { serve?: boolean }): Promise<number> {
-  const signal = interruption();
-  const narrator = new Narrator(process.stdout, signal);
+  const signal = stopSignal();
+  const printer = new DemoPrinter(process.stdout, signal);
   try {
-    await withStage(async (stage) => {
-      const fleet = await tellStory(stage, narrator);
-      if (serve) await openHouse(stage, fleet, narrator);
+    await withDemoEnvironment(async (environment) => {
+      const fleet = await runDemoSteps(environment, printer);
+      if (serve) await serveWithStuckWriter(environment, fleet, printer);
     });
-    await narrator.say('To see what it would have caught in your own history: "highwater replay -C REPOSITORY".');
+    await printer.paragraph('To see what it would have caught in your own history: "highwater replay -C REPOSITORY".');
     return 0;
   } catch (error) {
-    // Ctrl-C also ends the git that was running, which is no failure of the story.
+    // Ctrl-C also kills the running git command. That error is not a failure of the demo.
     if (signal.aborted) return signal.reason as number;
     throw error;
   }

@@ -43,7 +43,7 @@ export class Fleet {
     return fleet;
   }
 
-  /** Does what Flux does: takes the tip, overwrites whatever is there, and pushes. */
+  /** Does what Flux does: checks out the tip, overwrites the files whatever they contain, and pushes. */
   async write(writer: string, files: Record<string, string>, message: string): Promise<PushResult> {
     const clone = await this.cloneAtTip(writer);
     for (const [path, content] of Object.entries(files)) {

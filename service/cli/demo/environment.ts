@@ -10,22 +10,22 @@ import { findLayout } from "../setup/hosts/index.ts";
 import { installHook } from "../setup/hosts/install.ts";
 
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
-/** Far above the default, so that a busy machine does not change the story. */
+/** Far above the default, so that a busy machine does not change the demo's results. */
 const DEADLINE_MS = 30_000;
 export const STUCK_AFTER_MS = 2000;
 const USER_SETTINGS = /^(GIT_(?!EXEC_PATH$)|HIGHWATER_(?!DEBUG$)|REMOTE_USER$)/;
 
 /** A running service, and a temporary folder for repositories. */
-export interface Stage {
+export interface DemoEnvironment {
   folder: string;
   url: string;
   guard(gitDir: string, name: string): Promise<void>;
-  /** Opens the page as a viewer. */
+  /** Returns a link that signs in to the web page as a viewer. */
   signInLink(): string;
 }
 
-/** The service and the folder last as long as `use` does. Changes this process's environment for good. */
-export async function withStage(use: (stage: Stage) => Promise<void>): Promise<void> {
+/** The service and the folder exist only while `use` runs. Permanently changes this process's environment variables. */
+export async function withDemoEnvironment(use: (environment: DemoEnvironment) => Promise<void>): Promise<void> {
   const folder = makeFolder();
   const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
   // A crash skips the finally blocks.

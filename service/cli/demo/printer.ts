@@ -6,8 +6,8 @@ type Style = Parameters<typeof styleText>[0];
 
 const PAUSE_MS = 400;
 
-/** Tells the story. A terminal gets colour and time to read; a pipe gets neither. */
-export class Narrator {
+/** Prints the demo's output. A terminal gets colour and pauses for reading; a pipe gets neither. */
+export class DemoPrinter {
   constructor(
     private readonly output: NodeJS.WriteStream,
     private readonly signal: AbortSignal,
@@ -17,12 +17,12 @@ export class Narrator {
     this.print(["", text], "bold");
   }
 
-  async say(...lines: string[]): Promise<void> {
+  async paragraph(...lines: string[]): Promise<void> {
     this.print(["", ...lines]);
     await this.pause();
   }
 
-  /** One push: its outcome, then what Highwater told the pusher. */
+  /** Prints a push's result, then what Highwater told the pusher. */
   async push(summary: string, isAccepted: boolean, messages: string[]): Promise<void> {
     this.print([`  ${summary}: ${isAccepted ? "accepted" : "refused"}`], isAccepted ? "green" : "red");
     this.print(messages.map((line) => `    ${line}`));

@@ -3,43 +3,43 @@ import { type Movable, matchMoves } from "./moves.ts";
 import { groupBy, Pairing, type PairingEntry, type Sides } from "./pairing.ts";
 import type { FileChange, FilePins, PinChange, PlacedPin } from "./types.ts";
 
-interface Holder extends Movable {
+interface MovablePins extends Movable {
   pins: PairingEntry[];
 }
 
 interface FileSides extends Sides {
   /** The changes of a file that needs no pairing. */
-  settled?: PinChange[];
+  inPlaceChanges?: PinChange[];
 }
 
-/** Gives each pin of a file its address. */
-export function placePins(path: string, reading: FilePins): PlacedPin[] {
-  return entriesOf(path, reading).map((entry) => entry.placed);
+/** Returns a file's pins, each with the path and key that identify it. */
+export function placePins(path: string, filePins: FilePins): PlacedPin[] {
+  return entriesOf(path, filePins).map((entry) => entry.placed);
 }
 
 /** The pins that one commit added, deleted, moved or changed. */
 export function pinChanges(files: FileChange[]): PinChange[] {
-  const known = new Map<FileChange, PinChange[]>();
+  const inPlace = new Map<FileChange, PinChange[]>();
   for (const file of files) {
     const { path, before, after } = file;
     const changes = before && after && changesInPlace(path, before.reading.pins, after.reading.pins);
-    if (changes) known.set(file, changes);
+    if (changes) inPlace.set(file, changes);
   }
-  return known.size === files.length ? [...known.values()].flat() : pairedChanges(files, known);
+  return inPlace.size === files.length ? [...inPlace.values()].flat() : pairedChanges(files, inPlace);
 }
 
-/** Pairs the pins of all files but those whose changes are `known`. */
-export function pairedChanges(files: FileChange[], known: Map<FileChange, PinChange[]>): PinChange[] {
+/** Pairs old pins with new ones, except in files whose changes are already in `inPlace`. */
+export function pairedChanges(files: FileChange[], inPlace: Map<FileChange, PinChange[]>): PinChange[] {
   const pairing = new Pairing();
-  const sides = followFiles(files, known);
+  const sides = followFiles(files, inPlace);
   for (const file of sides) pairing.pairInPlace(file);
   const documents = followDocuments(sides, pairing);
   for (const document of documents) pairing.pairInPlace(document);
   for (const scope of [...documents, ...sides]) pairing.pairAcrossPlaces(scope);
 
   const changes: PinChange[] = [];
-  for (const { before, after, settled = [] } of sides) {
-    for (const change of settled) changes.push(change);
+  for (const { before, after, inPlaceChanges = [] } of sides) {
+    for (const change of inPlaceChanges) changes.push(change);
     for (const pin of after) {
       const was = pairing.partnerOf(pin)?.placed;
       if (!was) changes.push({ after: pin.placed });
@@ -54,9 +54,9 @@ function differs(a: PlacedPin, b: PlacedPin): boolean {
   return (["file", "key", "tag", "digest", "image", "marker", "order"] as const).some((field) => a[field] !== b[field]);
 }
 
-function entriesOf(file: string, reading: FilePins | undefined): PairingEntry[] {
+function entriesOf(file: string, filePins: FilePins | undefined): PairingEntry[] {
   const seen = new Map<string, number>();
-  return (reading?.pins ?? []).map((pin) => {
+  return (filePins?.pins ?? []).map((pin) => {
     const { document, place, image, tag, digest, marker, line } = pin;
     const slot = slotOf(pin);
     const occurrence = (seen.get(slot) ?? 0) + 1;
@@ -66,17 +66,17 @@ function entriesOf(file: string, reading: FilePins | undefined): PairingEntry[] 
   });
 }
 
-/** Each file's pins before and after, with a moved file's two paths brought together. */
-function followFiles(files: FileChange[], known: Map<FileChange, PinChange[]>): FileSides[] {
+/** Each file's pins before and after the commit. A renamed file counts as one file. */
+function followFiles(files: FileChange[], inPlace: Map<FileChange, PinChange[]>): FileSides[] {
   const sides: FileSides[] = [];
-  const deleted: Holder[] = [];
-  const added: Holder[] = [];
+  const deleted: MovablePins[] = [];
+  const added: MovablePins[] = [];
   const mayMove = files.some(({ before }) => !before) && files.some(({ after }) => !after);
   for (const file of files) {
     const { path, before, after } = file;
     const only = before ?? after;
-    if (known.has(file)) {
-      sides.push({ before: [], after: [], settled: known.get(file) });
+    if (inPlace.has(file)) {
+      sides.push({ before: [], after: [], inPlaceChanges: inPlace.get(file) });
     } else if (before && after) {
       sides.push({ before: entriesOf(path, before.reading), after: entriesOf(path, after.reading) });
     } else if (only?.reading.pins.length) {
@@ -85,7 +85,7 @@ function followFiles(files: FileChange[], known: Map<FileChange, PinChange[]>): 
         path,
         pins,
         content: only.blob,
-        ties: tiesOf(path, mayMove ? pins : []),
+        matchKeys: matchKeysOf(path, mayMove ? pins : []),
         values: valuesOf(mayMove ? pins : []),
       });
     }
@@ -100,26 +100,29 @@ function followFiles(files: FileChange[], known: Map<FileChange, PinChange[]>): 
   ];
 }
 
-/** What shows that two files are one. A bare `image.tag` is in every chart's values, so it needs more. */
-function tiesOf(path: string, pins: PairingEntry[]): Set<string> {
+/**
+ * Keys that can match a deleted file to an added one. Every chart's values have a bare `image.tag`, so such a pin must
+ * also share its tag or part of its path.
+ */
+function matchKeysOf(path: string, pins: PairingEntry[]): Set<string> {
   const segments = path.split("/");
-  const whereabouts = [segments.slice(0, -1).join("/"), segments.slice(-2).join("/")];
-  const ties = pins.flatMap((pin) => [
-    ...(pin.document || pin.image ? [pin.slot] : [pin.tag, ...whereabouts].map((clue) => `${pin.slot}\0${clue}`)),
+  const pathParts = [segments.slice(0, -1).join("/"), segments.slice(-2).join("/")];
+  const matchKeys = pins.flatMap((pin) => [
+    ...(pin.document || pin.image ? [pin.slot] : [pin.tag, ...pathParts].map((extra) => `${pin.slot}\0${extra}`)),
     ...(pin.marker ? [`${pin.document}\0${pin.place}\0${pin.marker}`] : []),
   ]);
   // A file may be renamed together with its documents.
   const unnamed = pins.map((pin) => `${pin.place}\0${pin.image}\0${pin.tag}`).sort();
-  return new Set([...ties.sort(), unnamed.join("\n")]);
+  return new Set([...matchKeys.sort(), unnamed.join("\n")]);
 }
 
 function valuesOf(pins: PairingEntry[]): Set<string> {
   return new Set(pins.map((pin) => `${pin.slot}\0${pin.tag}\0${pin.digest}`));
 }
 
-/** Named documents that left one file for another. */
+/** Finds named documents that moved from one file to another. */
 function followDocuments(sides: Sides[], pairing: Pairing): Sides[] {
-  const onlyIn = (here: PairingEntry[], there: PairingEntry[]): Holder[] => {
+  const onlyIn = (here: PairingEntry[], there: PairingEntry[]): MovablePins[] => {
     const stayed = new Set(there.map((pin) => pin.document));
     const documents = groupBy(pairing.unpaired(here), (pin) => pin.document || undefined);
     return [...documents]
@@ -127,11 +130,11 @@ function followDocuments(sides: Sides[], pairing: Pairing): Sides[] {
       .map(([document, pins]) => {
         const values = valuesOf(pins);
         const path = pins[0]?.placed.file ?? "";
-        return { path, pins, values, content: [...values].sort().join("\n"), ties: new Set([document]) };
+        return { path, pins, values, content: [...values].sort().join("\n"), matchKeys: new Set([document]) };
       });
   };
-  const left = sides.flatMap(({ before, after }) => onlyIn(before, after));
-  if (left.length === 0) return [];
-  const arrived = sides.flatMap(({ before, after }) => onlyIn(after, before));
-  return matchMoves(left, arrived).map(([from, to]) => ({ before: from.pins, after: to.pins }));
+  const removed = sides.flatMap(({ before, after }) => onlyIn(before, after));
+  if (removed.length === 0) return [];
+  const added = sides.flatMap(({ before, after }) => onlyIn(after, before));
+  return matchMoves(removed, added).map(([from, to]) => ({ before: from.pins, after: to.pins }));
 }

@@ -19,7 +19,7 @@ const SCHEME = /^(?:docker|oci):\/\//;
 const NAME = /^[\w$][\w$.-]*(?::[\d$]+(?=\/))?(?:\/[\w$][\w$.-]*)*$/;
 const VERSION = /^([\w$<][\w$.+<>-]*)?(?:@([\w$][\w$:.+-]*))?$/;
 
-/** Blanks out templates, whose colons and slashes are not the reference's. Offsets do not change. */
+/** Masks templates, so that their colons and slashes are not read as separators. Offsets do not change. */
 function masked(text: string): string {
   if (!text.includes("{") && !text.includes("$")) return text;
   return text.replace(TEMPLATE, (template: string): string => "$".repeat(template.length));
@@ -61,7 +61,7 @@ export function imageRegistry(image: string): string {
   return /[.:$]|\{\{|^localhost$/.test(first) ? first : "";
 }
 
-/** The path between the registry and the last segment. Docker Hub's `library`, also on a mirror, is no owner. */
+/** The path between the registry and the last segment. Docker Hub's `library` counts as no owner, even on a mirror. */
 export function imageOwner(image: string): string {
   const registry = imageRegistry(image);
   const end = Math.max(0, image.length - imageName(image).length - 1);

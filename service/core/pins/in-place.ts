@@ -13,7 +13,7 @@ export function placed(file: string, key: string, { image, tag, digest, line, ma
   return pin;
 }
 
-/** The changes of a file whose pins all stayed where they were. Undefined when it takes pairing to be sure. */
+/** Fast path for a file where only tags and digests changed. Returns undefined if the pins need full pairing. */
 export function changesInPlace(file: string, before: Pin[], after: Pin[]): PinChange[] | undefined {
   if (before.length !== after.length) return undefined;
   const changes: PinChange[] = [];

@@ -1,29 +1,32 @@
-/** A file or a named document that left a path, or arrived at one. */
+/** A file or named document that was removed from a path or added at one, and so may have moved. */
 export interface Movable {
   path: string;
   /** Equal for equal content. */
   content: string;
-  /** It can only have become something with which it has one of these in common. */
-  ties: Set<string>;
+  /** Two items can be a move only if they share one of these keys. */
+  matchKeys: Set<string>;
   /** Its pins' versions. */
   values: Set<string>;
 }
 
-/** A clue that more candidates share tells nothing, and following it would take quadratic time. */
+/** A key shared by more candidates than this identifies nothing, and scoring them all would take quadratic time. */
 const MAX_CANDIDATES = 16;
 
-/** Pairs what left with what arrived, the likeliest first. */
-export function matchMoves<T extends Movable>(left: T[], arrived: T[]): [T, T][] {
-  if (left.length === 0 || arrived.length === 0) return [];
-  const byTie = indexBy(arrived, (item) => item.ties);
-  const byClue = indexBy(arrived, cluesOf);
-  const words = new Map([...left, ...arrived].map((item) => [item, wordsOf(item.path)]));
-  const ranked = left.flatMap((from) => {
-    const groups = [...[...from.ties].map((tie) => byTie.get(tie)), ...cluesOf(from).map((clue) => byClue.get(clue))];
+/** Pairs removed items with added ones, the best matches first. */
+export function matchMoves<T extends Movable>(removed: T[], added: T[]): [T, T][] {
+  if (removed.length === 0 || added.length === 0) return [];
+  const byMatchKey = indexBy(added, (item) => item.matchKeys);
+  const byNarrowKey = indexBy(added, narrowKeysOf);
+  const words = new Map([...removed, ...added].map((item) => [item, wordsOf(item.path)]));
+  const ranked = removed.flatMap((from) => {
+    const groups = [
+      ...[...from.matchKeys].map((matchKey) => byMatchKey.get(matchKey)),
+      ...narrowKeysOf(from).map((key) => byNarrowKey.get(key)),
+    ];
     const candidates = new Set(groups.flatMap((group) => (group && group.length <= MAX_CANDIDATES ? group : [])));
     return [...candidates]
-      .map((to) => ({ from, to, score: scoreOf(from, to, likeness(words.get(from), words.get(to))) }))
-      .filter(({ score }) => score.tied > 0);
+      .map((to) => ({ from, to, score: scoreOf(from, to, similarity(words.get(from), words.get(to))) }))
+      .filter(({ score }) => score.sharedKeys > 0);
   });
   ranked.sort((a, b) => compareScores(b.score, a.score));
 
@@ -36,10 +39,10 @@ export function matchMoves<T extends Movable>(left: T[], arrived: T[]): [T, T][]
   };
   for (const { from, to } of ranked) take(from, to);
 
-  // Crowds that nothing tells apart keep their order.
-  for (const keysOf of [(item: T): string[] => [item.content], (item: T): string[] => [...item.ties]]) {
-    const queues = indexBy(arrived.filter((item) => !taken.has(item)).reverse(), keysOf);
-    for (const from of left) {
+  // Pair the rest, which nothing tells apart, in their original order.
+  for (const keysOf of [(item: T): string[] => [item.content], (item: T): string[] => [...item.matchKeys]]) {
+    const queues = indexBy(added.filter((item) => !taken.has(item)).reverse(), keysOf);
+    for (const from of removed) {
       for (const queue of keysOf(from).map((key) => queues.get(key) ?? [])) {
         while (queue.length > 0 && !taken.has(from)) take(from, queue.pop());
       }
@@ -49,36 +52,48 @@ export function matchMoves<T extends Movable>(left: T[], arrived: T[]): [T, T][]
 }
 
 interface Score {
-  /** A whole directory moved: twins keep their own history, even if one now holds what the other held. */
-  tail: number;
+  /** Ranks first, so that when a directory moves, similar files keep their own history even if their contents swap. */
+  pathSuffix: number;
   identical: number;
-  tied: number;
+  sharedKeys: number;
   path: number;
   values: number;
 }
 
 function scoreOf(from: Movable, to: Movable, path: number): Score {
-  const tied = shared(from.ties, to.ties);
-  const tails = new Set(tailsOf(from.path));
-  const tail = tailsOf(to.path).filter((candidate) => tails.has(candidate)).length;
+  const sharedKeys = shared(from.matchKeys, to.matchKeys);
+  const suffixes = new Set(pathSuffixesOf(from.path));
+  const pathSuffix = pathSuffixesOf(to.path).filter((candidate) => suffixes.has(candidate)).length;
   const identical = Number(from.content === to.content);
-  const alike = tied * 2 >= Math.max(from.ties.size, to.ties.size);
-  return { tail: alike ? tail : 0, identical, tied, path, values: likeness(from.values, to.values) };
+  const alike = sharedKeys * 2 >= Math.max(from.matchKeys.size, to.matchKeys.size);
+  return {
+    pathSuffix: alike ? pathSuffix : 0,
+    identical,
+    sharedKeys,
+    path,
+    values: similarity(from.values, to.values),
+  };
 }
 
 function compareScores(a: Score, b: Score): number {
-  return a.tail - b.tail || a.identical - b.identical || a.tied - b.tied || a.path - b.path || a.values - b.values;
+  return (
+    a.pathSuffix - b.pathSuffix ||
+    a.identical - b.identical ||
+    a.sharedKeys - b.sharedKeys ||
+    a.path - b.path ||
+    a.values - b.values
+  );
 }
 
-/** Ways to find a candidate among many with the same ties. */
-function cluesOf(item: Movable): string[] {
-  const [tie] = item.ties;
-  const parts = [...wordsOf(item.path), ...tailsOf(item.path)];
-  return [item.content, ...parts.flatMap((part) => [`${tie}\0${part}`, `${item.content}\0${part}`])];
+/** Narrower keys, to find a candidate when many share the same match keys. */
+function narrowKeysOf(item: Movable): string[] {
+  const [matchKey] = item.matchKeys;
+  const parts = [...wordsOf(item.path), ...pathSuffixesOf(item.path)];
+  return [item.content, ...parts.flatMap((part) => [`${matchKey}\0${part}`, `${item.content}\0${part}`])];
 }
 
-/** `a/b/c` has the tails `b/c` and `a/b/c`. */
-function tailsOf(path: string): string[] {
+/** `a/b/c` has the suffixes `b/c` and `a/b/c`. */
+function pathSuffixesOf(path: string): string[] {
   const segments = path.split("/").slice(-8);
   return segments.slice(0, -1).map((_, index) => segments.slice(index).join("/"));
 }
@@ -94,7 +109,7 @@ function shared(a: Set<string>, b: Set<string>): number {
   return count;
 }
 
-function likeness(a = new Set<string>(), b = new Set<string>()): number {
+function similarity(a = new Set<string>(), b = new Set<string>()): number {
   return shared(a, b) / Math.max(1, a.size + b.size);
 }
 

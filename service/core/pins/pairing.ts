@@ -1,21 +1,21 @@
 import { imageName } from "./image.ts";
 import type { Pin, PlacedPin } from "./types.ts";
 
-/** A pin with its address. */
+/** A pin, with the path and key that identify it. */
 export interface PairingEntry extends Pin {
   placed: PlacedPin;
   /** Its key without the occurrence number. */
   slot: string;
 }
 
-/** Pins that may be each other's. */
+/** The pins of one file or document before and after a commit, to be paired with each other. */
 export interface Sides {
   before: PairingEntry[];
   after: PairingEntry[];
 }
 
-/** Pins with the same answer belong together. No answer, no pair. */
-type Trait = (pin: PairingEntry) => string | undefined;
+/** Pins with the same key are paired. A pin with no key is skipped. */
+type PairingKey = (pin: PairingEntry) => string | undefined;
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
   const groups = new Map<string, T[]>();
@@ -28,8 +28,8 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | unde
 
 const join = (...parts: (string | undefined)[]): string => parts.join("\0");
 
-/** Among equals, the best evidence first, so that reordering changes nothing. */
-const SAME_PLACE: Trait[] = [
+/** The most specific key comes first, so that reordering similar pins is not seen as a change. */
+const SAME_PLACE: PairingKey[] = [
   (pin) => join(pin.slot, pin.image, pin.marker, pin.tag, pin.digest),
   (pin) => pin.marker && join(pin.slot, pin.marker),
   (pin) => join(pin.slot, pin.image, pin.tag, pin.digest),
@@ -40,17 +40,17 @@ const SAME_PLACE: Trait[] = [
   (pin) => pin.marker && join(pin.document, pin.place, pin.marker),
 ];
 
-/** These pair only one with one. */
-const OTHER_PLACE: Trait[] = [
+/** For pins that moved. These keys pair only when exactly one pin on each side has the key. */
+const OTHER_PLACE: PairingKey[] = [
   (pin) => pin.marker,
   (pin) => (pin.image ? join(pin.document, imageName(pin.image)) : undefined),
   (pin) => (pin.image ? join(pin.place, imageName(pin.image)) : undefined),
   (pin) => imageName(pin.image) || undefined,
-  // With no name to go by, only the value shows that it is the same image.
+  // Without an image name, only an equal tag and digest show that it is the same image.
   (pin) => (pin.image ? undefined : join(pin.tag, pin.digest)),
 ];
 
-/** Which pin became which, across one commit. */
+/** Matches each pin before a commit to the same pin after it. */
 export class Pairing {
   readonly #partners = new Map<PairingEntry, PairingEntry>();
 
@@ -63,8 +63,8 @@ export class Pairing {
   }
 
   pairInPlace(sides: Sides): void {
-    for (const trait of SAME_PLACE) this.#pair(sides, trait, () => true);
-    // A pin that gains or loses its image's name is not another image.
+    for (const keyOf of SAME_PLACE) this.#pair(sides, keyOf, () => true);
+    // Adding or removing the image name does not make it a different pin.
     this.#pair(
       sides,
       (pin) => join(pin.document, pin.place),
@@ -73,14 +73,14 @@ export class Pairing {
   }
 
   pairAcrossPlaces(sides: Sides): void {
-    for (const trait of OTHER_PLACE) this.#pair(sides, trait, oneEach);
+    for (const keyOf of OTHER_PLACE) this.#pair(sides, keyOf, oneEach);
   }
 
-  #pair(sides: Sides, trait: Trait, allows: (before: PairingEntry[], after: PairingEntry[]) => boolean): void {
-    const [left, arrived] = [this.unpaired(sides.before), this.unpaired(sides.after)];
-    if (left.length === 0 || arrived.length === 0) return;
-    const candidates = groupBy(arrived, trait);
-    for (const [key, before] of groupBy(left, trait)) {
+  #pair(sides: Sides, keyOf: PairingKey, allows: (before: PairingEntry[], after: PairingEntry[]) => boolean): void {
+    const [oldPins, newPins] = [this.unpaired(sides.before), this.unpaired(sides.after)];
+    if (oldPins.length === 0 || newPins.length === 0) return;
+    const candidates = groupBy(newPins, keyOf);
+    for (const [key, before] of groupBy(oldPins, keyOf)) {
       const after = candidates.get(key);
       if (!after || !allows(before, after)) continue;
       for (const [index, pin] of before.entries()) {

@@ -9,7 +9,7 @@ export function decodeText(bytes: Uint8Array): string | undefined {
   return text.includes("\0") ? undefined : text;
 }
 
-/** As in YAML's own rule, text with no byte order mark is taken to start with an ASCII character. */
+/** As in the YAML spec, text with no byte order mark is assumed to start with an ASCII character. */
 function encodingOf(bytes: Uint8Array): string {
   const [first, second] = bytes;
   if (first === 0xff && second === 0xfe) return "utf-16le";
@@ -24,8 +24,8 @@ function isAsciiText(byte: number | undefined): boolean {
 }
 
 /**
- * Replaces spans of a file's text, in order, and keeps its encoding and every other byte. Undefined where the text
- * does not stand for the bytes one to one.
+ * Replaces spans of a file's text, given in order, and keeps its encoding and every other byte. Returns undefined if
+ * decoding and encoding the file would not give the same bytes.
  */
 export function replaceInBytes(bytes: Uint8Array, replacements: (Span & { text: string })[]): Uint8Array | undefined {
   const encoding = encodingOf(bytes);

@@ -6,11 +6,11 @@ export interface Span {
   end: number;
 }
 
-/** One place in one file that names an image version. Plain data: it crosses threads. */
+/** One place in one file that names an image version. Plain data, since it is sent between threads. */
 export interface Pin {
   /** `Kind/namespace/name` of the enclosing document, or "" when it has no name. */
   document: string;
-  /** The way to the image within the document. It holds no list positions, so reordering does not change it. */
+  /** The path to the image within the document. It has no list indexes, so reordering does not change it. */
   place: string;
   /** The name with its registry, or "" when the file gives none. */
   image: string;
@@ -24,26 +24,26 @@ export interface Pin {
   order?: "semver";
   /** The line of the tag, else of the image, from 1. */
   line: number;
-  /** Where the tag's text stands, without quotes. Absent when there is none, or it is written with escapes or folds. */
+  /** The tag's position, without quotes. Absent if there is no tag, or it is written with escapes or folded lines. */
   tagSpan?: Span;
   digestSpan?: Span;
 }
 
-/** What a Flux ImagePolicy selects. Many state no order, since kustomize patches it in. */
+/** The tags that a Flux ImagePolicy selects. Many give no order, because a kustomize patch adds it. */
 export interface ImagePolicy extends TagSelection {
   name: string;
   /** "" when the file gives none. */
   namespace: string;
 }
 
-/** What one version of one file holds. */
+/** The pins and ImagePolicies in one version of one file. */
 export interface FilePins {
   pins: Pin[];
   /** Absent when there are none. */
   imagePolicies?: ImagePolicy[];
   /** Why the file cannot be read. It then holds no pins. */
   problem?: string;
-  /** Some tag's text is also read as something else (a name, or through an alias), so any edit needs a parse. */
+  /** Set if a tag's text is also used elsewhere (in a name, or through an alias), so any edit needs a full parse. */
   entangled?: true;
 }
 
@@ -54,7 +54,7 @@ export interface FileChange {
   after?: { blob: string; reading: FilePins };
 }
 
-/** A pin where it stands. `file` and `key` are its address, under which the ledger keeps its history. */
+/** A pin with its location. The ledger keeps its history under `file` and `key`. */
 export interface PlacedPin {
   file: string;
   /** Unique within the file, and stable while the pin stays in its place with the same image. */

@@ -12,7 +12,7 @@ const KEYS_UNDER: Record<string, string[]> = {
   order: Object.keys(patternOrderSchema.shape),
 };
 
-/** Puts the schema's complaints in the terms of the file: its lines, keys and values. */
+/** Turns schema errors into messages that name the file's lines, keys and values. */
 export function problemsOf(
   issues: z.core.$ZodIssue[],
   source: PolicySource,

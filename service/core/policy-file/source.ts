@@ -2,10 +2,10 @@ import { isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } 
 import { MAX_POLICY_BYTES } from "../limits.ts";
 import { MAX_POLICY_VALUES, PolicySyntaxError, parseYaml, QUOTE_HINT, TOO_MANY_VALUES } from "./syntax.ts";
 
-/** A policy file as plain values, and the way back from a value to its line. */
+/** A policy file as plain values, with a way to look up the line of each. */
 export interface PolicySource {
   value: unknown;
-  /** What is at a path, and its line, or that of the nearest thing around it. */
+  /** Returns the value at a path and its line. For a missing value, the line is that of its nearest parent. */
   at(path: PropertyKey[]): { value: unknown; line: number };
 }
 
@@ -18,7 +18,7 @@ export function readSource(text: string): PolicySource {
     let value: unknown = root;
     let line = lineAt(document?.contents?.range[0] ?? 0);
     for (const step of path) {
-      // A single entry stands for a list of one.
+      // A single value may be written in place of a list of one.
       if (step === 0 && !Array.isArray(value)) continue;
       if (typeof value !== "object" || value === null) return { value: undefined, line };
       line = reader.lines.get(value)?.get(step) ?? line;
@@ -44,7 +44,7 @@ class ValueReader {
     if (!node) return null;
     if (isAlias(node)) {
       const anchor = this.#anchors.get(node.source);
-      if (!anchor) throw this.#fault(`the alias *${node.source.slice(0, 60)} has no anchor; ${QUOTE_HINT}`, node);
+      if (!anchor) throw this.#error(`the alias *${node.source.slice(0, 60)} has no anchor; ${QUOTE_HINT}`, node);
       this.#spend(anchor.count, anchor.characters, node);
       return anchor.value;
     }
@@ -69,11 +69,11 @@ class ValueReader {
     const merged = new Map<string, unknown>();
     const lines = new Map<PropertyKey, number>();
     for (const pair of node.items) {
-      if (!isScalar(pair.key)) throw this.#fault(`a key must be a plain word; ${QUOTE_HINT}`, pair.key ?? node);
+      if (!isScalar(pair.key)) throw this.#error(`a key must be a plain word; ${QUOTE_HINT}`, pair.key ?? node);
       const key = pair.key.source;
       const value = this.read(pair.value);
       if (own.has(key)) {
-        throw this.#fault(`the key "${key.slice(0, 60)}" is already set on line ${lines.get(key)}; keep one`, pair.key);
+        throw this.#error(`the key "${key.slice(0, 60)}" is already set on line ${lines.get(key)}; keep one`, pair.key);
       }
       lines.set(key, this.#lineAt(pair.key.range[0]));
       if (key !== "<<") own.set(key, value);
@@ -85,20 +85,20 @@ class ValueReader {
   }
 
   #merge(base: unknown, into: Map<string, unknown>, place: ParsedNode): void {
-    if (typeof base !== "object" || base === null) throw this.#fault("<< must be followed by a map's alias", place);
+    if (typeof base !== "object" || base === null) throw this.#error("<< must be followed by a map's alias", place);
     for (const [key, value] of Object.entries(base)) into.set(key, value);
   }
 
   #spend(count: number, characters: number, node: ParsedNode): void {
     this.#count += count;
     this.#characters += characters;
-    if (this.#count > MAX_POLICY_VALUES) throw this.#fault(TOO_MANY_VALUES, node);
+    if (this.#count > MAX_POLICY_VALUES) throw this.#error(TOO_MANY_VALUES, node);
     if (this.#characters > MAX_POLICY_BYTES) {
-      throw this.#fault(`larger than the limit of ${MAX_POLICY_BYTES / 1024} KiB, counting each use of an alias`, node);
+      throw this.#error(`larger than the limit of ${MAX_POLICY_BYTES / 1024} KiB, counting each use of an alias`, node);
     }
   }
 
-  #fault(message: string, node: ParsedNode): PolicySyntaxError {
+  #error(message: string, node: ParsedNode): PolicySyntaxError {
     return new PolicySyntaxError(message, this.#lineAt(node.range[0]));
   }
 }

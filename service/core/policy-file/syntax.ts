@@ -3,10 +3,10 @@ import { MAX_YAML_DEPTH } from "../limits.ts";
 
 export const MAX_POLICY_VALUES = 10_000;
 export const TOO_MANY_VALUES = `more than the limit of ${MAX_POLICY_VALUES} values, counting each use of an alias`;
-/** A key, its value, their punctuation and the lexer's own marks. */
+/** Allows for a key, its value, their punctuation and the lexer's control tokens. */
 const LEXEMES_PER_VALUE = 6;
 
-/** A fault that ends the reading of a policy file. */
+/** An error that stops the parsing of a policy file. */
 export class PolicySyntaxError extends Error {
   readonly line: number;
 
@@ -40,10 +40,10 @@ export function parseYaml(written: string): ParsedYaml {
   const documents = new Composer({ uniqueKeys: false, version: "1.2" }).compose(tokens, true, text.length);
   let found: Document.Parsed | undefined;
   for (const document of documents) {
-    const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-    if (fault) {
-      const hint = hintFor(fault.message, text.slice(fault.pos[0]));
-      throw new PolicySyntaxError(`not valid YAML: ${fault.message.slice(0, 200)}${hint}`, lineAt(fault.pos[0]));
+    const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+    if (error) {
+      const hint = hintFor(error.message, text.slice(error.pos[0]));
+      throw new PolicySyntaxError(`not valid YAML: ${error.message.slice(0, 200)}${hint}`, lineAt(error.pos[0]));
     }
     const { contents } = document;
     if (!contents || (isScalar(contents) && contents.value === null)) continue;
@@ -59,7 +59,7 @@ function hintFor(message: string, rest: string): string {
   return /alias|tag\b/i.test(message) ? `; ${QUOTE_HINT}` : "";
 }
 
-/** Checks the limits while reading, since building a document recurses and costs far more. */
+/** Checks the limits while tokenizing, since building a document recurses and costs far more. */
 function tokenize(text: string, parser: Parser, lineAt: (offset: number) => number): CST.Token[] {
   const tokens: CST.Token[] = [];
   let significant = 0;

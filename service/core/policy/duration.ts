@@ -4,8 +4,8 @@ const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
-/** Keeps "now plus a duration" a date that can be printed. */
-const LONGEST = 100 * 365 * DAY;
+/** Ensures that now plus any duration is still a printable date. */
+const MAX_DURATION = 100 * 365 * DAY;
 
 const UNITS: [RegExp, Duration][] = [
   [/^ms$/i, 1],
@@ -32,7 +32,7 @@ export function parseDuration(text: string): Duration | undefined {
     total += Number(count) * unit[1];
     read += term.length;
   }
-  return read > 0 && read === terms.length && total <= LONGEST ? Math.round(total) : undefined;
+  return read > 0 && read === terms.length && total <= MAX_DURATION ? Math.round(total) : undefined;
 }
 
 /** The largest unit and the one after it: `7s`, `5m 3s`, `2d 4h`. */

@@ -1,4 +1,6 @@
-/** What a glob is matched against. Only authors and images ignore case: a pusher's name carries authority. */
+/**
+ * What a glob is matched against. Only authors and images ignore case. A pusher's name grants rights, so it must not.
+ */
 export type GlobKind = "path" | "branch" | "image" | "author" | "pusher";
 
 export const MAX_GLOB_LENGTH = 512;
@@ -12,7 +14,7 @@ export function isExclusion(glob: string): boolean {
   return glob.startsWith("!");
 }
 
-/** The glob without its `!`, once for each choice in its braces. Undefined past the limit. */
+/** Drops the leading `!` and expands the braces. Returns undefined if that gives too many alternatives. */
 export function alternativesOf(glob: string): string[] | undefined {
   const globs = new Set([isExclusion(glob) ? glob.slice(1) : glob]);
   let expansions = 0;
@@ -29,7 +31,7 @@ export function alternativesOf(glob: string): string[] | undefined {
   return [...globs];
 }
 
-/** Why a glob cannot be used, or would not do what its writer means. */
+/** Returns why a glob is invalid, or would not match what was probably meant. */
 export function globProblem(glob: string, kind: GlobKind): string | undefined {
   if (glob.length > MAX_GLOB_LENGTH) return `is longer than the limit of ${MAX_GLOB_LENGTH} characters`;
   if (/^!?\s*$/.test(glob)) return "is empty";

@@ -4,7 +4,7 @@ import { alternativesOf, type GlobKind, isExclusion, tokensOf, withoutRefPrefix 
 
 type Matcher = (name: string) => boolean;
 
-const REMEMBERED_NAMES = 2048;
+const CACHED_NAMES = 2048;
 const matchers = new WeakMap<string[], Partial<Record<GlobKind, Matcher>>>();
 
 /**
@@ -28,14 +28,14 @@ function compile(globs: string[], kind: GlobKind): Matcher {
     const pattern = RE2JS.compile(alternatives.map((choice) => sourceOf(choice, kind)).join("|"), flags);
     return { pattern, included: !isExclusion(glob) };
   });
-  const answers = new LRUCache<string, boolean>({ maxSize: REMEMBERED_NAMES * 128, sizeCalculation: sizeOf });
+  const cache = new LRUCache<string, boolean>({ maxSize: CACHED_NAMES * 128, sizeCalculation: sizeOf });
   return (name: string): boolean => {
-    const known = answers.get(name);
-    if (known !== undefined) return known;
+    const cached = cache.get(name);
+    if (cached !== undefined) return cached;
     const spellings = kind === "image" ? imageSpellings(name) : [name];
     const last = entries.findLast(({ pattern }) => spellings.some((spelling) => pattern.matches(spelling)));
     const answer = last?.included ?? false;
-    answers.set(name, answer);
+    cache.set(name, answer);
     return answer;
   };
 }
@@ -50,12 +50,12 @@ function sourceOf(glob: string, kind: GlobKind): string {
   return nameSource(kind === "image" ? glob.replace(/\*\*\//g, "*").replace(/\/$/, "/*") : glob);
 }
 
-/** Brackets and backslashes are text here, as in `renovate[bot]` and `CORP\deploy`. */
+/** Brackets and backslashes are literal here, as in `renovate[bot]` and `CORP\deploy`. */
 function nameSource(glob: string): string {
   return glob.replace(/\*+|\?|[^*?]+/g, (part) => (part[0] === "*" ? ".*" : part === "?" ? "." : RE2JS.quote(part)));
 }
 
-/** A glob that matches a folder covers what is under it, but `folder/*` is that folder's own files. */
+/** A glob that matches a folder covers everything under it, but `folder/*` covers only the files directly in it. */
 function pathSource(glob: string): string {
   const relative = glob.replace(/^(\.?\/)+/, "");
   if (relative === "" || relative === ".") return glob === "" ? "" : ".*";

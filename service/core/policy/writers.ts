@@ -5,7 +5,9 @@ import type { Policy, Writer } from "./types.ts";
 const AUTOMATION_WORD =
   /(?<![\p{L}\p{M}])(bot|flux|fluxcd|fluxbot|fluxcdbot|renovate|dependabot|argocd|kargo|ci|github-actions)(?![\p{L}\p{M}])/iu;
 
-/** Author and pusher are weighed apart, so a person's name on a commit does not clear the bot that pushed it. */
+/**
+ * Author and pusher are checked separately, so a commit that a bot pushes under a person's name is still automation.
+ */
 export function isAutomation(policy: Policy, writer: Writer): boolean {
   return authorIsAutomation(policy, writer) || pusherIsAutomation(policy, writer.pusher);
 }
@@ -15,13 +17,13 @@ export function compete(a: Writer, b: Writer): boolean {
   return Boolean(a.pusher && b.pusher && a.pusher !== b.pusher) || Boolean(a.key && b.key && a.key !== b.key);
 }
 
-/** An unknown pusher could be anyone, so only a list that admits everyone admits it. */
+/** An unknown pusher could be anyone, so it may roll back only if the list allows everyone. */
 export function mayRollBack(rollbackBy: string[], pusher: string | undefined): boolean {
   if (pusher) return matchesPusher(rollbackBy, pusher);
   return rollbackBy.findLastIndex((glob) => /^\*+$/.test(glob)) > rollbackBy.findLastIndex(isExclusion);
 }
 
-/** Whether the list admits this pusher and names it without a wildcard. */
+/** Whether the list allows this pusher and names it without a wildcard. */
 export function isListedByName(rollbackBy: string[], pusher: string | undefined): boolean {
   if (!pusher || /[*?]/.test(pusher) || !matchesPusher(rollbackBy, pusher)) return false;
   return rollbackBy.some((glob) => !isExclusion(glob) && alternativesOf(glob)?.includes(pusher));
@@ -32,7 +34,7 @@ export function matchesPusher(globs: string[], pusher: string | undefined): bool
   return pusher ? matchesGlobs(globs, "pusher", pusher) : false;
 }
 
-/** The author, and the pusher where that says something more. */
+/** Names the author, adding the pusher if it differs and the key if there is one. */
 export function writerLabel(writer: Writer): string {
   return writer.key ? `${authorAndPusher(writer)} with ${writer.key}` : authorAndPusher(writer);
 }

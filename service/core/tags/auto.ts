@@ -1,22 +1,22 @@
 import { type ParsedTag, parseTag } from "./parse.ts";
 import type { Suffix } from "./suffix.ts";
-import { cachedReader, compareDigits, compareText, tie } from "./text.ts";
+import { cachedReader, compareDigits, compareText, sameOrUnordered } from "./text.ts";
 import { isDateShaped } from "./tokens.ts";
 import type { Direction, TagOrder } from "./types.ts";
 import { STAGES } from "./words.ts";
 
-/** Negative when the first is older, zero when the next part decides, undefined when nothing does. */
+/** Negative if the first is older, zero if the next part must decide, undefined if the two have no order. */
 type Sign = number | undefined;
 
 const read = cachedReader(10_000, parseTag);
 
-/** The order that a tag's own shape implies. In doubt it is `unordered`, since a false refusal stalls a team. */
+/** Infers the order from the tags' format. In doubt it returns `unordered`, since a false refusal blocks a team. */
 export function compareTags(from: string, to: string): Direction {
   if (from === to) return "same";
   const a = read(from);
   const b = read(to);
   const sign = a && b && a.family === b.family ? compareParsed(a, b) : undefined;
-  if (!sign) return tie(from, to);
+  if (!sign) return sameOrUnordered(from, to);
   return sign < 0 ? "up" : "down";
 }
 
@@ -26,14 +26,14 @@ export const autoOrder: TagOrder = {
 };
 
 function compareParsed(a: ParsedTag, b: ParsedTag): Sign {
-  const main = a.stamp ? compareStamps(a.stamp, b.stamp) : compareVersions(a, b);
+  const main = a.timestamp ? compareTimestamps(a.timestamp, b.timestamp) : compareVersions(a, b);
   if (main !== 0) return main;
   const stage = comparePrereleases(a.prerelease, b.prerelease);
   return stage === 0 ? compareBuilds(a, b) : stage;
 }
 
-/** A stamp without seconds covers its whole minute, so it has no order against a stamp within that minute. */
-function compareStamps(a: string, b: string): Sign {
+/** A timestamp without seconds covers its whole minute, so it has no order against one within that minute. */
+function compareTimestamps(a: string, b: string): Sign {
   if (a === b) return 0;
   return a.startsWith(b) || b.startsWith(a) ? undefined : compareText(a, b);
 }
@@ -44,14 +44,14 @@ function compareVersions(a: ParsedTag, b: ParsedTag): Sign {
   return compareNumbers(a.version, b.version);
 }
 
-/** `2023.12` to `24.1` is a calendar version that dropped its century, and no step down. */
+/** `2023.12` to `24.1` is a calendar version that dropped its century, not a downgrade. */
 function shortensYear(long: string[], short: string[]): boolean {
   if (long.length < 2 || long[0]?.length !== 4 || short[0]?.length !== 2) return false;
   const years = 2000 + Number(short[0]) - Number(long[0]);
   return years >= 0 && years <= 2;
 }
 
-/** When one list is the start of the other, the short one floats. */
+/** `1.2` has no order against `1.2.3`: the shorter tag may move to any later patch release. */
 function compareNumbers(a: string[], b: string[]): Sign {
   for (let index = 0; index < a.length && index < b.length; index++) {
     const x = a[index] as string;
@@ -59,7 +59,7 @@ function compareNumbers(a: string[], b: string[]): Sign {
     if (x === y) continue;
     const sign = compareDigits(x, y);
     const mixedPrecision = x.length !== y.length && x.length >= 8 && isDateShaped(x) && isDateShaped(y);
-    return mixedPrecision && compareStamps(x, y) !== Math.sign(sign) ? undefined : sign;
+    return mixedPrecision && compareTimestamps(x, y) !== Math.sign(sign) ? undefined : sign;
   }
   return a.length === b.length ? 0 : undefined;
 }
@@ -74,9 +74,9 @@ function comparePrereleases(a: Suffix["prerelease"], b: Suffix["prerelease"]): S
 
 function compareBuilds(a: Suffix, b: Suffix): Sign {
   if (a.variant !== b.variant) return undefined;
-  for (const [index, { digits, isStamp }] of a.counters.entries()) {
+  for (const [index, { digits, isTimestamp }] of a.counters.entries()) {
     const other = b.counters[index]?.digits ?? "";
-    if (digits !== other) return isStamp ? compareStamps(digits, other) : compareDigits(digits, other);
+    if (digits !== other) return isTimestamp ? compareTimestamps(digits, other) : compareDigits(digits, other);
   }
   return compareDigits(a.ahead, b.ahead);
 }

@@ -3,29 +3,29 @@ import { autoOrder } from "./auto.ts";
 import { extractTag, patternProblem } from "./pattern.ts";
 import { inRange } from "./range.ts";
 import { alphabetical, numerical, type Scale, semverScale } from "./scales.ts";
-import { cachedReader, tie } from "./text.ts";
+import { cachedReader, sameOrUnordered } from "./text.ts";
 import type { Direction, OrderSpec, PatternOrder, TagOrder, TagSelection } from "./types.ts";
 
-const noOrder: TagOrder = { compare: tie, family: (): undefined => undefined };
+const noOrder: TagOrder = { compare: sameOrUnordered, family: (): undefined => undefined };
 
 const orders = new LRUCache<string, TagOrder>({ max: 512 });
 
-/** The order that a policy names. Equal specs share one order, and with it the tags it has read. */
+/** Returns the order that a policy names. Equal specs share one order, and so its cache of parsed tags. */
 export function tagOrder(spec: OrderSpec): TagOrder {
   if (spec === "auto") return autoOrder;
   if (spec === "none") return noOrder;
-  const stated: PatternOrder = typeof spec === "string" ? { by: spec } : spec;
-  const { by, pattern = "", extract = "", descending = false } = stated;
+  const explicit: PatternOrder = typeof spec === "string" ? { by: spec } : spec;
+  const { by, pattern = "", extract = "", descending = false } = explicit;
   const key = `${by} ${descending} ${pattern.length} ${pattern}${extract}`;
   let order = orders.get(key);
   if (!order) {
-    order = statedOrder({ by, pattern, extract, descending });
+    order = explicitOrder({ by, pattern, extract, descending });
     orders.set(key, order);
   }
   return order;
 }
 
-function statedOrder(spec: PatternOrder): TagOrder {
+function explicitOrder(spec: PatternOrder): TagOrder {
   if (spec.by === "semver") return orderOn(semverScale, spec);
   return spec.by === "numerical" ? orderOn(numerical, spec) : orderOn(alphabetical, spec);
 }
@@ -40,7 +40,7 @@ function orderOn<Key>(scale: Scale<Key>, { by, pattern, extract, descending }: P
       const a = read(from);
       const b = read(to);
       const sign = a === undefined || b === undefined ? 0 : scale.compare(a, b);
-      if (sign === 0) return tie(from, to);
+      if (sign === 0) return sameOrUnordered(from, to);
       return (descending ? sign > 0 : sign < 0) ? "up" : "down";
     },
     family: (tag: string): string | undefined => (read(tag) === undefined ? undefined : by),

@@ -18,7 +18,7 @@ export function patternProblem(pattern: string): string | undefined {
   return typeof program === "string" ? program : undefined;
 }
 
-/** What Flux's `filterTags` hands to the policy for a tag, or undefined when the filter does not admit the tag. */
+/** Applies Flux's `filterTags`. Returns the text to order the tag by, or undefined if the tag is filtered out. */
 export function extractTag(pattern: string | undefined, extract: string | undefined, tag: string): string | undefined {
   if (!pattern && !extract) return tag;
   if (tag.length > MAX_FILTERED_TAG_LENGTH || (extract?.length ?? 0) > MAX_EXTRACT_LENGTH) return undefined;
@@ -38,7 +38,7 @@ function programOf(pattern: string): RE2JS | string {
   return program;
 }
 
-/** A generous estimate, because compiling a million instructions just to count them takes half a second. */
+/** Overestimates the compiled size. Compiling a million instructions just to count them takes half a second. */
 function expandedLength(pattern: string): number {
   let length = pattern.length;
   let factor = 1;
@@ -64,7 +64,9 @@ function compile(pattern: string): RE2JS | string {
   }
 }
 
-/** Go's `Regexp.Expand`: a name is as long as it can be, a missing group is empty, and a stray `$` stays. */
+/**
+ * As Go's `Regexp.Expand`: `$name` takes the longest name possible, a missing group is empty, and a stray `$` stays.
+ */
 function expand(template: string, match: Matcher): string {
   return template.replace(REFERENCE, (_text: string, braced?: string, bare?: string): string => {
     const name = braced ?? bare;

@@ -4,10 +4,10 @@ import { semverScale } from "./scales.ts";
 /** One comparison of a range. */
 interface Term {
   operator: string;
-  /** With zeros for the parts left open. */
+  /** Omitted and wildcard parts are zero. */
   bound: SemVer;
-  /** How many of major, minor and patch it states. */
-  stated: number;
+  /** How many of major, minor and patch are given. */
+  givenParts: number;
 }
 
 const MAX_RANGE_LENGTH = 512;
@@ -30,7 +30,7 @@ export function inRange(range: string, version: string): boolean | undefined {
     read.core.join(".") + (read.prerelease.length > 0 ? `-${read.prerelease.join(".")}` : ""),
   );
   if (!candidate) return undefined;
-  // One prerelease among an alternative's terms, such as `-0`, lets prereleases of every version in.
+  // If any term of an alternative has a prerelease, such as `-0`, prereleases of every version can match.
   return alternatives.some(
     (terms) =>
       (candidate.prerelease.length === 0 || terms.some(({ bound }) => bound.prerelease.length > 0)) &&
@@ -53,12 +53,12 @@ function termOf(text: string): Term | undefined {
   if (core === undefined) return undefined;
   const parts = core.split(".").map(Number);
   const open = parts.findIndex(Number.isNaN);
-  const stated = open < 0 ? parts.length : open;
-  const bound = semver.parse([0, 1, 2].map((index) => (index < stated ? parts[index] : 0)).join(".") + prerelease);
-  return bound ? { operator, bound, stated } : undefined;
+  const givenParts = open < 0 ? parts.length : open;
+  const bound = semver.parse([0, 1, 2].map((index) => (index < givenParts ? parts[index] : 0)).join(".") + prerelease);
+  return bound ? { operator, bound, givenParts } : undefined;
 }
 
-function meets(version: SemVer, { operator, bound, stated }: Term): boolean {
+function meets(version: SemVer, { operator, bound, givenParts }: Term): boolean {
   const order = version.compare(bound);
   const [own, other] = [coreOf(version), coreOf(bound)];
   const orderOfFirst = (count: number): number =>
@@ -67,12 +67,12 @@ function meets(version: SemVer, { operator, bound, stated }: Term): boolean {
       .map((part, index) => part - (other[index] ?? 0))
       .find((difference) => difference !== 0) ?? 0;
   const within = (count: number): boolean => order >= 0 && orderOfFirst(count) === 0;
-  const orderAsStated = stated === 3 ? order : orderOfFirst(stated);
+  const orderOfGivenParts = givenParts === 3 ? order : orderOfFirst(givenParts);
   switch (operator) {
     case "!=":
-      return stated === 0 ? order !== 0 : orderAsStated !== 0;
+      return givenParts === 0 ? order !== 0 : orderOfGivenParts !== 0;
     case ">":
-      return (stated === 0 ? order : orderAsStated) > 0;
+      return (givenParts === 0 ? order : orderOfGivenParts) > 0;
     case "<":
       return order < 0;
     case ">=":
@@ -80,15 +80,15 @@ function meets(version: SemVer, { operator, bound, stated }: Term): boolean {
       return order >= 0;
     case "<=":
     case "=<":
-      return orderAsStated <= 0;
+      return orderOfGivenParts <= 0;
     case "~":
     case "~>":
       // `~0.0.0` is any version.
-      return within(stated === 3 && other.every((part) => part === 0) ? 0 : Math.min(stated, 2));
+      return within(givenParts === 3 && other.every((part) => part === 0) ? 0 : Math.min(givenParts, 2));
     case "^":
-      return within(Math.min(stated, other.findIndex((part) => part > 0) + 1 || 3));
+      return within(Math.min(givenParts, other.findIndex((part) => part > 0) + 1 || 3));
     default:
-      return stated === 3 ? order === 0 : within(stated);
+      return givenParts === 3 ? order === 0 : within(givenParts);
   }
 }
 

@@ -1,6 +1,6 @@
 import { compareDigits, compareText, withoutLeadingZeros } from "./text.ts";
 
-/** A total order on the texts that `read` admits. */
+/** A total order on the texts that `read` accepts. */
 export interface Scale<Key> {
   read(text: string): Key | undefined;
   compare(a: Key, b: Key): number;
@@ -47,7 +47,7 @@ function compareIdentifiers(a: string[], b: string[]): number {
   return DIGITS.test(y) ? 1 : compareText(x, y);
 }
 
-/** Exact decimals. An exponent is not admitted, because `1234e56` is far more likely a hash. */
+/** Exact decimals. Exponents are rejected, because `1234e56` is far more likely a hash. */
 export const numerical: Scale<Decimal> = {
   read(text: string): Decimal | undefined {
     const match = DECIMAL.exec(text);

@@ -1,13 +1,13 @@
 import { withoutLeadingZeros } from "./text.ts";
-import { isStamp, mayBeHash, stampDigits, type TagToken } from "./tokens.ts";
+import { isTimestamp, mayBeHash, type TagToken, timestampDigits } from "./tokens.ts";
 import { COUNTER_WORDS, PRERELEASE_WORDS, PULL_REQUEST_WORDS, TICKET_WORDS, wordOf } from "./words.ts";
 
-/** What follows a tag's version or stamp. */
+/** What follows a tag's version or timestamp. */
 export interface Suffix {
   prerelease?: { stage: string; numbers: string[] };
-  /** The rest, without hashes and with a mark for each counter. Counters compare only within one variant. */
+  /** The rest of the suffix, without hashes and with `#` for each counter. Counters compare only within one variant. */
   variant: string;
-  counters: { digits: string; isStamp: boolean }[];
+  counters: { digits: string; isTimestamp: boolean }[];
   /** Commits past the version, from `git describe`. */
   ahead: string;
   pullRequest: string;
@@ -36,22 +36,22 @@ export function readSuffix(tokens: TagToken[]): Suffix {
     const next = tokens[index + 1];
     const stage = suffix.prerelease ? undefined : stageOf(token, next, index === 0);
     if (stage) {
-      const numbered = isNumeric(next) && !isDescribed(next, tokens[index + 2]);
+      const numbered = isNumeric(next) && !isGitDescribe(next, tokens[index + 2]);
       suffix.prerelease = { stage, numbers: numbered ? numbersOf(next) : [] };
       if (numbered) index++;
       counting = true;
     } else if (mayBeHash(token)) {
       counting = true;
-    } else if (isDescribed(token, next)) {
+    } else if (isGitDescribe(token, next)) {
       suffix.ahead = withoutLeadingZeros(token.text);
-    } else if (isStamp(token)) {
+    } else if (isTimestamp(token)) {
       suffix.variant += ` #${token.kind}`;
-      suffix.counters.push({ digits: stampDigits(token), isStamp: true });
+      suffix.counters.push({ digits: timestampDigits(token), isTimestamp: true });
       counting = true;
     } else if (isNumeric(token) && counting) {
       for (const digits of numbersOf(token)) {
         suffix.variant += " #";
-        suffix.counters.push({ digits, isStamp: false });
+        suffix.counters.push({ digits, isTimestamp: false });
       }
     } else {
       suffix.variant += ` ${token.text}`;
@@ -69,11 +69,11 @@ function stageOf(token: TagToken, next: TagToken | undefined, first: boolean): s
   return joined ? JOINED_STAGES.get(word) : undefined;
 }
 
-function isDescribed(count: TagToken, hash: TagToken | undefined): boolean {
+function isGitDescribe(count: TagToken, hash: TagToken | undefined): boolean {
   return count.kind === "number" && count.separator === "-" && hash?.kind === "hash" && /^g[0-9a-f]/.test(hash.text);
 }
 
-/** Besides the known counters, SemVer's `word.1` is one. */
+/** Whether the next number counts builds: after a known counter word, or in SemVer's form `word.1`. */
 function startsCounter(token: TagToken, next: TagToken | undefined): boolean {
   const word = wordOf(token);
   if (word === "" || PULL_REQUEST_WORDS.has(word) || TICKET_WORDS.has(word)) return false;

@@ -1,6 +1,6 @@
 import type { Direction } from "./types.ts";
 
-/** Registries stop at 128 characters. Text beyond this limit is not read, and has no order. */
+/** Registries allow only 128 characters. A tag longer than this limit is not parsed, and has no order. */
 export const MAX_ORDERED_TAG_LENGTH = 65_536;
 
 export function withoutDigest(tag: string): string {
@@ -8,13 +8,13 @@ export function withoutDigest(tag: string): string {
   return at < 0 ? tag : tag.slice(0, at);
 }
 
-/** False for a tag that says nothing of its image's age, whatever the order: absent, `latest`, or filled in later. */
+/** False for a tag that has no order under any setting: empty, `latest`, too long, or a template. */
 export function canHaveOrder(tag: string): boolean {
   return tag !== "" && tag !== "latest" && tag.length <= MAX_ORDERED_TAG_LENGTH && !/\$|\{\{/.test(tag);
 }
 
-/** The answer for two tags of which neither is above the other. */
-export function tie(from: string, to: string): Direction {
+/** The result for two tags of which neither is higher. A `v` prefix and a digest are ignored. */
+export function sameOrUnordered(from: string, to: string): Direction {
   return plain(from) === plain(to) ? "same" : "unordered";
 }
 
@@ -36,9 +36,9 @@ export function compareDigits(a: string, b: string): number {
   return a.length - b.length || compareText(a, b);
 }
 
-const LONGEST_REMEMBERED = 256;
+const MAX_CACHED_TAG_LENGTH = 256;
 
-/** Remembers what `read` makes of the last `count` tags or more. Judging asks too often to keep them in order of use. */
+/** Caches `read` for at least the last `count` tags. Lookups are too frequent to pay for an LRU's bookkeeping. */
 export function cachedReader<T>(count: number, read: (tag: string) => T | undefined): (tag: string) => T | undefined {
   let recent = new Map<string, { tag: string; value: T | undefined }>();
   let older = recent;
@@ -49,8 +49,8 @@ export function cachedReader<T>(count: number, read: (tag: string) => T | undefi
     if (!known) {
       const bare = withoutDigest(tag);
       if (!canHaveOrder(bare)) return undefined;
-      if (tag.length > LONGEST_REMEMBERED) return read(bare);
-      // A tag is often a slice of a whole file, which the cache would keep alive. A copy is not.
+      if (tag.length > MAX_CACHED_TAG_LENGTH) return read(bare);
+      // Cache a copy: a tag is often a slice of a file's text, and would keep all of it in memory.
       const copy: string = JSON.parse(JSON.stringify(tag));
       known = { tag: copy, value: read(copy.slice(0, bare.length)) };
     }

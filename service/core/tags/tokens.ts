@@ -1,13 +1,13 @@
-/** `digits` is a run of seven or more, which may be a number or a hash that has no letter. */
+/** `digits` is seven or more digits, which may be a number or a hash that happens to have no letter. */
 export type TokenKind = "date" | "epoch" | "hash" | "dotted" | "digits" | "number" | "word";
 
 export interface TagToken {
   kind: TokenKind;
   text: string;
-  /** What stands between this token and the one before it. Empty when the two are joined, as in `rc1`. */
+  /** The text between this token and the previous one. Empty if the two are joined, as in `rc1`. */
   separator: string;
-  /** Written with a `v`, which is not part of the text. */
-  marked: boolean;
+  /** Written with a leading `v`, which is not part of `text`. */
+  hasVPrefix: boolean;
 }
 
 const END = "(?![a-z0-9])";
@@ -20,8 +20,8 @@ const DATE = `${COMPACT_DATE}(?:${TIME}|(?:\\d\\d){1,3}z?|\\d{9})?|20\\d\\d[-_]$
 const LONG_HASH = `(?=\\d*[a-f])[0-9a-f]{7,}${END}`;
 const SHORT_HASH = `(?=\\d*[a-f])(?=[a-f]*\\d)(?!b\\d{5})[0-9a-f]{6}${END}`;
 
-/** Tried in this order. None looks further than the run of letters and digits after the text that it takes. */
-const SHAPES: [TokenKind, RegExp][] = [
+/** Tried in this order. No pattern looks ahead past the next run of letters and digits. */
+const TOKEN_PATTERNS: [TokenKind, RegExp][] = [
   ["date", sticky(`(?:${DATE})${END}`)],
   ["epoch", sticky(`1\\d{9}(?:\\d{3}){0,3}${END}`)],
   ["hash", sticky(`${LONG_HASH}|${SHORT_HASH}|(?:git|sha|g)[0-9a-f]{7,}${END}`)],
@@ -33,7 +33,7 @@ const SHAPES: [TokenKind, RegExp][] = [
   ["word", sticky(`(?:k3s|rke2r|[a-z]+)(?=\\d+${END})|[a-z0-9]+`)],
 ];
 const SEPARATOR = sticky("[-_.+]*");
-const V_MARK = sticky("v\\.?(?=\\d)");
+const V_PREFIX = sticky("v\\.?(?=\\d)");
 const HASH_LABEL = /^(?:sha|git|commit|hash)$/i;
 const DATE_ONLY_DIGITS = new RegExp(`^${COMPACT_DATE}(?:\\d\\d){0,3}$`);
 
@@ -41,14 +41,14 @@ function sticky(source: string): RegExp {
   return new RegExp(source, "iy");
 }
 
-function textAt(shape: RegExp, tag: string, at: number): string {
-  shape.lastIndex = at;
-  return shape.test(tag) ? tag.slice(at, shape.lastIndex) : "";
+function textAt(pattern: RegExp, tag: string, at: number): string {
+  pattern.lastIndex = at;
+  return pattern.test(tag) ? tag.slice(at, pattern.lastIndex) : "";
 }
 
 function tokenAt(tag: string, at: number): Pick<TagToken, "kind" | "text"> | undefined {
-  for (const [kind, shape] of SHAPES) {
-    const text = textAt(shape, tag, at);
+  for (const [kind, pattern] of TOKEN_PATTERNS) {
+    const text = textAt(pattern, tag, at);
     if (text) return { kind, text };
   }
   return undefined;
@@ -59,19 +59,19 @@ export function tokenize(tag: string): TagToken[] | undefined {
   const tokens: TagToken[] = [];
   for (let at = 0; at < tag.length; ) {
     const separator = textAt(SEPARATOR, tag, at);
-    const mark = textAt(V_MARK, tag, at + separator.length);
-    at += separator.length + mark.length;
+    const prefix = textAt(V_PREFIX, tag, at + separator.length);
+    at += separator.length + prefix.length;
     const found = tokenAt(tag, at);
     if (!found) return undefined;
     const labelled = found.kind !== "word" && found.kind !== "dotted" && HASH_LABEL.test(tokens.at(-1)?.text ?? "");
     const kind = labelled && found.kind !== "date" ? "hash" : found.kind;
-    tokens.push({ kind, text: found.text, separator: tokens.length ? separator : "-", marked: mark !== "" });
+    tokens.push({ kind, text: found.text, separator: tokens.length ? separator : "-", hasVPrefix: prefix !== "" });
     at += found.text.length;
   }
   return tokens;
 }
 
-export function isStamp(token: TagToken): boolean {
+export function isTimestamp(token: TagToken): boolean {
   return token.kind === "date" || token.kind === "epoch";
 }
 
@@ -83,7 +83,7 @@ export function isDateShaped(digits: string): boolean {
   return DATE_ONLY_DIGITS.test(digits);
 }
 
-/** A stamp's digits, most significant first, so that stamps of different precision compare as text. */
-export function stampDigits(token: TagToken): string {
+/** A timestamp's digits, most significant first, so that timestamps of different precision compare as text. */
+export function timestampDigits(token: TagToken): string {
   return token.text.replace(/\D/g, "");
 }

@@ -1,4 +1,4 @@
-/** Where a change from one tag to another goes. */
+/** The direction of a change from one tag to another. */
 export type Direction = "up" | "down" | "same" | "unordered";
 
 export interface TagOrder {

@@ -10,11 +10,11 @@ export const COUNTER_WORDS = words(
     "rel release dev devel develop nightly unstable edge main master trunk",
 );
 
-/** The number after one of these is a name: a higher one is not a later build. */
+/** The number after one of these is an id: a higher one is not a later build. */
 export const PULL_REQUEST_WORDS = words("pr mr pull pullrequest request");
 export const TICKET_WORDS = words("issue issues ticket jira bug bugfix fix feat feature task story review");
 
-/** Stages that follow each other. The other prerelease words are only known to come before the release. */
+/** Prerelease stages, in order. The other prerelease words are only known to come before the release. */
 export const STAGES: readonly string[] = ["alpha", "beta", "rc"];
 export const PRERELEASE_WORDS = words("alpha beta rc pre prerelease preview snapshot milestone canary");
 

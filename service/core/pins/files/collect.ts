@@ -1,34 +1,34 @@
 import { fluxMarkerOf } from "../shapes/flux-marker.ts";
-import { FINDERS, unfold } from "../shapes/index.ts";
+import { FINDERS, unflatten } from "../shapes/index.ts";
 import { markedImageOf } from "../shapes/own-marker.ts";
-import type { Found, Piece } from "../shapes/shape.ts";
+import type { FoundPin, ScalarPart } from "../shapes/shape.ts";
 import type { FilePins, Pin, Span } from "../types.ts";
 import { Unreadable } from "../yaml/parse.ts";
 import { type AliasBudget, child, type Node, type Scalar, scalarAt } from "../yaml/tree.ts";
-import { type NodeContext, visitSites } from "../yaml/walk.ts";
+import { type NodeContext, walkNodes } from "../yaml/walk.ts";
 import { type EmbeddedSource, embeddedDocuments, mayEmbed } from "./embedded.ts";
 import { hasSemverFilter } from "./flux-v1.ts";
 import { imagePolicyAt, isImagePolicy } from "./image-policy.ts";
 
-/** Keys whose values go into the names of documents, places and images, or give an order. */
+/** Keys whose values become part of a pin's document, place or image, or set its tag order. */
 const NAMING_KEY =
   /^(?:kind|name|namespace|registry|repo|repository|chart|path|\w+Selector)$|fluxcd\.io\/|^flux\.weave\.works\//;
 const PATCH_PLACE = /^(?:patches\[\]\.patch|patchesStrategicMerge\[\])$/;
 
-/** What stays the same throughout a stretch of a file. */
+/** State shared by all documents in one section of a file. */
 export interface CollectContext {
   text: string;
   lineAt(offset: number): number;
   budget: AliasBudget;
 }
 
-/** Runs every shape over one document, and over the documents in its scalars. */
-export function collectPins(root: Node, context: CollectContext): FilePins {
-  return collect(root, { text: context.text, level: 0, exact: true, locate: (offset) => offset }, context, "");
+/** Runs every shape over one document, and over the YAML embedded in its strings. */
+export function collectPins(root: Node, section: CollectContext): FilePins {
+  return collect(root, { text: section.text, level: 0, exact: true, locate: (offset) => offset }, section, "");
 }
 
-/** Adds what one part of a file holds to the whole. */
-export function addReading(whole: FilePins, part: FilePins): void {
+/** Adds the pins and ImagePolicies from one part of a file to those of the whole file. */
+export function addFilePins(whole: FilePins, part: FilePins): void {
   for (const pin of part.pins) whole.pins.push(pin);
   for (const policy of part.imagePolicies ?? []) {
     whole.imagePolicies ??= [];
@@ -37,70 +37,71 @@ export function addReading(whole: FilePins, part: FilePins): void {
   if (part.entangled) whole.entangled = true;
 }
 
-function collect(root: Node, source: EmbeddedSource, context: CollectContext, kind: string): FilePins {
-  const reading: FilePins = { pins: [] };
+function collect(root: Node, source: EmbeddedSource, section: CollectContext, kind: string): FilePins {
+  const filePins: FilePins = { pins: [] };
   const claimed = new Set<Node>();
   const versions = new Set<Node | undefined>();
-  const visit = (site: NodeContext): void => {
-    for (const find of FINDERS[site.node.kind]) {
-      for (const found of find(site)) {
+  const visit = (context: NodeContext): void => {
+    for (const find of FINDERS[context.node.kind]) {
+      for (const found of find(context)) {
         if (claimed.has(found.scalars[0])) continue;
         for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
         versions.add(found.tag?.scalar).add(found.digest?.scalar);
-        reading.pins.push(toPin(found, site, source, context));
+        filePins.pins.push(toPin(found, context, source, section));
       }
     }
-    if (site.node.kind === "scalar") {
-      if (mayEmbed(site) && !claimed.has(site.node) && collectEmbedded(reading, site, source, context))
-        versions.add(site.node);
-      if (versions.size > 0 && versions.has(site.node) && isReadTwice(site.node, site)) reading.entangled = true;
+    if (context.node.kind === "scalar") {
+      if (mayEmbed(context) && !claimed.has(context.node) && collectEmbedded(filePins, context, source, section))
+        versions.add(context.node);
+      if (versions.size > 0 && versions.has(context.node) && isUsedElsewhere(context.node, context))
+        filePins.entangled = true;
     }
-    // One in a scalar is a patch or a sample, not the policy itself.
-    const policy = source.level === 0 ? imagePolicyAt(site) : undefined;
-    if (policy) addReading(reading, { pins: [], imagePolicies: [policy] });
+    // An ImagePolicy embedded in a string is a patch or a sample, not the policy itself.
+    const policy = source.level === 0 ? imagePolicyAt(context) : undefined;
+    if (policy) addFilePins(filePins, { pins: [], imagePolicies: [policy] });
   };
   try {
-    visitSites(root, { visit, unfold, kind });
+    walkNodes(root, { visit, unflatten, kind });
   } catch (error) {
-    // Faults from deeper levels come located already.
+    // Errors from more deeply embedded YAML already have their file offset, and keep it.
     if (error instanceof Unreadable) error.locate(source.locate);
     throw error;
   }
-  return reading;
+  return filePins;
 }
 
-function isReadTwice({ shared }: Scalar, { key, document }: NodeContext): boolean {
+function isUsedElsewhere({ shared }: Scalar, { key, document }: NodeContext): boolean {
   return shared === true || NAMING_KEY.test(key) || isImagePolicy(document.root);
 }
 
-/** Whether the scalar's text held any pins. */
+/** Adds the pins of the YAML embedded in a scalar. Returns whether there were any. */
 function collectEmbedded(
-  reading: FilePins,
-  site: NodeContext,
+  filePins: FilePins,
+  context: NodeContext,
   outer: EmbeddedSource,
-  context: CollectContext,
+  section: CollectContext,
 ): boolean {
-  const count = reading.pins.length;
-  for (const { root, source } of embeddedDocuments(site, outer, context.budget)) {
-    const targetKind = scalarAt(child(site.parent?.node, "target"), "kind")?.text ?? "";
-    const inner = collect(root, source, context, targetKind);
-    addReading(reading, { ...inner, pins: inner.pins.map((pin) => enclosed(pin, site)) });
+  const count = filePins.pins.length;
+  for (const { root, source } of embeddedDocuments(context, outer, section.budget)) {
+    const targetKind = scalarAt(child(context.parent?.node, "target"), "kind")?.text ?? "";
+    const inner = collect(root, source, section, targetKind);
+    addFilePins(filePins, { ...inner, pins: inner.pins.map((pin) => relativeToOuter(pin, context)) });
   }
-  return reading.pins.length > count;
+  return filePins.pins.length > count;
 }
 
-function enclosed(pin: Pin, { document, place }: NodeContext): Pin {
-  // A kustomization's patch that names its own target is that document, as it would be in a file of its own.
+function relativeToOuter(pin: Pin, { document, place }: NodeContext): Pin {
+  // A kustomization's patch that names its target counts as that document, as it would in a file of its own.
   if (pin.document && !document.id && PATCH_PLACE.test(place)) return pin;
   const within = pin.place.replace(/^\[\]\./, "");
   return { ...pin, document: document.id, place: [place, pin.document, within].filter(Boolean).join(" > ") };
 }
 
 function toPin(
-  { place, image, tag, digest, scalars }: Found,
+  { place, image, tag, digest, scalars }: FoundPin,
   { document }: NodeContext,
   source: EmbeddedSource,
-  file: CollectContext,
+  section: CollectContext,
 ): Pin {
   const pin: Pin = {
     document: document.id,
@@ -108,10 +109,10 @@ function toPin(
     image: image || (scalars.map(markedImageOf).find(Boolean) ?? ""),
     tag: tag?.text ?? "",
     digest: digest?.text ?? "",
-    line: file.lineAt(source.locate(scalars[0].source.start)),
+    line: section.lineAt(source.locate(scalars[0].source.start)),
   };
   const marker = scalars.map(fluxMarkerOf).find(Boolean);
-  const [tagSpan, digestSpan] = [spanOf(tag, source, file), spanOf(digest, source, file)];
+  const [tagSpan, digestSpan] = [spanOf(tag, source, section), spanOf(digest, source, section)];
   if (marker) pin.marker = marker.policy;
   if (hasSemverFilter(document.root, place)) pin.order = "semver";
   if (tagSpan) pin.tagSpan = tagSpan;
@@ -119,10 +120,10 @@ function toPin(
   return pin;
 }
 
-function spanOf(piece: Piece | undefined, source: EmbeddedSource, file: CollectContext): Span | undefined {
-  if (piece?.scalar.textAt === undefined || !source.exact) return undefined;
-  const { text }: Scalar = piece.scalar;
-  // Shapes read the text trimmed.
-  const start = source.locate(piece.scalar.textAt + text.length - text.trimStart().length + piece.at);
-  return file.text.startsWith(piece.text, start) ? { start, end: start + piece.text.length } : undefined;
+function spanOf(part: ScalarPart | undefined, source: EmbeddedSource, section: CollectContext): Span | undefined {
+  if (part?.scalar.textAt === undefined || !source.exact) return undefined;
+  const { text }: Scalar = part.scalar;
+  // Shapes report offsets into the trimmed text.
+  const start = source.locate(part.scalar.textAt + text.length - text.trimStart().length + part.at);
+  return section.text.startsWith(part.text, start) ? { start, end: start + part.text.length } : undefined;
 }

@@ -3,7 +3,7 @@ import { namesAnImage } from "../shapes/image-string.ts";
 import type { FilePins, Pin, Span } from "../types.ts";
 import { lineCounterOf } from "./section.ts";
 
-/** One instruction without its continuations, and the stretches of the file that it is made of. */
+/** One instruction with its continued lines joined, and where each line is in the file. */
 interface Instruction {
   text: string;
   parts: Part[];
@@ -14,7 +14,7 @@ const ESCAPE_DIRECTIVE = /^(?:#[ \t]*\w+[ \t]*=.*\r?\n){0,8}?#[ \t]*escape[ \t]*
 const TAKES_HEREDOC = /^\s*(?:ONBUILD\s+)?(?:RUN|COPY|ADD)\s/i;
 const QUOTED_OR_HEREDOC = /"[^"]*"|'[^']*'|(?<=\s)\d?<<-?(["']?)([A-Za-z_][\w.-]*)\1/g;
 
-/** The images that `FROM` names. A build argument is not filled in, since the build may set it. */
+/** Reads the images that `FROM` names. Build arguments are not expanded, since the build may override them. */
 export function readDockerfile(text: string): FilePins {
   const pins: Pin[] = [];
   const stages = new Set(["scratch"]);
@@ -41,7 +41,7 @@ export function readDockerfile(text: string): FilePins {
 function* instructionsOf(text: string): Generator<Instruction> {
   const continuation = ESCAPE_DIRECTIVE.test(text) ? "`" : "\\";
   let parts: Part[] = [];
-  /** The words that end the open here-documents, the next one last. */
+  /** The delimiters of the open heredocs, in reverse order. */
   let terminators: string[] = [];
   const joined = (): Instruction => ({ text: parts.map((part) => part.text).join(""), parts });
   for (const { 0: whole, index: at } of text.matchAll(/[^\r\n]+/g)) {
@@ -76,7 +76,7 @@ function offsetOf({ parts }: Instruction, offset: number): number {
   return parts[0]?.at ?? 0;
 }
 
-/** Undefined when a continuation cuts through it. */
+/** Returns undefined if a line continuation splits the text. */
 function spanOf(instruction: Instruction, offset: number, length: number): Span | undefined {
   const start = offsetOf(instruction, offset);
   const end = offsetOf(instruction, offset + length - 1) + 1;

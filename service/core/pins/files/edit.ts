@@ -12,7 +12,7 @@ export interface PinEdit {
 
 export interface Edited {
   bytes: Uint8Array;
-  /** For each group, why it was not made. */
+  /** For each group of edits, why it was not applied. Undefined if it was. */
   problems: (string | undefined)[];
 }
 
@@ -21,27 +21,27 @@ export type Replacement = Span & { text: string };
 const TAG = /^\w[\w.+-]{0,127}$/;
 const DIGEST = /^[a-z0-9]+:[0-9a-f]{32,128}$/;
 /** What YAML 1.1 or 1.2 takes for a number, a date, a boolean or null. Clusters use both. */
-const NOT_TEXT =
+const NOT_A_STRING =
   /^(?:\d[\d_]*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?|e[-+]?\d+|0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d{4}-\d\d?-\d\d?|y|n|yes|no|on|off|true|false|null)$/i;
 const EMPTY_DIGEST_FIELD = /\bdigest["']?[ \t]*:[ \t]*(?:""|''|~|null)?[ \t]*(?:[#,}]|$)/m;
 const OCI_REF = /(?:^|[ .])spec\.ref$/;
 
-class Unsafe extends Error {}
+class UnsafeEdit extends Error {}
 
 /**
- * Changes the text of tags and digests, and no other byte. Each group is made whole or not at all, and only if the
- * file then reads back as intended.
+ * Changes the text of tags and digests, and no other byte. Each group is applied fully or not at all, and only if the
+ * edited file parses to the intended values.
  */
 export function editPins(path: string, bytes: Uint8Array, groups: PinEdit[][]): Edited {
   const text = decodeText(bytes);
-  const reading = text === undefined ? undefined : readPins(path, text);
-  if (text === undefined || !reading || reading.problem)
+  const filePins = text === undefined ? undefined : readPins(path, text);
+  if (text === undefined || !filePins || filePins.problem)
     return { bytes, problems: groups.map(() => "the file cannot be read") };
   const attempt = (chosen: PinEdit[][]): Uint8Array | string => {
     try {
-      return applyEdits(path, { bytes, text, reading }, chosen.flat());
+      return applyEdits(path, { bytes, text, filePins }, chosen.flat());
     } catch (error) {
-      if (error instanceof Unsafe) return error.message;
+      if (error instanceof UnsafeEdit) return error.message;
       throw error;
     }
   };
@@ -49,36 +49,37 @@ export function editPins(path: string, bytes: Uint8Array, groups: PinEdit[][]): 
   if (typeof all !== "string") return { bytes: all, problems: groups.map(() => undefined) };
 
   const result: Edited = { bytes, problems: groups.map(() => undefined) };
-  const made: PinEdit[][] = [];
-  for (const together of sharingText(path, reading, groups)) {
+  const applied: PinEdit[][] = [];
+  for (const together of batchBySharedText(path, filePins, groups)) {
     const next = together.flatMap((index) => groups[index] ?? []);
-    const outcome = attempt([...made, next]);
-    if (typeof outcome === "string") for (const index of together) result.problems[index] = outcome;
+    const edited = attempt([...applied, next]);
+    if (typeof edited === "string") for (const index of together) result.problems[index] = edited;
     else {
-      made.push(next);
-      result.bytes = outcome;
+      applied.push(next);
+      result.bytes = edited;
     }
   }
   return result;
 }
 
-function pinsByKey(path: string, reading: FilePins): Map<string, Pin> {
-  return new Map(placePins(path, reading).map(({ key }, index) => [key, reading.pins[index] as Pin]));
+function pinsByKey(path: string, filePins: FilePins): Map<string, Pin> {
+  return new Map(placePins(path, filePins).map(({ key }, index) => [key, filePins.pins[index] as Pin]));
 }
 
-/** The indexes of groups, joined where an anchor gives their pins one text. */
-function sharingText(path: string, reading: FilePins, groups: PinEdit[][]): number[][] {
-  const pins = pinsByKey(path, reading);
+/** Returns the groups' indexes in batches. Groups whose pins share text through a YAML anchor are in one batch. */
+function batchBySharedText(path: string, filePins: FilePins, groups: PinEdit[][]): number[][] {
+  const pins = pinsByKey(path, filePins);
   const bySpan = new Map<number, number[]>();
   const joined = new Set<number[]>();
   for (const [index, group] of groups.entries()) {
     const starts = group.flatMap(({ key }) =>
       [pins.get(key)?.tagSpan, pins.get(key)?.digestSpan].flatMap((span) => span?.start ?? []),
     );
-    const met = new Set(starts.map((start) => bySpan.get(start)).filter((other) => other !== undefined));
-    const together = [...[...met].flat(), index];
-    for (const other of met) joined.delete(other);
-    if (met.size > 0) for (const [start, other] of bySpan) if (met.has(other)) bySpan.set(start, together);
+    const overlapping = new Set(starts.map((start) => bySpan.get(start)).filter((other) => other !== undefined));
+    const together = [...[...overlapping].flat(), index];
+    for (const other of overlapping) joined.delete(other);
+    if (overlapping.size > 0)
+      for (const [start, other] of bySpan) if (overlapping.has(other)) bySpan.set(start, together);
     for (const start of starts) bySpan.set(start, together);
     joined.add(together);
   }
@@ -87,14 +88,14 @@ function sharingText(path: string, reading: FilePins, groups: PinEdit[][]): numb
 
 function applyEdits(
   path: string,
-  file: { bytes: Uint8Array; text: string; reading: FilePins },
+  file: { bytes: Uint8Array; text: string; filePins: FilePins },
   edits: PinEdit[],
 ): Uint8Array {
-  const pins = pinsByKey(path, file.reading);
+  const pins = pinsByKey(path, file.filePins);
   const replacements = new Map<number, Replacement>();
   for (const edit of edits) {
     const pin = pins.get(edit.key);
-    if (!pin) throw new Unsafe("the file does not have this pin");
+    if (!pin) throw new UnsafeEdit("the file does not have this pin");
     for (const replacement of replacementsFor(path, file.text, pin, edit))
       replacements.set(replacement.start, replacement);
   }
@@ -102,14 +103,14 @@ function applyEdits(
     file.bytes,
     [...replacements.values()].sort((a, b) => a.start - b.start),
   );
-  if (!bytes) throw new Unsafe("the file has bytes that are not valid in its encoding");
+  if (!bytes) throw new UnsafeEdit("the file has bytes that are not valid in its encoding");
 
   const wanted = new Map(edits.map((edit) => [edit.key, edit]));
   const after = pinsByKey(path, readPins(path, decodeText(bytes) ?? ""));
   for (const [key, pin] of pins) {
     const [{ tag, digest }, found] = [wanted.get(key) ?? pin, after.get(key)];
     if (after.size !== pins.size || found?.tag !== tag || found.digest !== digest || found.image !== pin.image) {
-      throw new Unsafe(
+      throw new UnsafeEdit(
         wanted.has(key) ? "the file would not read back with this value" : "another pin shares its text",
       );
     }
@@ -121,21 +122,21 @@ function replacementsFor(path: string, text: string, pin: Pin, { tag, digest }: 
   const { tagSpan, digestSpan } = pin;
   const [changesTag, changesDigest] = [tag !== pin.tag, digest !== pin.digest];
   if ((changesTag && !TAG.test(tag)) || (changesDigest && digest && !DIGEST.test(digest))) {
-    throw new Unsafe("the new value is no valid tag or digest");
+    throw new UnsafeEdit("the new value is no valid tag or digest");
   }
   if ((changesTag && !tagSpan) || (changesDigest && !digestSpan && (pin.digest || !tagSpan))) {
-    throw new Unsafe("its value is absent, or written with escapes or folds");
+    throw new UnsafeEdit("its value is absent, or written with escapes or folds");
   }
   const isDockerfile = readerKind(path) === "dockerfile";
   const written = (span: Span, value: string): Replacement => ({
     ...span,
-    text: isDockerfile ? value : spelled(text, span, value),
+    text: isDockerfile ? value : quoteIfNeeded(text, span, value),
   });
   if (tagSpan && changesDigest && !digestSpan) {
-    // An OCIRepository takes no `tag@digest`, and a chart with a field for the digest may not.
+    // An OCIRepository does not accept `tag@digest`, and a chart with its own digest field might not.
     const isInReference = isDockerfile || (text[tagSpan.start - 1] === ":" && !isBareScalar(text, tagSpan));
     if (!isInReference && (OCI_REF.test(pin.place) || EMPTY_DIGEST_FIELD.test(text)))
-      throw new Unsafe("its digest belongs in a field that is absent or empty");
+      throw new UnsafeEdit("its digest belongs in a field that is absent or empty");
     return [written(tagSpan, `${tag}@${digest}`)];
   }
   if (tagSpan && digestSpan?.start === tagSpan.end + 1 && text[tagSpan.end] === "@")
@@ -146,35 +147,35 @@ function replacementsFor(path: string, text: string, pin: Pin, { tag, digest }: 
   ];
 }
 
-/** A value that is a whole scalar without quotes gets them where YAML or JSON would not read it as text. */
-function spelled(text: string, span: Span, value: string): string {
+/** Quotes a value that replaces a whole unquoted scalar, if YAML or JSON would not read it as a string. */
+function quoteIfNeeded(text: string, span: Span, value: string): string {
   if (!isBareScalar(text, span)) return value;
-  // After a quoted key, the text may be JSON, where no text stands bare.
-  const mayBeJson = keyQuoteBefore(text, span.start) === '"' && NOT_TEXT.test(text.slice(span.start, span.end));
-  if (value !== "" && !NOT_TEXT.test(value) && !mayBeJson) return value;
+  // After a quoted key the file may be JSON, where every string needs quotes.
+  const mayBeJson = keyQuoteBefore(text, span.start) === '"' && NOT_A_STRING.test(text.slice(span.start, span.end));
+  if (value !== "" && !NOT_A_STRING.test(value) && !mayBeJson) return value;
   return isInDoubleQuotes(text, span.start) ? `'${value}'` : `"${value}"`;
 }
 
 function isBareScalar(text: string, { start, end }: Span): boolean {
   const opens = /[\s[,]/.test(text[start - 1] ?? " ") || keyQuoteBefore(text, start) !== undefined;
-  // White space that pads a quoted scalar does not make it bare.
-  const isPadded = /["']/.test(text[lastLetterBefore(text, start)] ?? "") && /^[ \t]*["']/.test(text.slice(end));
+  // A quoted scalar with spaces inside its quotes is still quoted.
+  const isPadded = /["']/.test(text[lastNonSpaceBefore(text, start)] ?? "") && /^[ \t]*["']/.test(text.slice(end));
   return opens && !isPadded && /[\s,\]}"']/.test(text[end] ?? " ");
 }
 
 function keyQuoteBefore(text: string, start: number): string | undefined {
-  const colon = lastLetterBefore(text, start);
-  const last = text[colon] === ":" ? text[lastLetterBefore(text, colon)] : undefined;
+  const colon = lastNonSpaceBefore(text, start);
+  const last = text[colon] === ":" ? text[lastNonSpaceBefore(text, colon)] : undefined;
   return last === '"' || last === "'" ? last : undefined;
 }
 
-function lastLetterBefore(text: string, offset: number): number {
+function lastNonSpaceBefore(text: string, offset: number): number {
   let at = offset - 1;
   while (text.charCodeAt(at) <= 32) at--;
   return at;
 }
 
-/** YAML may stand in a quoted string. That is on one line, or its pins would have no spans. */
+/** For YAML embedded in a quoted string. One line is enough to check: pins in a longer string have no spans. */
 function isInDoubleQuotes(text: string, offset: number): boolean {
   const line = text.slice(Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1, offset);
   return line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, "").includes('"');

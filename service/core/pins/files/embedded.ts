@@ -1,33 +1,33 @@
-import { PIN_TRACE } from "../shapes/index.ts";
+import { PIN_PREFILTER } from "../shapes/index.ts";
 import { splitSections, TooCostly, Unreadable } from "../yaml/parse.ts";
 import { quickTrees } from "../yaml/quick-tree.ts";
 import { type AliasBudget, type Node, type Scalar, thoroughTrees } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
 
-/** How many times YAML may stand in a scalar of YAML. Each level parses the text again. */
+/** How deeply YAML may be embedded in YAML strings. Each level parses the text again. */
 export const MAX_EMBEDDING = 5;
 
-/** What kubectl last applied is a record, not a setting. */
-const RECORD_KEY = "kubectl.kubernetes.io/last-applied-configuration";
+/** This annotation is kubectl's copy of an earlier manifest, so its images are not pins. */
+const LAST_APPLIED_KEY = "kubectl.kubernetes.io/last-applied-configuration";
 const COLLECTION = /^\s*[[{]/;
 
-/** A text, and where its letters stand in the file. */
+/** A YAML text, and how its offsets map to the file's. */
 export interface EmbeddedSource {
   text: string;
   /** How many scalars enclose it. */
   level: number;
-  /** The file's offset for an offset in `text`. Only near it, unless `exact`. */
+  /** Converts an offset in `text` to one in the file. Approximate unless `exact`. */
   locate(offset: number): number;
   exact: boolean;
 }
 
-/** The documents that a scalar's text holds. Text that is not YAML holds none. Throws only past a limit. */
+/** Parses the YAML documents embedded in a scalar. Invalid YAML yields none. Throws only if a limit is exceeded. */
 export function embeddedDocuments(
-  site: NodeContext,
+  context: NodeContext,
   outer: EmbeddedSource,
   budget: AliasBudget,
 ): { root: Node; source: EmbeddedSource }[] {
-  const { node } = site;
+  const { node } = context;
   if (node.kind !== "scalar") return [];
   // Each alias of the scalar costs another parse.
   if (node.shared) budget.spend(node.text.length >> 1, node.source.start);
@@ -39,7 +39,7 @@ export function embeddedDocuments(
   return splitSections(text).flatMap((section) => {
     const start = next;
     next += section.length;
-    const roots = PIN_TRACE.test(section) ? collectionsIn(section, budget, node.source.start) : [];
+    const roots = PIN_PREFILTER.test(section) ? collectionsIn(section, budget, node.source.start) : [];
     if (roots.length > 0 && level > MAX_EMBEDDING) {
       throw new TooCostly(`block scalars are nested more than the limit of ${MAX_EMBEDDING} deep`, node.source.start);
     }
@@ -48,11 +48,11 @@ export function embeddedDocuments(
   });
 }
 
-/** A tool that rewrites a file may turn a block scalar into a quoted one, so the style does not decide. */
+/** Ignores the scalar's style, since a tool that rewrites a file may turn a block scalar into a quoted one. */
 export function mayEmbed({ node, key }: NodeContext): boolean {
-  if (node.kind !== "scalar" || key === RECORD_KEY) return false;
+  if (node.kind !== "scalar" || key === LAST_APPLIED_KEY) return false;
   const { text } = node;
-  return (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && PIN_TRACE.test(text);
+  return (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && PIN_PREFILTER.test(text);
 }
 
 function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[] {
@@ -65,7 +65,7 @@ function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[
   }
 }
 
-/** From an offset in the scalar's text to one in the text around it. */
+/** Returns a function that maps an offset in the scalar's text to one in the enclosing text. */
 function locatorOf(scalar: Scalar, outer: string): (offset: number) => number {
   const { text, textAt, source } = scalar;
   if (!scalar.block) return (offset) => (textAt === undefined ? source.start : textAt + offset);
@@ -76,7 +76,7 @@ function locatorOf(scalar: Scalar, outer: string): (offset: number) => number {
   };
 }
 
-/** Indenting and folding change only white space, so the other letters come in the same order in both texts. */
+/** Indenting and folding change only white space, so all other characters are in the same order in both texts. */
 function align(text: string, outer: string, bodyStart: number): Uint32Array {
   const offsets = new Uint32Array(text.length);
   let at = bodyStart;

@@ -23,7 +23,7 @@ function helmContainer(annotations: Node, place: string): string | undefined {
 
 const aliasesByAnnotations = new WeakMap<Node, Map<string, string>>();
 
-/** `tag.fluxcd.io/ALIAS: path.in.values` names a container anywhere in the values. By place. */
+/** Maps places to container aliases. `tag.fluxcd.io/ALIAS: path.in.values` names a container anywhere in the values. */
 function aliasesOf(annotations: Node): Map<string, string> {
   let aliases = aliasesByAnnotations.get(annotations);
   if (aliases) return aliases;

@@ -1,13 +1,13 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { LineCounter } from "yaml";
-import { PIN_TRACE } from "../shapes/index.ts";
+import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { FilePins } from "../types.ts";
 import { quickTrees } from "../yaml/quick-tree.ts";
 import { AliasBudget, thoroughTrees } from "../yaml/tree.ts";
-import { addReading, collectPins } from "./collect.ts";
+import { addFilePins, collectPins } from "./collect.ts";
 
-/** What a stretch of whole documents holds. Lines and offsets count from its own start. */
+/** The pins in one section of a file: one or more whole documents. Lines and offsets count from the section's start. */
 export interface Section extends FilePins {
   aliasedValues: number;
 }
@@ -22,10 +22,10 @@ export function lineCounterOf(text: string): LineCounter {
 /** Throws `Unreadable`. */
 export function readSection(text: string): Section {
   const section: Section = { pins: [], aliasedValues: 0 };
-  const lines = PIN_TRACE.test(text) ? lineCounterOf(text) : undefined;
+  const lines = PIN_PREFILTER.test(text) ? lineCounterOf(text) : undefined;
   const budget = new AliasBudget();
   for (const root of quickTrees(text, budget) ?? thoroughTrees(text, budget)) {
-    if (lines) addReading(section, collectPins(root, { text, budget, lineAt: (at) => lines.linePos(at).line }));
+    if (lines) addFilePins(section, collectPins(root, { text, budget, lineAt: (at) => lines.linePos(at).line }));
   }
   section.aliasedValues = budget.spent;
   return section;
@@ -42,7 +42,7 @@ export function readSectionCached(text: string): Section {
   let section = cache.get(key);
   if (!section) {
     section = readSection(text);
-    // The copy lets go of the file's text, which slices of it would keep alive.
+    // Cache a copy: the strings are slices of the file's text, and would keep all of it in memory.
     if (section.pins.length > 0 || section.imagePolicies) section = JSON.parse(JSON.stringify(section)) as Section;
     cache.set(key, section);
   }

@@ -1,29 +1,29 @@
 import type { FilePins, Pin, Span } from "../types.ts";
 
-/** Text that means the same, quoted or not, wherever a tag or a digest can stand. */
+/** Tags and digests that parse the same with or without quotes, wherever they appear. */
 const SAFE = {
   tag: /(?!(?:null|true|false)(?![\w.+-]))\w[\w.+-]{0,127}/iy,
   digest: /sha\d{3}:[\da-f]{1,128}/y,
 };
 
-/** Well under the length past which a text is no reference, even with the longest safe tag and digest. */
+/** An image name below this stays within the length limit of a reference, even with the longest safe tag and digest. */
 const MAX_PIN_LENGTH = 512;
 
-interface Slot {
+interface VersionField {
   span: Span;
   pin: Pin;
   field: "tag" | "digest";
 }
 
 /**
- * The reading of `text` with no parse, when it differs from the text before only in known tags and digests.
- * That is nearly every commit by a bot. Undefined when it takes a parse to be sure.
+ * Returns the pins of `text` without parsing it, if it differs from the previous version only in known tags and
+ * digests, as in nearly every commit by a bot. Returns undefined if a parse is needed to be sure.
  */
 export function readEdited(before: { text: string; reading: FilePins }, text: string): FilePins | undefined {
   if (before.reading.problem !== undefined || before.reading.entangled) return undefined;
   const pins = before.reading.pins.map((pin) => ({ ...pin }));
   let [oldAt, newAt] = [0, 0];
-  for (const { pin, field, span } of slotsOf(pins)) {
+  for (const { pin, field, span } of versionFieldsOf(pins)) {
     const { start, end } = span;
     if (start < oldAt || text.slice(newAt, newAt + start - oldAt) !== before.text.slice(oldAt, start)) return undefined;
     newAt += start - oldAt;
@@ -39,16 +39,16 @@ export function readEdited(before: { text: string; reading: FilePins }, text: st
   return text.slice(newAt) === before.text.slice(oldAt) ? { ...before.reading, pins } : undefined;
 }
 
-function slotsOf(pins: Pin[]): Slot[] {
-  const slots: Slot[] = [];
+function versionFieldsOf(pins: Pin[]): VersionField[] {
+  const fields: VersionField[] = [];
   for (const pin of pins) {
-    if (pin.tagSpan) slots.push({ span: pin.tagSpan, pin, field: "tag" });
-    if (pin.digestSpan) slots.push({ span: pin.digestSpan, pin, field: "digest" });
+    if (pin.tagSpan) fields.push({ span: pin.tagSpan, pin, field: "tag" });
+    if (pin.digestSpan) fields.push({ span: pin.digestSpan, pin, field: "digest" });
   }
-  return slots.sort((a, b) => a.span.start - b.span.start);
+  return fields.sort((a, b) => a.span.start - b.span.start);
 }
 
-function safeAt(field: Slot["field"], text: string, at: number): string | undefined {
+function safeAt(field: VersionField["field"], text: string, at: number): string | undefined {
   SAFE[field].lastIndex = at;
   return SAFE[field].exec(text)?.[0];
 }

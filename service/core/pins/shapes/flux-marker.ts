@@ -1,6 +1,6 @@
 import type { Node, Scalar } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
-import { digestIn, type Found, referenceIn, type Shape, versionIn } from "./shape.ts";
+import { digestIn, type FoundPin, referenceIn, type Shape, versionIn } from "./shape.ts";
 
 export interface FluxMarker {
   /** The ImagePolicy, as `namespace:name`. */
@@ -19,7 +19,7 @@ export function fluxMarkerOf(scalar: Scalar | undefined): FluxMarker | undefined
 type Fields = Partial<Record<FluxMarker["field"], Scalar>>;
 const fieldsByMap = new WeakMap<Node, Map<string, Fields>>();
 
-/** The scalars of one map that one ImagePolicy fills in. Worked out once a map, which may hold thousands. */
+/** The scalars of one map that one ImagePolicy updates. Cached for each map, since a map may have thousands. */
 function fieldsBeside(map: Node | undefined, policy: string): Fields {
   if (map?.kind !== "map") return {};
   let byPolicy = fieldsByMap.get(map);
@@ -37,9 +37,9 @@ function fieldsBeside(map: Node | undefined, policy: string): Fields {
 
 /** Any scalar with `# {"$imagepolicy": "ns:name"}`. A name, a tag and a digest side by side are one pin. */
 export const fluxMarker: Shape = {
-  trace: /\$imagepolicy/,
+  prefilter: /\$imagepolicy/,
   startsAt: "scalar",
-  find({ node, key, place, parent }: NodeContext): Found[] {
+  find({ node, key, place, parent }: NodeContext): FoundPin[] {
     if (node.kind !== "scalar") return [];
     const marker = fluxMarkerOf(node);
     if (!marker) return [];

@@ -2,13 +2,13 @@ import { imageRegistry } from "../image.ts";
 import { type Node, type Scalar, scalarAt } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
 import { namesAnImage } from "./image-string.ts";
-import { digestIn, type Found, isImageKey, referenceIn, type Shape, versionIn } from "./shape.ts";
+import { digestIn, type FoundPin, isImageKey, referenceIn, type Shape, versionIn } from "./shape.ts";
 
 /** `{registry, repository, tag, digest}` and its variants, down to `image.tag` with no name. */
 export const imageMap: Shape = {
-  trace: /image|repository|\btag(?:["']\s*:|\s*:(?![\w/+]))/,
+  prefilter: /image|repository|\btag(?:["']\s*:|\s*:(?![\w/+]))/,
   startsAt: "map",
-  find({ node, key, place }: NodeContext): Found[] {
+  find({ node, key, place }: NodeContext): FoundPin[] {
     if (node.kind !== "map") return [];
     const inImage = isImageKey(key);
     const tag = tagScalar(node, inImage);
@@ -21,19 +21,19 @@ export const imageMap: Shape = {
     const version = versionIn(tag);
     if (tag && !version) return [];
     if (name ? !reference : !inImage) return [];
-    // A whole reference under `image` is a pin of its own, and a `tag` beside it means something else.
+    // A full reference under `image` is a pin by itself, so a `tag` beside it means something else.
     if (!inImage && reference?.tag && name === scalarAt(node, "image")) return [];
 
     const image = joined([scalarAt(node, "registry")?.text, names.at(-2)?.text, reference?.image]);
-    const pieces = {
+    const parts = {
       tag: version?.tag ?? reference?.tag,
       digest: version?.digest ?? digestIn(digest) ?? reference?.digest,
     };
-    const first = pieces.tag?.scalar ?? tag ?? name ?? pieces.digest?.scalar;
+    const first = parts.tag?.scalar ?? tag ?? name ?? parts.digest?.scalar;
     if (!first) return [];
     const untagged = namesAnImage(image) && (inImage || isPlainlyImage(node, image));
-    if (!tag && !pieces.digest && !(inImage && pieces.tag) && !untagged) return [];
-    return [{ place, image, ...pieces, scalars: [first, tag, digest, ...names] }];
+    if (!tag && !parts.digest && !(inImage && parts.tag) && !untagged) return [];
+    return [{ place, image, ...parts, scalars: [first, tag, digest, ...names] }];
   },
 };
 
@@ -43,7 +43,7 @@ function tagScalar(node: Node, inImage: boolean): Scalar | undefined {
   return !tag || (!tag.text && version?.text) ? version : tag;
 }
 
-/** The scalar that names the image, after the one with its path when the name is split in two. */
+/** The scalars that name the image: one, or two (path, then name) if the name is split. */
 function nameScalars(node: Node, inImage: boolean): Scalar[] {
   const filled = (key: string): Scalar | undefined => (scalarAt(node, key)?.text ? scalarAt(node, key) : undefined);
   const repository = filled("repository") ?? (inImage ? filled("repo") : undefined);

@@ -1,16 +1,16 @@
 import { scalarAt } from "../yaml/tree.ts";
 import { type NodeContext, placeOf } from "../yaml/walk.ts";
-import { type Found, referenceIn, type Shape, versionIn } from "./shape.ts";
+import { type FoundPin, referenceIn, type Shape, versionIn } from "./shape.ts";
 
 const TAG_KEY = /^(.*image)[_-]?tag$/i;
 
 /** `imageTag: 1.2.0`, alone or beside `image`, `imageName` or `imageRepository`. */
 export const imageTag: Shape = {
-  trace: /image/,
+  prefilter: /image/,
   startsAt: "map",
-  find({ node, place }: NodeContext): Found[] {
+  find({ node, place }: NodeContext): FoundPin[] {
     if (node.kind !== "map") return [];
-    const found: Found[] = [];
+    const found: FoundPin[] = [];
     for (const [key, tag] of node.entries) {
       const stem = TAG_KEY.exec(key)?.[1];
       if (!stem || tag.kind !== "scalar" || /^(?:true|false)$/.test(tag.text)) continue;

@@ -10,9 +10,9 @@ import { jsonPatch } from "./json-patch.ts";
 import { kustomizeImage } from "./kustomize-image.ts";
 import { ociRepository } from "./oci-repository.ts";
 import { ownMarker } from "./own-marker.ts";
-import type { FoldedTree, Shape } from "./shape.ts";
+import type { FlattenedTree, Shape } from "./shape.ts";
 
-/** A scalar goes to the first shape that wants it: at an outer node before an inner one, then in this order. */
+/** A scalar belongs to the first shape that matches it: outer nodes before inner ones, then in this order. */
 const SHAPES: readonly Shape[] = [
   ociRepository,
   argoImage,
@@ -23,7 +23,7 @@ const SHAPES: readonly Shape[] = [
   fluxMarker,
   ownMarker,
 ];
-const FOLDED_TREES: readonly FoldedTree[] = [helmParameters, jsonPatch];
+const FLATTENED_TREES: readonly FlattenedTree[] = [helmParameters, jsonPatch];
 
 function findersAt(kind: Node["kind"]): Shape["find"][] {
   return SHAPES.filter(({ startsAt }) => startsAt === kind).map(({ find }) => find);
@@ -31,13 +31,16 @@ function findersAt(kind: Node["kind"]): Shape["find"][] {
 
 export const FINDERS = { map: findersAt("map"), list: findersAt("list"), scalar: findersAt("scalar") };
 
-export function unfold(site: NodeContext): Node {
-  if (site.node.kind !== "list") return site.node;
-  for (const folded of FOLDED_TREES) {
-    const node = folded.unfold(site);
+export function unflatten(context: NodeContext): Node {
+  if (context.node.kind !== "list") return context.node;
+  for (const flattened of FLATTENED_TREES) {
+    const node = flattened.unflatten(context);
     if (node) return node;
   }
-  return site.node;
+  return context.node;
 }
 
-export const PIN_TRACE = new RegExp([...FOLDED_TREES, ...SHAPES].map(({ trace }) => trace.source).join("|"), "i");
+export const PIN_PREFILTER = new RegExp(
+  [...FLATTENED_TREES, ...SHAPES].map(({ prefilter }) => prefilter.source).join("|"),
+  "i",
+);

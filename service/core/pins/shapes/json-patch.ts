@@ -1,12 +1,12 @@
 import { type Assignment, assemble } from "../yaml/assemble.ts";
 import { child, type Node, scalarAt } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
-import type { FoldedTree } from "./shape.ts";
+import type { FlattenedTree } from "./shape.ts";
 
 /** The operations of a JSON 6902 patch, read as the fields that they set. */
-export const jsonPatch: FoldedTree = {
-  trace: /\/tag\b/,
-  unfold({ node }: NodeContext): Node | undefined {
+export const jsonPatch: FlattenedTree = {
+  prefilter: /\/tag\b/,
+  unflatten({ node }: NodeContext): Node | undefined {
     if (node.kind !== "list" || node.items.length === 0 || !node.items.every(isOperation)) return undefined;
     const fields: Assignment[] = [];
     const insertions: Node[] = [];
@@ -16,7 +16,7 @@ export const jsonPatch: FoldedTree = {
       if (!pointer || !value || (op !== "add" && op !== "replace")) continue;
       const path = pointer.text.split("/").slice(1);
       const offset = pointer.source.start;
-      // A whole list item goes by its name, and several may be added at one position.
+      // An added list item is identified by its name, not its index, and several may be added at one index.
       if (/^(?:-|\d+)$/.test(path.at(-1) ?? "")) {
         insertions.push(assemble([{ path: path.slice(0, -1), value: { kind: "list", items: [value] }, offset }]));
       } else fields.push({ path, value, offset });

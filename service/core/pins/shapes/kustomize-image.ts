@@ -1,12 +1,12 @@
 import { scalarAt } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
-import { digestIn, type Found, referenceIn, type Shape, versionIn } from "./shape.ts";
+import { digestIn, type FoundPin, referenceIn, type Shape, versionIn } from "./shape.ts";
 
 /** An entry of `images`, in a kustomization, a Flux Kustomization or a post-renderer. */
 export const kustomizeImage: Shape = {
-  trace: /images/,
+  prefilter: /images/,
   startsAt: "map",
-  find({ node, place, parent, document }: NodeContext): Found[] {
+  find({ node, place, parent, document }: NodeContext): FoundPin[] {
     if (parent?.key !== "images" || parent.node.kind !== "list" || scalarAt(node, "tag")) return [];
     const [name, newName, newTag, digest] = ["name", "newName", "newTag", "digest"].map((key) => scalarAt(node, key));
     const renamed = referenceIn(newName);

@@ -1,7 +1,7 @@
 import { parseReference } from "../image.ts";
 import type { Scalar } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
-import { type Found, referenceIn, type Shape, versionIn } from "./shape.ts";
+import { type FoundPin, referenceIn, type Shape, versionIn } from "./shape.ts";
 
 const MARKER = /(?:^|#)\s*highwater:\s*([^\s#]+)\s*(?:#|$)/;
 
@@ -13,9 +13,9 @@ export function markedImageOf(scalar: Scalar | undefined): string | undefined {
 
 /** Any scalar with `# highwater: IMAGE`. It holds a tag, a digest or a whole reference. */
 export const ownMarker: Shape = {
-  trace: /highwater:/,
+  prefilter: /highwater:/,
   startsAt: "scalar",
-  find({ node, place }: NodeContext): Found[] {
+  find({ node, place }: NodeContext): FoundPin[] {
     if (node.kind !== "scalar") return [];
     const image = markedImageOf(node);
     return image ? [{ place, image, ...(versionIn(node) ?? referenceIn(node)), scalars: [node] }] : [];

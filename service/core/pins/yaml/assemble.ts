@@ -2,14 +2,14 @@ import { MAX_YAML_DEPTH } from "../../limits.ts";
 import { tooDeep } from "./parse.ts";
 import type { Mapping, Node } from "./tree.ts";
 
-/** A value, the keys that lead to it, and where those are written. */
+/** A value, the path of keys to set it at, and the offset at which that path is written. */
 export interface Assignment {
   path: string[];
   value: Node;
   offset: number;
 }
 
-/** The map that results from the assignments, in order. The values are not changed. */
+/** Builds a map by applying the assignments in order. The given values are not modified. */
 export function assemble(assignments: Assignment[]): Mapping {
   const root: Mapping = { kind: "map", entries: new Map() };
   const own = new Set<Node>();

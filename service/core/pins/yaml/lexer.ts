@@ -2,7 +2,10 @@ import { Lexer } from "yaml";
 
 type Step = (this: Internals) => Generator<string, unknown>;
 
-/** The library has no option for this. The tests of under-indented text fail if these names change. */
+/**
+ * Private members of the lexer, patched since `yaml` has no option for this. If they are renamed, the tests of
+ * under-indented text fail.
+ */
 interface Internals {
   indentNext: number;
   parseFlowCollection: Step;

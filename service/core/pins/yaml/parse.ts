@@ -2,7 +2,7 @@ import { Composer, type Document, Parser } from "yaml";
 import { MAX_YAML_DEPTH } from "../../limits.ts";
 import { LenientLexer } from "./lexer.ts";
 
-/** Why a text cannot be read, and the offset at which that showed. */
+/** Why a text cannot be parsed, and the offset of the error. */
 export class Unreadable extends Error {
   offset: number;
   #located = false;
@@ -12,21 +12,21 @@ export class Unreadable extends Error {
     this.offset = offset;
   }
 
-  /** Turns an offset in a scalar's text into the file's. Only the first call counts. */
+  /** Converts the offset from one in embedded YAML to one in the file. Only the first call has an effect. */
   locate(inFile: (offset: number) => number): void {
     if (!this.#located) this.offset = inFile(this.offset);
     this.#located = true;
   }
 }
 
-/** The text may be good YAML, but reading it would cost too much. */
+/** The text may be valid YAML, but it exceeds a limit on nesting or aliases. */
 export class TooCostly extends Unreadable {}
 
 export function tooDeep(offset: number): Unreadable {
   return new TooCostly(`nested more than the limit of ${MAX_YAML_DEPTH} levels deep`, offset);
 }
 
-/** Cuts before each `---`, which at the start of a line begins a document whatever came before. */
+/** Splits before each `---`. At the start of a line, it always begins a new document. */
 export function splitSections(text: string): string[] {
   // A directive belongs to the document after it.
   if (!text.includes("\n---") || /(?:^|\n)%(?:YAML|TAG)/.test(text)) return [text];
@@ -37,7 +37,7 @@ export function splitSections(text: string): string[] {
 // Every scalar stays text. The check for duplicate keys is quadratic, and they are allowed anyway.
 const OPTIONS = { schema: "failsafe", resolveKnownTags: false, merge: false, uniqueKeys: false } as const;
 
-/** Against the letter of YAML 1.2, but read without complaint by the Go parsers that clusters use. */
+/** Errors under YAML 1.2 that the Go parsers used in clusters accept. */
 const TOLERATED = /^Comments must be separated|^The : indicator must be at most 1024/;
 
 /** Parses YAML or JSON. Throws `Unreadable` at the first error. */
@@ -65,7 +65,10 @@ export function parseDocuments(text: string): Document.Parsed[] {
 
 type ErrorSource = number | number[] | { offset: number };
 
-/** Left alone, the composer builds an Error for every fault and custom tag, which takes seconds in a large file. */
+/**
+ * Throws at the first error. By default the composer builds an Error for every problem and custom tag, which takes
+ * seconds in a large file.
+ */
 function failFastComposer(): Composer {
   let first: Unreadable | undefined;
   const onError = (source: ErrorSource, _code: string, message: string, warning?: boolean): void => {

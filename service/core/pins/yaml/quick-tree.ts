@@ -1,4 +1,4 @@
-// The same parser as in the main build, whose object spread makes it six times slower on Node 20.
+// The browser build has the same parser as the main build, which object spread makes six times slower on Node 20.
 import {
   COLLECTION_STYLE,
   EVENT_ID,
@@ -15,32 +15,32 @@ import { MAX_YAML_DEPTH } from "../../limits.ts";
 import { Unreadable } from "./parse.ts";
 import { type AliasBudget, copyOf, mergeInto, type Node, type Scalar, scalarOf } from "./tree.ts";
 
-/** Tabs, marks that are not text, directives and `...`: the two parsers differ on where these may stand. */
-const DOUBTFUL_TEXT = /[^\n\r -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]|\r(?!\n)|^(?:%| *\.\.\.)/m;
-/** Within a scalar it is text, and Flux's own manifests have many. */
+/** Tabs, non-printable characters, directives and `...`: the two parsers disagree on where these are allowed. */
+const UNSUPPORTED_TEXT = /[^\n\r -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]|\r(?!\n)|^(?:%| *\.\.\.)/m;
+/** Supported only inside a scalar, where it is plain text. Flux's own manifests have many. */
 const INDENTED_DASHES = /\n +---/g;
-const DOUBTFUL_START = /[,[\]{}%@`|>]/y;
+const UNSUPPORTED_START = /[,[\]{}%@`|>]/y;
 /** A blank line that holds spaces, or a line break after a backslash. */
-const DOUBTFUL_QUOTED = /\\\r?\n|\n +\r?\n/;
+const UNSUPPORTED_QUOTED = /\\\r?\n|\n +\r?\n/;
 const ANCHOR_NAME = /^[\w.-]+$/;
 const TEMPLATE = /\{\{[^{}\n'"#&*]*\}\}/y;
 const BLOCK_HEADER = /^((?: *- )* *(?:(?:[\w./-]+|"[^"]*"|'[^']*'): +)?(?:&[\w.-]+ +)?)[|>][+-]?(?: +#.*| *)\r?\n$/;
 const AFTER_KEY = / *: */y;
 
-class Doubt extends Error {}
-const DOUBT = new Doubt();
+class Unsupported extends Error {}
+const UNSUPPORTED = new Unsupported();
 
 /**
- * The collections that the documents of `text` hold, several times faster than `thoroughTrees`. Undefined for faults
- * and for rare syntax, so the other parser has the last word on what is valid and on how to say why not.
+ * Parses `text` several times faster than `thoroughTrees`. Returns undefined for errors and rare syntax, so that
+ * `thoroughTrees` alone decides what is valid and how errors are worded.
  */
 export function quickTrees(text: string, budget: AliasBudget): Node[] | undefined {
-  if (DOUBTFUL_TEXT.test(text)) return undefined;
+  if (UNSUPPORTED_TEXT.test(text)) return undefined;
   const { spent } = budget;
   try {
     return new EventReader(text, parseEvents(text, { maxDepth: MAX_YAML_DEPTH / 2 }), budget).documents();
   } catch (error) {
-    if (!(error instanceof Doubt || error instanceof YAMLException || error instanceof Unreadable)) throw error;
+    if (!(error instanceof Unsupported || error instanceof YAMLException || error instanceof Unreadable)) throw error;
     budget.spent = spent;
     return undefined;
   }
@@ -48,7 +48,7 @@ export function quickTrees(text: string, budget: AliasBudget): Node[] | undefine
 
 function matchEnd(pattern: RegExp, text: string, at: number): number {
   pattern.lastIndex = at;
-  if (!pattern.test(text)) throw DOUBT;
+  if (!pattern.test(text)) throw UNSUPPORTED;
   return pattern.lastIndex;
 }
 
@@ -73,12 +73,12 @@ class EventReader {
   documents(): Node[] {
     if (this.events.length === 0 && this.strayDashes === 0) return [];
     // `---` may be followed by a comment, but not by the document's first node.
-    if (/^--- +[^ #\r\n]/m.test(this.text)) throw DOUBT;
+    if (/^--- +[^ #\r\n]/m.test(this.text)) throw UNSUPPORTED;
     this.next++;
     const root = this.node(1, -1);
     // With a second document, aliases would be counted in another order.
-    if (root.kind === "scalar" || this.next + 1 !== this.events.length) throw DOUBT;
-    if (this.strayDashes > 0) throw DOUBT;
+    if (root.kind === "scalar" || this.next + 1 !== this.events.length) throw UNSUPPORTED;
+    if (this.strayDashes > 0) throw UNSUPPORTED;
     return [root];
   }
 
@@ -88,22 +88,22 @@ class EventReader {
     return true;
   }
 
-  /** `emptyAt` is where a value that is left out stands, or -1 when that is not known. */
+  /** `emptyAt` is the offset to use for an omitted value, or -1 if unknown. */
   private node(depth: number, emptyAt: number): Node {
     const event = this.events[this.next++];
-    if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) throw DOUBT;
+    if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) throw UNSUPPORTED;
     const anchor = event.anchorStart < 0 ? undefined : this.text.slice(event.anchorStart, event.anchorEnd);
-    if (anchor !== undefined && !ANCHOR_NAME.test(anchor)) throw DOUBT;
+    if (anchor !== undefined && !ANCHOR_NAME.test(anchor)) throw UNSUPPORTED;
     if (event.type === EVENT_ID.ALIAS) {
       const target = this.anchors.get(anchor ?? "");
-      if (!target) throw DOUBT;
+      if (!target) throw UNSUPPORTED;
       return copyOf(target, depth, 0, this.budget);
     }
-    if (event.tagStart >= 0) throw DOUBT;
+    if (event.tagStart >= 0) throw UNSUPPORTED;
     const isBlock = event.type !== EVENT_ID.SCALAR && event.style === COLLECTION_STYLE.BLOCK;
     if (anchor !== undefined) matchEnd(isBlock ? /(?: +#.*| *)\r?\n/y : /\s/y, this.text, event.anchorEnd);
-    if (event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && this.isAdrift(event.valueStart))
-      throw DOUBT;
+    if (event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && this.isDetached(event.valueStart))
+      throw UNSUPPORTED;
     const node = event.type === EVENT_ID.SCALAR ? this.scalar(event, emptyAt) : this.collection(event, depth);
     if (anchor !== undefined) this.anchors.set(anchor, node);
     return node;
@@ -131,14 +131,14 @@ class EventReader {
 
   private key(): Scalar {
     const event = this.events[this.next++];
-    if (event?.type !== EVENT_ID.SCALAR || event.anchorStart >= 0 || event.tagStart >= 0) throw DOUBT;
+    if (event?.type !== EVENT_ID.SCALAR || event.anchorStart >= 0 || event.tagStart >= 0) throw UNSUPPORTED;
     const key = this.scalar(event, -1);
-    if (key.textAt === undefined) throw DOUBT;
+    if (key.textAt === undefined) throw UNSUPPORTED;
     return key;
   }
 
-  /** Whether a comment or a blank line stands between a value and its key or dash. */
-  private isAdrift(start: number): boolean {
+  /** Whether a comment or a blank line comes between a value and its key or dash. */
+  private isDetached(start: number): boolean {
     let at = start - 1;
     while (this.text[at] === " ") at--;
     return this.text[at] === "\n" && /#|^\s*$/.test(this.text.slice(this.text.lastIndexOf("\n", at - 1) + 1, at));
@@ -146,7 +146,7 @@ class EventReader {
 
   private template(start: number): Scalar {
     const end = matchEnd(TEMPLATE, this.text, start);
-    if (!/^\{\{ *[\w.$][\w.$ |()/-]*\}\}$/.test(this.text.slice(start, end))) throw DOUBT;
+    if (!/^\{\{ *[\w.$][\w.$ |()/-]*\}\}$/.test(this.text.slice(start, end))) throw UNSUPPORTED;
     for (let open = 1; open > 0; ) {
       const type = this.events[this.next++]?.type;
       if (type === EVENT_ID.MAPPING) open++;
@@ -159,25 +159,26 @@ class EventReader {
     const { text } = this;
     const { valueStart: start, valueEnd: end, style } = event;
     if (start < 0) {
-      if (emptyAt < 0 || event.anchorStart >= 0) throw DOUBT;
+      if (emptyAt < 0 || event.anchorStart >= 0) throw UNSUPPORTED;
       return scalarOf(text, "", emptyAt, emptyAt, "plain");
     }
     const value = getScalarValue(text, event);
     const isBlock = style === SCALAR_STYLE.LITERAL_BLOCK || style === SCALAR_STYLE.FOLDED_BLOCK;
     if (this.strayDashes > 0) this.strayDashes -= dashesIn(text.slice(isBlock ? start - 1 : start, end));
     if (style === SCALAR_STYLE.PLAIN) {
-      DOUBTFUL_START.lastIndex = start;
-      if (DOUBTFUL_START.test(text)) throw DOUBT;
+      UNSUPPORTED_START.lastIndex = start;
+      if (UNSUPPORTED_START.test(text)) throw UNSUPPORTED;
       return scalarOf(text, value, start, end, "plain", event.fast);
     }
     if (style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED) {
-      if (!event.fast && DOUBTFUL_QUOTED.test(text.slice(start, end))) throw DOUBT;
+      if (!event.fast && UNSUPPORTED_QUOTED.test(text.slice(start, end))) throw UNSUPPORTED;
       return scalarOf(text, value, start - 1, end + 1, "quoted", event.fast);
     }
-    // The event says where the body is. The header ends the line before it.
+    // The event gives the position of the body. The `|` or `>` header is at the end of the line before it.
     const lineStart = text.lastIndexOf("\n", start - 2) + 1;
     const lead = BLOCK_HEADER.exec(text.slice(lineStart, start))?.[1];
-    if (lead === undefined || !/\S/.test(value) || /^ +\r?\n|\n +\r?\n?$/.test(text.slice(start, end))) throw DOUBT;
+    if (lead === undefined || !/\S/.test(value) || /^ +\r?\n|\n +\r?\n?$/.test(text.slice(start, end)))
+      throw UNSUPPORTED;
     return scalarOf(text, value, lineStart + lead.length, end, "block");
   }
 }

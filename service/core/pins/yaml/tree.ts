@@ -12,13 +12,13 @@ export interface Scalar {
   text: string;
   /** The scalar as written, with its quotes or block header. */
   source: Span;
-  /** Where `text` stands letter for letter. Absent when it is written with escapes or folds. */
+  /** The offset at which `text` appears verbatim. Absent if it is written with escapes or folded lines. */
   textAt?: number;
   /** The comment that ends its line, without the `#`. */
   comment?: string;
   /** Written with `|` or `>`. */
   block?: true;
-  /** An alias reads it too. */
+  /** Set if an alias refers to it. */
   shared?: true;
 }
 
@@ -92,7 +92,7 @@ export function scalarOf(
   return scalar;
 }
 
-/** Adds what the values of merge keys hold and `entries` lacks. */
+/** Applies merge keys (`<<`): adds the entries of `merged` that `entries` lacks. */
 export function mergeInto(entries: Map<string, Node>, merged: Node[]): void {
   for (const base of merged.flatMap((node) => (node.kind === "list" ? node.items : [node]))) {
     if (base.kind !== "map") continue;
@@ -100,7 +100,7 @@ export function mergeInto(entries: Map<string, Node>, merged: Node[]): void {
   }
 }
 
-/** What an alias at `offset` expands to. */
+/** Expands the alias at `offset` into a copy of `node`, and charges it to the budget. */
 export function copyOf(node: Node, depth: number, offset: number, budget: AliasBudget): Node {
   // Long text counts as several values, since every copy of it is searched.
   budget.spend(1 + (node.kind === "scalar" ? node.text.length >> 6 : 0), offset);
@@ -181,7 +181,7 @@ class TreeBuilder {
   }
 }
 
-/** The tree of each document, built when it is asked for. Throws `Unreadable`. */
+/** Yields the tree of each document, using the full parser. Throws `Unreadable`. */
 export function* thoroughTrees(text: string, budget: AliasBudget): Generator<Node> {
   for (const { contents } of parseDocuments(text)) if (contents) yield new TreeBuilder(text, budget).build(contents);
 }

@@ -10,7 +10,7 @@ export interface DocumentName {
   root: Node;
 }
 
-/** One node, and where it stands. */
+/** A node and its position in its document. */
 export interface NodeContext {
   node: Node;
   /** Its key in the enclosing map. "" for the root and for list items. */
@@ -20,7 +20,7 @@ export interface NodeContext {
   document: DocumentName;
 }
 
-/** Describes values rather than setting them. */
+/** Skipped: a CRD's schema describes values and does not set them. */
 const SCHEMA_KEY = "openAPIV3Schema";
 
 export function placeOf(parentPlace: string, key: string): string {
@@ -28,42 +28,46 @@ export function placeOf(parentPlace: string, key: string): string {
 }
 
 export interface Walk {
-  visit(site: NodeContext): void;
-  /** What to walk in a node's stead. */
-  unfold(site: NodeContext): Node;
-  /** The kind of a document that states none, as a patch takes its target's. */
+  visit(context: NodeContext): void;
+  /** Returns the node to walk instead of this one, or the node itself. */
+  unflatten(context: NodeContext): Node;
+  /** The kind to assume if the document has none. For a patch, it is the kind of its target. */
   kind: string;
 }
 
 /** Calls `visit` for every node, parents before children. */
-export function visitSites(root: Node, walk: Walk): void {
+export function walkNodes(root: Node, walk: Walk): void {
   const document = nameOf(root);
   document.kind ||= walk.kind;
   descend({ node: root, key: "", place: "", parent: undefined, document }, walk, 0);
 }
 
-function descend(site: NodeContext, walk: Walk, depth: number): void {
-  // Unfolding can deepen a tree that was within the limit.
+function descend(context: NodeContext, walk: Walk, depth: number): void {
+  // Unflattening can deepen a tree that was within the limit.
   if (depth > MAX_YAML_DEPTH) throw tooDeep(0);
-  site.node = walk.unfold(site);
-  walk.visit(site);
-  const { node, place } = site;
+  context.node = walk.unflatten(context);
+  walk.visit(context);
+  const { node, place } = context;
   if (node.kind === "map") {
     for (const [key, value] of node.entries) {
       if (key === SCHEMA_KEY) continue;
-      descend({ node: value, key, place: placeOf(place, key), parent: site, document: site.document }, walk, depth + 1);
+      descend(
+        { node: value, key, place: placeOf(place, key), parent: context, document: context.document },
+        walk,
+        depth + 1,
+      );
     }
   } else if (node.kind === "list") {
     for (const item of node.items) {
       // The items of a `kind: List` are documents in their own right.
-      const own = site.key === "items" && site.document.kind.endsWith("List") ? nameOf(item) : undefined;
-      const [where, document] = own?.id ? ["", own] : [`${place}[${label(item)}]`, site.document];
-      descend({ node: item, key: "", place: where, parent: site, document }, walk, depth + 1);
+      const own = context.key === "items" && context.document.kind.endsWith("List") ? nameOf(item) : undefined;
+      const [where, document] = own?.id ? ["", own] : [`${place}[${label(item)}]`, context.document];
+      descend({ node: item, key: "", place: where, parent: context, document }, walk, depth + 1);
     }
   }
 }
 
-/** An item's name. That may be an image's, whose registry is no part of the place. */
+/** Identifies a list item by its name. If that is an image name, only its last segment is used. */
 function label(item: Node): string {
   const name = scalarAt(item, "name")?.text;
   if (name === undefined) return targetOf(item);
@@ -73,7 +77,7 @@ function label(item: Node): string {
 
 const TARGET_FIELDS = ["kind", "namespace", "name", "labelSelector", "annotationSelector"];
 
-/** What tells apart items with no name: a patch's target, or the chart or path of an Argo CD source. */
+/** Identifies an item with no name: by a patch's target, or by the chart or path of an Argo CD source. */
 function targetOf(item: Node): string {
   if (child(item, "repoURL")) return (scalarAt(item, "chart") ?? scalarAt(item, "path"))?.text ?? "";
   const target = child(item, "target");

@@ -14,7 +14,7 @@ export interface Author {
 }
 
 export interface Authors {
-  /** Automation by the default words. */
+  /** The default policy already recognises them as automation. */
   known: Author[];
   /** They behave like automation, and are named like it. */
   likely: Author[];

@@ -14,7 +14,7 @@ export interface Contention {
 
 const FLIP_FLOP_MS = 60 * 60 * 1000;
 
-/** Pins that automated writers take turns at. One that hands over to another for good, as in a renaming, is no turn. */
+/** Pins that automated writers take turns changing. A permanent handover, as when a bot is renamed, does not count. */
 export function sharedPins(pins: PinEvent[], policy: Policy): Contention[] {
   return tally(pins, (history) => {
     const changes = history.filter((event) => changesValue(event) && isAutomation(policy, event.step.writer));
@@ -39,7 +39,7 @@ export function selfUndoingPins(pins: PinEvent[], policy: Policy): Contention[] 
   }).filter(({ count }) => count > 1);
 }
 
-/** The most recent first. */
+/** Counts the events that `select` picks from each pin's history. The pin with the latest one comes first. */
 function tally(pins: PinEvent[], select: (history: PinEvent[]) => PinEvent[]): Contention[] {
   return pins
     .flatMap((last) => {

@@ -7,13 +7,13 @@ import type { PlacedPin } from "../../core/pins/types.ts";
 const SUGGESTIONS = 5;
 const LONGEST_COMPARED = 300;
 
-/** The pins that `name` means. Deleted ones count only where no other does. */
+/** Finds pins by path or image name. Deleted pins are returned only if no existing pin matches. */
 export function findPins(events: PinEvent[], name: string): PinEvent[] {
   const path = posix.normalize(name).replace(/\/$/, "");
   const image = withoutHub(parseReference(name)?.image ?? name);
   const named = ({ pin }: PinEvent): boolean =>
     path === "." || `${pin.file}/`.startsWith(`${path}/`) || endsWith(withoutHub(pin.image), image);
-  // A path may also be given from a folder further down.
+  // The path may also be relative to a subfolder.
   const within = ({ pin }: PinEvent): boolean => `/${pin.file}/`.includes(`/${path}/`);
   const live = events.filter(({ deleted }) => !deleted);
   const tries = [live.filter(named), live.filter(within), events.filter(named), events.filter(within)];

@@ -6,11 +6,11 @@ import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { filesMatching } from "../../infra/git/revisions.ts";
 
-/** What a commit's Flux objects mean for a policy. */
+/** What the Flux objects in a commit imply for the policy. */
 export interface FluxSetup {
   /** Authors that several ImageUpdateAutomations commit as, with the file of each. */
   sharedAuthors: { author: string; files: string[] }[];
-  /** Kustomizations that would take the policy file for a manifest, if their source is this repository. */
+  /** Kustomizations that would try to apply the policy file as a manifest, if their source is this repository. */
   rootSyncs: { file: string; source: string }[];
 }
 
@@ -24,7 +24,7 @@ const automationSchema = z.object({
   }),
 });
 
-/** One with no source is a patch, whose missing path says nothing. */
+/** Requires `sourceRef`: a Kustomization without one is a patch, where a missing path does not mean the root. */
 const kustomizationSchema = z.object({
   kind: z.literal("Kustomization"),
   spec: z.object({
@@ -53,7 +53,7 @@ export async function readFluxSetup(repository: Repository, commit: string): Pro
     for (const document of documentsIn((await read(file)) ?? "")) {
       const author = automationSchema.safeParse(document).data?.spec.git.commit.author;
       const label = author && `${author.name ?? ""} <${author.email}>`.trim();
-      // Each cluster fills in a variable for itself.
+      // An author with a variable is not shared, since each cluster substitutes its own value.
       if (label && !label.includes("${")) authors.set(label, [...(authors.get(label) ?? []), file]);
       const source = sourceSchema.safeParse(document).data;
       if (source) sources.push(source);
@@ -72,7 +72,7 @@ export async function readFluxSetup(repository: Repository, commit: string): Pro
   };
 }
 
-/** Flux's bootstrap names its own repository flux-system. A source with another address is someone else's. */
+/** Whether a source is another repository. `flux bootstrap` names this one flux-system, so their URLs are compared. */
 function isForeign(name: string, sources: Source[]): boolean {
   const addresses = (wanted: string): string[] =>
     sources.filter(({ metadata }) => metadata.name === wanted).map(({ spec }) => repositoryName(spec.url));
@@ -84,7 +84,7 @@ function repositoryName(url: string): string {
   return posix.basename(url.toLowerCase(), ".git");
 }
 
-/** This is only advice, so a file that cannot be read gives none. */
+/** The result is only used for advice, so a file that cannot be parsed is skipped. */
 function documentsIn(text: string): unknown[] {
   try {
     return parseAllDocuments(text, { uniqueKeys: false, logLevel: "silent" }).map((document) => document.toJS());

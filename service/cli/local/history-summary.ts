@@ -6,7 +6,7 @@ import { type Authors, classifyAuthors } from "./authors.ts";
 import { type Contention, selfUndoingPins, sharedPins } from "./contention.ts";
 import type { FluxSetup } from "./flux-setup.ts";
 
-/** What a history says that the writer of its policy should know. */
+/** Findings from a repository's history that help in writing its policy. */
 export interface HistorySummary extends FluxSetup {
   commits: number;
   pins: number;
@@ -19,13 +19,13 @@ export interface HistorySummary extends FluxSetup {
 export const MAX_LISTED_AUTHORS = 20;
 const LONGEST_NAME = 100;
 
-/** A glob for just this author's name. Name globs have no escapes, so `?` stands in for what would be syntax. */
+/** A glob for this author's name. Name globs have no escapes, so `?` replaces each special character. */
 export function authorGlob({ name, email }: Writer): string {
   const characters = [...(name || email || "?").replace(/[*{}!\\\p{C}\p{Zl}\p{Zp}]/gu, "?")];
   return characters.slice(0, LONGEST_NAME).join("") + (characters.length > LONGEST_NAME ? "*" : "");
 }
 
-/** Reads the history as the policy that `init` drafts will. */
+/** Evaluates the history under the policy that `init` is about to draft. */
 export function summarizeHistory(ledger: Ledger, flux: FluxSetup, now: number): HistorySummary {
   const authors = classifyAuthors(ledger);
   const automation = authors.likely.slice(0, MAX_LISTED_AUTHORS).map(({ writer }) => authorGlob(writer));

@@ -3,7 +3,7 @@ import type { PinStatus } from "../../core/pin-state/status.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 
 export interface PinStatusAtLine extends PinStatus {
-  /** The pin's line now. That of `event` is from its last change. */
+  /** The pin's current line. `event` has its line as of its last change. */
   line: number;
 }
 
@@ -11,11 +11,11 @@ export interface PinStatusAtLine extends PinStatus {
 export async function withLines(
   repository: Repository,
   commit: string,
-  standings: PinStatus[],
+  statuses: PinStatus[],
 ): Promise<PinStatusAtLine[]> {
-  const files = standings.map(({ event }) => event.pin.file);
+  const files = statuses.map(({ event }) => event.pin.file);
   const lineOf = await currentLines(repository, commit, files);
-  return standings
+  return statuses
     .map((it) => ({ ...it, line: lineOf(it.event.pin.file, it.event.pin.key) ?? it.event.pin.line }))
     .sort((a, b) => {
       const [first, second] = [a.event.pin.file, b.event.pin.file];

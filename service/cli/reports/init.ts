@@ -24,19 +24,19 @@ export function init({ directory, stdout, force }: InitOptions): Promise<number>
     if (path && !force && lstatSync(path, { throwIfNoEntry: false })) {
       throw new UserError(`${path} exists. Add --stdout to see a new draft, or --force to replace it.`);
     }
-    const found = await surveyOf(local);
+    const summary = await historySummaryOf(local);
     if (!path) {
-      printLines(policyDraft(found));
+      printLines(policyDraft(summary));
       return 0;
     }
-    write(path, `${policyDraft(found).join("\n")}\n`, force);
+    write(path, `${policyDraft(summary).join("\n")}\n`, force);
     const next = `Wrote ${path}. Read its comments, and commit it to the default branch.`;
-    printLines([next, ...sourceIgnoreAdvice(found)]);
+    printLines([next, ...sourceIgnoreAdvice(summary)]);
     return 0;
   });
 }
 
-async function surveyOf(local: LocalRepository): Promise<HistorySummary> {
+async function historySummaryOf(local: LocalRepository): Promise<HistorySummary> {
   const isEmpty = (await askGit(local.gitDir, ["rev-list", "--max-count=1", "--all"])) === "";
   if (isEmpty) return summarizeHistory(new Ledger(), { sharedAuthors: [], rootSyncs: [] }, Date.now());
   const { ledger, tip } = await readHistory(local, undefined);

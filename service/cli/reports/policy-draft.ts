@@ -27,20 +27,20 @@ const SETTINGS = [
   ),
 ];
 
-/** A valid policy file, with what the survey found in its comments. */
-export function policyDraft(survey: HistorySummary): string[] {
-  const basis = `${counted(survey.commits, "commit")} and ${counted(survey.pins, "pin")}`;
+/** Returns the lines of a valid policy file, with the history summary in its comments. */
+export function policyDraft(summary: HistorySummary): string[] {
+  const basis = `${counted(summary.commits, "commit")} and ${counted(summary.pins, "pin")}`;
   const sections = [
     [
       ...comment(`Highwater's policy, drafted from ${basis}. A pin is one place that names an image version.`),
       "version: 1",
     ],
-    comment(...sourceIgnoreAdvice(survey)),
+    comment(...sourceIgnoreAdvice(summary)),
     SETTINGS,
-    automation(survey.authors),
-    comment(...belowFloor(survey)),
-    comment(...shared(survey)),
-    comment(...oneName(survey)),
+    automation(summary.authors),
+    comment(...belowFloor(summary)),
+    comment(...shared(summary)),
+    comment(...sharedNameAdvice(summary)),
   ];
   return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
 }
@@ -56,7 +56,9 @@ export function sourceIgnoreAdvice({ rootSyncs }: HistorySummary): string[] {
   ];
 }
 
-/** Every name from the repository goes through here, where no line break can end the comment. */
+/**
+ * Formats YAML comments. Names from the repository must go through here, so that a line break cannot end the comment.
+ */
 function comment(...lines: string[]): string[] {
   return lines.map(printable).map((line) => {
     const characters = [...line];
@@ -100,13 +102,13 @@ function automation({ known, likely, possible }: Authors): string[] {
   ];
 }
 
-function belowFloor(survey: HistorySummary): string[] {
-  if (survey.belowFloor.length === 0) return ["No pin sits below its floor, the highest tag that it has held."];
+function belowFloor(summary: HistorySummary): string[] {
+  if (summary.belowFloor.length === 0) return ["No pin sits below its floor, the highest tag that it has held."];
   return [
-    `Below the floor (the highest tag held, less deliberate rollbacks): ${counted(survey.belowFloor.length, "pin")}.`,
+    `Below the floor (the highest tag held, less deliberate rollbacks): ${counted(summary.belowFloor.length, "pin")}.`,
     "Each may stay as it is, but a new tag that is still below the floor is refused. To lower a floor, put the line",
     '"Rollback: <reason>" in the message of the next change. "highwater explain FILE" shows what happened.',
-    ...listed(survey.belowFloor, ({ event, floor }) => [
+    ...listed(summary.belowFloor, ({ event, floor }) => [
       place(event.pin),
       `  ${event.pin.tag}, floor ${floor?.pin.tag}`,
     ]),
@@ -120,16 +122,16 @@ function contended(noun: string): (contention: Contention) => string[] {
   ];
 }
 
-function shared(survey: HistorySummary): string[] {
-  if (survey.shared.length === 0) return ["No two automated writers take turns at a pin."];
+function shared(summary: HistorySummary): string[] {
+  if (summary.shared.length === 0) return ["No two automated writers take turns at a pin."];
   return [
-    `Automated writers take turns at ${counted(survey.shared.length, "pin")}. "window" makes each wait for the other.`,
+    `Automated writers take turns at ${counted(summary.shared.length, "pin")}. "window" makes each wait for the other.`,
     "If they want different versions, give each a pin of its own.",
-    ...listed(survey.shared, contended("turn")),
+    ...listed(summary.shared, contended("turn")),
   ];
 }
 
-function oneName({ selfUndoing, sharedAuthors }: HistorySummary): string[] {
+function sharedNameAdvice({ selfUndoing, sharedAuthors }: HistorySummary): string[] {
   if (selfUndoing.length + sharedAuthors.length === 0) return [];
   return [
     'Several clusters may share one name. "window" cannot tell them apart unless each has its own pusher (a deploy key)',

@@ -4,10 +4,10 @@ import type { PinEvent } from "../../core/ledger/ledger.ts";
 import { setsValue } from "../../core/pin-state/value-change.ts";
 import type { JudgedCommit } from "./replay-tally.ts";
 
-/** The longest wait of `flap`, by default. Refusals further apart are not one quarrel. */
+/** The longest wait that `flap` imposes by default. Refusals further apart are separate episodes. */
 const EPISODE_GAP = 24 * 60 * 60 * 1000;
 
-/** Refused commits that are linked by their pins, each less than a day after the one before. */
+/** Refused commits that share pins, each less than a day after the one before. */
 export interface Episode {
   commits: JudgedCommit[];
   pins: Set<object | string>;
@@ -41,14 +41,14 @@ export function episodesOf(refused: JudgedCommit[]): Episode[] {
       linked,
     );
     for (const other of others) {
-      absorb(episode, other);
+      mergeEpisode(episode, other);
       episodes.delete(other);
       for (const pin of other.pins) {
         const last = latest.get(pin);
         if (last?.episode === other) last.episode = episode;
       }
     }
-    absorb(episode, { commits: [commit], pins: new Set(pins), start: time, end: time });
+    mergeEpisode(episode, { commits: [commit], pins: new Set(pins), start: time, end: time });
     episodes.add(episode);
     for (const pin of pins) latest.set(pin, { episode, time });
   }
@@ -56,14 +56,14 @@ export function episodesOf(refused: JudgedCommit[]): Episode[] {
   return [...episodes];
 }
 
-function absorb(episode: Episode, other: Episode): void {
+function mergeEpisode(episode: Episode, other: Episode): void {
   for (const commit of other.commits) episode.commits.push(commit);
   for (const pin of other.pins) episode.pins.add(pin);
   episode.start = Math.min(episode.start, other.start);
   episode.end = Math.max(episode.end, other.end);
 }
 
-/** The downgrades among `refused`, the longest-lasting first. One that still stands counts up to the last commit. */
+/** The downgrades among `refused`, the longest-lasting first. One still in place is measured up to the last commit. */
 export function downgradesOf(refused: JudgedCommit[], replayed: Replayed[]): Downgrade[] {
   const byEntry = new Map(refused.map((commit) => [commit.entry, commit]));
   const end = replayed.at(-1)?.entry.clock ?? 0;

@@ -11,7 +11,7 @@ function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 
-/** Advice on retrying means nothing for a commit of the past. */
+/** Leaves out the remedy, since advice on retrying is useless for a past commit. */
 function example(title: string, finding: Finding | undefined): string[] {
   const lines = finding ? findingLines({ ...finding, remedy: undefined }) : [];
   return [`  ${title}`, ...lines.map((line) => `  ${line}`)];
@@ -21,7 +21,7 @@ export function exampleSection(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ["", title, ...lines] : [];
 }
 
-/** No episode is shown twice, and no image's downgrades fill the list. */
+/** Shows each episode at most once, and at most one of the longest-lasting downgrades for each image. */
 export function automationExamples(episodes: Episode[], downgrades: Downgrade[]): string[] {
   const runs = episodes
     .filter(({ commits }) => commits.length > 1)

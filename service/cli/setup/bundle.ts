@@ -22,7 +22,7 @@ export interface BundleOptions extends HookOptions {
 
 interface Kind {
   make(input: BundleInput, existing?: TarEntry[]): Bundle | Promise<Bundle>;
-  /** The name in a minted token. A bundle for one repository has none. */
+  /** The default host name for a new token. Absent if the bundle is for one repository. */
   server?: string;
 }
 
@@ -35,7 +35,7 @@ const KINDS: Record<BundleHost, Kind> = {
   ghes: ENTERPRISE,
 };
 
-/** Only the certificates travel, should the file hold a key too. */
+/** Extracts only the certificates, so that a private key in the same file stays out of the bundle. */
 function certificatesIn(path: string): string {
   let text: string;
   try {
@@ -50,7 +50,9 @@ function certificatesIn(path: string): string {
   return certificates.join("\n").replaceAll("\r", "");
 }
 
-/** Floors are kept under the token's name, so a repository keeps the one it has, and never gets another's. */
+/**
+ * Floors are stored under the token's name, so a repository keeps its existing name, and a new one gets a unique name.
+ */
 function grantFor({ host, name }: BundleOptions, existing: TarEntry[] = []): Grant {
   const { server } = KINDS[host];
   if (server) return { role: "hook", host: name ?? server };

@@ -22,8 +22,8 @@ function linesOf({ status, check, message, fix }: NamedResult): string[] {
   return [heading + message, ...(fix ? [" ".repeat(heading.length) + fix] : [])];
 }
 
-function worstOf(outcomes: NamedResult[]): DoctorStatus {
-  return (["fail", "warn"] as const).find((worst) => outcomes.some(({ status }) => status === worst)) ?? "ok";
+function worstOf(results: NamedResult[]): DoctorStatus {
+  return (["fail", "warn"] as const).find((worst) => results.some(({ status }) => status === worst)) ?? "ok";
 }
 
 async function* onDisk(path: string | undefined, options: DoctorOptions): AsyncGenerator<Examined> {

@@ -26,7 +26,7 @@ function checkUrl(text: string): string {
   return url.href.replace(/\/$/, "");
 }
 
-/** In a shell pattern, brackets would be a class. In a pusher's name they are text, as in `renovate[bot]`. */
+/** Escapes brackets: in a pusher's name such as `renovate[bot]` they are literal, not a shell character class. */
 function breakGlassPatterns(globs: string[] = []): string {
   return globs.map((glob) => glob.replace(/\[/g, "[[]").replace(/\s/g, "[[:space:]]")).join(" ");
 }

@@ -15,7 +15,7 @@ import { findLayout, type TargetOptions } from "./hosts/index.ts";
 import { installHook, uninstallHook } from "./hosts/install.ts";
 import { type PushUrlOptions, sendPushUrl } from "./push-url.ts";
 
-/** Floors are kept under the token's name, so what was guarded before keeps the one it has. */
+/** Floors are stored under the token's name, so a reinstall keeps the existing name. */
 function grantFor(layout: Layout, installed: Token | undefined, { name, all }: HookOptions & TargetOptions): Grant {
   if (all) return { role: "hook", host: name ?? installed?.host ?? hostname() };
   if (!name && installed) return { role: "hook", repository: installed.repository, host: installed.host };

@@ -20,7 +20,7 @@ function adminTokenOf(options: PushUrlOptions): string {
   );
 }
 
-/** Through curl, so that it reaches the service just as the hook does. */
+/** Uses curl, so that it reaches the service just as the hook does. */
 export async function sendPushUrl(options: PushUrlOptions, { url, ...owner }: PushUrlSetting): Promise<void> {
   const body = { ...owner, url: url !== null && existsSync(url) ? resolve(url) : url };
   const settings = {

@@ -11,14 +11,14 @@ export interface BundleFile {
 }
 
 export interface BundleInput {
-  /** With a private CA as `ca_text`, since no path of this machine holds on the host. */
+  /** A private CA is given as `ca_text`, since a path on this machine means nothing on the host. */
   config: HookConfig;
-  /** What to call the bundle in the next steps, quoted for sh. */
+  /** The bundle's path as shown in the next steps, quoted for sh. */
   out: string;
 }
 
 export interface Bundle {
-  /** One file, or those of a folder. */
+  /** The content of a single file, or the files of a folder. */
   content: string | Buffer | BundleFile[];
   isExecutable?: boolean;
   /** What the administrator does next. Commands are indented. */

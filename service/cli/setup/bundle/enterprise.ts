@@ -2,7 +2,7 @@ import { POLICY_FILE } from "../../../core/policy/types.ts";
 import type { Bundle, BundleInput } from "./bundle.ts";
 import { scriptWithSettings } from "./parts.ts";
 
-/** All hooks of a push share 5 s, and ours needs a moment to say why it gave up. */
+/** Enterprise Server gives all hooks of a push 5 s in total, and ours needs a moment to report a timeout. */
 const LONGEST_DEADLINE_MS = 4000;
 
 export function enterpriseBundle({ config, out }: BundleInput): Bundle {

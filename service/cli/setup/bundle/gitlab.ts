@@ -62,7 +62,9 @@ export function globalBundle({ config, out }: BundleInput): Bundle {
   };
 }
 
-/** The chart mounts a ConfigMap as the whole of pre-receive.d, with every key executable, so there is only one. */
+/**
+ * The chart mounts the ConfigMap as pre-receive.d and makes every key executable, so script and settings share one key.
+ */
 export function chartBundle({ config, out }: BundleInput): Bundle {
   const configMap = {
     apiVersion: "v1",

@@ -6,7 +6,7 @@ import type { BundleFile } from "./bundle.ts";
 const SETTINGS_MARK = "# A bundle puts its settings here.\n";
 export const CA_FILE = "highwater-ca.pem";
 
-/** The hook as one file that needs no other. */
+/** The hook as one self-contained script, with its settings inside. */
 export function scriptWithSettings(config: HookConfig): string {
   const script = hookScript();
   if (!script.includes(SETTINGS_MARK)) throw new Error("the packaged hook has no place for settings");

@@ -26,7 +26,7 @@ async function entriesOf(bytes: Buffer): Promise<TarEntry[]> {
   return entries.filter(({ header }) => header.name !== ".");
 }
 
-/** A repository's present hooks. Nothing is unpacked to disk. */
+/** Reads a tarball of a repository's existing hooks. Nothing is unpacked to disk. */
 export async function readHooksTarball(path: string): Promise<TarEntry[]> {
   let entries: TarEntry[];
   try {

@@ -4,7 +4,7 @@ import { codeOf, messageOf, UserError } from "../../../core/errors.ts";
 import { FileEdits } from "../hook/file-edits.ts";
 import type { Bundle } from "./bundle.ts";
 
-/** Writes all of it or nothing. Whatever may hold the token is for its owner alone. */
+/** Writes the whole bundle or nothing. Only the owner can read a file that may contain the token. */
 export function writeBundle({ content, isExecutable }: Bundle, out: string): void {
   const files = Array.isArray(content)
     ? content.map((file) => ({ ...file, path: join(resolve(out), file.path) }))

@@ -12,21 +12,21 @@ export interface DoctorResult {
 
 export type NamedResult = DoctorResult & { check: string };
 
-/** One repository, and what the service said of it. */
+/** One repository, and the service's diagnostics for it. */
 export interface DoctorInput {
   gitDir: string;
   layout: Layout;
-  /** False where a server-wide hook passes it over, for want of a policy file. */
+  /** False if a server-wide hook skips it because it has no policy file. */
   isGuarded: boolean;
-  facts?: Diagnostics;
-  /** The hook's last words, if it ran and brought no facts. */
+  diagnostics?: Diagnostics;
+  /** The error message, if the hook ran but returned no diagnostics. */
   failure?: string;
 }
 
 export interface DoctorCheck {
   name: string;
-  /** Gives nothing when it does not apply, or when an earlier check reports what it lacks. */
-  run(subject: DoctorInput): DoctorResult[] | Promise<DoctorResult[]>;
+  /** Returns no results if the check does not apply, or if an earlier check reports why its input is missing. */
+  run(input: DoctorInput): DoctorResult[] | Promise<DoctorResult[]>;
 }
 
 export const REINSTALL = 'Run "highwater install" again.';
@@ -45,7 +45,7 @@ export function named(check: string, results: DoctorResult[]): NamedResult[] {
   return results.map((result) => ({ check, ...result }));
 }
 
-/** A check that cannot be made has failed. */
+/** Runs a check, and reports an exception as a failure. */
 export async function attempt(check: string, run: () => Promise<NamedResult[]>): Promise<NamedResult[]> {
   try {
     return await run();

@@ -12,14 +12,14 @@ export interface HookConfig {
   deadline_ms?: string;
   /** A file on the host that holds the token. */
   token_file?: string;
-  /** Absolute, or from the folder of the settings file. */
+  /** Absolute, or relative to the folder of the settings file. */
   ca_file?: string;
   /** The certificates themselves, for a script that has no files beside it. */
   ca_text?: string;
-  /** Where history comes from a clone, `sync` must be given the host's id. This is its form. */
+  /** Set if `sync` runs in a clone, and so must be given the repository's id on the host. Shows that id's format. */
   sync_id?: string;
   proxy?: string;
-  /** Where the hooks that were here before now are, from the hook's folder. */
+  /** The folder that pre-existing hooks were moved to, relative to the hook's folder. */
   kept_hooks?: string;
   /** For `uninstall`: what receive.advertisePushOptions was. */
   push_options_before?: string;

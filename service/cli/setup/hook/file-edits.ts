@@ -22,55 +22,55 @@ export function exists(path: string): boolean {
   }
 }
 
-/** Changes to files that can be taken back, so that a failed install leaves nothing half done. */
+/** File changes that can be undone, so that a failed install leaves nothing half done. */
 export class FileEdits {
-  private readonly undoing: (() => void)[] = [];
+  private readonly undoSteps: (() => void)[] = [];
 
   folder(path: string): void {
     if (exists(path)) return;
     this.folder(dirname(path));
     mkdirSync(path);
-    this.undoing.push(() => rmSync(path, { recursive: true, force: true }));
-    this.adopt(path);
+    this.undoSteps.push(() => rmSync(path, { recursive: true, force: true }));
+    this.chownToFolderOwner(path);
   }
 
-  /** A push that runs meanwhile sees the old file or the new one, never a part. */
+  /** Atomic: a concurrent push sees the old file or the new one, never a partial one. */
   write(path: string, content: string | Buffer, mode: number): void {
     const old = exists(path) ? { content: readFileSync(path), mode: statSync(path).mode } : undefined;
     this.replace(path, content, mode);
-    this.undoing.push(() => (old ? this.replace(path, old.content, old.mode) : rmSync(path, { force: true })));
+    this.undoSteps.push(() => (old ? this.replace(path, old.content, old.mode) : rmSync(path, { force: true })));
   }
 
   move(from: string, to: string): void {
     renameSync(from, to);
-    this.undoing.push(() => renameSync(to, from));
+    this.undoSteps.push(() => renameSync(to, from));
   }
 
   link(target: string, path: string): void {
     symlinkSync(target, path);
-    this.undoing.push(() => rmSync(path, { force: true }));
-    this.adopt(path);
+    this.undoSteps.push(() => rmSync(path, { force: true }));
+    this.chownToFolderOwner(path);
   }
 
   undo(): void {
-    for (const step of this.undoing.splice(0).reverse()) step();
+    for (const step of this.undoSteps.splice(0).reverse()) step();
   }
 
   private replace(path: string, content: string | Buffer, mode: number): void {
-    // Hosts run every executable in a hooks folder, so the draft becomes one only at the last moment.
-    const draft = `${path}.${process.pid}~`;
+    // Hosts run every executable in a hooks folder, so the temporary file becomes executable only at the last moment.
+    const temporary = `${path}.${process.pid}~`;
     try {
-      writeFileSync(draft, content, { mode: 0o600 });
-      this.adopt(draft);
-      chmodSync(draft, mode & 0o777);
-      renameSync(draft, path);
+      writeFileSync(temporary, content, { mode: 0o600 });
+      this.chownToFolderOwner(temporary);
+      chmodSync(temporary, mode & 0o777);
+      renameSync(temporary, path);
     } finally {
-      if (exists(draft)) rmSync(draft);
+      if (exists(temporary)) rmSync(temporary);
     }
   }
 
   /** What root installs must belong to the user that git runs as. */
-  private adopt(path: string): void {
+  private chownToFolderOwner(path: string): void {
     if (process.getuid?.() !== 0) return;
     const { uid, gid } = statSync(dirname(path));
     lchownSync(path, uid, gid);

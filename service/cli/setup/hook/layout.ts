@@ -5,12 +5,12 @@ export const HOST_NAMES = ["git", "gitolite", "gitea", "forgejo", "gitlab"] as c
 
 export type HostName = (typeof HOST_NAMES)[number];
 
-/** What the administrator pointed at. */
+/** The path and flags that the administrator gave. */
 export interface Target {
   /** Absolute. A git directory or, with `all`, the folder that holds the host's repositories. */
   path: string;
   all: boolean;
-  /** The host's server-wide hooks folder, where it cannot be found. */
+  /** The host's server-wide hooks folder, for when it cannot be detected. */
   hooksDir?: string;
 }
 
@@ -20,21 +20,21 @@ export interface HostedRepository {
   title?: string;
 }
 
-/** Where the hook goes on one host, for one repository or for all. Working it out changes nothing. */
+/** Where the hook goes on one host, for one repository or for all. Computing a layout changes no files. */
 export interface Layout {
   host: HostName;
-  /** Our pre-receive hook and its post-receive twin, which must be executable. */
+  /** The paths of our two hooks, which must be executable. */
   hooks: { preReceive: string; postReceive: string };
   configFile: string;
   /** The repositories that it covers. Server-wide, only those with a policy file are guarded. */
   repositories: HostedRepository[];
-  /** Those that it leaves to a hook of their own, where they are not among `repositories`. */
+  /** Repositories that have their own Highwater hook, if they are not listed in `repositories`. */
   selfGuarded?: HostedRepository[];
   /** Why the host would not run the hook in this repository, with the fix. */
   obstacle(gitDir: string): Promise<string | undefined>;
-  /** Safe to repeat. Gives what the administrator still has to do. */
+  /** Safe to repeat. Returns notes on what the administrator still has to do. */
   install(edits: FileEdits, config: HookConfig): Promise<string[]>;
-  /** Puts back what was there. Gives what the administrator still has to do. */
+  /** Restores what was there before. Returns notes on what the administrator still has to do. */
   uninstall(): Promise<string[]>;
 }
 

@@ -12,7 +12,7 @@ export function realPath(path: string): string {
   return existsSync(path) ? realpathSync(path) : resolve(path);
 }
 
-/** The git directory of exactly this repository, not of one that it lies in. */
+/** Returns the git directory of the repository at `path`. Throws if `path` is only a folder inside one. */
 export async function exactGitDir(path: string): Promise<string> {
   const gitDir = await findGitDir(path);
   if ([path, join(path, ".git")].some((it) => realPath(it) === realPath(gitDir))) return realPath(gitDir);

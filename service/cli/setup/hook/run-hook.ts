@@ -7,14 +7,14 @@ export interface HookRun {
   stdout: string;
   /** What a pusher would read. */
   lines: string[];
-  /** Its last words, if it did not exit with 0. */
+  /** The hook's last error line, if it did not exit with 0. */
   failure?: string;
 }
 
-/** A shell that was started from a hook or a CI job may hold these, and the hook would take them for a push's. */
+/** A shell started from a hook or a CI job may have these set, and the hook would think that they describe a push. */
 const HOST_VARIABLES = /^(GITEA_|GL_|GITHUB_|GIT_PUSH_OPTION_)/;
 
-/** Runs the hook by hand, so that what is tried is the very way that pushes take. */
+/** Runs the hook script directly, so that it reaches the service exactly as it does during a push. */
 export function runHook(
   hook: string,
   gitDir: string,
@@ -37,7 +37,7 @@ export function runHook(
   });
 }
 
-/** Gives the service's report. */
+/** Sends a repository's history to the service. Returns the service's report. */
 export async function sendHistory(hook: string, { gitDir, title = "" }: HostedRepository): Promise<string[]> {
   const { lines, failure } = await runHook(hook, gitDir, ["sync", "", title]);
   if (failure) throw new UserError(`Could not send the history of ${gitDir}. ${failure}`);

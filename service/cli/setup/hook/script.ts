@@ -17,7 +17,9 @@ export function isOurHook(path: string): boolean {
   }
 }
 
-/** The token is for the owner of `folder` alone, or for its group too where several users push and so run the hook. */
+/**
+ * Only the owner can read the token. If `folder` is group-writable the group can too, since its members run the hook.
+ */
 export function writeConfig(edits: FileEdits, path: string, config: HookConfig, folder: string): void {
   edits.write(path, formatConfig(config), statSync(folder).mode & 0o020 ? 0o640 : 0o600);
 }

@@ -6,10 +6,10 @@ import { hasPolicyFile } from "../hook/repositories.ts";
 import { isOurHook } from "../hook/script.ts";
 import { findLayout, type TargetOptions } from "./index.ts";
 
-/** A repository with the install that it answers to. */
+/** A repository, and the install that applies to it: its own or the server-wide one. */
 export interface Covered extends HostedRepository {
   layout: Layout;
-  /** False where a server-wide hook passes it over, for want of a policy file. */
+  /** False if a server-wide hook skips it because it has no policy file. */
   isGuarded: boolean;
 }
 
@@ -35,7 +35,7 @@ async function installedAt(path: string, options: TargetOptions): Promise<Layout
   }
 }
 
-/** A repository's own install comes before the server-wide one. On plain git, each has its own. */
+/** A repository's own install takes precedence over the server-wide one. On plain git, each has its own. */
 async function layoutFor(gitDir: string, given: Layout, { all, hooksDir }: TargetOptions): Promise<Layout> {
   const { host } = given;
   if (host === "git") return all ? findLayout(gitDir, { host }) : given;

@@ -8,7 +8,9 @@ import type { Host, Layout } from "../hook/layout.ts";
 import { hooksPathObstacle, repositoriesUnder } from "../hook/repositories.ts";
 import { HOOK_NAMES, hookScript, isOurHook, writeConfig } from "../hook/script.ts";
 
-/** Beside `hooks`, so that a kept hook has its old name, and its old way to the repository. */
+/**
+ * Existing hooks move here. It is next to `hooks`, so they keep their names and their relative path to the repository.
+ */
 const KEPT_FOLDER = "hooks.kept";
 const PUSH_OPTIONS = "receive.advertisePushOptions";
 const UNSET = "unset";
@@ -34,7 +36,7 @@ export const plainGit: Host = {
       async uninstall(): Promise<string[]> {
         const notes: string[] = [];
         for (const { gitDir } of repositories) {
-          if (all && isGuardedByName(gitDir)) notes.push(`${gitDir} was installed by name, and stays guarded.`);
+          if (all && hasOwnInstall(gitDir)) notes.push(`${gitDir} was installed by name, and stays guarded.`);
           else await uninstallFromRepository(gitDir);
         }
         return notes;
@@ -47,7 +49,7 @@ function configIn(gitDir: string): Partial<HookConfig> | undefined {
   return readConfig(join(gitDir, "hooks", CONFIG_FILE));
 }
 
-export function isGuardedByName(gitDir: string): boolean {
+export function hasOwnInstall(gitDir: string): boolean {
   const installed = configIn(gitDir);
   return installed !== undefined && !installed.scope;
 }
@@ -56,20 +58,21 @@ export async function installInRepository(edits: FileEdits, gitDir: string, conf
   const hooks = join(gitDir, "hooks");
   const configFile = join(hooks, CONFIG_FILE);
   const installed = readConfig(configFile);
-  // A server-wide install must not loosen a repository that was guarded by name, or give it another history.
-  if (config.scope && isGuardedByName(gitDir)) return;
+  // Leave a repository's own install alone: a server-wide one would make it opt-in, and store its history under another
+  // name.
+  if (config.scope && hasOwnInstall(gitDir)) return;
   const before = installed?.push_options_before ?? (await askGit(gitDir, ["config", "--local", PUSH_OPTIONS])) ?? UNSET;
   edits.folder(hooks);
   writeConfig(edits, configFile, { ...config, kept_hooks: `../${KEPT_FOLDER}`, push_options_before: before }, gitDir);
   for (const name of HOOK_NAMES) {
-    if (exists(join(hooks, name)) && !isOurHook(join(hooks, name))) keep(edits, gitDir, name);
+    if (exists(join(hooks, name)) && !isOurHook(join(hooks, name))) keepExistingHook(edits, gitDir, name);
     edits.write(join(hooks, name), hookScript(), 0o755);
   }
   if ((await askGit(gitDir, ["config", "--local", PUSH_OPTIONS])) === "true") return;
   await editGitConfig(edits, join(gitDir, "config"), [PUSH_OPTIONS, "true"]);
 }
 
-/** Git replaces the file, which as root would take it from its owner. Writing it again gives it back. */
+/** `git config` replaces the file, so as root it changes the owner. Writing the file again restores the owner. */
 export async function editGitConfig(edits: FileEdits, file: string, args: string[]): Promise<void> {
   const mode = exists(file) ? statSync(file).mode : 0o644;
   edits.write(file, exists(file) ? readFileSync(file) : "", mode);
@@ -77,14 +80,14 @@ export async function editGitConfig(edits: FileEdits, file: string, args: string
   edits.write(file, readFileSync(file), mode);
 }
 
-export function keep(edits: FileEdits, gitDir: string, name: string): void {
+export function keepExistingHook(edits: FileEdits, gitDir: string, name: string): void {
   const [hooks, kept] = [join(gitDir, "hooks"), join(gitDir, KEPT_FOLDER)];
   if (exists(join(kept, name))) {
     throw new UserError(`Both ${join(hooks, name)} and ${join(kept, name)} are hooks of yours. Remove one of them.`);
   }
   edits.folder(kept);
   edits.move(join(hooks, name), join(kept, name));
-  // It may look for files beside itself, such as a pre-receive.d folder.
+  // The moved hook may look for files next to itself, such as a pre-receive.d folder, so link those in.
   for (const neighbour of readdirSync(hooks)) {
     const isSkipped = HOOK_NAMES.includes(neighbour) || neighbour === CONFIG_FILE || neighbour.endsWith(".sample");
     if (!isSkipped && !exists(join(kept, neighbour))) edits.link(`../hooks/${neighbour}`, join(kept, neighbour));

@@ -4,14 +4,14 @@ import { askGit } from "../../../infra/git/run.ts";
 import type { HostedRepository, Target } from "../hook/layout.ts";
 import { realPath, repositoriesUnder } from "../hook/repositories.ts";
 
-/** From the folder of repositories to the git home: as the binary has it, then as the container images do. */
+/** Git's HOME, relative to the repositories folder: first for a binary install, then for the container images. */
 const USUAL_HOMES = ["../home", "../../gitea/home", "../../home"];
 
-/** A Gitea or Forgejo server, as far as its files show it. */
+/** A Gitea or Forgejo server, as detected from its files. */
 export interface GiteaServer {
   root: string;
   repositories: HostedRepository[];
-  /** The HOME that it gives to git, which holds its gitconfig. */
+  /** The HOME that the server runs git with, which holds its gitconfig. */
   home: string | undefined;
   /** The folder from which Forgejo 16 and later run the hooks of all repositories. */
   central: string | undefined;
@@ -37,7 +37,7 @@ export function serversOwnHook(hooks: string): string {
   return join(hooks, "pre-receive.d", "gitea");
 }
 
-/** The server's own hook names its app.ini. */
+/** Reads git's HOME from app.ini, whose path is in the server's own hook. */
 function configuredHome(gitDir: string): string | undefined {
   const named = /--config=(?:"([^"]+)"|'([^']+)'|(\S+))/.exec(textOf(serversOwnHook(join(gitDir, "hooks"))));
   const file = named?.slice(1).find(Boolean);
@@ -52,7 +52,7 @@ function configuredHome(gitDir: string): string | undefined {
 function findHome(root: string, gitDir: string | undefined, hooksDir: string | undefined): string | undefined {
   const usual = root.endsWith("repositories") ? USUAL_HOMES.map((way) => resolve(root, way)) : [];
   const candidates = hooksDir ? [dirname(hooksDir)] : [gitDir && configuredHome(gitDir), ...usual];
-  // Both servers write this setting at every start, and nobody else has a use for it.
+  // Gitea and Forgejo write this setting at every start and nothing else uses it, so it identifies their HOME.
   const home = candidates.find((it) => it && /procReceiveRefs\s*=\s*refs\/for/i.test(textOf(join(it, ".gitconfig"))));
   return home && realPath(home);
 }

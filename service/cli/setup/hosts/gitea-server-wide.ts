@@ -9,10 +9,10 @@ import { type GiteaServer, settingIn, textOf } from "./gitea-home.ts";
 
 const RELAY_MARK = "# Hands over to Highwater's server-wide hook.";
 const TEMPLATE_KEY = "init.templateDir";
-/** From HOME, so that it also holds inside a container whose volume was installed on from outside. */
+/** Relative to HOME, so that it works inside a container even if the install ran on its volume from outside. */
 const OUR_TEMPLATE = "~/highwater/template";
 
-/** Holds the one copy of the hook and of the token. Everything else only leads here. */
+/** Holds the only copy of the hook and the token. Repositories get a relay: a small script that runs this copy. */
 export function serverWideFolder(home: string): string {
   return join(home, "highwater");
 }
@@ -22,7 +22,7 @@ export function entryIn(hooks: string, name: string): string {
   return join(hooks, `${name}.d`, "highwater");
 }
 
-/** A script and not a link: the server would skip a dangling link, and accept the push. */
+/** A script, not a symlink: the server would skip a dangling symlink and accept the push. */
 function relay(home: string, name: string, isCentral: boolean): string {
   const stepAside = ["# The repository's own goes for both.", `[ -x ${entryIn("hooks", name)} ] && exit 0`];
   return [
@@ -60,7 +60,7 @@ function templateHooks(home: string, template: string): string {
   return resolve(home, template.replace(/^~\//, ""), "hooks");
 }
 
-/** A template, because core.hooksPath would put us in the way of the hooks that enforce branch protection. */
+/** Uses a git template, because setting core.hooksPath would displace the hooks that enforce branch protection. */
 export async function installServerWide(
   edits: FileEdits,
   { root, central }: GiteaServer,
@@ -79,14 +79,14 @@ export async function installServerWide(
   const template = await settingIn(gitconfig, TEMPLATE_KEY);
   writeRelays(edits, templateHooks(home, template || OUR_TEMPLATE), home);
   if (!template) await editGitConfig(edits, gitconfig, [TEMPLATE_KEY, OUR_TEMPLATE]);
-  // Listed again, for those that were created while the history was sent.
+  // List the repositories again, to include any created while the history was being sent.
   for (const { gitDir } of repositoriesUnder(root)) writeRelays(edits, join(gitDir, "hooks"), home);
   return [
     `New repositories and forks get the hook through ${TEMPLATE_KEY} in ${gitconfig}. Run this again if you change that setting, or adopt or restore a repository from disk.`,
   ];
 }
 
-/** The hook itself goes last, so that no push meets a relay that leads nowhere. */
+/** Removes the hook itself last, so that no push runs a relay to a missing file. */
 export async function uninstallServerWide({ root }: GiteaServer, home: string): Promise<string[]> {
   const gitconfig = join(home, ".gitconfig");
   const template = await settingIn(gitconfig, TEMPLATE_KEY);

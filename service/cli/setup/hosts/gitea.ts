@@ -49,7 +49,7 @@ async function giteaLayout(host: "gitea" | "forgejo", target: Target): Promise<L
 
 function wholeServer(server: GiteaServer): Placement {
   const { home, root, repositories } = server;
-  // Given one owner's folder, the install would reach further than was asked, and the uninstall not far enough.
+  // With one owner's folder, install would affect more repositories than asked, and uninstall would miss some.
   const stray = repositories.find(({ gitDir }) => relative(root, gitDir).split("/").length !== 2);
   if (stray) {
     throw new UserError(`With --all, give the folder that holds OWNER/NAME.git: ${dirname(dirname(stray.gitDir))}.`);

@@ -9,10 +9,10 @@ import { repositoriesUnder } from "../hook/repositories.ts";
 import { hookScript, isOurHook } from "../hook/script.ts";
 
 export const OWN_HOOKS = "custom_hooks";
-/** From a hooks folder. The server-wide hook stands back when a repository has the first of these. */
+/** Relative to a hooks folder. The server-wide hook skips a repository that has the first of these. */
 export const HOOK_PATHS = ["pre-receive.d/highwater", "post-receive.d/highwater"] as const;
 
-/** Pools, snippets, group wikis and Gitaly's own files lie beside these. */
+/** Only these hold projects. Pools, snippets, group wikis and Gitaly's own files are next to them. */
 const PROJECT_FOLDERS = ["@hashed", "@cluster/repositories"];
 const IN_STORAGE = /\/@(hashed|cluster|pools|snippets|groups)(\/|$)/;
 const NO_PROJECT = /\/@(cluster\/pools|pools|snippets|groups)\/|\.(wiki|design)\.git$|\+(deleted|moved)[^/]*$/;
@@ -80,7 +80,7 @@ function serverLayout({ path, hooksDir }: Target): Layout {
   };
 }
 
-/** Its history is then kept under another name. */
+/** A project with its own hook has its history stored under a different name than the server-wide one. */
 function hasOwnHook({ gitDir }: HostedRepository): boolean {
   return isOurHook(join(gitDir, OWN_HOOKS, HOOK_PATHS[0]));
 }
@@ -93,8 +93,8 @@ function projectsIn(storage: string): HostedRepository[] {
     .map(({ gitDir }) => ({ gitDir, title: relative(storage, gitDir).replace(/\.git$/, "") }));
 }
 
-/** Gitaly runs as the owner of `served`. */
-function layoutIn(folder: string, served: string, repositories: HostedRepository[]): Layout {
+/** Gitaly runs as the owner of `gitalyPath`. */
+function layoutIn(folder: string, gitalyPath: string, repositories: HostedRepository[]): Layout {
   const hooks = { preReceive: join(folder, HOOK_PATHS[0]), postReceive: join(folder, HOOK_PATHS[1]) };
   const configFile = join(folder, CONFIG_FILE);
   return {
@@ -107,13 +107,15 @@ function layoutIn(folder: string, served: string, repositories: HostedRepository
     async install(edits, config): Promise<string[]> {
       const foreign = Object.values(hooks).find((hook) => exists(hook) && !isOurHook(hook));
       if (foreign) throw new UserError(`${foreign} is a hook of yours. Give it another name.`);
-      const { uid, gid } = statSync(served);
+      const { uid, gid } = statSync(gitalyPath);
       if (![0, uid].includes(process.getuid?.() ?? uid)) {
-        throw new UserError(`Gitaly could not read a token that you write. Run as root, or as the owner of ${served}.`);
+        throw new UserError(
+          `Gitaly could not read a token that you write. Run as root, or as the owner of ${gitalyPath}.`,
+        );
       }
       edits.folder(folder);
       edits.write(configFile, formatConfig(config), 0o600);
-      // The server's hooks folder is often root's.
+      // The server's hooks folder often belongs to root, but Gitaly must be able to read the token.
       if (process.getuid?.() === 0) chownSync(configFile, uid, gid);
       for (const hook of Object.values(hooks)) {
         edits.folder(dirname(hook));

@@ -4,13 +4,13 @@ import { UserError } from "../../../core/errors.ts";
 import { shellQuote } from "../hook/config.ts";
 import { exists, type FileEdits } from "../hook/file-edits.ts";
 import { HOOK_NAMES, isOurHook } from "../hook/script.ts";
-import { keep, uninstallFromRepository } from "./git.ts";
+import { keepExistingHook, uninstallFromRepository } from "./git.ts";
 import { textOf } from "./gitea-home.ts";
 import { removeIfEmpty } from "./gitea-server-wide.ts";
 
 const RELAY_MARK = "# Hands over to Highwater:";
 /** The name that gitolite's repo-specific-hooks would give the last of a repository's hooks. */
-const DRIVEN_SUFFIX = ".h99-highwater";
+const HOOK_DRIVER_SUFFIX = ".h99-highwater";
 
 export interface Gitolite {
   /** The hosting user's .gitolite folder. */
@@ -29,10 +29,10 @@ const repoSpecificHook = (localCode: string): string => join(localCode, "hooks/r
 export const isRelay = (path: string): boolean => textOf(path).includes(RELAY_MARK);
 const isCommon = (path: string): boolean => /\/hooks\/common\/[^/]+$/.test(linkTarget(path) ?? "");
 
-/** Whether repo-specific-hooks owns this hook. It links it again at every change of gitolite.conf. */
-export const isDriven = (path: string): boolean => basename(linkTarget(path) ?? "") === "multi-hook-driver";
+/** Whether gitolite's repo-specific-hooks manages this hook. Gitolite relinks it at every change of gitolite.conf. */
+export const usesHookDriver = (path: string): boolean => basename(linkTarget(path) ?? "") === "multi-hook-driver";
 
-export function drivenRelays(hook: string): string[] {
+export function hookDriverRelays(hook: string): string[] {
   const beside = exists(dirname(hook)) ? readdirSync(dirname(hook)).map((name) => join(dirname(hook), name)) : [];
   return beside.filter((path) => path.startsWith(`${hook}.`) && isRelay(path));
 }
@@ -43,7 +43,10 @@ export function commonHookInForce(gitolite: Gitolite, name: string): string | un
   return [commonHook(gitolite, name), ...local].find(exists);
 }
 
-/** One script for every place, so that whichever gitolite links in, a push is judged once. */
+/**
+ * The script that runs Highwater's hook. It is the same everywhere, so a push is judged once whichever copy gitolite
+ * links.
+ */
 function relay({ base, localCode }: Gitolite): string {
   const local = localCode ? ` ${shellQuote(join(localCode, "hooks/common"))}` : "";
   return `#!/bin/sh
@@ -99,21 +102,21 @@ export function optionFor(name: string): string {
   return `option hook.${name}.highwater = highwater`;
 }
 
-/** Gives what the administrator still has to do. */
+/** Makes a repository's hooks run the relay. Returns notes on what the administrator still has to do. */
 export function connect(edits: FileEdits, gitolite: Gitolite, gitDir: string): string[] {
   const notes: string[] = [];
   edits.folder(join(gitDir, "hooks"));
   for (const name of HOOK_NAMES) {
     const [hook, common] = [join(gitDir, "hooks", name), commonHook(gitolite, name)];
-    if (isDriven(hook)) {
-      if (drivenRelays(hook).some(linkTarget)) continue;
-      edits.write(hook + DRIVEN_SUFFIX, relay(gitolite), 0o755);
+    if (usesHookDriver(hook)) {
+      if (hookDriverRelays(hook).some(linkTarget)) continue;
+      edits.write(hook + HOOK_DRIVER_SUFFIX, relay(gitolite), 0o755);
       notes.push(`Add "${optionFor(name)}" for ${gitDir} to gitolite.conf, or its next change removes the hook.`);
     } else if (isCommon(hook) && !isRelay(common)) {
       notes.push(`${hook} is a common hook and stays. The service hears what landed at the next push.`);
     } else if (!isOurHook(hook) && linkTarget(hook) !== common) {
-      if (exists(hook) && !isRelay(hook) && !isCommon(hook)) keep(edits, gitDir, name);
-      // A link is moved aside and not written through, so that undoing brings back a link.
+      if (exists(hook) && !isRelay(hook) && !isCommon(hook)) keepExistingHook(edits, gitDir, name);
+      // Move a symlink aside instead of overwriting it, so that an undo restores it as a symlink.
       else if (isCommon(hook)) edits.move(hook, `${hook}~highwater`);
       edits.write(hook, relay(gitolite), 0o755);
     }
@@ -121,15 +124,15 @@ export function connect(edits: FileEdits, gitolite: Gitolite, gitDir: string): s
   return notes;
 }
 
-/** Run it after the common relays have gone. */
+/** Undoes `connect`. Call it after the common relays are removed. */
 export async function disconnect(gitolite: Gitolite, gitDir: string): Promise<string[]> {
   const notes: string[] = [];
   const hooks = HOOK_NAMES.map((name) => ({ name, hook: join(gitDir, "hooks", name) }));
   const ours = hooks.filter(({ name, hook }) => isRelay(hook) || linkTarget(hook) === commonHook(gitolite, name));
   for (const { name, hook } of hooks) {
-    if (drivenRelays(hook).some(linkTarget))
+    if (hookDriverRelays(hook).some(linkTarget))
       notes.push(`Remove "${optionFor(name)}" for ${gitDir} from gitolite.conf.`);
-    for (const path of [...drivenRelays(hook), `${hook}~highwater`]) rmSync(path, { force: true });
+    for (const path of [...hookDriverRelays(hook), `${hook}~highwater`]) rmSync(path, { force: true });
   }
   for (const { hook } of ours) rmSync(hook);
   if (ours.length > 0) await uninstallFromRepository(gitDir);

@@ -12,14 +12,14 @@ import {
   commonHookInForce,
   connect,
   disconnect,
-  drivenRelays,
   type Gitolite,
-  isDriven,
+  hookDriverRelays,
   isRelay,
   linkTarget,
   optionFor,
   removeCommonRelays,
   removeRepoSpecificRelay,
+  usesHookDriver,
   writeCommonRelays,
   writeRepoSpecificRelay,
 } from "./gitolite-relay.ts";
@@ -27,7 +27,7 @@ import {
 const PUSH_OPTIONS = "receive.advertisePushOptions";
 const UNSET = "unset";
 
-/** Gitolite links its own update hook into every repository, which shows where it lives. */
+/** Gitolite symlinks its update hook into every repository, and the link's target shows where gitolite is installed. */
 function findGitolite({ path, all, hooksDir }: Target): Gitolite | undefined {
   const gitDirs = all ? repositoriesUnder(path).map(({ gitDir }) => gitDir) : [path];
   const folders = [hooksDir, ...gitDirs.map((gitDir) => dirname(linkTarget(join(gitDir, "hooks/update")) ?? ""))];
@@ -93,7 +93,7 @@ function hasOwnHook(gitDir: string): boolean {
   return exists(join(gitDir, "highwater", CONFIG_FILE));
 }
 
-/** Its links to the common relays now lead elsewhere, or nowhere. */
+/** Repairs a repository with its own install, whose symlinks still point to the removed common relays. */
 function reconnect(server: Gitolite, gitDir: string): void {
   for (const hook of HOOK_NAMES.map((name) => join(gitDir, "hooks", name))) {
     if (linkTarget(hook)?.startsWith(join(server.base, "hooks/common"))) rmSync(hook);
@@ -101,7 +101,7 @@ function reconnect(server: Gitolite, gitDir: string): void {
   connect(new FileEdits(), server, gitDir);
 }
 
-/** The hosting user's gitconfig counts, not the administrator's. */
+/** Reads the hosting user's gitconfig, not the administrator's, since git runs as that user. */
 async function hooksPathObstacle(home: string, gitDir: string): Promise<string | undefined> {
   const hooks = join(gitDir, "hooks");
   const files = [join(gitDir, "config"), join(home, ".gitconfig"), join(home, ".config/git/config"), "/etc/gitconfig"];
@@ -116,8 +116,8 @@ async function hooksPathObstacle(home: string, gitDir: string): Promise<string |
 
 function linkObstacle(server: Gitolite, gitDir: string, folder: string, all: boolean): string | undefined {
   const hook = join(gitDir, "hooks/pre-receive");
-  if (isDriven(hook)) {
-    if (!exists(folder) || drivenRelays(hook).length > 0) return undefined;
+  if (usesHookDriver(hook)) {
+    if (!exists(folder) || hookDriverRelays(hook).length > 0) return undefined;
     return `repo-specific-hooks has replaced the hook of ${gitDir}. Add "${optionFor("pre-receive")}" for it to gitolite.conf.`;
   }
   const common = commonHookInForce(server, "pre-receive");

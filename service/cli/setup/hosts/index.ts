@@ -6,7 +6,7 @@ import { forgejo, gitea } from "./gitea.ts";
 import { gitlab } from "./gitlab.ts";
 import { gitolite } from "./gitolite.ts";
 
-/** Asked in this order. Plain git takes whatever is left. */
+/** Tried in this order. Plain git matches any path. */
 const HOSTS: Partial<Record<HostName, Host>> = {
   gitlab,
   gitolite,

@@ -9,9 +9,9 @@ import type { HostedRepository, Layout } from "../hook/layout.ts";
 import { hasPolicyFile } from "../hook/repositories.ts";
 import { runHook, sendHistory } from "../hook/run-hook.ts";
 import { hookScript } from "../hook/script.ts";
-import { isGuardedByName } from "./git.ts";
+import { hasOwnInstall } from "./git.ts";
 
-const HOOK_MEMORY = "highwater-branches";
+const BRANCHES_FILE = "highwater-branches";
 
 export interface Installed {
   guarded: (HostedRepository & { report: string[] })[];
@@ -26,10 +26,10 @@ export async function guardedIn({ repositories }: Layout, scope: HookConfig["sco
 }
 
 export async function installHook(layout: Layout, config: HookConfig): Promise<Installed> {
-  // Sending the history leaves this file, which a failed install must take away again.
-  const fresh = layout.repositories.map(({ gitDir }) => join(gitDir, HOOK_MEMORY)).filter((path) => !exists(path));
+  // Sending the history creates this file, which a failed install must remove.
+  const fresh = layout.repositories.map(({ gitDir }) => join(gitDir, BRANCHES_FILE)).filter((path) => !exists(path));
   try {
-    return await sendAndPlace(layout, config);
+    return await sendHistoryAndInstall(layout, config);
   } catch (error) {
     for (const path of fresh) rmSync(path, { force: true });
     throw error;
@@ -37,13 +37,13 @@ export async function installHook(layout: Layout, config: HookConfig): Promise<I
 }
 
 /** Sends the history first, so that a wrong URL or token changes nothing and no push waits for the first index. */
-async function sendAndPlace(layout: Layout, config: HookConfig): Promise<Installed> {
+async function sendHistoryAndInstall(layout: Layout, config: HookConfig): Promise<Installed> {
   for (const { gitDir } of layout.repositories) {
     const obstacle = await layout.obstacle(gitDir);
     if (obstacle) throw new UserError(obstacle);
   }
   const repositories = await guardedIn(layout, config.scope);
-  const guarded = await withTrialHook(config, async (hook, folder) => {
+  const guarded = await withTemporaryHook(config, async (hook, folder) => {
     if (repositories.length === 0) await tryWithoutRepository(hook, folder);
     const sent: Installed["guarded"] = [];
     for (const repository of repositories) sent.push({ ...repository, report: await sendHistory(hook, repository) });
@@ -62,7 +62,7 @@ export async function uninstallHook(layout: Layout): Promise<string[]> {
   try {
     const notes = await layout.uninstall();
     for (const { gitDir } of layout.repositories) {
-      if (!isGuardedByName(gitDir)) rmSync(join(gitDir, HOOK_MEMORY), { force: true });
+      if (!hasOwnInstall(gitDir)) rmSync(join(gitDir, BRANCHES_FILE), { force: true });
     }
     return notes;
   } catch (error) {
@@ -76,7 +76,10 @@ function asWriteFailure(error: unknown): unknown {
   return new UserError(`Cannot write ${path} (${codeOf(error) ?? messageOf(error)}). Run as the repository's owner.`);
 }
 
-async function withTrialHook<T>(config: HookConfig, work: (hook: string, folder: string) => Promise<T>): Promise<T> {
+async function withTemporaryHook<T>(
+  config: HookConfig,
+  work: (hook: string, folder: string) => Promise<T>,
+): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "highwater-install-"));
   try {
     writeFileSync(join(folder, CONFIG_FILE), formatConfig(config), { mode: 0o600 });

@@ -8,7 +8,7 @@ import { type GitHubApi, GitHubApp, type GitHubAppOptions } from "../../../../in
 import { attempt, type DoctorResult, fail, type NamedResult, named, ok, WARN_MODE } from "../check.ts";
 import { checkWebhook, judgeEvents, judgePermissions } from "./installation.ts";
 import { judgeProtection } from "./judge-protection.ts";
-import { type Readers, readProtection, type Where } from "./read-protection.ts";
+import { type GitHubClients, type OwnerAndRepo, readProtection } from "./read-protection.ts";
 
 export interface GitHubTarget extends GitHubAppOptions {
   github: string;
@@ -21,20 +21,20 @@ interface PolicyFound {
   results: DoctorResult[];
 }
 
-function whereOf(name: string): Where {
+function parseOwnerAndRepo(name: string): OwnerAndRepo {
   const [, owner, repo] = /^([\w-]+)\/((?!\.\.?$)[\w.-]+)$/.exec(name) ?? [];
   if (!owner || !repo) throw new UserError(`"${name}" is not OWNER/REPO. Give --github a name such as acme/fleet.`);
   return { owner, repo };
 }
 
-/** At the App's address, and with its time limit. */
-function asUser(api: GitHubApi, auth: string): Readers["user"] {
+/** A client with the user's token, and with the App's API URL and timeout. */
+function asUser(api: GitHubApi, auth: string): GitHubClients["user"] {
   const { baseUrl, request } = api.request.endpoint.DEFAULTS;
   return new Octokit({ auth, baseUrl, request: { fetch: request?.fetch } });
 }
 
-async function readPolicy(api: GitHubApi, where: Where): Promise<PolicyFound> {
-  const request = api.request("GET /repos/{owner}/{repo}/contents/{path}", { ...where, path: POLICY_FILE });
+async function readPolicy(api: GitHubApi, ownerAndRepo: OwnerAndRepo): Promise<PolicyFound> {
+  const request = api.request("GET /repos/{owner}/{repo}/contents/{path}", { ...ownerAndRepo, path: POLICY_FILE });
   const file = await request.catch((error) => (httpStatusOf(error) === 404 ? undefined : Promise.reject(error)));
   if (!file || !("content" in file.data))
     return { policy: defaultPolicy, results: ok("No file, so the defaults hold.") };
@@ -53,33 +53,32 @@ async function readPolicy(api: GitHubApi, where: Where): Promise<PolicyFound> {
 }
 
 async function examineBranches(
-  readers: Readers,
-  where: Where,
+  clients: GitHubClients,
+  ownerAndRepo: OwnerAndRepo,
   { policy, results }: PolicyFound,
   appId: number,
   only?: string,
 ): Promise<NamedResult[]> {
-  const { app } = readers;
-  const { default_branch } = (await app.request("GET /repos/{owner}/{repo}", { ...where })).data;
+  const { app } = clients;
+  const { default_branch } = (await app.request("GET /repos/{owner}/{repo}", { ...ownerAndRepo })).data;
   const guards = (branch: string): boolean => isGuarded(policy, branch, default_branch);
-  const outcomes = named("policy", results);
+  const checks = named("policy", results);
   if (only && !guards(only)) {
     const fix = `Add it to "branches" in ${POLICY_FILE}.`;
-    return [
-      ...outcomes,
-      ...named("required", fail(`${only} is not guarded, so the App reports no check for it.`, fix)),
-    ];
+    return [...checks, ...named("required", fail(`${only} is not guarded, so the App reports no check for it.`, fix))];
   }
-  const listed = only ? [] : await app.paginate("GET /repos/{owner}/{repo}/branches", { ...where, per_page: 100 });
+  const listed = only
+    ? []
+    : await app.paginate("GET /repos/{owner}/{repo}/branches", { ...ownerAndRepo, per_page: 100 });
   for (const branch of new Set([only || default_branch, ...listed.map(({ name }) => name).filter(guards)])) {
     const examined = await attempt("required", async () => {
-      const found = await readProtection(readers, where, branch);
+      const found = await readProtection(clients, ownerAndRepo, branch);
       if (!found.exists) return named("required", fail(`There is no branch ${branch}.`, "Push it first."));
-      return judgeProtection(found, { branch, appId, hasUserToken: readers.user !== undefined });
+      return judgeProtection(found, { branch, appId, hasUserToken: clients.user !== undefined });
     });
-    outcomes.push(...examined);
+    checks.push(...examined);
   }
-  return outcomes;
+  return checks;
 }
 
 function notInstalled(error: unknown, { github, githubAppId }: GitHubTarget): DoctorResult[] {
@@ -94,29 +93,31 @@ function notInstalled(error: unknown, { github, githubAppId }: GitHubTarget): Do
     : fail(`Could not be checked: ${messageOf(error)}`, "Check HIGHWATER_GITHUB_API_URL, and the way to it.");
 }
 
-/** Only reads. */
+/** Checks a repository's setup on GitHub. Changes nothing. */
 export async function examineGitHub(target: GitHubTarget): Promise<NamedResult[]> {
-  const where = whereOf(target.github);
+  const ownerAndRepo = parseOwnerAndRepo(target.github);
   const app = new GitHubApp(target);
-  const request = app.api().request("GET /repos/{owner}/{repo}/installation", { ...where });
+  const request = app.api().request("GET /repos/{owner}/{repo}/installation", { ...ownerAndRepo });
   const reply = await request.catch((error: unknown) => named("app", notInstalled(error, target)));
   if (Array.isArray(reply)) return reply;
   const { id, app_id, app_slug, permissions, events, suspended_at } = reply.data;
   if (!id) return named("app", notInstalled(new Error("the reply is not from GitHub's API."), target));
   if (suspended_at) return named("app", fail("The installation is suspended.", "Unsuspend it in its settings."));
   const api = app.api(id);
-  const readers = { app: api, user: target.userToken ? asUser(api, target.userToken) : undefined };
-  const reading = readPolicy(api, where);
-  // A failure to read it is reported with the branches.
-  const lands = await reading.then(
+  const clients = { app: api, user: target.userToken ? asUser(api, target.userToken) : undefined };
+  const policyRequest = readPolicy(api, ownerAndRepo);
+  // If the policy cannot be read, the branch checks below report it.
+  const autoCommits = await policyRequest.then(
     ({ policy }) => usesAutoCommit(policy),
     () => false,
   );
   return [
     ...named("app", ok(`${app_slug} (${app_id}) is installed.`)),
-    ...named("permissions", judgePermissions(permissions, lands)),
+    ...named("permissions", judgePermissions(permissions, autoCommits)),
     ...named("events", judgeEvents(events)),
     ...(await attempt("webhook", async () => named("webhook", await checkWebhook(app.api())))),
-    ...(await attempt("required", async () => examineBranches(readers, where, await reading, app_id, target.branch))),
+    ...(await attempt("required", async () =>
+      examineBranches(clients, ownerAndRepo, await policyRequest, app_id, target.branch),
+    )),
   ];
 }

@@ -17,18 +17,18 @@ const SETTINGS = 'the App\'s settings, under "Permissions & events"';
 const rank = (level: string | undefined): number => LEVELS.indexOf(level ?? "");
 const listed = (entries: [string, string | undefined][]): string => entries.map((it) => it.join(": ")).join(", ");
 
-export function judgePermissions(granted: Record<string, string | undefined>, lands: boolean): DoctorResult[] {
-  const needed = lands ? { ...PERMISSIONS, ...LANDING_PERMISSIONS } : PERMISSIONS;
+export function judgePermissions(granted: Record<string, string | undefined>, autoCommits: boolean): DoctorResult[] {
+  const needed = autoCommits ? { ...PERMISSIONS, ...LANDING_PERMISSIONS } : PERMISSIONS;
   const missing = Object.entries(needed).filter(([name, level]) => rank(granted[name]) < rank(level));
-  const spare = Object.entries(granted).filter(([name, level]) => rank(level) > rank(needed[name]));
+  const excess = Object.entries(granted).filter(([name, level]) => rank(level) > rank(needed[name]));
   const problems: DoctorResult[] = [];
   if (missing.length > 0) {
     const fix = `Grant that in ${SETTINGS}, then accept the change on the installation.`;
     const why =
-      lands && missing.some(([name]) => name in LANDING_PERMISSIONS) ? ", so salvage and intake cannot land" : "";
+      autoCommits && missing.some(([name]) => name in LANDING_PERMISSIONS) ? ", so salvage and intake cannot land" : "";
     problems.push(...fail(`The installation lacks ${listed(missing)}${why}.`, fix));
   }
-  if (spare.length > 0) problems.push(...warn(`More than it needs: ${listed(spare)}.`, `Lower that in ${SETTINGS}.`));
+  if (excess.length > 0) problems.push(...warn(`More than it needs: ${listed(excess)}.`, `Lower that in ${SETTINGS}.`));
   return okUnless(problems, `${listed(Object.entries(needed))}.`);
 }
 

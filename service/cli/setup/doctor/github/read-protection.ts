@@ -1,18 +1,18 @@
 import { httpStatusOf } from "../../../../core/errors.ts";
 import { type GitHubApi, unlessHidden } from "../../../../infra/github/app.ts";
 
-export interface Where {
+export interface OwnerAndRepo {
   owner: string;
   repo: string;
 }
 
-export interface Readers {
+export interface GitHubClients {
   app: GitHubApi;
   /** Signed in with the user's own token, for what only an administrator may see. */
   user?: Pick<GitHubApi, "request">;
 }
 
-/** A ruleset, or the classic rule. What GitHub did not show is undefined. */
+/** A ruleset, or classic branch protection. A field is undefined if GitHub did not show it. */
 export interface Protection {
   title: string;
   /** `appId` is null where anyone may report the check. */
@@ -33,7 +33,7 @@ type Found = Pick<BranchProtection, "protections" | "unseen">;
 
 const CLASSIC = "classic branch protection";
 
-/** An expired token of the user's must not hide what the App can see. */
+/** Treats a 401 as no answer, so that an expired user token does not hide what the App can see. */
 async function unlessRejected<T>(request: Promise<T> | undefined): Promise<T | undefined> {
   try {
     return request && (await unlessHidden(request));
@@ -44,13 +44,13 @@ async function unlessRejected<T>(request: Promise<T> | undefined): Promise<T | u
 }
 
 async function describeRuleset(
-  { app, user }: Readers,
-  where: Where,
+  { app, user }: GitHubClients,
+  ownerAndRepo: OwnerAndRepo,
   id: number,
 ): Promise<Pick<Protection, "title" | "bypass">> {
   const [route, parameters] = [
     "GET /repos/{owner}/{repo}/rulesets/{ruleset_id}",
-    { ...where, ruleset_id: id },
+    { ...ownerAndRepo, ruleset_id: id },
   ] as const;
   const reply =
     (await unlessRejected(user?.request(route, parameters))) ?? (await unlessHidden(app.request(route, parameters)));
@@ -63,9 +63,13 @@ async function describeRuleset(
   };
 }
 
-async function readRulesets(readers: Readers, where: Where, branch: string): Promise<Found> {
+async function readRulesets(clients: GitHubClients, ownerAndRepo: OwnerAndRepo, branch: string): Promise<Found> {
   const rules = await unlessHidden(
-    readers.app.paginate("GET /repos/{owner}/{repo}/rules/branches/{branch}", { ...where, branch, per_page: 100 }),
+    clients.app.paginate("GET /repos/{owner}/{repo}/rules/branches/{branch}", {
+      ...ownerAndRepo,
+      branch,
+      per_page: 100,
+    }),
   );
   if (!rules) return { protections: [], unseen: ["rulesets"] };
   const relevant = rules.filter(({ type }) => type === "required_status_checks" || type === "merge_queue");
@@ -75,9 +79,11 @@ async function readRulesets(readers: Readers, where: Where, branch: string): Pro
     const settings = own.flatMap((rule) => (rule.type === "required_status_checks" ? (rule.parameters ?? []) : []));
     const required = settings.flatMap((it) => it.required_status_checks);
     protections.push({
-      ...(id === undefined ? { title: "a ruleset", bypass: undefined } : await describeRuleset(readers, where, id)),
+      ...(id === undefined
+        ? { title: "a ruleset", bypass: undefined }
+        : await describeRuleset(clients, ownerAndRepo, id)),
       checks: required.map(({ context, integration_id }) => ({ name: context, appId: integration_id ?? null })),
-      // It has no effect without a check.
+      // GitHub ignores "up to date before merging" unless a check is required.
       strict: required.length > 0 && settings.some((it) => it.strict_required_status_checks_policy),
       queue: own.some(({ type }) => type === "merge_queue"),
     });
@@ -85,8 +91,12 @@ async function readRulesets(readers: Readers, where: Where, branch: string): Pro
   return { protections, unseen: [] };
 }
 
-async function readClassic({ app, user }: Readers, where: Where, branch: string): Promise<Found & { exists: boolean }> {
-  const parameters = { ...where, branch };
+async function readClassic(
+  { app, user }: GitHubClients,
+  ownerAndRepo: OwnerAndRepo,
+  branch: string,
+): Promise<Found & { exists: boolean }> {
+  const parameters = { ...ownerAndRepo, branch };
   const shown = (await unlessHidden(app.request("GET /repos/{owner}/{repo}/branches/{branch}", parameters)))?.data;
   // GitHub redirects from the old name of a branch that was renamed.
   const none = { exists: shown?.name === branch, protections: [], unseen: [] };
@@ -118,9 +128,13 @@ async function readClassic({ app, user }: Readers, where: Where, branch: string)
 }
 
 /** GitHub enforces the classic rule and every ruleset together. */
-export async function readProtection(readers: Readers, where: Where, branch: string): Promise<BranchProtection> {
-  const classic = await readClassic(readers, where, branch);
-  const rulesets = await readRulesets(readers, where, branch);
+export async function readProtection(
+  clients: GitHubClients,
+  ownerAndRepo: OwnerAndRepo,
+  branch: string,
+): Promise<BranchProtection> {
+  const classic = await readClassic(clients, ownerAndRepo, branch);
+  const rulesets = await readRulesets(clients, ownerAndRepo, branch);
   return {
     exists: classic.exists,
     protections: [...rulesets.protections, ...classic.protections],

@@ -23,15 +23,17 @@ const CHECKS: DoctorCheck[] = [
   landing,
   trial,
 ];
-/** The service hears of a push a moment after it has landed. */
+/**
+ * The service learns of a push a moment after it lands, so a branch that is behind is checked again after this wait.
+ */
 const SETTLE_MS = 1000;
 
-async function askService({ layout, gitDir }: Covered): Promise<Pick<DoctorInput, "facts" | "failure">> {
+async function askService({ layout, gitDir }: Covered): Promise<Pick<DoctorInput, "diagnostics" | "failure">> {
   if (!isOurHook(layout.hooks.preReceive)) return {};
   const { stdout, failure } = await runHook(layout.hooks.preReceive, gitDir, ["doctor"]);
   if (failure) return { failure };
   try {
-    return { facts: JSON.parse(stdout) };
+    return { diagnostics: JSON.parse(stdout) };
   } catch {
     return { failure: 'The hook brought no facts from the service. Run "highwater install" again.' };
   }
@@ -39,13 +41,13 @@ async function askService({ layout, gitDir }: Covered): Promise<Pick<DoctorInput
 
 export async function examine(repository: Covered): Promise<NamedResult[]> {
   let answer = await askService(repository);
-  if (repository.isGuarded && answer.facts && branchesBehind(answer.facts).length > 0) {
+  if (repository.isGuarded && answer.diagnostics && branchesBehind(answer.diagnostics).length > 0) {
     await sleep(SETTLE_MS);
     answer = await askService(repository);
   }
-  const outcomes: NamedResult[] = [];
+  const results: NamedResult[] = [];
   for (const { name, run } of CHECKS) {
-    outcomes.push(...(await attempt(name, async () => named(name, await run({ ...repository, ...answer })))));
+    results.push(...(await attempt(name, async () => named(name, await run({ ...repository, ...answer })))));
   }
-  return outcomes;
+  return results;
 }

@@ -4,8 +4,10 @@ import { readConfig } from "../../hook/config.ts";
 import { isOurHook } from "../../hook/script.ts";
 import { type DoctorCheck, type DoctorResult, fail, ok, okUnless, REINSTALL, warn } from "../check.ts";
 
-/** Root may do anything, so then the answer is for the repository's owner, as whom git runs. */
-function gitMay(access: number, path: string, gitDir: string): boolean {
+/**
+ * Whether git has this access. Root always has, so as root this checks for the repository's owner, whom git runs as.
+ */
+function gitCanAccess(access: number, path: string, gitDir: string): boolean {
   try {
     accessSync(path, access);
   } catch {
@@ -19,7 +21,7 @@ function gitMay(access: number, path: string, gitDir: string): boolean {
 
 function hookProblems(path: string, gitDir: string): DoctorResult[] {
   if (!existsSync(path)) return fail(`There is no ${path}.`, 'Run "highwater install".');
-  if (!gitMay(constants.R_OK | constants.X_OK, path, gitDir)) {
+  if (!gitCanAccess(constants.R_OK | constants.X_OK, path, gitDir)) {
     return fail(`${path} is not executable, so git passes it over.`, `Run "chmod 755 ${path}".`);
   }
   return isOurHook(path) ? [] : fail(`${path} is not Highwater's hook.`, 'Run "highwater install", which keeps it.');
@@ -50,7 +52,7 @@ export const config: DoctorCheck = {
   name: "config",
   run({ gitDir, layout: { configFile } }): DoctorResult[] {
     if (!existsSync(configFile)) return fail(`There is no ${configFile}.`, 'Run "highwater install".');
-    if (!gitMay(constants.R_OK, configFile, gitDir)) {
+    if (!gitCanAccess(constants.R_OK, configFile, gitDir)) {
       return fail(`${configFile} cannot be read.`, "Give it to the user that git runs as, and run this as that user.");
     }
     const { url, token } = readConfig(configFile) ?? {};

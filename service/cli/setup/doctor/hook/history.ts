@@ -10,31 +10,31 @@ export function branchesBehind({ branches }: Diagnostics): Diagnostics["branches
 
 export const index: DoctorCheck = {
   name: "index",
-  run({ facts, isGuarded }): DoctorResult[] {
-    if (!facts || !isGuarded) return [];
-    const problems = branchesBehind(facts).flatMap(({ name, tip, indexed }) =>
+  run({ diagnostics, isGuarded }): DoctorResult[] {
+    if (!diagnostics || !isGuarded) return [];
+    const problems = branchesBehind(diagnostics).flatMap(({ name, tip, indexed }) =>
       fail(
         `${name} is at ${shortId(tip)}, and the service has ${indexed ? `read up to ${shortId(indexed)}` : "none of it"}.`,
         'Run "highwater sync". If this comes back, something moves the branch without the hook.',
       ),
     );
-    const read = facts.branches.map(({ name, commits }) => `${name} (${counted(commits, "commit")})`);
+    const read = diagnostics.branches.map(({ name, commits }) => `${name} (${counted(commits, "commit")})`);
     return okUnless(problems, read.length > 0 ? `Up to date: ${read.join(", ")}.` : "No guarded branch has commits.");
   },
 };
 
 export const policy: DoctorCheck = {
   name: "policy",
-  run({ facts, isGuarded }): DoctorResult[] {
+  run({ diagnostics, isGuarded }): DoctorResult[] {
     if (!isGuarded) {
       return warn(
         `Not guarded: it has no ${POLICY_FILE}, and the hook is server-wide.`,
         'To opt in, commit one to the default branch. "highwater init" writes it.',
       );
     }
-    // The service's policy is that of the last commit it read.
-    if (!facts || branchesBehind(facts).some(({ name }) => name === facts.policy.branch)) return [];
-    const { branch, hasFile, mode, problem } = facts.policy;
+    // The service reports the policy of the last commit it indexed, which may be outdated if the branch is behind.
+    if (!diagnostics || branchesBehind(diagnostics).some(({ name }) => name === diagnostics.policy.branch)) return [];
+    const { branch, hasFile, mode, problem } = diagnostics.policy;
     const problems: DoctorResult[] = [];
     if (problem) {
       const message = `${POLICY_FILE} on ${branch} is invalid, so the last valid one or the defaults hold: ${problem}`;

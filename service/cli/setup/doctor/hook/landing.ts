@@ -16,13 +16,13 @@ const NO_PUSHERS = warn(
 
 export const landing: DoctorCheck = {
   name: "landing",
-  run({ layout, facts, isGuarded }): DoctorResult[] {
-    if (!facts?.landing || !isGuarded) return [];
-    const { canPush, isFailing } = facts.landing;
+  run({ layout, diagnostics, isGuarded }): DoctorResult[] {
+    if (!diagnostics?.landing || !isGuarded) return [];
+    const { canPush, isFailing } = diagnostics.landing;
     const problems = [
       ...(canPush ? [] : NO_PUSH_URL),
       ...(canPush && isFailing ? FAILING : []),
-      ...(lacksPushers(layout, facts) ? NO_PUSHERS : []),
+      ...(lacksPushers(layout, diagnostics) ? NO_PUSHERS : []),
     ];
     return okUnless(problems, "The service has a push URL, and no landing is failing.");
   },

@@ -57,19 +57,19 @@ async function sharedByClusters(
   });
 }
 
-/** Other hosts always name the pusher, so there only pushes without one are a sign. */
+/** Hosts other than plain git always name the pusher, so there it takes a push without one to show a problem. */
 export function lacksPushers({ host }: Layout, { writers }: Diagnostics): boolean {
   return !writers.some(({ pusher }) => pusher) && (host === "git" || writers.length > 0);
 }
 
 export const pushers: DoctorCheck = {
   name: "pushers",
-  async run({ gitDir, layout, facts, isGuarded }): Promise<DoctorResult[]> {
-    if (!facts || !isGuarded) return [];
-    const bots = facts.writers.filter(({ automation }) => automation);
-    const seen = distinct(facts.writers.flatMap(({ pusher }) => pusher ?? []));
-    const problems = [...unnamed(bots), ...sharedPushers(bots), ...(await sharedByClusters(gitDir, facts, bots))];
-    if (facts.policy.needsPusher && lacksPushers(layout, facts)) {
+  async run({ gitDir, layout, diagnostics, isGuarded }): Promise<DoctorResult[]> {
+    if (!diagnostics || !isGuarded) return [];
+    const bots = diagnostics.writers.filter(({ automation }) => automation);
+    const seen = distinct(diagnostics.writers.flatMap(({ pusher }) => pusher ?? []));
+    const problems = [...unnamed(bots), ...sharedPushers(bots), ...(await sharedByClusters(gitDir, diagnostics, bots))];
+    if (diagnostics.policy.needsPusher && lacksPushers(layout, diagnostics)) {
       const message =
         "rollbackBy is restricted, and no pin change has had a pusher. Without one, nobody can roll back.";
       problems.push(...warn(message, NAME_PUSHERS));

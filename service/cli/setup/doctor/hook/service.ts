@@ -17,17 +17,17 @@ function isAboutProtocol(failure: string): boolean {
 
 export const service: DoctorCheck = {
   name: "service",
-  run({ layout, facts, failure }): DoctorResult[] {
+  run({ layout, diagnostics, failure }): DoctorResult[] {
     if (failure && !isAboutToken(failure) && !isAboutProtocol(failure)) return fail(failure);
-    return facts || failure ? ok(`${readConfig(layout.configFile)?.url ?? "The service"} answers.`) : [];
+    return diagnostics || failure ? ok(`${readConfig(layout.configFile)?.url ?? "The service"} answers.`) : [];
   },
 };
 
 export const tokenCheck: DoctorCheck = {
   name: "token",
-  run({ facts, failure }): DoctorResult[] {
-    if (!facts) return failure && isAboutToken(failure) ? fail(failure) : [];
-    const { id, repository, host, expires } = facts.token;
+  run({ diagnostics, failure }): DoctorResult[] {
+    if (!diagnostics) return failure && isAboutToken(failure) ? fail(failure) : [];
+    const { id, repository, host, expires } = diagnostics.token;
     const accepted = `Accepted for ${repository ? `"${repository}"` : `the host "${host}"`}, with the id ${id}.`;
     if (expires === undefined) return ok(accepted);
     const message = `${accepted} It expires at ${new Date(expires).toISOString()}.`;
@@ -38,16 +38,16 @@ export const tokenCheck: DoctorCheck = {
 
 export const versions: DoctorCheck = {
   name: "versions",
-  run({ layout, facts, failure }): DoctorResult[] {
+  run({ layout, diagnostics, failure }): DoctorResult[] {
     if (failure && isAboutProtocol(failure)) return fail(failure);
-    if (!facts) return [];
+    if (!diagnostics) return [];
     const problems = Object.values(layout.hooks)
       .filter((path) => isOurHook(path) && readFileSync(path, "utf8") !== hookScript())
       .flatMap((path) => warn(`${path} differs from the hook of release ${VERSION}.`, REINSTALL));
-    if (facts.version !== VERSION) {
-      const message = `The service is release ${facts.version}, and this command ${VERSION}.`;
+    if (diagnostics.version !== VERSION) {
+      const message = `The service is release ${diagnostics.version}, and this command ${VERSION}.`;
       problems.push(...warn(message, "Upgrade the service first, then this command, and install again."));
     }
-    return okUnless(problems, `Hook and service are release ${VERSION}, protocol ${facts.protocol}.`);
+    return okUnless(problems, `Hook and service are release ${VERSION}, protocol ${diagnostics.protocol}.`);
   },
 };

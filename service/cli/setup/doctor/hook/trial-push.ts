@@ -14,7 +14,7 @@ const IDENTITY = Object.fromEntries(
   ]),
 );
 
-/** A push that takes one pin down, as git would hand it to the hook. */
+/** A push that downgrades one pin, in the form that git passes to the hook. */
 export interface TrialPush {
   change: string;
   input: string;
@@ -27,16 +27,16 @@ function ownManifest(tag: string): string {
 
 async function lowered(gitDir: string, tip: string, { file, key, lower }: TrialPin): Promise<string | undefined> {
   const text = await git(gitDir, ["cat-file", "blob", `${tip}:${file}`]);
-  const reading = readPins(file, text);
-  const placed = placePins(file, reading).find((pin) => pin.key === key);
-  const span = reading.pins.find(({ line, tag }) => line === placed?.line && tag === placed.tag)?.tagSpan;
+  const filePins = readPins(file, text);
+  const placed = placePins(file, filePins).find((pin) => pin.key === key);
+  const span = filePins.pins.find(({ line, tag }) => line === placed?.line && tag === placed.tag)?.tagSpan;
   return span && text.slice(0, span.start) + lower + text.slice(span.end);
 }
 
 /** The commits live in a temporary object directory, as a real push's do in quarantine. */
 export async function withTrialPush<T>(
   gitDir: string,
-  facts: Diagnostics,
+  diagnostics: Diagnostics,
   use: (push: TrialPush) => Promise<T>,
 ): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "highwater-doctor-"));
@@ -45,10 +45,10 @@ export async function withTrialPush<T>(
     mkdirSync(join(folder, "objects/info"), { recursive: true });
     writeFileSync(join(folder, "objects/info/alternates"), `${join(gitDir, "objects")}\n`);
     const own = { ...env, ...IDENTITY, GIT_INDEX_FILE: join(folder, "index") };
-    // A split index and the hook post-index-change would both act in the repository.
-    const apart = ["-c", "core.splitIndex=false", "-c", `core.hooksPath=${folder}`];
+    // A split index or a post-index-change hook could modify the real repository, so both are turned off.
+    const isolation = ["-c", "core.splitIndex=false", "-c", `core.hooksPath=${folder}`];
     const run = async (args: string[], input?: string): Promise<string> =>
-      (await git(gitDir, [...apart, ...args], { env: own, input })).trim();
+      (await git(gitDir, [...isolation, ...args], { env: own, input })).trim();
     const commit = async (parent: string | undefined, file: string, text: string): Promise<string> => {
       await run(["read-tree", parent ?? "--empty"]);
       const blob = await run(["hash-object", "-w", "--stdin"], text);
@@ -56,12 +56,12 @@ export async function withTrialPush<T>(
       const tree = await run(["write-tree"]);
       return run(["commit-tree", "--no-gpg-sign", "-m", "Try a downgrade", ...(parent ? ["-p", parent] : []), tree]);
     };
-    const { branch } = facts.policy;
+    const { branch } = diagnostics.policy;
     const push = (change: string, old: string, next: string): Promise<T> =>
       use({ change: `A downgrade of ${change}`, input: `${old} ${next} refs/heads/${branch}\n`, env });
 
-    const tip = facts.branches.find(({ name }) => name === branch)?.tip;
-    const pin = facts.trialPin;
+    const tip = diagnostics.branches.find(({ name }) => name === branch)?.tip;
+    const pin = diagnostics.trialPin;
     const text = tip && pin && (await lowered(gitDir, tip, pin));
     if (text) return await push(`${pin.file} (${pin.tag} -> ${pin.lower})`, tip, await commit(tip, pin.file, text));
     const high = await commit(tip, OWN_FILE, ownManifest("2.0.0"));

@@ -5,10 +5,10 @@ import { withTrialPush } from "./trial-push.ts";
 
 export const trial: DoctorCheck = {
   name: "trial",
-  async run({ gitDir, layout, facts, isGuarded }): Promise<DoctorResult[]> {
+  async run({ gitDir, layout, diagnostics, isGuarded }): Promise<DoctorResult[]> {
     // On a stale index, a trial would make the service read and record history.
-    if (!facts || !isGuarded || branchesBehind(facts).length > 0) return [];
-    return withTrialPush(gitDir, facts, async ({ change, input, env }) => {
+    if (!diagnostics || !isGuarded || branchesBehind(diagnostics).length > 0) return [];
+    return withTrialPush(gitDir, diagnostics, async ({ change, input, env }) => {
       const { lines, failure } = await runHook(layout.hooks.preReceive, gitDir, ["trial"], { input, env });
       const undecided = lines.map((line) => /^ *\[undecided\] (.*)/.exec(line)?.[1]).find(Boolean);
       if (undecided) return fail(`${change} would be ${failure ? "refused" : "accepted"} unjudged. ${undecided}`);

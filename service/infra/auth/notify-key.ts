@@ -7,7 +7,10 @@ export interface KeyOptions extends SecretOptions {
   notifySecretFile?: string;
 }
 
-/** What signs notifications. Receivers hold it, so it is never the service's secret, which would let them mint tokens. */
+/**
+ * Returns the key that signs notifications. Receivers need it, so it is never the service's secret, which could mint
+ * tokens.
+ */
 export function notifyKey(options: KeyOptions): string {
   const path = options.notifySecretFile;
   if (!path) return createHmac("sha256", readSecret(options)).update("highwater notifications").digest("hex");

@@ -35,19 +35,19 @@ export function readSecret(options: SecretOptions): KeyObject {
   return createSecretKey(Buffer.from(secret));
 }
 
-/** Makes a secret in the data folder on first start. A file that was named outright must exist. */
+/** Creates a secret in the data folder on first start. A file given with --secret-file must already exist. */
 export function readOrMakeSecret(options: SecretOptions): KeyObject {
   const path = secretPath(options);
   if (!options.secretFile && !existsSync(path)) {
-    // Linked into place, so that nobody reads half a secret and none is ever overwritten.
-    const draft = `${path}.${process.pid}`;
-    writeFileSync(draft, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
+    // Write a temporary file and hard-link it, so that nobody reads half a secret and none is ever overwritten.
+    const temporary = `${path}.${process.pid}`;
+    writeFileSync(temporary, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
     try {
-      linkSync(draft, path);
+      linkSync(temporary, path);
     } catch (error) {
       if (codeOf(error) !== "EEXIST") throw error;
     } finally {
-      rmSync(draft);
+      rmSync(temporary);
     }
   }
   return readSecret(options);

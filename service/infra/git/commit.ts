@@ -7,7 +7,7 @@ export interface Commit {
   message: string;
 }
 
-/** Git takes any number for a date. A Date and the database do not. */
+/** Git accepts any number as a date, but `Date` and the database do not, so later dates are capped. */
 const LATEST_TIME = Date.UTC(9999, 0);
 
 function parseIdentity(text: string): { name: string; email: string; time: number } {

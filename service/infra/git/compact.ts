@@ -6,7 +6,7 @@ import type { Mirror } from "./mirror.ts";
 import { Repository } from "./repository.ts";
 import { GitError, git } from "./run.ts";
 
-/** Whether it holds anything but one pack: loose objects, more packs, or temporary files. */
+/** Whether the mirror has more than a single pack: loose objects, other packs, or temporary files. */
 export async function hasGrown({ path }: Mirror): Promise<boolean> {
   try {
     const top = await readdir(join(path, "objects"));
@@ -20,37 +20,39 @@ export async function hasGrown({ path }: Mirror): Promise<boolean> {
 }
 
 /**
- * Cuts a mirror without refs down to the files and ancestors of `tips`. The pack is written aside, and `whenUnused`
- * puts it in place between two requests. What arrived meanwhile is lost, and is asked for again.
+ * Shrinks a mirror that has no refs to the files and ancestor commits of `tips`. The pack is built elsewhere and
+ * swapped in by `whenUnused`, between requests. Objects received meanwhile are lost, and are requested again.
  */
 export async function compact(
   mirror: Mirror,
   tips: string[],
   whenUnused: (swap: () => void) => Promise<void>,
 ): Promise<void> {
-  const draft = await mkdtemp(`${mirror.path}.new-`);
-  const packs = join(draft, "objects", "pack");
+  const temporary = await mkdtemp(`${mirror.path}.new-`);
+  const packs = join(temporary, "objects", "pack");
   try {
     await mkdir(packs, { recursive: true });
     try {
       await writePack(mirror.path, tips, packs);
     } catch (error) {
       if (!(error instanceof GitError) || error.status === null) throw error;
-      // The mirror is damaged or the disk is full. Keeping nothing mends both.
+      // The mirror is damaged or the disk is full. Emptying the mirror fixes both.
       await rm(packs, { recursive: true });
       await mkdir(packs);
     }
     await whenUnused(() => {
       mirror.close();
-      renameSync(join(mirror.path, "objects"), join(draft, "old"));
-      renameSync(join(draft, "objects"), join(mirror.path, "objects"));
+      renameSync(join(mirror.path, "objects"), join(temporary, "old"));
+      renameSync(join(temporary, "objects"), join(mirror.path, "objects"));
     });
   } finally {
-    await rm(draft, { recursive: true, force: true, maxRetries: 3 });
+    await rm(temporary, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 
-/** For a clone, which has refs. A day is longer than any fetch or landing that still needs an object without one. */
+/**
+ * For a clone, which has refs. Unreachable objects are kept for a day, longer than any fetch or autocommit needs them.
+ */
 export async function collectGarbage({ path }: Mirror): Promise<void> {
   // Packing refs would lock them against a fetch.
   const settings = ["gc.auto=500", "gc.autoPackLimit=10", "gc.autoDetach=false", "gc.packRefs=false", "pack.threads=1"];
@@ -64,14 +66,14 @@ async function writePack(gitDir: string, tips: string[], folder: string): Promis
   if (input) await git(gitDir, ["pack-objects", "-q", "--threads=1", "--window=0", join(folder, "pack")], { input });
 }
 
-/** All that are present, however old: past a gap, git would take commits that landed long ago for a merge's own. */
+/** Lists every ancestor in the mirror, however old. With a gap, git would count old commits as new in a merge. */
 async function ancestors(gitDir: string, tips: string[]): Promise<string> {
   try {
     return await git(gitDir, ["rev-list", "--ignore-missing", "--stdin"], { input: linesOf(tips) });
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
   }
-  // Git does not walk a history that lacks a parent.
+  // rev-list fails if a parent is missing, so walk the commits here.
   const repository = new Repository(gitDir);
   try {
     const reached = new Set(tips);

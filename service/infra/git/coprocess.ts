@@ -1,14 +1,14 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { GitError, startFailure, startGit } from "./run.ts";
 
-/** Reads one question's answer from git's output, however that is cut into chunks. */
+/** Parses the answer to one request from git's output, however that is split into chunks. */
 export interface AnswerReader<T> {
-  /** Gives back what follows the answer once it is whole, else undefined. */
+  /** Returns the leftover bytes once the answer is complete, and undefined until then. */
   feed(chunk: Buffer): Buffer | undefined;
   answer(): T;
 }
 
-interface Question {
+interface PendingRequest {
   input: string;
   reader: AnswerReader<unknown>;
   resolve(): void;
@@ -17,10 +17,12 @@ interface Question {
 
 interface Session {
   child: ChildProcessWithoutNullStreams;
-  waiting: Question[];
+  waiting: PendingRequest[];
 }
 
-/** A long-lived git that answers in order. Starting git costs over ten times as much as one answer. */
+/**
+ * A long-lived git process that answers requests in order. Starting git costs over ten times as much as one request.
+ */
 export class Coprocess {
   private session: Session | undefined;
 
@@ -34,20 +36,20 @@ export class Coprocess {
     return reader.answer();
   }
 
-  /** Lets git finish what it was asked. A later question starts it again. */
+  /** Lets git finish the pending requests and exit. A later request starts it again. */
   close(): void {
     this.session?.child.stdin.end();
     this.session = undefined;
   }
 
-  private send(question: Question): void {
+  private send(request: PendingRequest): void {
     this.session ??= this.start();
-    this.session.waiting.push(question);
-    this.session.child.stdin.write(question.input);
+    this.session.waiting.push(request);
+    this.session.child.stdin.write(request.input);
   }
 
   private start(): Session {
-    // Each question ends with a line that makes git flush. More flushes would only wake this process more often.
+    // Each request ends with a line that makes git flush. More flushes would only wake this process more often.
     const session: Session = { child: startGit(this.gitDir, this.args, { env: { GIT_FLUSH: "0" } }), waiting: [] };
     const { child, waiting } = session;
     let stderr = "";
@@ -63,10 +65,10 @@ export class Coprocess {
     });
     const ended = (error: Error): void => {
       if (this.session === session) this.session = undefined;
-      // Git died on the first open question. The others are not at fault.
+      // Git died on the oldest pending request. The others did not cause that, so they are sent again.
       const [failed, ...others] = waiting.splice(0);
       failed?.reject(error);
-      for (const question of others) this.send(question);
+      for (const request of others) this.send(request);
     };
     child.on("error", (error) => ended(startFailure(error)));
     child.on("close", (status) => ended(new GitError(this.args[0] ?? "", stderr, status)));

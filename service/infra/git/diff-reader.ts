@@ -1,6 +1,6 @@
 import type { AnswerReader } from "./coprocess.ts";
 
-/** A path's blob on each side of a commit. Links and submodules count as no file. */
+/** A path's blob before and after a commit. Symlinks and submodules count as absent. */
 export interface ChangedPath {
   path: string;
   before?: string;

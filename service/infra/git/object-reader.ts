@@ -20,7 +20,7 @@ export class ObjectReader implements AnswerReader<(GitObject | undefined)[]> {
   constructor(
     private readonly count: number,
     private readonly maxBytes: number,
-    /** For answers to `info`, which end with the header. */
+    /** For answers to `info`, which have a header and no content. */
     private readonly isHeaderOnly = false,
   ) {}
 

@@ -5,7 +5,7 @@ import type { GitObject } from "./object-reader.ts";
 import { CHECKSUM_BYTES, type ObjectFormat } from "./pack.ts";
 
 export const PACK_HEADER_BYTES = 12;
-/** For the pack, and for all that it holds. */
+/** The limit on both the pack's size and the total size of its unpacked objects. */
 export const SMALL_PACK_BYTES = 256 * 1024;
 
 type Unpacked = Required<GitObject>;
@@ -52,17 +52,17 @@ function inflate(bytes: Buffer, size: number): { buffer: Buffer; engine: Inflate
   }
 }
 
-/** False when the disk does not take them. */
+/** Writes loose objects. Returns false if a write fails. */
 export function writeLoose(gitDir: string, objects: Unpacked[]): boolean {
   try {
     for (const { id, type, size, content } of objects) {
       const folder = `${gitDir}/objects/${id.slice(0, 2)}`;
-      const [path, draft] = [`${folder}/${id.slice(2)}`, `${folder}/tmp_obj_${randomUUID()}`];
+      const [path, temporary] = [`${folder}/${id.slice(2)}`, `${folder}/tmp_obj_${randomUUID()}`];
       if (!existsSync(folder)) mkdirSync(folder);
       else if (existsSync(path)) continue;
       const whole = Buffer.concat([Buffer.from(`${type} ${size}\0`), content]);
-      writeFileSync(draft, deflateSync(whole, { level: 0, memLevel: 1, windowBits: 9, chunkSize: size + 256 }));
-      renameSync(draft, path);
+      writeFileSync(temporary, deflateSync(whole, { level: 0, memLevel: 1, windowBits: 9, chunkSize: size + 256 }));
+      renameSync(temporary, path);
     }
     return true;
   } catch {

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { git } from "./run.ts";
 
-/** Writes a commit on `parent` with new content for files that it has. It moves no ref, and keeps each file's mode. */
+/** Creates a commit on `parent` that replaces the content of existing files. It moves no ref, and keeps file modes. */
 export async function commitFiles(
   gitDir: string,
   parent: string,

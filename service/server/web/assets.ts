@@ -8,7 +8,7 @@ interface Asset {
   content: string;
 }
 
-/** Named by its content, so that browsers may keep it for ever. */
+/** The path is a hash of the content, so that browsers can cache it forever. */
 function asset(type: string, content: string): Asset {
   return { path: `/assets/${createHash("sha256").update(content).digest("hex").slice(0, 12)}.${type}`, type, content };
 }

@@ -21,7 +21,7 @@ function findingCard(finding: DecisionView["findings"][number]): Html {
   </article>`;
 }
 
-function circumstances(decision: DecisionView): Html {
+function pushDetails(decision: DecisionView): Html {
   const { repository, writer, time, lastTime, count, landed, base, commit, pullRequest, policyVersion } = decision;
   const theirs = link("/decisions", { repository, writer: writer.id });
   return facts({
@@ -57,6 +57,6 @@ export async function decisionPage({ viewer, id }: PageInput): Promise<Screen> {
     ${salvaged.length > 0 && section("Salvaged", html`<div class="card">${changeList(salvaged)}${taken}</div>`)}
     ${heldUp.length > 0 && section("Held up with it", html`<div class="card">${changeList(heldUp)}${whole}</div>`)}
     ${changes.length > 0 && section("Changes that passed", html`<div class="card">${changeList(changes)}</div>`)}
-    ${section("The push", circumstances(decision))}`;
+    ${section("The push", pushDetails(decision))}`;
   return { title, body };
 }

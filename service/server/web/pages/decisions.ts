@@ -33,11 +33,11 @@ const FIELDS: Field[] = [
   { name: "to", label: "To", type: "date" },
 ];
 
-export async function decisionsPage(visit: PageInput): Promise<Screen> {
-  const query = readQuery(visit.query, QUERY);
+export async function decisionsPage(input: PageInput): Promise<Screen> {
+  const query = readQuery(input.query, QUERY);
   const since = query.from ? Date.parse(query.from) : undefined;
   const until = query.to ? Date.parse(query.to) + DAY_MS : undefined;
-  const { items, next } = await listDecisions(visit.viewer, { ...query, since, until });
+  const { items, next } = await listDecisions(input.viewer, { ...query, since, until });
   const none = isFiltered(query)
     ? "No decision matches these filters."
     : "No decisions yet. The next push to a guarded branch will show here.";

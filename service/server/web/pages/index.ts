@@ -8,8 +8,8 @@ import { pinsPage } from "./pins.ts";
 import { repositoriesPage } from "./repositories.ts";
 import { writersPage } from "./writers.ts";
 
-/** Every page here needs a reader's token. One with a `tab` is in the navigation. */
-export const PAGES: { path: string; tab?: string; render(visit: PageInput): Promise<Screen> }[] = [
+/** Every page here requires signing in. Those with a `tab` appear in the navigation. */
+export const PAGES: { path: string; tab?: string; render(input: PageInput): Promise<Screen> }[] = [
   { path: "/", tab: "Overview", render: overviewPage },
   { path: "/decisions", tab: "Decisions", render: decisionsPage },
   { path: "/decisions/:id", render: decisionPage },

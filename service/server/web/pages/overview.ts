@@ -37,7 +37,7 @@ function somePins(heading: string, state: string, { items }: Page<PinView>, list
   return items.length > 0 && section(heading, [list(items.slice(0, PINS_SHOWN)), more]);
 }
 
-/** What may need attention, the most urgent first. Each gives nothing when all is well. */
+/** The sections that may need attention, the most urgent first. Each renders nothing when all is well. */
 const ATTENTION: ((status: StatusView, viewer: Viewer) => Content | Promise<Content>)[] = [
   stuck,
   otherAlerts,
@@ -49,7 +49,7 @@ const ATTENTION: ((status: StatusView, viewer: Viewer) => Content | Promise<Cont
 const ALL_WELL = html`<div class="card good"><h3>Nothing needs attention</h3>
   <p class="muted">No writer is stuck, no alert is open, nothing is held, and no pin is below its floor.</p></div>`;
 
-/** Gives nothing where salvage and intake are not in use. */
+/** Renders nothing if salvage and intake are not in use. */
 async function landings(viewer: Viewer): Promise<Content> {
   const waiting = await listWaiting(viewer, { limit: PINS_SHOWN });
   const { items } = await listLandings(viewer, { limit: LANDINGS_SHOWN });

@@ -20,9 +20,9 @@ const FIELDS: Field[] = [
   { name: "state", label: "State", choices: STATES },
 ];
 
-export async function pinsPage(visit: PageInput): Promise<Screen> {
-  const query = readQuery(visit.query, QUERY);
-  const { items, next } = await listPins(visit.viewer, query);
+export async function pinsPage(input: PageInput): Promise<Screen> {
+  const query = readQuery(input.query, QUERY);
+  const { items, next } = await listPins(input.viewer, query);
   const none = isFiltered(query)
     ? "No pin matches these filters."
     : "No pins yet. A pin is a place in a file, on a guarded branch, that names an image version.";

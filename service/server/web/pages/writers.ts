@@ -6,9 +6,9 @@ import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
 
 const TONES = { ok: "good", stuck: "bad", quiet: "warn" } as const;
 
-export async function writersPage(visit: PageInput): Promise<Screen> {
-  const query = readQuery(visit.query, { repository: queryText, cursor: queryText });
-  const { items, next } = await listWriters(visit.viewer, query);
+export async function writersPage(input: PageInput): Promise<Screen> {
+  const query = readQuery(input.query, { repository: queryText, cursor: queryText });
+  const { items, next } = await listWriters(input.viewer, query);
   const list = table("Writers", items, {
     Writer: ({ id, label, email, repository }) =>
       html`<a href="${link("/decisions", { repository, writer: id })}">${label}</a><small>${email}</small>`,

@@ -4,7 +4,7 @@ import { type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, changeList, type Tone } from "./text.ts";
 
 const LISTED = 5;
-/** A kind that is not named here is shown as a warning. */
+/** An event that is not listed here is shown as a warning. */
 const TONES: Record<string, Tone> = {
   stuck: "bad",
   unjudged: "bad",
@@ -33,7 +33,7 @@ export function alertCard(alert: AlertView): Html {
   return card(alert, html`<p>${text}${more}</p>`);
 }
 
-/** `refusal` is the writer's latest. */
+/** `refusal` is the writer's latest refused push. */
 export function stuckCard(alert: AlertView, refusal: DecisionView | undefined): Html {
   const { changes, heldUp } = alert;
   if (!refusal || changes.length === 0) return alertCard(alert);

@@ -1,6 +1,8 @@
 import { type Content, type Html, html, link, type Query } from "./html.ts";
 
-/** Each column is its heading and how to fill it. On a phone, each row becomes a list of labelled lines. */
+/**
+ * `columns` maps each heading to a function that renders its cell. On a phone, a row becomes a list of labelled lines.
+ */
 export function table<T>(name: string, rows: T[], columns: Record<string, (row: T) => Content>): Html {
   const entries = Object.entries(columns);
   const cells = (row: T): Html[] =>
@@ -11,7 +13,7 @@ export function table<T>(name: string, rows: T[], columns: Record<string, (row: 
   </table>`;
 }
 
-/** Leaves out the facts that have no value. */
+/** A list of labelled values. Empty values are left out. */
 export function facts(values: Record<string, Content>, className = "card facts"): Html {
   const known = Object.entries(values).filter(([, value]) => value);
   return html`<dl class="${className}">${known.map(([name, it]) => html`<div><dt>${name}</dt><dd>${it}</dd></div>`)}</dl>`;

@@ -2,7 +2,7 @@ import { printable } from "../../../core/format/text.ts";
 
 export type Query = Record<string, string | number | undefined>;
 
-/** A place on this site. The public URL's path goes before it when the page is rendered. */
+/** A path on this site. Rendering prefixes it with the path of the public URL. */
 export class Link {
   constructor(readonly path: string) {}
 }

@@ -18,7 +18,7 @@ export function clock(time: string): Html {
   return html`<time datetime="${time}">${clockText(time)}</time>`;
 }
 
-/** Such as "5m 3s ago" or "in 2h", and the day for what is more than a month away. */
+/** Such as "5m 3s ago" or "in 2h". A time more than a month away is shown as a date. */
 export function ago(time: string): Html {
   const age = Date.now() - Date.parse(time);
   const length = formatDuration(Math.abs(age));
@@ -52,9 +52,9 @@ export function place({ file, line }: { file: string; line: number }): string {
   return line > 0 ? `${file}:${line}` : file;
 }
 
-export function changeList(changes: Change[], most = changes.length): Html {
-  const items = changes.slice(0, most).map((it) => html`<li>${change(it)}<small>${place(it)}</small></li>`);
-  return html`<ul>${items}${changes.length > most && html`<li class="muted">and ${changes.length - most} more</li>`}</ul>`;
+export function changeList(changes: Change[], limit = changes.length): Html {
+  const items = changes.slice(0, limit).map((it) => html`<li>${change(it)}<small>${place(it)}</small></li>`);
+  return html`<ul>${items}${changes.length > limit && html`<li class="muted">and ${changes.length - limit} more</li>`}</ul>`;
 }
 
 export function pinName(pin: { id: string; image: string; file: string; line: number }): Content {

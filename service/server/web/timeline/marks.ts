@@ -1,7 +1,7 @@
 import { type Html, html } from "../parts/html.ts";
 import type { TimelineEvent } from "./events.ts";
 
-/** Each writer has a shape as well as a colour. The last is shared by those who wrote least. */
+/** Each writer has a shape as well as a colour. The least active writers share the last one. */
 const SHAPES = [
   "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0",
   "M-4.5-4.5h9v9h-9z",
@@ -20,7 +20,7 @@ function shape(index: number): Html {
 
 export interface WriterMarks {
   of(writer: string): Html;
-  /** 0 for the one that wrote most. */
+  /** 0 for the most active writer. */
   rank(writer: string): number;
   legend: [mark: Html, name: string][];
 }

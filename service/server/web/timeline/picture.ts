@@ -11,10 +11,10 @@ type Point = TimelineEvent & { x: number; y: number };
 const AXIS_HEIGHT = 36;
 const CHARACTER_WIDTH = 7.3;
 const CROWDED = 50;
-/** More would make a long way for the Tab key. The table has the same links. */
-const MOST_TAB_STOPS = 12;
+/** With more refusals than this, Tab skips their links, as it would take too long. The table has the same links. */
+const MAX_TAB_STOPS = 12;
 
-function across(x: number): string {
+function xPercent(x: number): string {
   return `${(2 + 0.94 * x).toFixed(2)}%`;
 }
 
@@ -35,26 +35,26 @@ function timeAxis(points: Point[], height: number): Html[] {
     const anchor = index === 0 ? "start" : index === all.length - 1 ? "end" : "middle";
     const [day, time] = clockText(new Date(at).toISOString()).split(" ");
     return html`<g class="tick ${anchor === "middle" && "wide"}" text-anchor="${anchor}" aria-hidden="true">
-      <line class="grid" x1="${across(x)}" x2="${across(x)}" y2="${height}"/>
-      <text x="${across(x)}" y="${height + 14}">${day}</text><text x="${across(x)}" y="${height + 29}">${time}</text>
+      <line class="grid" x1="${xPercent(x)}" x2="${xPercent(x)}" y2="${height}"/>
+      <text x="${xPercent(x)}" y="${height + 14}">${day}</text><text x="${xPercent(x)}" y="${height + 29}">${time}</text>
     </g>`;
   });
 }
 
-/** Each version holds until the next, and the last until now. */
+/** Draws each version as a line up to the next version, and the last one up to the right edge. */
 function steps(points: Point[]): Html[] {
   const versions = points.filter((point) => point.kind === "version");
   return versions.map(({ x, y }, index) => {
     const next = versions[index + 1];
-    const end = next ? across(next.x) : "100%";
+    const end = next ? xPercent(next.x) : "100%";
     const turn = next?.direction === "down" ? "step down" : "step";
-    return html`<line class="step" x1="${across(x)}" x2="${end}" y1="${y}" y2="${y}"/>
+    return html`<line class="step" x1="${xPercent(x)}" x2="${end}" y1="${y}" y2="${y}"/>
       ${next && html`<line class="${turn}" x1="${end}" x2="${end}" y1="${y}" y2="${next.y}"/>`}`;
   });
 }
 
 function mark(point: Point, marks: WriterMarks, tabIndex: number): Html {
-  const placed = (content: Content): Html => html`<svg x="${across(point.x)}" y="${point.y}">${content}</svg>`;
+  const placed = (content: Content): Html => html`<svg x="${xPercent(point.x)}" y="${point.y}">${content}</svg>`;
   const what = `${tagText(point.tag)} by ${point.writer}, ${clockText(point.time)}`;
   if (point.kind === "version") {
     return placed([html`<title>${what}</title>`, point.declared !== null && RING, marks.of(point.writer)]);
@@ -89,7 +89,7 @@ export function timelinePicture(events: TimelineEvent[], tags: string[]): Conten
   const versions = points
     .filter(({ kind }) => kind === "version")
     .sort((a, b) => marks.rank(a.writer) - marks.rank(b.writer));
-  const tabIndex = refusals.length > MOST_TAB_STOPS ? -1 : 0;
+  const tabIndex = refusals.length > MAX_TAB_STOPS ? -1 : 0;
   const summary = `${counted(versions.length, "version")} and ${counted(refusals.length, "refused attempt")} over time`;
   const grid = rows.labelled.map(rows.yOf).map((y) => html`<line class="grid" x2="100%" y1="${y}" y2="${y}"/>`);
   return html`<figure class="card timeline">

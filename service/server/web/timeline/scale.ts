@@ -1,19 +1,22 @@
-/** How much of the width follows the clock. The rest is shared evenly, so that a race of seconds shows among years. */
+/**
+ * The share of the width that is proportional to time. The rest is spread evenly over the events, so that a race of
+ * seconds is visible among years.
+ */
 const CLOCK_SHARE = 0.35;
 const TICK_GAP = 20;
 
-/** Where each of these ascending times goes, from 0 to 100. */
+/** Returns the x position, from 0 to 100, of each of these ascending times. */
 export function positionsOf(times: number[]): number[] {
   const first = times[0] ?? 0;
   const span = (times.at(-1) ?? 0) - first;
   return times.map((time, index) => {
-    const byTurn = index / Math.max(1, times.length - 1);
-    const byClock = span > 0 ? (time - first) / span : byTurn;
-    return 100 * (CLOCK_SHARE * byClock + (1 - CLOCK_SHARE) * byTurn);
+    const byIndex = index / Math.max(1, times.length - 1);
+    const byClock = span > 0 ? (time - first) / span : byIndex;
+    return 100 * (CLOCK_SHARE * byClock + (1 - CLOCK_SHARE) * byIndex);
   });
 }
 
-/** The first, the last, and those between that leave room for a label. */
+/** Picks the points to label: the first, the last, and those between that have room. */
 export function ticksOf<T extends { x: number }>(points: T[]): T[] {
   let previous = Number.NEGATIVE_INFINITY;
   return points.filter(({ x }, index) => {
@@ -24,7 +27,7 @@ export function ticksOf<T extends { x: number }>(points: T[]): T[] {
 }
 
 const ROW_HEIGHT = 36;
-const TALLEST = 380;
+const MAX_HEIGHT = 380;
 const LABEL_HEIGHT = 26;
 const MARGIN = 18;
 
@@ -38,7 +41,7 @@ export interface Rows {
 /** A row for each tag, the lowest at the bottom. In pixels. */
 export function rowsOf(tags: string[]): Rows {
   const last = tags.length - 1;
-  const step = Math.min(ROW_HEIGHT, TALLEST / Math.max(1, last));
+  const step = Math.min(ROW_HEIGHT, MAX_HEIGHT / Math.max(1, last));
   const every = Math.ceil(LABEL_HEIGHT / step);
   const ys = new Map(tags.map((tag, index) => [tag, Math.round(MARGIN + (last - index) * step)]));
   return {

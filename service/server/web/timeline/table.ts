@@ -5,21 +5,21 @@ import { type Content, type Html, html, link } from "../parts/html.ts";
 import { badge, clock, commitId } from "../parts/text.ts";
 import type { TimelineEvent } from "./events.ts";
 
-const MOVES = {
+const DIRECTION_LABELS = {
   up: "Upgrade",
   down: badge("Downgrade", "warn"),
   same: "Same version",
   unordered: "Change with no order",
 };
 
-function happening(event: TimelineEvent): Content {
+function eventCell(event: TimelineEvent): Content {
   if (event.kind === "refusal") {
     const repeats =
       event.count > 1 && html`<small>${counted(event.count, "time")}, last at ${clock(event.lastTime)}</small>`;
     return html`${badge("Refused", "bad")} ${event.rules.join(", ")}${repeats}`;
   }
-  const move = event.direction ? MOVES[event.direction] : "Added";
-  return [move, event.declared !== null && html`<small>Declared: ${event.declared}</small>`];
+  const label = event.direction ? DIRECTION_LABELS[event.direction] : "Added";
+  return [label, event.declared !== null && html`<small>Declared: ${event.declared}</small>`];
 }
 
 /** All that the picture shows, as text, the latest first. */
@@ -27,7 +27,7 @@ export function timelineTable(events: TimelineEvent[]): Html {
   return table("History", events.toReversed(), {
     Time: ({ time }) => clock(time),
     Version: (event) => html`<code>${valueText({ digest: "", ...event })}</code>`,
-    Event: happening,
+    Event: eventCell,
     Writer: ({ writer }) => writer,
     Record: (event) =>
       event.kind === "version"

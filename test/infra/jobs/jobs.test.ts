@@ -9,7 +9,7 @@ test("a run that has lost its lease writes nothing more, and one more run follow
   const [stalled, other] = [0, 1].map(() => new Jobs(database, pino({ level: "silent" })));
   afterFile(() => Promise.all([stalled.stop(0), other.stop(0)]).then(() => database.destroy()));
   const writes = [];
-  let resume;
+  let resume: ((value?: unknown) => void) | undefined;
   const run = async ({ payload }, lease) => {
     await lease.confirm();
     if (!resume) await new Promise((done) => (resume = done));

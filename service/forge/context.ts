@@ -40,6 +40,8 @@ export interface ReconcileContext extends ReconcileDeps {
   lease: Lease;
   /** Posts a check from a job of its own, which outlasts an outage of the forge. */
   postCheckLater(report: CheckReport): Promise<void>;
+  /** Asks for another run of this job. */
+  runAgain(): Promise<void>;
 }
 
 /** A repository as this run found it. */

@@ -112,6 +112,7 @@ export class ForgeJobs<Repo> {
         lease,
         postCheckLater: (report) =>
           jobs.add(this.names.check, `${name} ${report.base} ${report.head}`, { repo, report }),
+        runAgain: () => jobs.add(this.names.repository, name, repo),
       };
       return reconcile(context, failures);
     });

@@ -51,14 +51,19 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
   return waits.length > 0 ? Math.min(...waits) : undefined;
 }
 
-/** The clone has the whole history of every branch. No check waits for the reread. */
-async function startReread({ rereader, handle, clone }: ReconcileContext): Promise<void> {
+/** The clone has the whole history of every branch. No check waits for the reread, so all are judged again after it. */
+async function startReread({ rereader, handle, clone, runAgain }: ReconcileContext): Promise<void> {
   const wanted = await rereader.wantedTips(handle);
   if (wanted.length === 0 || !(await rereader.claim(handle))) return;
   const found = await clone.repository.objects(wanted);
   const tips = wanted.filter((_, index) => found[index]);
   const gone = wanted.filter((_, index) => !found[index]);
-  void rereader.start(handle, { repository: clone.repository, gaps: { whole: true }, tips, gone });
+  const history = { repository: clone.repository, gaps: { whole: true }, tips, gone };
+  // The rereader logs its own failure, and the sweep makes up for a run that could not be asked for.
+  rereader
+    .start(handle, history)
+    .then(runAgain)
+    .catch(() => {});
 }
 
 /** What is known of a pull request stays while it is open, and until its merge has been seen. */

@@ -1,6 +1,5 @@
 import { shortId, utcText } from "../../core/format/values.ts";
 import { distinctChanges, type PassingChange } from "../../core/judge/finding.ts";
-import type { Judge } from "../../core/judge/judge.ts";
 import { listOfChanges } from "../../core/judge/text.ts";
 import type { LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
 import { isDeclared } from "../../core/pin-state/rollback.ts";
@@ -12,6 +11,7 @@ import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { Alert, NewAlert } from "../../infra/store/alert-store.ts";
 import { type HoldRow, heldPins, NO_END } from "../../infra/store/pin-store.ts";
+import type { Judge } from "../gate/prepare-judge.ts";
 import { activeHolds, type WatchedBranch } from "./pin-table.ts";
 import type { ExpiringAlert } from "./stuck.ts";
 

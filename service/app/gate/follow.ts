@@ -1,16 +1,39 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound, asPushed, asUnjudged, type PushFacts } from "../../core/ledger/step.ts";
+import { isGuarded } from "../../core/policy/settings.ts";
+import { policyInForce } from "../../core/policy-file/in-force.ts";
 import type { AcceptedPush, BranchOrigin } from "../../infra/store/ledger-store.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { forkPointAt } from "./fork-point.ts";
 import { withAttribution } from "./judge-commits.ts";
+import { policyBranchOf, type RepoState } from "./repo-state.ts";
 import { alongMainline, NeedsFreshTips, type Push, type RepoSession } from "./session.ts";
+
+/** Follows the branch that holds the policy, then every guarded branch in the view or in the push. */
+export async function followRepository(session: RepoSession, push: Push, hasLanded: boolean): Promise<RepoState> {
+  const { view } = session;
+  const { generation } = session.handle.ledgers;
+  const landed = hasLanded ? push : undefined;
+  const policyBranch = policyBranchOf(view);
+  const policyLedger = await followBranch(session, policyBranch, landed);
+  const inForce = policyInForce(policyLedger?.policy);
+  const ledgers = new Map<string, Ledger>();
+  const isCreating = push.updates.some(({ old }) => old === undefined);
+  const deleted = isCreating ? await session.handle.ledgers.store.branches() : [];
+  const named = [policyBranch, ...view.tips.keys(), ...push.updates.map(({ branch }) => branch), ...deleted];
+  for (const branch of new Set(named)) {
+    if (!isGuarded(inForce.policy, branch, view.defaultBranch)) continue;
+    const ledger = branch === policyBranch ? policyLedger : await followBranch(session, branch, landed);
+    if (ledger) ledgers.set(branch, ledger);
+  }
+  return { ...inForce, defaultBranch: view.defaultBranch, generation, policyBranch, policyLedger, ledgers };
+}
 
 /**
  * Brings a branch's ledger up to the tip that the host shows. This is the only way that anything is recorded as
  * landed. `landed` is a push that the host has just finished, if that is what it reports.
  */
-export async function followBranch(session: RepoSession, branch: string, landed?: Push): Promise<Ledger | undefined> {
+async function followBranch(session: RepoSession, branch: string, landed?: Push): Promise<Ledger | undefined> {
   const { view } = session;
   const { ledgers } = session.handle;
   const ledger = await ledgers.get(branch);

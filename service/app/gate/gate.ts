@@ -6,7 +6,8 @@ import { LedgerMoved } from "../history/ledgers.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 import { decidePush, type PushDecision } from "./decide.ts";
 import type { DecisionLog } from "./decision-log.ts";
-import { followRepository, type RepoState } from "./repo-state.ts";
+import { followRepository } from "./follow.ts";
+import type { RepoState } from "./repo-state.ts";
 import { OverLimit, type Push, type RepoSession } from "./session.ts";
 
 /** The gate waits for each of these, so what a listener stores is there before the pusher gets an answer. */

@@ -6,6 +6,8 @@ import type { Facts } from "../../core/rules/rule.ts";
 import type { LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { RepoState } from "./repo-state.ts";
 
+export type { Judge };
+
 /** For each fact, a function that fetches it for the steps that are about to be judged. Without one, it is unknown. */
 export type FactSources = { [Name in keyof Facts]?: (steps: Step[]) => Promise<Facts[Name]> };
 

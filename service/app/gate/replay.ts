@@ -1,8 +1,7 @@
 import type { Finding } from "../../core/judge/finding.ts";
-import type { Judge } from "../../core/judge/judge.ts";
 import type { Ledger, LedgerEntry } from "../../core/ledger/ledger.ts";
 import type { Policy } from "../../core/policy/types.ts";
-import { type FactSources, prepareJudge } from "./prepare-judge.ts";
+import { type FactSources, type Judge, prepareJudge } from "./prepare-judge.ts";
 
 export interface Replayed {
   entry: LedgerEntry;

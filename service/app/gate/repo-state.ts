@@ -4,8 +4,7 @@ import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-for
 import type { Database } from "../../infra/store/database.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import type { RepoHandle } from "../history/repositories.ts";
-import { followBranch } from "./follow.ts";
-import type { HostView, Push, RepoSession } from "./session.ts";
+import type { HostView } from "./session.ts";
 
 /** A repository as the gate knows it, once it has caught up with the host. */
 export interface RepoState extends PolicyInForce {
@@ -21,26 +20,6 @@ export interface RepoState extends PolicyInForce {
 
 export function policyBranchOf({ defaultBranch, tips }: Pick<HostView, "defaultBranch" | "tips">): string {
   return [defaultBranch, "main", "master"].find((branch) => tips.has(branch)) ?? defaultBranch;
-}
-
-/** Follows the branch that holds the policy, then every guarded branch in the view or in the push. */
-export async function followRepository(session: RepoSession, push: Push, hasLanded: boolean): Promise<RepoState> {
-  const { view } = session;
-  const { generation } = session.handle.ledgers;
-  const landed = hasLanded ? push : undefined;
-  const policyBranch = policyBranchOf(view);
-  const policyLedger = await followBranch(session, policyBranch, landed);
-  const inForce = policyInForce(policyLedger?.policy);
-  const ledgers = new Map<string, Ledger>();
-  const isCreating = push.updates.some(({ old }) => old === undefined);
-  const deleted = isCreating ? await session.handle.ledgers.store.branches() : [];
-  const named = [policyBranch, ...view.tips.keys(), ...push.updates.map(({ branch }) => branch), ...deleted];
-  for (const branch of new Set(named)) {
-    if (!isGuarded(inForce.policy, branch, view.defaultBranch)) continue;
-    const ledger = branch === policyBranch ? policyLedger : await followBranch(session, branch, landed);
-    if (ledger) ledgers.set(branch, ledger);
-  }
-  return { ...inForce, defaultBranch: view.defaultBranch, generation, policyBranch, policyLedger, ledgers };
 }
 
 /** A repository as it was last seen, from the database alone. */

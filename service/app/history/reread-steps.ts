@@ -1,6 +1,9 @@
+import { UserError } from "../../core/errors.ts";
+import { shortId } from "../../core/format/values.ts";
 import { addressOf, type LedgerEntry } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
-import { type DerivedStep, splitStep } from "../../core/ledger/stored-step.ts";
+import { type DerivedStep, derivedPart, withJudgedDeclarations } from "../../core/ledger/stored-step.ts";
+import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import type { KnownGaps } from "./file-reader.ts";
 import { retraceMainline } from "./mainline.ts";
@@ -13,6 +16,27 @@ export interface RereadSource {
   gaps: KnownGaps;
   reachable: ReadonlySet<string>;
   series: string;
+}
+
+/** The source lacks files that the earlier reader had. Reading it would lose their floors. */
+export class IncompleteHistory extends UserError {}
+
+/** Git cannot be asked for these by name. */
+const UNNAMEABLE_PATH = /[\r\n\ufffd]/;
+
+/** A hook leaves out missing files just as it leaves out huge ones. A file that was read before is not huge. */
+async function requireKnownFiles(repository: Repository, steps: Step[]): Promise<void> {
+  const known = steps.flatMap(({ commit, changes, policy }) => {
+    const files = new Set(changes.flatMap(({ after }) => after?.file ?? []));
+    if (policy?.text !== undefined) files.add(POLICY_FILE);
+    return [...files].filter((file) => !UNNAMEABLE_PATH.test(file)).map((file) => ({ commit, file }));
+  });
+  const found = await repository.headers(known.map(({ commit, file }) => `${commit}:${file}`));
+  const missing = known.find((_, index) => !found[index]);
+  if (!missing) return;
+  throw new IncompleteHistory(
+    `The history cannot be read again, since ${missing.file} is missing at ${shortId(missing.commit)}. What is stored stays in use. Send it from a full clone, with no --depth or --filter.`,
+  );
 }
 
 function addressesIn({ changes }: Pick<Step, "changes">): string[] {
@@ -35,7 +59,7 @@ function bridge(stored: Step, dropped: Step[], net: DerivedStep): DerivedStep {
   const earlier = [stored, ...dropped];
   const touched = new Set(earlier.flatMap(addressesIn));
   const edited = new Set(earlier.flatMap(({ imagePolicies = [] }) => imagePolicies.map(({ file }) => file)));
-  const { derived } = splitStep(stored);
+  const derived = derivedPart(stored);
   const unseen = net.changes.filter((change) => !addressesIn({ changes: [change] }).some((it) => touched.has(it)));
   const imagePolicies = [
     ...(derived.imagePolicies ?? []),
@@ -54,6 +78,10 @@ export async function rereadEntries(source: RereadSource, entries: LedgerEntry[]
   const present = entries
     .filter(({ step }) => reachable.has(step.commit))
     .map((entry) => ({ entry, ...lookBack(entry, reachable) }));
+  await requireKnownFiles(
+    repository,
+    present.map(({ entry }) => entry.step),
+  );
   const pairs = present.map(({ entry, base }) => ({ commit: entry.step.commit, previous: base?.step.commit }));
   const steps =
     pairs.length === 0
@@ -63,8 +91,8 @@ export async function rereadEntries(source: RereadSource, entries: LedgerEntry[]
   for (const [index, { entry, dropped }] of present.entries()) {
     const step = steps[index];
     if (!step) throw new Error("git gave fewer answers than it was asked for");
-    const { derived } = splitStep(step);
+    const derived = derivedPart(withJudgedDeclarations(step, entry.step));
     reread.set(entry, dropped.length > 0 ? bridge(entry.step, dropped, derived) : derived);
   }
-  return entries.map((entry) => reread.get(entry) ?? splitStep(entry.step).derived);
+  return entries.map((entry) => reread.get(entry) ?? derivedPart(entry.step));
 }

@@ -116,7 +116,7 @@ async function judgeLocally(
       const ledger = await local.ledgerOf(base, showProgress, gaps);
       const { policy, invalid } = policyInForce(ledger.policy);
       invalidPolicy = invalid;
-      return { ledger, policy, sources: checkFactSources(local, { name, tip: base }, main) };
+      return { ledger, policy, sources: checkFactSources(local, { name, tip: base }, head, main) };
     },
   );
   if (isFastForward) return { findings, subject: `${headRevision} on top of ${baseRevision}`, invalidPolicy };

@@ -9,31 +9,40 @@ export interface DefaultBranch {
   tip: string;
 }
 
-/** A clone's own HEAD is only what is checked out, which may be the very branch that is being judged. */
-const IN_A_CLONE = ["refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"];
-const USUAL = ["refs/heads/main", "refs/heads/master"];
+const USUAL_NAMES = ["main", "master"];
 
 /** `main` for `refs/heads/main` and for `refs/remotes/origin/main`. Undefined for a tag or a commit id. */
 export async function branchNameOf(gitDir: string, revision: string): Promise<string | undefined> {
   return /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec((await fullRefName(gitDir, revision)) ?? "")?.[1];
 }
 
+async function branchAt(gitDir: string, ref: string): Promise<DefaultBranch | undefined> {
+  const [tip, name] = [await findCommitId(gitDir, ref), await branchNameOf(gitDir, ref)];
+  return tip && name ? { name, tip } : undefined;
+}
+
+/** A clone's own HEAD does not count: it is only what is checked out, which may be the very branch that is judged. */
 export async function findDefaultBranch(gitDir: string, given?: string): Promise<DefaultBranch | undefined> {
   if (given !== undefined)
     return { tip: await resolveCommit(gitDir, given), name: (await branchNameOf(gitDir, given)) ?? given };
-  for (const ref of [...((await isBareRepository(gitDir)) ? ["HEAD"] : IN_A_CLONE), ...USUAL]) {
-    const [tip, name] = [await findCommitId(gitDir, ref), await branchNameOf(gitDir, ref)];
-    if (tip && name) return { name, tip };
+  const named = await branchAt(gitDir, (await isBareRepository(gitDir)) ? "HEAD" : "refs/remotes/origin/HEAD");
+  if (named) return named;
+  const found: DefaultBranch[] = [];
+  for (const name of USUAL_NAMES) {
+    const branch =
+      (await branchAt(gitDir, `refs/remotes/origin/${name}`)) ?? (await branchAt(gitDir, `refs/heads/${name}`));
+    if (branch) found.push(branch);
   }
-  return undefined;
+  return found.length === 1 ? found[0] : undefined;
 }
 
-/** Each commit of a branch that changed the policy file, with the file's blob. */
+/** Each commit up to `tip` that changed the policy file and that `base` lacks, with the file's blob. */
 async function policyEdits(
   { repository, gitDir }: LocalRepository,
   tip: string,
+  base?: string,
 ): Promise<Map<string, string | undefined>> {
-  const commits = await firstParents(gitDir, tip, { path: POLICY_FILE });
+  const commits = await firstParents(gitDir, tip, { base, path: POLICY_FILE });
   const files = await repository.objects(commits.map((commit) => `${commit}:${POLICY_FILE}`));
   return new Map(commits.map((commit, index) => [commit, files[index]?.id]));
 }
@@ -42,20 +51,27 @@ function blobsOf(edits: Map<string, string | undefined>): Set<string> {
   return new Set([...edits.values()].filter((blob) => blob !== undefined));
 }
 
-/** For `check`. A base with no name counts as the default branch if that has stood on it. */
+/**
+ * For `check`, which judges a branch by its own policy file. A copy does choose the rules there, so the only copies
+ * are the default branch's present file, and those that `head` merges from it. None may be older than what `base` has.
+ */
 export function checkFactSources(
   local: LocalRepository,
   base: { name: string | undefined; tip: string },
+  head: string,
   main: DefaultBranch | undefined,
 ): FactSources {
   if (!main) return {};
+  const { gitDir } = local;
   return {
     policyCopies: policyCopiesSource(async () => {
+      // A base with no name counts as the default branch if that has stood on it.
       const isDefault =
-        base.name === undefined
-          ? (await firstParents(local.gitDir, main.tip)).includes(base.tip)
-          : base.name === main.name;
-      return isDefault ? new Set() : blobsOf(await policyEdits(local, main.tip));
+        base.name === undefined ? (await firstParents(gitDir, main.tip)).includes(base.tip) : base.name === main.name;
+      if (isDefault) return new Set();
+      const newer = [...(await policyEdits(local, main.tip, base.tip))];
+      const unmerged = new Set(await firstParents(gitDir, main.tip, { base: head, path: POLICY_FILE }));
+      return blobsOf(new Map(newer.filter(([commit], index) => index === newer.length - 1 || !unmerged.has(commit))));
     }),
   };
 }

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { NeedsObjects } from "../../app/gate/session.ts";
 import type { KnownGaps } from "../../app/history/file-reader.ts";
 import { mainline } from "../../app/history/mainline.ts";
 import { StepReader } from "../../app/history/step-reader.ts";
@@ -53,10 +54,9 @@ export async function withRepository<T>(directory: string, work: (local: LocalRe
   try {
     return await work(local);
   } catch (error) {
-    if (!(error instanceof MissingObjects)) throw error;
-    throw new UserError(
-      `Cannot read ${local.gitDir}: ${error.message}. Use a full clone, with no --depth or --filter.`,
-    );
+    if (!(error instanceof MissingObjects || error instanceof NeedsObjects)) throw error;
+    const { message } = new MissingObjects(error.lack);
+    throw new UserError(`Cannot read ${local.gitDir}: ${message}. Use a full clone, with no --depth or --filter.`);
   } finally {
     local.repository.close();
     await local.reader.close();

@@ -42,6 +42,23 @@ export function splitStep(step: Step): { observed: ObservedStep; derived: Derive
   };
 }
 
+/** What to store for a step that is read again. Unlike `splitStep`, it keeps declarations that no observation holds. */
+export function derivedPart({ changes, unreadable, imagePolicies, policy }: Step): DerivedStep {
+  const derived = changes.map(({ before, after, declared }) => ({ before, after, declared }));
+  return { changes: derived, unreadable, imagePolicies, policy };
+}
+
+/**
+ * A change in a push that the gate saw stays declared, or not, as it was judged. Git may now say otherwise, as when
+ * the commit that a message reverts is gone.
+ */
+export function withJudgedDeclarations(reread: Step, stored: Step): Step {
+  if (!stored.seen) return reread;
+  const judged = new Map(stored.changes.map((change) => [changeId(change), change]));
+  const changes = reread.changes.map((it) => ({ ...it, declared: (judged.get(changeId(it)) ?? it).declared }));
+  return { ...reread, changes };
+}
+
 /** The inverse of `splitStep`. `derived` may come from a later reader than the one that `observed` was split from. */
 export function joinStep({ pins, ...observed }: ObservedStep, derived: DerivedStep): Step {
   const step: Step = Object.assign(observed, derived);

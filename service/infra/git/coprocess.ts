@@ -1,5 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { GitError, startFailure, startGit } from "./run.ts";
+import { GitError, type GitProcess, startFailure, startGit } from "./run.ts";
 
 /** Parses the answer to one request from git's output, however that is split into chunks. */
 export interface AnswerReader<T> {
@@ -16,7 +15,7 @@ interface PendingRequest {
 }
 
 interface Session {
-  child: ChildProcessWithoutNullStreams;
+  child: GitProcess;
   waiting: PendingRequest[];
 }
 

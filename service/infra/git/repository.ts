@@ -57,9 +57,13 @@ export class Repository {
   /** How many bytes `objects` would have git send for these ids. */
   async bytesToRead(ids: string[]): Promise<number> {
     if (ids.every((id) => this.cached.has(id))) return 0;
-    const reader = new ObjectReader(ids.length, 0, true);
-    const objects = await this.catFile.ask(`info ${ids.join("\ninfo ")}\nflush\n`, reader);
-    return objects.reduce((sum, object) => sum + (object?.size ?? 0), 0);
+    return (await this.headers(ids)).reduce((sum, object) => sum + (object?.size ?? 0), 0);
+  }
+
+  /** Like `objects`, without their content. */
+  async headers(names: string[]): Promise<(GitObject | undefined)[]> {
+    if (names.length === 0) return [];
+    return this.catFile.ask(`info ${names.join("\ninfo ")}\nflush\n`, new ObjectReader(names.length, 0, true));
   }
 
   async findCommit(id: string): Promise<Commit | undefined> {

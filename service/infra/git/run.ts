@@ -2,6 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, UserError } from "../../core/errors.ts";
 
+export type GitProcess = ChildProcessWithoutNullStreams;
+
 export class GitError extends Error {
   constructor(
     command: string,
@@ -36,7 +38,7 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
 }
 
 const END_PATIENCE_MS = 2000;
-const running = new Set<ChildProcessWithoutNullStreams>();
+const running = new Set<GitProcess>();
 
 /** For a process that is about to exit: a fetch or a repack would go on without it. */
 export async function endEveryGit(): Promise<void> {
@@ -45,11 +47,7 @@ export async function endEveryGit(): Promise<void> {
 }
 
 /** The one place that starts git. Without `gitDir`, the arguments say where to work. */
-export function startGit(
-  gitDir: string | undefined,
-  args: string[],
-  options: GitOptions = {},
-): ChildProcessWithoutNullStreams {
+export function startGit(gitDir: string | undefined, args: string[], options: GitOptions = {}): GitProcess {
   const child = spawn("git", gitDir === undefined ? args : [`--git-dir=${gitDir}`, ...args], {
     env: { ...gitEnvironment(), ...options.env },
     timeout: options.timeout,
@@ -64,7 +62,7 @@ export function startFailure(error: Error): Error {
   return codeOf(error) === "ENOENT" ? new UserError("git is not on the PATH. Install git 2.38 or later.") : error;
 }
 
-export function outputOf(child: ChildProcessWithoutNullStreams, command: string): Promise<Buffer> {
+export function outputOf(child: GitProcess, command: string): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];

@@ -7,6 +7,7 @@ import type { Gate } from "../../app/gate/gate.ts";
 import { type RepoState, storedState } from "../../app/gate/repo-state.ts";
 import { NeedsFreshTips, NeedsObjects, OverLimit, type RepoSession } from "../../app/gate/session.ts";
 import type { Repositories } from "../../app/history/repositories.ts";
+import { IncompleteHistory } from "../../app/history/reread-steps.ts";
 import type { Rereader } from "../../app/history/rereader.ts";
 import type { StepReader } from "../../app/history/step-reader.ts";
 import { diagnosticsOf } from "../../app/queries/diagnostics.ts";
@@ -81,7 +82,7 @@ export async function answerHook(
     try {
       return await (carriesHistory(request) ? takeHistory : decideOrRecord)(deps, session, request);
     } catch (error) {
-      if (error instanceof OverLimit) return undecided("refuse", error.message);
+      if (error instanceof OverLimit || error instanceof IncompleteHistory) return undecided("refuse", error.message);
       if (error instanceof NeedsFreshTips) return { outcome: "need", needs: needsForTips(request, error) };
       const needs = error instanceof NeedsObjects ? needsForObjects(request, error) : undefined;
       if (needs) return { outcome: "need", needs };

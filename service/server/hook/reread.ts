@@ -36,6 +36,7 @@ export async function rereadSent(
   const sent = answered.flatMap((need) => /^history ([0-9a-f]{40,64})$/.exec(need)?.[1] ?? []);
   const gone = sent.filter((tip) => sizes.has(tip) && sizes.get(tip) === undefined);
   const tips = sent.filter((tip) => !gone.includes(tip));
-  const done = rereader.start(handle, { repository, gaps: { final: true }, tips, gone });
+  // A sync may run in a clone, which need not have every branch that the host has.
+  const done = rereader.start(handle, { repository, gaps: { final: true }, tips, gone: phase === "sync" ? [] : gone });
   if (phase === "sync") await done;
 }

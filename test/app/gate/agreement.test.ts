@@ -8,7 +8,7 @@ import { defaultPolicy } from "../../../service/core/policy-file/schema.ts";
 import { openDatabase } from "../../../service/infra/store/database.ts";
 import { LedgerStore } from "../../../service/infra/store/ledger-store.ts";
 import { highwater } from "../../support/process.ts";
-import { DECLARED, EAST, manifest, OPERATOR, Repo, WEST } from "../../support/repo.ts";
+import { cart, DECLARED, EAST, manifest, OPERATOR, Repo, WEST } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 
 const APPS = ["cart", "search"];
@@ -122,3 +122,36 @@ test.each(fc.sample(histories, { seed: 20, numRuns: 2 }).map((history, index) =>
   },
   120_000,
 );
+
+test("they agree that a bot may copy main's policy to a release branch, and no other", async () => {
+  const policy = (extra = "") => ({ ".highwater.yaml": `branches: [main, release/*]\n${extra}` });
+  const repo = await Repo.guarded(service, { ...cart("1.2.0"), ...policy() });
+  await repo.pushPasses(OPERATOR, ["HEAD:refs/heads/release/1"]);
+  await repo.accepts(OPERATOR, policy("window: 1m\n"));
+  const rulesOfCheck = async (base, ...args) => {
+    const { stdout } = await highwater(["check", base, "HEAD", "-C", repo.work, "--format", "json", ...args]);
+    return JSON.parse(stdout).findings.map(({ rule }) => rule);
+  };
+
+  await repo.git(["checkout", "-q", "-b", "work", "origin/release/1"]);
+  await repo.git(["merge", "-q", "--no-ff", "-m", "Merge main", "origin/main"], EAST);
+  const release = await repo.git(["rev-parse", "origin/release/1"]);
+  expect(await rulesOfCheck("origin/release/1")).toEqual([]);
+  expect(await rulesOfCheck("origin/release/1", "--merge")).toEqual([]);
+  expect(await rulesOfCheck("origin/release/1", "--default-branch", release)).toEqual(["policy"]);
+  await repo.pushPasses(EAST, ["HEAD:release/1"]);
+  expect(await highwater(["replay", "release/1", "-C", repo.bare, "--format", "jsonl"])).toMatchObject({
+    status: 0,
+    stdout: "",
+  });
+
+  // The branch that is checked out is not thereby the default one.
+  await repo.commit(EAST, policy("mode: warn\n"));
+  expect(await rulesOfCheck("origin/release/1")).toEqual(["policy"]);
+  await repo.pushFails("policy", EAST, ["HEAD:release/1"]);
+
+  // On main itself, an earlier policy is no copy, whether the base is named or not.
+  await repo.commit(EAST, policy());
+  for (const base of ["origin/main", "HEAD~"]) expect(await rulesOfCheck(base)).toEqual(["policy"]);
+  await repo.pushFails("policy", EAST);
+});

@@ -130,6 +130,19 @@ test("in a merge group, a label covers only its own pull request", async () => {
   expect(status).toBe(1);
 });
 
+test("a bot's pull request may bring the default branch's policy to a release branch", async () => {
+  const { repo, base, checkout } = await proposed("2.1.0");
+  await repo.git(["reset", "-q", "--hard", `${base}~`]);
+  await repo.bypass("release/1");
+  await repo.git(["merge", "-q", "--no-ff", "-m", "Merge main", base], EAST);
+  await repo.bypass("topic");
+  const event = pullEvent(await repo.git(["rev-parse", "HEAD"]), "opened", "flux");
+  event.pull_request.base.ref = "release/1";
+  const withDefault = (name) => act(checkout.work, { ...event, repository: { default_branch: name } });
+  expect(await withDefault("main")).toMatchObject({ status: 0 });
+  expect(await withDefault("release/1")).toMatchObject({ status: 1, stdout: expect.stringContaining("[policy]") });
+});
+
 test("says why it cannot decide", async () => {
   const { repo, head, checkout } = await proposed("2.1.0");
   const event = pullEvent(head, "opened", "flux");

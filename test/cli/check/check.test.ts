@@ -52,6 +52,27 @@ test.each(["sha1", "sha256"])("merges as one step, declared file by file, and wr
   expect(files()).toEqual(before);
 });
 
+test("a bot may bring main's newer policy to another branch, but none that main has left behind", async () => {
+  const policy = (text) => ({ ".highwater.yaml": text });
+  const repo = await branched({ ...cart("1.0.0"), ...policy("window: 1m\n") });
+  await repo.git(["checkout", "-q", "main"]);
+  for (const text of ["mode: warn\n", "window: 2m\n"]) await repo.past(OPERATOR, policy(text));
+  await repo.git(["branch", "alias"]);
+  const verdictOn = async (base, text) => {
+    await repo.git(["checkout", "-q", "--detach", base]);
+    await repo.commit(EAST, policy(text));
+    return (await check(repo.work, base, "HEAD")).verdict;
+  };
+  expect(await verdictOn("topic", "window: 2m\n")).toBe("accept");
+  expect(await verdictOn("topic", "mode: warn\n")).toBe("refuse");
+  expect(await verdictOn("alias", "mode: warn\n")).toBe("refuse");
+  const ahead = await repo.commit(OPERATOR, policy("window: 3m\n"));
+  expect(await verdictOn(ahead, "window: 2m\n")).toBe("refuse");
+  // Now nothing says which branch is the default one.
+  await repo.git(["branch", "master", "topic"]);
+  expect(await verdictOn("topic", "window: 2m\n")).toBe("refuse");
+});
+
 test("is undecided on a conflict, unrelated histories or an unknown name", async () => {
   const repo = await branched(cart("1.0.0"), cart("1.2.0"));
   await repo.commit(OPERATOR, cart("1.1.0"));
@@ -80,7 +101,11 @@ test("is undecided when the clone lacks what floors come from, but not for a for
   }
   const blob = await repo.git(["rev-parse", "topic:cart.yaml"]);
   rmSync(join(repo.work, ".git/objects", blob.slice(0, 2), blob.slice(2)));
-  expect(await check(repo.work, "main~", "main")).toEqual(undecided(/objects are missing/));
+  expect(await check(repo.work, "main~", "main")).toEqual(undecided(/objects are missing.*full clone/));
+  await repo.git(["checkout", "-q", "-f", "main"]);
+  const pushed = await repo.git(["rev-parse", "main:cart.yaml"]);
+  rmSync(join(repo.work, ".git/objects", pushed.slice(0, 2), pushed.slice(2)));
+  expect(await check(repo.work, "main~", "main")).toEqual(undecided(new RegExp(`${pushed}.*full clone`)));
 });
 
 test("is undecided past the limit of commits", async () => {

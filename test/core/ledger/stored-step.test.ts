@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { joinStep, splitStep } from "../../../service/core/ledger/stored-step.ts";
+import { derivedPart, joinStep, splitStep, withJudgedDeclarations } from "../../../service/core/ledger/stored-step.ts";
 import { SEEDED } from "../../support/fuzz.ts";
 
 const pin = (key, tag = "1.0.0") => ({ file: "a.yaml", key, image: "web", tag, digest: "", line: 1 });
@@ -64,6 +64,18 @@ test("a declaration in history is the reader's, and one in a push that the gate 
   const changes = [{ ...plain, declared: "it crashes" }];
   expect(rereadAs({ changes }, [plain]).changes).toEqual([plain]);
   expect(rereadAs({ changes, seen: true }, [plain]).changes).toEqual(changes);
+});
+
+test("a reread declares only the changes of a seen push that it is the first to find, and the next keeps that", () => {
+  const [judged, found] = ["web", "chart"].map((key) => ({ before: pin(key, "2.0.0"), after: pin(key) }));
+  const step = { seen: true, changes: [judged] };
+  const readWith = (declared, known) => {
+    const changes = [judged, found].map((it) => ({ ...it, declared }));
+    return rereadAs(step, derivedPart(withJudgedDeclarations({ changes }, known)).changes);
+  };
+  const first = readWith("a revert", step);
+  expect(first.changes).toEqual([judged, { ...found, declared: "a revert" }]);
+  expect(readWith(undefined, first)).toEqual(first);
 });
 
 test("a pin that takes a deleted one's address does not take its declaration", () => {

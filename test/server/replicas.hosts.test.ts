@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
 import { openDatabase } from "../../service/infra/store/database.ts";
 import { Receiver } from "../app/alerts/support.ts";
@@ -160,6 +161,30 @@ test("a landing, a GitHub check, and the notifications that a timer brings happe
   await idle();
   expect(hosted.runsOn(head)).toHaveLength(1);
   expect(events()).toEqual([...new Set(events())]);
+});
+
+test("a replica that stalls past its lease leaves no stale check behind", async () => {
+  const hosted = await HostedRepo.on(github, cart("1.2.0"));
+  const pull = await hosted.propose(EAST, cart("1.1.0"));
+  await pull.turns("failure");
+  await idle();
+  const held = [];
+  github.fail({ repo: hosted, on: /^POST .*check-runs$/, before: () => new Promise((resume) => held.push(resume)) });
+  await pull.label("operator");
+  await eventually("one replica is sending a green check", () => held.length);
+
+  await pull.unlabel("operator");
+  await eventually("another replica takes the job, and sends a red one", async () => {
+    if (hosted.runs.length > 1) return true;
+    // What ten seconds without a renewal come to.
+    await database.updateTable("jobs").set({ leased_until: 0 }).where("lease", "is not", null).execute();
+    await sleep(1500);
+  });
+  await idle();
+  held[0]();
+  await eventually("the green one arrives late", () => hosted.runs.some(({ conclusion }) => conclusion === "success"));
+  await pull.turns("failure");
+  expect(replicas.map(({ log }) => log).join("")).toContain("a job lost its lease");
 });
 
 test("a job whose replica dies is taken over", async () => {

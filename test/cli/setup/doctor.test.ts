@@ -28,7 +28,7 @@ async function doctor(repo) {
 test("a healthy install passes, and neither the repository nor the record changes", async () => {
   const repo = await withTags(service, ["1.1.0", "1.2.0"]);
   // Jobs come and go by the clock, and the tables that they fill follow from these.
-  const tables = ["repositories", "segments", "accepted_pushes", "refused_downgrades", "decisions"];
+  const tables = ["repositories", "segments", "pin_changes", "accepted_pushes", "refused_downgrades", "decisions"];
   const database = new Libsql(join(service.data, "highwater.db"));
   const record = () => tables.map((table) => database.prepare(`select * from ${table}`).all());
   const before = [snapshot(repo.bare), record()];

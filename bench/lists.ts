@@ -1,6 +1,6 @@
 // Times the API's lists over HTTP, on a service that holds many decisions.
 import { readSecret } from "../service/infra/auth/secret.ts";
-import { type Grant, mintToken } from "../service/infra/auth/tokens.ts";
+import { mintToken, type TokenClaims } from "../service/infra/auth/tokens.ts";
 import { openDatabase } from "../service/infra/store/database.ts";
 import { fill, REPOSITORIES, SPAN_MS } from "./lists-data.ts";
 import { at, median, newDataFolder, type Options, type Row, row, startService } from "./support.ts";
@@ -8,7 +8,7 @@ import { at, median, newDataFolder, type Options, type Row, row, startService } 
 export const TARGET_MS = 200;
 const DECISIONS = 100_000;
 
-type Scope = Omit<Grant, "role">;
+type Scope = Omit<TokenClaims, "role">;
 type Case = [name: string, path: string, scope?: Scope];
 
 /** What is read of a listed decision. */

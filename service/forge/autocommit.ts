@@ -40,7 +40,7 @@ async function commitAndSend(
   const { handle, clone, autoCommits, reader, lease, metrics, log } = context;
   const { state, tips } = snapshot;
   await recordIntakePushes(context, state.policy, tips);
-  const underWay = new Set<string>();
+  const inProgress = new Set<string>();
   const waits: number[] = [];
   const autoCommit: AutoCommitContext = {
     handle,
@@ -55,14 +55,14 @@ async function commitAndSend(
     metrics,
     log,
     async push(prepared): Promise<"proposed"> {
-      underWay.add(prepared.branch);
+      inProgress.add(prepared.branch);
       if (await sendCommit(context, autoMerge, snapshot, prepared)) waits.push(Date.now());
       return "proposed";
     },
   };
   await recordSent(context, snapshot, autoCommit);
   const next = await commitDueBatches(autoCommit);
-  await closeUnused(context, autoMerge, snapshot, underWay);
+  await closeUnused(context, autoMerge, snapshot, inProgress);
   return next === undefined ? waits : [...waits, next];
 }
 
@@ -106,17 +106,17 @@ async function closeUnused(
   context: ReconcileContext,
   autoMerge: AutoMerge,
   snapshot: RepoSnapshot,
-  underWay: Set<string>,
+  inProgress: Set<string>,
 ): Promise<void> {
   const { handle, store, lease, log } = context;
   for (const { commit, batch } of await store.sentCommits()) {
-    if (underWay.has(batch.record.branch)) continue;
+    if (inProgress.has(batch.record.branch)) continue;
     await lease.confirm();
     await store.deleteSentCommit(commit);
   }
   for (const [branch, tip] of snapshot.tips) {
     const base = targetOfOwn(branch);
-    if (base === undefined || underWay.has(base) || !(await handle.ledgers.store.attribution(tip))) continue;
+    if (base === undefined || inProgress.has(base) || !(await handle.ledgers.store.attribution(tip))) continue;
     const pull = ownPull(snapshot, base);
     if (pull !== undefined && (await ownPullState(context, pull)).isOpen) {
       await lease.confirm();

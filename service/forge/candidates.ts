@@ -37,7 +37,7 @@ export async function openPulls({ forge, store }: ReconcileContext): Promise<Mer
 }
 
 /** The groups that may still be in a queue, for when its branches cannot be fetched. */
-export async function knownGroups({
+export async function storedGroups({
   store,
 }: ReconcileContext): Promise<Pick<MergeCandidate, "subject" | "head" | "base">[]> {
   return (await store.groups()).flatMap(({ head, base, hasLeft }) => (hasLeft ? [] : [{ subject: head, head, base }]));

@@ -18,14 +18,14 @@ import { salvagePull } from "./salvage.ts";
 type CheckInputs = Map<string, Pick<StoredCheck, "inputs" | "retryAt" | "declarations">>;
 
 /** One failure alone may be a passing fault. The forge's own 5xx get longer, since a red check does not help then. */
-export function isLasting(error: unknown, failures: number): boolean {
+export function isPersistentFailure(error: unknown, failures: number): boolean {
   if (error instanceof RetryAt) return false;
   const isOutage = !(error instanceof GitError) && (httpStatusOf(error) ?? 0) >= 500;
   return failures > (isOutage ? 2 : 0);
 }
 
 /** Returns the times at which waits end. One that cannot be judged does not keep the others from their checks. */
-export async function checkAll(
+export async function updateChecks(
   context: ReconcileContext,
   state: RepoState,
   tips: Map<string, string>,
@@ -42,12 +42,13 @@ export async function checkAll(
   const errors: unknown[] = [];
   for (const sharing of byCheck.values()) {
     try {
-      const wait = await check(context, state, tips, sharing);
+      const wait = await updateCheck(context, state, tips, sharing);
       if (wait !== undefined) waits.push(wait);
     } catch (error) {
       if (error instanceof RetryAt) throw error;
       errors.push(error);
-      if (isLasting(error, failures)) for (const candidate of sharing) await reportFailure(context, candidate, error);
+      if (isPersistentFailure(error, failures))
+        for (const candidate of sharing) await reportFailure(context, candidate, error);
     }
   }
   if (errors.some((error) => error instanceof NeedsObjects)) await context.clone.discard();
@@ -56,7 +57,7 @@ export async function checkAll(
 }
 
 /** A check belongs to a commit. Pull requests with one head and base share it, so it passes only if all of them do. */
-async function check(
+async function updateCheck(
   context: ReconcileContext,
   state: RepoState,
   tips: Map<string, string>,

@@ -57,11 +57,11 @@ async function recordBranch(
   return true;
 }
 
-/** The unbroken run of pushes that ends at `tip`, oldest first, back to `old` at most. `known` is newest first. */
-function leadingTo(tip: string, old: string | undefined, known: ForgePush[]): ForgePush[] {
+/** The unbroken run of pushes that ends at `tip`, oldest first, back to `old` at most. `pushes` is newest first. */
+function leadingTo(tip: string, old: string | undefined, pushes: ForgePush[]): ForgePush[] {
   const run: ForgePush[] = [];
   for (let at = tip; at && at !== old; ) {
-    const push = known.find((it) => it.after === at && !run.includes(it));
+    const push = pushes.find((it) => it.after === at && !run.includes(it));
     if (!push) break;
     run.unshift(push);
     at = push.before;

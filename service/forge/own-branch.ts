@@ -5,16 +5,16 @@ import type { Step } from "../core/ledger/step.ts";
 import { pinValue } from "../core/pin-state/value-change.ts";
 import type { ReconcileContext } from "./context.ts";
 
-const LANDING_PREFIX = `${OWN_BRANCH_PREFIX}landing/`;
+const AUTOCOMMIT_BRANCH_PREFIX = `${OWN_BRANCH_PREFIX}landing/`;
 
 /** The only branch that the service force-pushes. */
 export function ownBranch(base: string): string {
-  return LANDING_PREFIX + base;
+  return AUTOCOMMIT_BRANCH_PREFIX + base;
 }
 
 /** For one of the service's own branches, the branch that it lands on. */
 export function targetOfOwn(branch: string): string | undefined {
-  return branch.startsWith(LANDING_PREFIX) ? branch.slice(LANDING_PREFIX.length) : undefined;
+  return branch.startsWith(AUTOCOMMIT_BRANCH_PREFIX) ? branch.slice(AUTOCOMMIT_BRANCH_PREFIX.length) : undefined;
 }
 
 /** Equal for steps that give the same pins the same values. */

@@ -5,8 +5,8 @@ import { branchTips } from "../infra/git/remote.ts";
 import { deleteRef } from "../infra/git/write.ts";
 import { RetryAt } from "../infra/jobs/jobs.ts";
 import { runAutoCommit } from "./autocommit.ts";
-import { knownGroups, mergeGroups, openPulls, pullNumberOf, pullRef } from "./candidates.ts";
-import { checkAll, isLasting, reportFailure } from "./checks.ts";
+import { mergeGroups, openPulls, pullNumberOf, pullRef, storedGroups } from "./candidates.ts";
+import { isPersistentFailure, reportFailure, updateChecks } from "./checks.ts";
 import { fetchRefs, type MergeCandidate, type ReconcileContext } from "./context.ts";
 import { followBranches } from "./follow-branches.ts";
 import { targetOfOwn } from "./own-branch.ts";
@@ -28,8 +28,8 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
   } catch (error) {
     if (error instanceof NeedsObjects) await clone.discard();
     // A base may have moved unseen, so no green check can be left standing.
-    if (isLasting(error, failures)) {
-      for (const candidate of [...pulls, ...(await knownGroups(context))])
+    if (isPersistentFailure(error, failures)) {
+      for (const candidate of [...pulls, ...(await storedGroups(context))])
         await reportFailure(context, candidate, error);
     }
     throw error;
@@ -41,7 +41,7 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
   const salvages = forge.autoMerge !== undefined && state.policy.salvage.length > 0;
   const toCheck = salvages ? await withHeadPushers(context, candidates) : candidates;
   const snapshot = { state, tips, pulls };
-  const waits = await checkAll(context, state, tips, toCheck, failures).catch(async (error: unknown) => {
+  const waits = await updateChecks(context, state, tips, toCheck, failures).catch(async (error: unknown) => {
     // One pull request that cannot be judged must not keep every change from landing.
     if (!(error instanceof RetryAt || error instanceof NeedsObjects)) await runAutoCommit(context, snapshot);
     throw error;

@@ -16,7 +16,7 @@ export interface CheckReport {
 
 /** Equal for reports that differ only in how long ago something was. */
 export function resultOf({ head, base, findings, undecided, notes }: CheckReport): string {
-  const facts = findings.map(({ rule, level, file, line, from, to, retryAt }) => [
+  const stableFields = findings.map(({ rule, level, file, line, from, to, retryAt }) => [
     rule,
     level,
     file,
@@ -26,7 +26,7 @@ export function resultOf({ head, base, findings, undecided, notes }: CheckReport
     retryAt,
   ]);
   return createHash("sha256")
-    .update(JSON.stringify([head, base, facts, undecided, notes]))
+    .update(JSON.stringify([head, base, stableFields, undecided, notes]))
     .digest("hex");
 }
 

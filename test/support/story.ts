@@ -29,7 +29,7 @@ export class Story {
   }
 
   step(writer, files, declared) {
-    const side = (path, text) => (text == null ? undefined : { blob: text, reading: readPins(path, text) });
+    const side = (path, text) => (text == null ? undefined : { blob: text, filePins: readPins(path, text) });
     const changed = Object.entries(files).map(([path, text]) => ({
       path,
       before: side(path, this.files[path]),

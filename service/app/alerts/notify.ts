@@ -52,8 +52,8 @@ async function deliver(
 ): Promise<void> {
   const alert = await findAlert(database, id);
   if (!alert) return;
-  const owed = alert.cleared === undefined ? RAISED : CLEARED;
-  for (let sent = alert.sent + 1; sent <= owed; sent++) {
+  const lastDue = alert.cleared === undefined ? RAISED : CLEARED;
+  for (let sent = alert.sent + 1; sent <= lastDue; sent++) {
     await lease.confirm();
     const notification = notificationOf(alert, sent === CLEARED, linkTo);
     await post(target, JSON.stringify(notification)).catch((error) => {

@@ -23,8 +23,8 @@ const UNJUDGED_SHOWN_MS = 7 * 24 * 60 * 60_000;
 function isRollback(policy: Policy, event: PinEvent): boolean {
   if (event.declared === undefined || !setsValue(event) || isIgnored(policy, event.pin.file)) return false;
   const { from, to, order, settings } = valueChangeOf(policy, event);
-  const isEntitled = isDeclared(event.declared, settings.rollbackBy, event.declarer);
-  return isEntitled && from !== undefined && order.compare(from.tag, to.tag) !== "up";
+  const isPermitted = isDeclared(event.declared, settings.rollbackBy, event.declarer);
+  return isPermitted && from !== undefined && order.compare(from.tag, to.tag) !== "up";
 }
 
 function changeOf({ pin: { file, line, key, image, tag }, previous }: PinEvent): PassingChange {

@@ -12,7 +12,7 @@ export type ExpiringAlert = NewAlert & { expires: number };
 /** Flux waits at most 15 minutes between tries. */
 const TWO_RETRIES_MS = 35 * 60_000;
 /** People read the refusal. One who tries this often is more likely a bot that the policy does not know. */
-const TRIES_OF_A_PERSON = 5;
+const MIN_TRIES_FOR_PERSON = 5;
 /** A refusal for something else, such as one missed deadline, does not free a writer that is stuck. */
 const LATEST_CAUSES = 10;
 
@@ -49,7 +49,7 @@ function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: numb
   const since = Math.min(...run.map(({ time }) => time));
   const tries = run.reduce((sum, { count }) => sum + count, 0);
   const span = latest.last_time - since;
-  if (run.length === 0 || span < stuckAfter || (!latest.automation && tries < TRIES_OF_A_PERSON)) return undefined;
+  if (run.length === 0 || span < stuckAfter || (!latest.automation && tries < MIN_TRIES_FOR_PERSON)) return undefined;
   // A writer that backs off waits at most about as long again as it has been trying.
   const longestPause = Math.min(2 * span, Math.max(TWO_RETRIES_MS, (3 * span) / Math.max(1, tries - 1)));
   const expires = Math.ceil(latest.last_time + longestPause);

@@ -78,8 +78,8 @@ export async function recordBatch(
     await store.saveBatch(record);
     log.info({ repository: handle.name, ...record }, record.commit ? "landed a batch" : "had nothing to land");
   }
-  for (const { way } of record.landed) metrics.landings.inc({ way, outcome: "landed" });
-  for (const { way } of record.leftOut) metrics.landings.inc({ way, outcome: "left_out" });
+  for (const { way } of record.landed) metrics.autoCommitChanges.inc({ way, outcome: "landed" });
+  for (const { way } of record.leftOut) metrics.autoCommitChanges.inc({ way, outcome: "left_out" });
   for (const id of done) await store.dequeue(id);
   for (const queued of kept) await store.enqueue(queued);
   return kept.map(({ due }) => due);

@@ -35,7 +35,7 @@ export async function reportingFailure<T>(
     return result;
   } catch (error) {
     if (error instanceof RetryAt) throw error;
-    metrics.landingFailures.inc();
+    metrics.autoCommitFailures.inc();
     const text = `Highwater cannot land the changes that wait, and keeps trying: ${causeOf(error)}`;
     const condition = { key: KEY, event: KEY, since: Date.now(), text, details: { branch: "" } } as const;
     if (open) await alerts.update(open, condition);

@@ -32,7 +32,7 @@ const PASSWORD = /^(?:\w+:\/\/)?[^/@:]*:[^/]*@/;
 const OPTION_AS_HOST = /^\w+:\/\/(?:[^/]*@)?(?:-|%2d)/i;
 
 /** Git has transports that run commands, and would keep a password in the URL where others can read it. */
-export function checkPushUrl(url: string, isForHost: boolean): void {
+export function validatePushUrl(url: string, isForHost: boolean): void {
   const sample = url.replaceAll(NAME_PLACEHOLDER, "name");
   const parsed = /^(?:https?|ssh|file):\/\//.test(sample) && URL.canParse(sample) ? new URL(sample) : undefined;
   if (/\p{Cc}/u.test(url) || OPTION_AS_HOST.test(sample) || !(parsed || isAbsolute(sample) || SCP_LIKE.test(sample))) {
@@ -57,7 +57,7 @@ export async function setPushUrl(
   { repository, host, url }: { repository?: string; host?: string; url: string | null },
 ): Promise<void> {
   if ((repository === undefined) === (host === undefined)) throw new UserError("Name either a repository or a host.");
-  if (url !== null) checkPushUrl(url, host !== undefined);
+  if (url !== null) validatePushUrl(url, host !== undefined);
   await savePushUrl(database, repository ?? `@${host}`, url);
   for (const name of await repositoryNames(database, { name: repository, host })) {
     await jobs.add(WATCH_JOB, name);

@@ -33,14 +33,14 @@ export async function findForkPoint(
   const reached = new Set([tip, ...[...own.values()].flat()]);
   let latest: ForkPoint | undefined;
   for (const start of reached) {
-    const found = own.has(start) ? forkPointAt(start, others) : await descend(repository, start, others);
+    const found = own.has(start) ? forkPointAt(start, others) : await followFirstParents(repository, start, others);
     if (found && found.position > (latest?.position ?? 0)) latest = found;
   }
   return latest;
 }
 
 /** A commit that was merged into a guarded branch is not on its mainline, but its first parents lead there. */
-async function descend(
+async function followFirstParents(
   repository: Repository,
   start: string,
   others: Map<string, Ledger>,

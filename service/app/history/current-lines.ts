@@ -16,7 +16,7 @@ export async function currentLines(repository: Repository, commit: string, files
   const lines = new Map<string, Map<string, number>>();
   for (let start = 0; start < paths.length; start += BATCH) {
     for (const { path, after } of (await reader.changes([paths.slice(start, start + BATCH)])).flat()) {
-      if (after) lines.set(path, new Map(placePins(path, after.reading).map(({ key, line }) => [key, line])));
+      if (after) lines.set(path, new Map(placePins(path, after.filePins).map(({ key, line }) => [key, line])));
     }
   }
   return (file, key) => lines.get(file)?.get(key);

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { PolicyEdit } from "../../core/ledger/step.ts";
 import { MAX_FILE_BYTES, MAX_POLICY_BYTES } from "../../core/limits.ts";
 import { readerKind, readPins, syntaxProblem } from "../../core/pins/files/read.ts";
-import { readEdited } from "../../core/pins/files/shortcut.ts";
+import { readPinsWithoutParsing } from "../../core/pins/files/shortcut.ts";
 import { decodeText } from "../../core/pins/text.ts";
 import type { FileChange, FilePins } from "../../core/pins/types.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
@@ -29,7 +29,7 @@ type Content = { text: string; problem?: undefined } | { text?: undefined; probl
 
 interface Version {
   text?: string;
-  reading: FilePins;
+  filePins: FilePins;
 }
 
 /** One blob, read one way. */
@@ -47,15 +47,15 @@ export interface FileBatch {
 }
 
 /** A busy event loop takes in only a little of git's output at each turn. */
-const READ_ON_A_BUDGET = 1024 * 1024;
+const MAX_INLINE_FETCH_BYTES = 1024 * 1024;
 const BYTES_PER_PIN = 400;
 const versions = new LRUCache<string, Version>({
   maxSize: 48 * 1024 * 1024,
-  sizeCalculation: ({ text, reading }) => 200 + (text?.length ?? 0) + reading.pins.length * BYTES_PER_PIN,
+  sizeCalculation: ({ text, filePins }) => 200 + (text?.length ?? 0) + filePins.pins.length * BYTES_PER_PIN,
 });
 
-export function holdsVersions(reading: FilePins | undefined): boolean {
-  return reading?.pins.some(({ tag, digest }) => tag || digest) ?? false;
+export function holdsVersions(filePins: FilePins | undefined): boolean {
+  return filePins?.pins.some(({ tag, digest }) => tag || digest) ?? false;
 }
 
 /** Turns changed blobs into pins, parsing as little as it can. */
@@ -123,8 +123,8 @@ export class FileReader {
         if (before && after && !this.keepsReplaced) versions.delete(before.key);
         return {
           path,
-          before: before && earlier && { blob: before.blob, reading: earlier.reading },
-          after: after && later && { blob: after.blob, reading: this.checked(path, earlier, later) },
+          before: before && earlier && { blob: before.blob, filePins: earlier.filePins },
+          after: after && later && { blob: after.blob, filePins: this.withSyntaxProblem(path, earlier, later) },
         };
       }),
     );
@@ -137,7 +137,7 @@ export class FileReader {
   }
 
   private async fetch(blobs: string[]): Promise<Map<string, GitObject | undefined>> {
-    if (Number.isFinite(this.budget) && (await this.repository.bytesToRead(blobs)) > READ_ON_A_BUDGET) {
+    if (Number.isFinite(this.budget) && (await this.repository.bytesToRead(blobs)) > MAX_INLINE_FETCH_BYTES) {
       throw new OverBudget();
     }
     const objects = await this.repository.objects(blobs);
@@ -158,11 +158,11 @@ export class FileReader {
   }
 
   /** Text with no trace of a pin is not parsed. Where pins have just vanished, it may be that the file is broken. */
-  private checked(path: string, earlier: Version | undefined, { text, reading }: Version): FilePins {
-    if (text === undefined || reading.problem || reading.pins.length > 0 || !holdsVersions(earlier?.reading))
-      return reading;
+  private withSyntaxProblem(path: string, earlier: Version | undefined, { text, filePins }: Version): FilePins {
+    if (text === undefined || filePins.problem || filePins.pins.length > 0 || !holdsVersions(earlier?.filePins))
+      return filePins;
     this.spend(text);
-    return { ...reading, problem: syntaxProblem(path, text) };
+    return { ...filePins, problem: syntaxProblem(path, text) };
   }
 
   private spend(text: string): void {
@@ -177,14 +177,16 @@ export class FileReader {
     earlier: Version | undefined,
   ): Version {
     const { text, problem } = this.contentOf(blob, object, MAX_FILE_BYTES);
-    if (text === undefined) return { reading: { pins: [], problem } };
-    let reading =
-      earlier?.text === undefined ? undefined : readEdited({ text: earlier.text, reading: earlier.reading }, text);
-    if (!reading) {
+    if (text === undefined) return { filePins: { pins: [], problem } };
+    let filePins =
+      earlier?.text === undefined
+        ? undefined
+        : readPinsWithoutParsing({ text: earlier.text, filePins: earlier.filePins }, text);
+    if (!filePins) {
       this.spend(text);
-      reading = readPins(path, text);
+      filePins = readPins(path, text);
     }
-    const version = { text, reading };
+    const version = { text, filePins };
     versions.set(key, version);
     return version;
   }

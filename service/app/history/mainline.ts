@@ -102,21 +102,21 @@ async function commitsThrough(
 /** Empties the graph. */
 function addBrought(graph: Graph, oldestFirst: MainlineCommit[]): Promise<void> {
   return inTurns(oldestFirst, (comparison) => {
-    const [, ...brought] = claim(graph, comparison.commit);
+    const [, ...brought] = takeReachable(graph, comparison.commit);
     if (brought.length > 0) comparison.brought = brought;
   });
 }
 
 /** Takes `start` and all that it reaches out of the graph, so that each commit is brought in once. */
-function claim(graph: Graph, start: string): string[] {
-  const claimed: string[] = [];
+function takeReachable(graph: Graph, start: string): string[] {
+  const taken: string[] = [];
   const open = [start];
   for (let id = open.pop(); id !== undefined; id = open.pop()) {
     const parents = graph.get(id);
     if (!parents) continue;
     graph.delete(id);
-    claimed.push(id);
+    taken.push(id);
     open.push(...parents);
   }
-  return claimed;
+  return taken;
 }

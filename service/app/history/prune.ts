@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.ts";
-import { collectGarbage, compact, hasGrown } from "../../infra/git/compact.ts";
+import { collectGarbage, compact, needsCompacting } from "../../infra/git/compact.ts";
 import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { repositoryNames } from "../../infra/store/repository-store.ts";
@@ -45,7 +45,7 @@ export class Pruner {
 
   private async pruneAll(): Promise<void> {
     if (!existsSync(this.mirrorRoot)) return;
-    await this.removeDrafts();
+    await this.removeLeftovers();
     for (const name of await repositoryNames(this.database)) {
       await this.attempt(name, () => this.prune(name));
     }
@@ -65,12 +65,12 @@ export class Pruner {
     // Only for its paths: taking each repository into use would push the busy ones out of memory.
     const unopened = new RepoHandle(name, database, this.mirrorRoot);
     for (const format of FORMATS) {
-      if (await hasGrown(unopened.mirror(format))) {
+      if (await needsCompacting(unopened.mirror(format))) {
         await repositories.use(name, async (handle) =>
           compact(handle.mirror(format), await tipsOf(handle), (swap) => this.whenUnused(name, swap)),
         );
       }
-      if (await hasGrown(unopened.clone(format))) await collectGarbage(unopened.clone(format));
+      if (await needsCompacting(unopened.clone(format))) await collectGarbage(unopened.clone(format));
     }
   }
 
@@ -85,7 +85,7 @@ export class Pruner {
   }
 
   /** What a crash left of a mirror that was being made or pruned. */
-  private async removeDrafts(): Promise<void> {
+  private async removeLeftovers(): Promise<void> {
     for (const name of await readdir(this.mirrorRoot)) {
       const path = join(this.mirrorRoot, name);
       const found = name.includes(".git.new-") ? await stat(path).catch(() => undefined) : undefined;

@@ -24,9 +24,9 @@ export async function readSteps(
   budget: number,
 ): Promise<Step[]> {
   const files = new FileReader(repository, gaps, budget, comparisons.length <= BATCH);
-  const asked: Promise<unknown>[] = [];
+  const inFlight: Promise<unknown>[] = [];
   const ahead = <T>(work: Promise<T>): Promise<T> => {
-    asked.push(work.then(ignore, ignore));
+    inFlight.push(work.then(ignore, ignore));
     return work;
   };
   const diffsFrom = (start: number): Promise<ChangedPath[][]> =>
@@ -42,16 +42,16 @@ export async function readSteps(
       [comparing, following] = [following, diffsFrom(start + 2 * BATCH)];
       const batch = await loading;
       loading = ahead(files.load(await comparing, batch.slots));
-      const reading = files.read(batch).map((changes, offset) => {
+      const pendingSteps = files.read(batch).map((changes, offset) => {
         const [comparison, commit, diff] = [comparisons[start + offset], commits[start + offset], diffs[offset]];
         if (!comparison || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
         return ahead(stepOf({ repository, files }, comparison, commit, diff, changes));
       });
-      for (const step of reading) steps.push(await step);
+      for (const step of pendingSteps) steps.push(await step);
     }
   } finally {
     // A question that outlived this call could start git again after the caller has closed it.
-    await Promise.all(asked);
+    await Promise.all(inFlight);
   }
   return steps;
 }
@@ -68,7 +68,7 @@ async function stepOf(
   const step: Step = { commit: commit.id, writer: commit.author, time: commit.time, changes: pinChanges(fileChanges) };
   if (step.changes.length > 0) await markDeclared(sources, comparison, commit, step.changes);
   const unreadable = fileChanges.flatMap(({ path, before, after }) =>
-    after?.reading.problem && holdsVersions(before?.reading) ? [{ file: path, problem: after.reading.problem }] : [],
+    after?.filePins.problem && holdsVersions(before?.filePins) ? [{ file: path, problem: after.filePins.problem }] : [],
   );
   if (unreadable.length > 0) step.unreadable = unreadable;
   const imagePolicies = imagePolicyEdits(fileChanges);

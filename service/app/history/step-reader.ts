@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Piscina } from "piscina";
 import type { Step } from "../../core/ledger/step.ts";
-import { type Edited, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
+import { type EditResult, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
 import { keepHeapsSmall, packageFile } from "../../infra/process.ts";
@@ -70,7 +70,7 @@ export class StepReader {
     return stepsIn(await this.run("history", { gitDir: repository.gitDir, comparisons, gaps, series }));
   }
 
-  async edit(path: string, bytes: Uint8Array, groups: PinEdit[][]): Promise<Edited> {
+  async edit(path: string, bytes: Uint8Array, groups: PinEdit[][]): Promise<EditResult> {
     if (bytes.length * groups.length <= INLINE_PARSE_BYTES) return editPins(path, bytes, groups);
     const pool = (await this.pool("push")) as Piscina;
     return pool.run({ path, bytes, groups }, { name: "editInWorker" });

@@ -1,4 +1,4 @@
-import { type Edited, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
+import { type EditResult, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
 import { type MissingIds, MissingObjects, Repository } from "../../infra/git/repository.ts";
 import type { KnownGaps } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
@@ -43,6 +43,6 @@ export default async function readInWorker(task: StepTask): Promise<StepResult> 
   }
 }
 
-export function editInWorker(task: { path: string; bytes: Uint8Array; groups: PinEdit[][] }): Edited {
+export function editInWorker(task: { path: string; bytes: Uint8Array; groups: PinEdit[][] }): EditResult {
   return editPins(task.path, task.bytes, task.groups);
 }

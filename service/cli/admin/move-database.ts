@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "../../core/errors.ts";
 import { counted } from "../../core/format/text.ts";
-import { copyTables, takeSoleUse } from "../../infra/store/copy.ts";
+import { copyTables, lockExclusively } from "../../infra/store/copy.ts";
 import { type Database, type DatabaseOptions, isPostgres, openDatabase } from "../../infra/store/database.ts";
 import { printLines } from "../../infra/terminal.ts";
 
@@ -15,7 +15,7 @@ export async function moveDatabase({
   const source = await openDatabase({ data, database: from, mustExist: true });
   let target: Database | undefined;
   try {
-    await takeSoleUse(source);
+    await lockExclusively(source);
     target = await openDatabase({ database: to });
     const counts = await copyTables(source, target).catch((error) => {
       throw error instanceof UserError ? error : new UserError(`Nothing was moved: ${messageOf(error)}.`);

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { type KeyOptions, notifyKey } from "../../infra/auth/notify-key.ts";
 import { readSecret, type SecretOptions } from "../../infra/auth/secret.ts";
-import { type Grant, mintToken, peekToken } from "../../infra/auth/tokens.ts";
+import { mintToken, peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { adoptSecret } from "../../infra/store/auth-store.ts";
 import { openDatabase } from "../../infra/store/database.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
 
 export interface TokenOptions extends SecretOptions {
-  role: Grant["role"];
+  role: TokenClaims["role"];
   database?: string;
   repository?: string;
   host?: string;

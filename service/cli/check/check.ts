@@ -84,8 +84,8 @@ export async function runCheck(base: string, head: string, request: CheckRequest
     }
 
     if (verdict === "refuse") return { verdict, findings, warnings, message: `refused ${subject}` };
-    const note = findings.some(({ level }) => level === "warn") ? " with warnings" : "";
-    return { verdict, findings, warnings, message: `accepted ${subject}${note}` };
+    const suffix = findings.some(({ level }) => level === "warn") ? " with warnings" : "";
+    return { verdict, findings, warnings, message: `accepted ${subject}${suffix}` };
   });
 }
 

@@ -5,7 +5,7 @@ import type { Finding } from "../../core/judge/finding.ts";
 import { findingsTable, markdownText } from "../../core/judge/markdown.ts";
 import { changeText } from "../../core/judge/text.ts";
 import type { CheckResult } from "./result.ts";
-import { checkText } from "./result.ts";
+import { formatCheckText } from "./result.ts";
 
 const COMMANDS = { refuse: "error", warn: "warning", allow: "notice" };
 const TITLES = { accept: "passed", refuse: "refused", undecided: "could not decide" };
@@ -14,10 +14,10 @@ const MAX_SUMMARY_BYTES = 900_000;
 const MAX_SENTENCE_LENGTH = 2000;
 
 /** Gives the log and its annotations, and appends the job summary. */
-export function checkGithub(result: CheckResult): string {
+export function formatCheckGithub(result: CheckResult): string {
   const { verdict, findings, message, warnings } = result;
   return [
-    ...checkText(result).split("\n").map(inert),
+    ...formatCheckText(result).split("\n").map(escapeCommands),
     ...findings.map(annotation),
     ...(verdict === "undecided" ? [command("error", { title: "Highwater could not decide" }, message)] : []),
     ...[...warnings, ...appendSummary(result)].map((text) => command("warning", { title: "Highwater" }, text)),
@@ -25,7 +25,7 @@ export function checkGithub(result: CheckResult): string {
 }
 
 /** The runner obeys `::` after any indent, and the older `##[` anywhere in a line. */
-function inert(line: string): string {
+function escapeCommands(line: string): string {
   return line.replace(/^(\s*):(?=:)/, "$1\\u{3a}").replaceAll("##[", "##\\u{5b}");
 }
 
@@ -33,12 +33,12 @@ function command(name: string, properties: Record<string, string>, message: stri
   const pairs = Object.entries(properties).map(
     ([key, value]) => `${key}=${value.replace(/[%\r\n:,]/g, encodeURIComponent)}`,
   );
-  return `::${name} ${printable(pairs.join(","))}::${inert(printable(message)).replaceAll("%", "%25")}`;
+  return `::${name} ${printable(pairs.join(","))}::${escapeCommands(printable(message)).replaceAll("%", "%25")}`;
 }
 
 function annotation(finding: Finding): string {
   const { rule, level, file, line, message, remedy } = finding;
-  const title = inert(printable(`[${rule}] ${changeText(finding)}`.trim()));
+  const title = escapeCommands(printable(`[${rule}] ${changeText(finding)}`.trim()));
   return command(COMMANDS[level], { file, line: String(line), title }, `${message} ${remedy ?? ""}`.trim());
 }
 

@@ -4,7 +4,7 @@ import type { Finding } from "../../core/judge/finding.ts";
 import { changeText } from "../../core/judge/text.ts";
 import { jsonText } from "../../infra/terminal.ts";
 import type { CheckResult } from "./result.ts";
-import { checkText } from "./result.ts";
+import { formatCheckText } from "./result.ts";
 
 interface Issue {
   check_name: string;
@@ -17,8 +17,8 @@ interface Issue {
 const SEVERITIES = { refuse: "blocker", warn: "minor", allow: "info" };
 
 /** Gives the code quality report. That goes into a file, so the job's log gets the text on standard error. */
-export function checkGitlab(result: CheckResult): string {
-  process.stderr.write(`${checkText(result)}\n`);
+export function formatCheckGitlab(result: CheckResult): string {
+  process.stderr.write(`${formatCheckText(result)}\n`);
   return jsonText(result.verdict === "undecided" ? [undecidedIssue(result.message)] : issuesOf(result.findings), 2);
 }
 

@@ -15,11 +15,11 @@ export interface CheckResult {
 /** Gives all that is printed, safe for a terminal, without the last line end. */
 export type CheckFormat = (result: CheckResult) => string;
 
-export function checkText({ verdict, findings, message }: CheckResult): string {
+export function formatCheckText({ verdict, findings, message }: CheckResult): string {
   if (verdict === "undecided") return `highwater: could not decide\n  [undecided] ${printable(message)}`;
   return [`highwater: ${printable(message)}`, ...findings.flatMap(findingLines)].join("\n");
 }
 
-export function checkJson({ verdict, findings, message }: CheckResult): string {
+export function formatCheckJson({ verdict, findings, message }: CheckResult): string {
   return jsonText({ verdict, findings, message }, 2);
 }

@@ -4,7 +4,7 @@ import { parseDuration } from "../../core/policy/duration.ts";
 import { exitWith, formatOption, httpUrl, setting } from "./options.ts";
 
 /** A time, or a duration that counts back from now. One without a zone is in UTC, as the output is. */
-function moment(text: string): number {
+function timeArgument(text: string): number {
   const [, day, clock = "00:00", zone = "Z"] =
     /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/.exec(text) ?? [];
   const time = day ? Date.parse(`${day}T${clock}${zone}`) : Date.now() - (parseDuration(text) || Number.NaN);
@@ -45,8 +45,8 @@ export function addRemoteCommands(program: Command): void {
       .addOption(rule)
       .option("--writer <text>", "part of a writer's name, or its id")
       .option("--place <text>", "part of an image's name or a file's path, or a pin's id")
-      .option("--since <time>", "a time, or how long ago, such as 2h", moment)
-      .option("--until <time>", "likewise", moment)
+      .option("--since <time>", "a time, or how long ago, such as 2h", timeArgument)
+      .option("--until <time>", "likewise", timeArgument)
       .option("-n, --limit <count>", "the most decisions to list", positive, 20),
   ).action(exitWith(async (id, options) => (await import("../remote/log.ts")).log(id, options)));
 

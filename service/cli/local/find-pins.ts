@@ -21,7 +21,7 @@ export function findPins(events: PinEvent[], name: string): PinEvent[] {
 }
 
 /** Images and files with a name like this one, the nearest first. */
-export function nearNames(pins: PlacedPin[], name: string): string[] {
+export function similarNames(pins: PlacedPin[], name: string): string[] {
   const wanted = name.slice(0, LONGEST_COMPARED).toLowerCase();
   const gap = (candidate: string): number => {
     const segments = candidate.toLowerCase().split("/");

@@ -30,12 +30,12 @@ export class LocalRepository {
   /** The history of `tip` along first parents. By default, a file that the repository lacks counts as unreadable. */
   async ledgerOf(tip: string, progress: OnProgress = () => {}, gaps: KnownGaps = { final: true }): Promise<Ledger> {
     const ledger = new Ledger();
-    const hops = await mainline(this.repository, undefined, tip);
+    const commits = await mainline(this.repository, undefined, tip);
     const now = Date.now();
-    await progress(0, hops.length, ledger);
-    for await (const steps of this.reader.stream(this.repository, hops, gaps)) {
+    await progress(0, commits.length, ledger);
+    for await (const steps of this.reader.stream(this.repository, commits, gaps)) {
       for (const step of asFound(steps, now)) ledger.append(step);
-      await progress(ledger.length, hops.length, ledger);
+      await progress(ledger.length, commits.length, ledger);
     }
     return ledger;
   }

@@ -54,7 +54,7 @@ function fullLines(decision: DecisionView): string[] {
   const { writer, landed, pullRequest } = decision;
   const { salvaged, heldUp } = splitSalvaged(decision.heldUp);
   const pusher = writer.pusher ? `, pushed by ${writer.pusher}` : "";
-  const facts = {
+  const fields = {
     Decision: decision.id,
     Outcome: outcomeOf(decision),
     Cause: decision.message,
@@ -72,7 +72,7 @@ function fullLines(decision: DecisionView): string[] {
   const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ["", title, ...lines] : []);
   const change = (it: ChangeView): string => `  ${it.file}:${it.line}  ${changeText(it, "  ")}`;
   return [
-    ...columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+    ...columns(Object.entries(fields).flatMap(([name, value]) => (value ? [[name, value]] : []))),
     ...section("Findings", decision.findings.flatMap(findingLines)),
     ...section("Changes", decision.changes.map(change)),
     ...section("Salvaged", salvaged.map(change)),

@@ -12,7 +12,7 @@ import { isAutomation, writerLabel } from "../../core/policy/writers.ts";
 import { RULE_SETTINGS } from "../../core/rules/index.ts";
 import type { TagSelection } from "../../core/tags/types.ts";
 import { printLines } from "../../infra/terminal.ts";
-import { findPins, nearNames } from "../local/find-pins.ts";
+import { findPins, similarNames } from "../local/find-pins.ts";
 import { withRepository } from "../local/local-repository.ts";
 import { type PinStatusAtLine, withLines } from "../local/pin-lines.ts";
 import { readHistory } from "../local/read-history.ts";
@@ -30,7 +30,7 @@ export async function explain(name: string, given: string | undefined, options: 
     const found = findPins(events, name);
     if (found.length === 0) {
       const live = events.filter(({ deleted }) => !deleted).map(({ pin }) => pin);
-      const near = nearNames(live, name);
+      const near = similarNames(live, name);
       const hint = near.length > 0 ? `Did you mean ${near.join(", ")}?` : 'List them with "highwater pins".';
       throw new UserError(`No pin of ${revision} matches "${name}". ${hint}`);
     }

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { codeOf, UserError } from "../../core/errors.ts";
 import { printable } from "../../core/format/text.ts";
-import { type Grant, peekToken } from "../../infra/auth/tokens.ts";
+import { peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { printWarning } from "../../infra/terminal.ts";
 import type { Bundle, BundleHost, BundleInput } from "./bundle/bundle.ts";
 import { enterpriseBundle } from "./bundle/enterprise.ts";
@@ -53,7 +53,7 @@ function certificatesIn(path: string): string {
 /**
  * Floors are stored under the token's name, so a repository keeps its existing name, and a new one gets a unique name.
  */
-function grantFor({ host, name }: BundleOptions, existing: TarEntry[] = []): Grant {
+function claimsFor({ host, name }: BundleOptions, existing: TarEntry[] = []): TokenClaims {
   const { server } = KINDS[host];
   if (server) return { role: "hook", host: name ?? server };
   const installed = name ? undefined : peekToken(tokenInTarball(existing) ?? "");
@@ -67,7 +67,7 @@ function configFor(options: BundleOptions, existing?: TarEntry[]): HookConfig {
   const isForOne = !kind.server || (kind === ENTERPRISE && peekToken(options.token ?? "")?.repository !== undefined);
   const config = options.tokenFile
     ? { ...settingsWithoutToken(options, !isForOne), token: "", token_file: options.tokenFile }
-    : hookConfig(options, () => grantFor(options, existing), !isForOne);
+    : hookConfig(options, () => claimsFor(options, existing), !isForOne);
   return { ...config, ca_file: undefined, ca_text: options.caFile && certificatesIn(options.caFile) };
 }
 

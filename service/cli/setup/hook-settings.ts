@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { readSecret } from "../../infra/auth/secret.ts";
-import { type Grant, mintToken, peekToken } from "../../infra/auth/tokens.ts";
+import { mintToken, peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
 import type { HookConfig } from "./hook/config.ts";
 
 /** The flags that `install` and `bundle` share. */
@@ -31,9 +31,9 @@ function breakGlassPatterns(globs: string[] = []): string {
   return globs.map((glob) => glob.replace(/\[/g, "[[]").replace(/\s/g, "[[:space:]]")).join(" ");
 }
 
-function tokenFor(options: HookOptions, grant: () => Grant, isServerWide: boolean): string {
+function tokenFor(options: HookOptions, claims: () => TokenClaims, isServerWide: boolean): string {
   if (!options.token) {
-    if (options.data || options.secretFile) return mintToken(readSecret(options), grant());
+    if (options.data || options.secretFile) return mintToken(readSecret(options), claims());
     throw new UserError("Give the service's folder with --data, or a token with --token or HIGHWATER_TOKEN.");
   }
   const given = /^[\w.-]+$/.test(options.token) ? peekToken(options.token) : undefined;
@@ -48,9 +48,9 @@ function tokenFor(options: HookOptions, grant: () => Grant, isServerWide: boolea
   return options.token;
 }
 
-/** `grant` says what to mint a token for, when none is given. */
-export function hookConfig(options: HookOptions, grant: () => Grant, isServerWide: boolean): HookConfig {
-  return { ...settingsWithoutToken(options, isServerWide), token: tokenFor(options, grant, isServerWide) };
+/** `claims` says what to mint a token for, when none is given. */
+export function hookConfig(options: HookOptions, claims: () => TokenClaims, isServerWide: boolean): HookConfig {
+  return { ...settingsWithoutToken(options, isServerWide), token: tokenFor(options, claims, isServerWide) };
 }
 
 export function settingsWithoutToken(options: HookOptions, isServerWide: boolean): Omit<HookConfig, "token"> {

@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { UserError } from "../../core/errors.ts";
 import { counted } from "../../core/format/text.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
-import { type Grant, peekToken, type Token } from "../../infra/auth/tokens.ts";
+import { peekToken, type Token, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
 import { readConfig } from "./hook/config.ts";
 import { exists } from "./hook/file-edits.ts";
@@ -16,7 +16,11 @@ import { installHook, uninstallHook } from "./hosts/install.ts";
 import { type PushUrlOptions, sendPushUrl } from "./push-url.ts";
 
 /** Floors are stored under the token's name, so a reinstall keeps the existing name. */
-function grantFor(layout: Layout, installed: Token | undefined, { name, all }: HookOptions & TargetOptions): Grant {
+function claimsFor(
+  layout: Layout,
+  installed: Token | undefined,
+  { name, all }: HookOptions & TargetOptions,
+): TokenClaims {
   if (all) return { role: "hook", host: name ?? installed?.host ?? hostname() };
   if (!name && installed) return { role: "hook", repository: installed.repository, host: installed.host };
   return {
@@ -35,7 +39,7 @@ export async function install(
 ): Promise<number> {
   const layout = await findLayout(path, options);
   const installed = peekToken(readConfig(layout.configFile)?.token ?? "");
-  const config = hookConfig(options, () => grantFor(layout, installed, options), options.all === true);
+  const config = hookConfig(options, () => claimsFor(layout, installed, options), options.all === true);
   if (options.pushUrl) {
     const { repository, host } = peekToken(config.token) ?? {};
     await sendPushUrl({ ...options, url: config.url }, { repository, host, url: options.pushUrl });

@@ -9,11 +9,11 @@ export function changeText({ image, from, to }: Pick<PassingChange, "image" | "f
 
 export function findingLines(finding: Finding): string[] {
   const { rule, level, file, line, commit, writer, message, remedy } = finding;
-  const note = { refuse: "", warn: ", warning", allow: ", allowed" }[level];
+  const suffix = { refuse: "", warn: ", warning", allow: ", allowed" }[level];
   const heading = [
     `[${rule}] ${file}:${line}`,
     changeText(finding, "  "),
-    `(commit ${shortId(commit)}, ${writer}${note})`,
+    `(commit ${shortId(commit)}, ${writer}${suffix})`,
   ];
   return [`  ${heading.filter(Boolean).join("  ")}`, `      ${message}`, ...(remedy ? [`      ${remedy}`] : [])].map(
     printable,

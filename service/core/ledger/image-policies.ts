@@ -32,8 +32,8 @@ function byName(policies: ImagePolicy[] = []): Map<string, ImagePolicy[]> {
 
 export function imagePolicyEdits(files: FileChange[]): ImagePolicyEdit[] {
   return files.flatMap(({ path, before, after }) => {
-    if (!before?.reading.imagePolicies && !after?.reading.imagePolicies) return [];
-    const [earlier, later] = [byName(before?.reading.imagePolicies), byName(after?.reading.imagePolicies)];
+    if (!before?.filePins.imagePolicies && !after?.filePins.imagePolicies) return [];
+    const [earlier, later] = [byName(before?.filePins.imagePolicies), byName(after?.filePins.imagePolicies)];
     return [...new Set([...earlier.keys(), ...later.keys()])]
       .filter((name) => fingerprint(earlier.get(name) ?? []) !== fingerprint(later.get(name) ?? []))
       .map((name) => ({ file: path, name, policies: later.get(name) ?? [] }));
@@ -41,14 +41,15 @@ export function imagePolicyEdits(files: FileChange[]): ImagePolicyEdit[] {
 }
 
 /** Moving an ImagePolicy to another file is no edit of it. */
-export function afterEdits(known: NamedPolicies | undefined, edits: ImagePolicyEdit[], step: Step): NamedPolicies {
-  const byFile = new Map(known?.byFile);
+export function afterEdits(existing: NamedPolicies | undefined, edits: ImagePolicyEdit[], step: Step): NamedPolicies {
+  const byFile = new Map(existing?.byFile);
   for (const { file, policies } of edits) {
     if (policies.length > 0) byFile.set(file, policies);
     else byFile.delete(file);
   }
-  const isSame = known && fingerprint([...known.byFile.values()].flat()) === fingerprint([...byFile.values()].flat());
-  return { byFile, editor: isSame ? known.editor : step, selectors: new Map() };
+  const isSame =
+    existing && fingerprint([...existing.byFile.values()].flat()) === fingerprint([...byFile.values()].flat());
+  return { byFile, editor: isSame ? existing.editor : step, selectors: new Map() };
 }
 
 /** Kustomize often sets the namespace, so a policy without one matches any. Policies that disagree say nothing. */

@@ -178,10 +178,11 @@ export class Ledger {
 
   /** A newer release may find pins that were not recorded. Their history starts with the value that git shows. */
   private eventHolding(pin: PlacedPin): PinEvent {
-    const known = this.latest(pin);
-    if (known && !known.deleted && known.pin.tag === pin.tag && known.pin.digest === pin.digest) return known;
+    const recorded = this.latest(pin);
+    if (recorded && !recorded.deleted && recorded.pin.tag === pin.tag && recorded.pin.digest === pin.digest)
+      return recorded;
     const step = { commit: this.tip ?? "", writer: { name: "", email: "" }, time: 0, changes: [] };
-    return { step, pin, deleted: false, declared: undefined, previous: known, identity: known?.identity ?? {} };
+    return { step, pin, deleted: false, declared: undefined, previous: recorded, identity: recorded?.identity ?? {} };
   }
 }
 

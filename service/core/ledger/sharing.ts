@@ -6,18 +6,18 @@ export function isSameWriter(a: Writer, b: Writer): boolean {
 }
 
 /** Swaps the parts of a change for equal ones that are in memory already. Steps read from JSON share nothing. */
-export function shareWith(known: PlacedPin, change: PinChange): void {
+export function shareWith(existing: PlacedPin, change: PinChange): void {
   const { before, after } = change;
-  if (after) shareTexts(known, after);
-  if (before && isSamePin(known, before)) change.before = known;
-  else if (before) shareTexts(known, before);
+  if (after) shareTexts(existing, after);
+  if (before && isSamePin(existing, before)) change.before = existing;
+  else if (before) shareTexts(existing, before);
 }
 
-function shareTexts(known: PlacedPin, pin: PlacedPin): void {
-  if (pin.file === known.file) pin.file = known.file;
-  if (pin.key === known.key) pin.key = known.key;
-  if (pin.image === known.image) pin.image = known.image;
-  if (pin.marker && pin.marker === known.marker) pin.marker = known.marker;
+function shareTexts(existing: PlacedPin, pin: PlacedPin): void {
+  if (pin.file === existing.file) pin.file = existing.file;
+  if (pin.key === existing.key) pin.key = existing.key;
+  if (pin.image === existing.image) pin.image = existing.image;
+  if (pin.marker && pin.marker === existing.marker) pin.marker = existing.marker;
 }
 
 function isSamePin(a: PlacedPin, b: PlacedPin): boolean {

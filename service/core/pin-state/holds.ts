@@ -1,7 +1,7 @@
 import type { Selector } from "../ledger/image-policies.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import type { PinSettings } from "../policy/types.ts";
-import { admits } from "../tags/order.ts";
+import { selectsTag } from "../tags/order.ts";
 import type { Floors } from "./floors.ts";
 import { isTrusted, type RollbackKind } from "./rollback.ts";
 import { pinValue, type ValueChange } from "./value-change.ts";
@@ -42,6 +42,6 @@ export function holdEnd({ kind, rollback }: Hold, settings: PinSettings): number
 }
 
 export function isInForce(hold: Hold, settings: PinSettings, selector: Selector | undefined, now: number): boolean {
-  if (hold.kind === "excluded") return selector !== undefined && admits(selector.policy, hold.value) === false;
+  if (hold.kind === "excluded") return selector !== undefined && selectsTag(selector.policy, hold.value) === false;
   return settings.hold > 0 && now < holdEnd(hold, settings);
 }

@@ -1,7 +1,7 @@
 import type { PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
 import { mayRollBack } from "../policy/writers.ts";
-import { admits } from "../tags/order.ts";
+import { selectsTag } from "../tags/order.ts";
 import type { ValueChange } from "./value-change.ts";
 
 /** Why a downgrade counts as deliberate. */
@@ -21,13 +21,14 @@ export function isTrusted({ event: { declarer }, settings }: ValueChange): boole
 export function isExcludedByImagePolicy(change: ValueChange, left: PinEvent[], hasLanded: boolean): boolean {
   const { event, from, to, settings, automation } = change;
   const { selector } = event;
-  if (!automation || !selector || from?.marker !== to.marker || admits(selector.policy, to.tag) !== true) return false;
-  if (left.some(({ pin }) => admits(selector.policy, pin.tag) !== false)) return false;
-  const isEntitled = ({ writer, seen }: Step): boolean =>
+  if (!automation || !selector || from?.marker !== to.marker || selectsTag(selector.policy, to.tag) !== true)
+    return false;
+  if (left.some(({ pin }) => selectsTag(selector.policy, pin.tag) !== false)) return false;
+  const isPermitted = ({ writer, seen }: Step): boolean =>
     mayRollBack(settings.rollbackBy, writer.pusher) || (hasLanded && !seen && !event.step.seen);
   // Pointing the marker at a narrower ImagePolicy is as much an edit as narrowing one.
   const isRepointed = left.some(({ pin }) => pin.marker !== to.marker);
-  return isEntitled(selector.editor) && (!isRepointed || isEntitled(lastMarking(event).step));
+  return isPermitted(selector.editor) && (!isRepointed || isPermitted(lastMarking(event).step));
 }
 
 function lastMarking(event: PinEvent): PinEvent {

@@ -22,7 +22,7 @@ export function pinChanges(files: FileChange[]): PinChange[] {
   const inPlace = new Map<FileChange, PinChange[]>();
   for (const file of files) {
     const { path, before, after } = file;
-    const changes = before && after && changesInPlace(path, before.reading.pins, after.reading.pins);
+    const changes = before && after && changesInPlace(path, before.filePins.pins, after.filePins.pins);
     if (changes) inPlace.set(file, changes);
   }
   return inPlace.size === files.length ? [...inPlace.values()].flat() : pairedChanges(files, inPlace);
@@ -78,9 +78,9 @@ function followFiles(files: FileChange[], inPlace: Map<FileChange, PinChange[]>)
     if (inPlace.has(file)) {
       sides.push({ before: [], after: [], inPlaceChanges: inPlace.get(file) });
     } else if (before && after) {
-      sides.push({ before: entriesOf(path, before.reading), after: entriesOf(path, after.reading) });
-    } else if (only?.reading.pins.length) {
-      const pins = entriesOf(path, only.reading);
+      sides.push({ before: entriesOf(path, before.filePins), after: entriesOf(path, after.filePins) });
+    } else if (only?.filePins.pins.length) {
+      const pins = entriesOf(path, only.filePins);
       (before ? deleted : added).push({
         path,
         pins,

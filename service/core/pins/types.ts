@@ -44,14 +44,14 @@ export interface FilePins {
   /** Why the file cannot be read. It then holds no pins. */
   problem?: string;
   /** Set if a tag's text is also used elsewhere (in a name, or through an alias), so any edit needs a full parse. */
-  entangled?: true;
+  needsFullParse?: true;
 }
 
 /** One file on both sides of a commit. A side is absent where the file does not exist. */
 export interface FileChange {
   path: string;
-  before?: { blob: string; reading: FilePins };
-  after?: { blob: string; reading: FilePins };
+  before?: { blob: string; filePins: FilePins };
+  after?: { blob: string; filePins: FilePins };
 }
 
 /** A pin with its location. The ledger keeps its history under `file` and `key`. */

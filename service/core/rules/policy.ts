@@ -11,12 +11,13 @@ export const policyRule = defineRule({
   checkCommit({ entry: { step }, policy, facts: { policyCopies }, parseEdit }) {
     // A copy of the default branch's own file chooses no rules. Where that is unknown, it is judged as an edit.
     if (!step.policy || (policyCopies.known && policyCopies.value.has(step.commit))) return [];
-    const violation = invalidity(parseEdit(step.policy)) ?? lackOfRight(step.policy, step.writer, policy);
+    const violation =
+      validityViolation(parseEdit(step.policy)) ?? permissionViolation(step.policy, step.writer, policy);
     return violation ? [{ ...violation, file: POLICY_FILE }] : [];
   },
 });
 
-function invalidity(result: PolicyResult): Omit<FileViolation, "file"> | undefined {
+function validityViolation(result: PolicyResult): Omit<FileViolation, "file"> | undefined {
   if (result.valid) return undefined;
   return {
     line: result.problems[0]?.line,
@@ -25,7 +26,7 @@ function invalidity(result: PolicyResult): Omit<FileViolation, "file"> | undefin
   };
 }
 
-function lackOfRight(edit: PolicyEdit, writer: Writer, policy: Policy): Violation | undefined {
+function permissionViolation(edit: PolicyEdit, writer: Writer, policy: Policy): Violation | undefined {
   if (isListedByName(policy.rollbackBy, writer.pusher)) return undefined;
   const verb = edit.blob ? "change" : "delete";
   if (!mayRollBack(policy.rollbackBy, writer.pusher)) {

@@ -30,16 +30,16 @@ export const windowRule = defineRule({
       other.identity === event.identity ||
       windowScope === "branch" ||
       (windowScope === "file" && (other.pin.file === to.file || other.pin.file === from.file));
-    const rival = branch.recentAutomatedChange(
+    const competing = branch.recentAutomatedChange(
       window,
       now,
       (other) => isInScope(other) && !other.step.autocommit && compete(other.step.writer, event.step.writer),
     );
-    if (!rival) return undefined;
-    const what = rival.identity === event.identity ? "This pin" : `${rival.pin.file}:${rival.pin.line}`;
+    if (!competing) return undefined;
+    const what = competing.identity === event.identity ? "This pin" : `${competing.pin.file}:${competing.pin.line}`;
     return {
-      message: `${what} was changed ${whenAndWho(rival, now)}, to ${rival.pin.tag || "no tag"}. Competing automation waits ${formatDuration(window)}.`,
-      retryAt: rival.step.time + window,
+      message: `${what} was changed ${whenAndWho(competing, now)}, to ${competing.pin.tag || "no tag"}. Competing automation waits ${formatDuration(window)}.`,
+      retryAt: competing.step.time + window,
     };
   },
 });

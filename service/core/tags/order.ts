@@ -48,7 +48,7 @@ function orderOn<Key>(scale: Scale<Key>, { by, pattern, extract, descending }: P
 }
 
 /** Whether Flux could choose this tag. Undefined when the filter or the range cannot be read. */
-export function admits({ pattern, extract, range }: TagSelection, tag: string): boolean | undefined {
+export function selectsTag({ pattern, extract, range }: TagSelection, tag: string): boolean | undefined {
   if (pattern && (pattern.includes("${") || patternProblem(pattern))) return undefined;
   const text = extractTag(pattern, extract, tag);
   if (text === undefined) return false;

@@ -78,8 +78,11 @@ const READERS = new Map<string, Reader>([
     reader(
       z.object({ merge_group: z.object({ head_sha: commitId, head_ref: text, base_ref: text }) }),
       ({ action, merge_group: { head_sha, head_ref, base_ref }, sender }) => {
-        const news = action === "destroyed" ? { hasLeft: true } : { pusher: sender?.login };
-        return { kind: "group", group: { head: head_sha, base: branchOf(base_ref), ref: branchOf(head_ref), ...news } };
+        const change = action === "destroyed" ? { hasLeft: true } : { pusher: sender?.login };
+        return {
+          kind: "group",
+          group: { head: head_sha, base: branchOf(base_ref), ref: branchOf(head_ref), ...change },
+        };
       },
     ),
   ],

@@ -14,13 +14,13 @@ export const FORGE_HOSTS = ["github"];
 export const ROLES = ["hook", "viewer", "admin"] as const;
 
 /** What a token lets its holder do: for one repository, for one host's or, unless it is a hook's, for all. */
-export interface Grant {
+export interface TokenClaims {
   role: (typeof ROLES)[number];
   repository?: string;
   host?: string;
 }
 
-export interface Token extends Grant {
+export interface Token extends TokenClaims {
   id: string;
   /** Milliseconds since 1970. */
   expires?: number;
@@ -30,7 +30,7 @@ export class RejectedToken extends UserError {}
 
 export const NEW_TOKEN_ADVICE = 'Mint one with "highwater token", and install the hook again.';
 
-function checkGrant({ role, repository, host }: Grant): void {
+function validateClaims({ role, repository, host }: TokenClaims): void {
   // Those who only look may be given any one repository, or GitHub's.
   const isReserved = role === "hook" && repository?.startsWith("@");
   if (repository !== undefined && (isReserved || !/^.{1,500}$/.test(repository) || /\p{Cc}/u.test(repository))) {
@@ -51,10 +51,10 @@ function checkGrant({ role, repository, host }: Grant): void {
 }
 
 /** `lifetime` is in milliseconds. */
-export function mintToken(secret: KeyObject, grant: Grant, lifetime?: number): string {
-  checkGrant(grant);
+export function mintToken(secret: KeyObject, claims: TokenClaims, lifetime?: number): string {
+  validateClaims(claims);
   const expiry = lifetime === undefined ? {} : { expiresIn: Math.ceil(lifetime / 1000) };
-  return jwt.sign(grant, secret, { algorithm: ALGORITHM, audience: AUDIENCE, jwtid: randomUUID(), ...expiry });
+  return jwt.sign(claims, secret, { algorithm: ALGORITHM, audience: AUDIENCE, jwtid: randomUUID(), ...expiry });
 }
 
 function tokenIn(claims: unknown): Token | undefined {

@@ -7,7 +7,7 @@ import { Repository } from "./repository.ts";
 import { GitError, git } from "./run.ts";
 
 /** Whether the mirror has more than a single pack: loose objects, other packs, or temporary files. */
-export async function hasGrown({ path }: Mirror): Promise<boolean> {
+export async function needsCompacting({ path }: Mirror): Promise<boolean> {
   try {
     const top = await readdir(join(path, "objects"));
     if (top.some((name) => name !== "pack" && name !== "info")) return true;

@@ -86,7 +86,7 @@ export class GitHubApp {
 
   async remote(installation: number, url: string): Promise<Remote> {
     const signIn = (): Promise<unknown> => this.api(installation).auth({ type: "installation" });
-    const { token } = (await this.paced(installation, signIn)) as { token: string };
+    const { token } = (await this.respectingRateLimit(installation, signIn)) as { token: string };
     return { url, authorization: `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}` };
   }
 
@@ -107,11 +107,13 @@ export class GitHubApp {
           fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
       },
     });
-    client.hook.wrap("request", (request, options) => this.paced(installation, async () => request(options)));
+    client.hook.wrap("request", (request, options) =>
+      this.respectingRateLimit(installation, async () => request(options)),
+    );
     return client;
   }
 
-  private async paced<T>(installation: number | undefined, request: () => Promise<T>): Promise<T> {
+  private async respectingRateLimit<T>(installation: number | undefined, request: () => Promise<T>): Promise<T> {
     const limited = (until: number): RetryAt => new RetryAt("GitHub's rate limit is reached", until);
     const pausedUntil = this.pauses.get(installation) ?? 0;
     if (pausedUntil > Date.now()) throw limited(pausedUntil);

@@ -145,8 +145,8 @@ export class Jobs {
       const due = error instanceof RetryAt ? error.time : Date.now() + backOff(failures);
       next = failures < (kind.maxFailures ?? Number.POSITIVE_INFINITY) ? { due, failures } : undefined;
       // Only the message: an HTTP client's error object holds its request, with the token.
-      const facts = { job: job.kind, key: job.key, failures, cause: messageOf(error) };
-      this.log.warn(facts, next ? "a job failed, and will run again" : "a job failed too often, and is dropped");
+      const fields = { job: job.kind, key: job.key, failures, cause: messageOf(error) };
+      this.log.warn(fields, next ? "a job failed, and will run again" : "a job failed too often, and is dropped");
     }
     await releaseJob(this.database, job, next);
   }

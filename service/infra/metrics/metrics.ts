@@ -25,13 +25,13 @@ export class Metrics {
     labelNames: ["outcome"],
     registers: this.registers,
   });
-  readonly landings = new Counter({
+  readonly autoCommitChanges = new Counter({
     name: "highwater_landing_changes_total",
     help: "Changes that salvage or intake landed or left out",
     labelNames: ["way", "outcome"],
     registers: this.registers,
   });
-  readonly landingFailures = new Counter({
+  readonly autoCommitFailures = new Counter({
     name: "highwater_landing_failures_total",
     help: "Tries at landing changes that failed",
     registers: this.registers,
@@ -58,7 +58,7 @@ export class Metrics {
     for (const outcome of ["delivered", "failed"]) this.notifications.inc({ outcome }, 0);
     for (const outcome of ["landed", "refused", "held_up"]) this.changes.inc({ outcome }, 0);
     for (const way of ["salvage", "intake"]) {
-      for (const outcome of ["landed", "left_out"]) this.landings.inc({ way, outcome }, 0);
+      for (const outcome of ["landed", "left_out"]) this.autoCommitChanges.inc({ way, outcome }, 0);
     }
   }
 

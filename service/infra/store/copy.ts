@@ -40,7 +40,7 @@ async function* batchesOf(source: Database, table: string): AsyncIterable<Row[]>
 }
 
 /** Locks a SQLite database against other processes. What a running service wrote after the copy would be lost. */
-export async function takeSoleUse(source: Database): Promise<void> {
+export async function lockExclusively(source: Database): Promise<void> {
   try {
     await sql`pragma busy_timeout = 500`.execute(source);
     await sql`pragma locking_mode = exclusive`.execute(source);

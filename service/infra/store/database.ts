@@ -72,7 +72,7 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
 }
 
 /** PostgreSQL's deadlock and serialization failure. It has undone the transaction, so that another can go on. */
-const GAVE_WAY = ["40P01", "40001"];
+const RETRYABLE_CODES = ["40P01", "40001"];
 const TRIES = 4;
 
 /** `work` may run again, so it must change nothing but the database. */
@@ -81,7 +81,7 @@ export async function inTransaction<T>(database: Database, work: (transaction: D
     try {
       return await database.transaction().execute(work);
     } catch (error) {
-      if (tries === TRIES || !GAVE_WAY.includes(codeOf(error) ?? "")) throw error;
+      if (tries === TRIES || !RETRYABLE_CODES.includes(codeOf(error) ?? "")) throw error;
     }
   }
 }

@@ -126,12 +126,12 @@ export class LedgerStore {
           derived,
         })
         .execute();
-      const settled = await transaction
+      const resolved = await transaction
         .deleteFrom("accepted_pushes")
         .where((where) => where.and({ repository, branch, base: base ?? "" }))
         .returning("id")
         .execute();
-      for (const { id } of settled) {
+      for (const { id } of resolved) {
         await transaction
           .updateTable("decisions")
           .set({ landed: Number(id === segment.id) })

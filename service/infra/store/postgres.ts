@@ -22,7 +22,7 @@ export function withoutCredentials(url: string): string {
 }
 
 /** A server that vanishes without a word would otherwise hold a place in the pool for many minutes. */
-function impatientSocket(): Socket {
+function socketWithTimeout(): Socket {
   const socket = new Socket();
   return socket.setTimeout(SILENCE_MS, () => socket.destroy(new Error("the database stopped answering")));
 }
@@ -32,7 +32,7 @@ export function postgresDialect(url: string): Dialect {
     connectionString: url,
     max: 10,
     connectionTimeoutMillis: 3000,
-    stream: impatientSocket,
+    stream: socketWithTimeout,
     fallback_application_name: "highwater",
     types: {
       // Times and counts all fit a number, which is what SQLite gives.

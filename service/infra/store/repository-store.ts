@@ -29,16 +29,16 @@ export function isSameLocation(row: RepositoryRow, { id, directory }: RepoLocati
 export async function saveLocation(
   database: Database,
   name: string,
-  known: RepositoryRow | undefined,
+  stored: RepositoryRow | undefined,
   where: RepoLocation,
 ): Promise<void> {
   const columns = {
     default_branch: where.defaultBranch,
-    host_id: where.id ?? known?.host_id ?? null,
-    directory: where.directory ?? known?.directory ?? null,
-    title: where.title ?? known?.title ?? null,
+    host_id: where.id ?? stored?.host_id ?? null,
+    directory: where.directory ?? stored?.directory ?? null,
+    title: where.title ?? stored?.title ?? null,
   };
-  if (known && Object.entries(columns).every(([key, value]) => known[key as keyof RepositoryRow] === value)) return;
+  if (stored && Object.entries(columns).every(([key, value]) => stored[key as keyof RepositoryRow] === value)) return;
   await database
     .insertInto("repositories")
     .values({ name, host: null, ...columns })

@@ -6,7 +6,7 @@ import { findRepository } from "../../infra/store/repository-store.ts";
 import { pagingParameters, repositoryParameter } from "./parameters.ts";
 import { ApiError, type Route, route } from "./route.ts";
 
-export const LANDING_ROUTES: Route[] = [
+export const AUTOCOMMIT_ROUTES: Route[] = [
   route({
     method: "get",
     role: "viewer",

@@ -53,12 +53,12 @@ export function pathParameters({ path }: Route): string[] {
 
 /** Names every parameter that is unknown or wrong, at once. */
 export function parseQuery<Q extends z.ZodObject>(schema: Q, given: URLSearchParams): z.output<Q> {
-  const known = Object.keys(schema.shape);
+  const allowed = Object.keys(schema.shape);
   const problems = new Map<string, string>();
   const result = schema.safeParse(Object.fromEntries(given));
   for (const { path, message } of result.error?.issues ?? []) problems.set(String(path[0]), message);
   for (const name of given.keys()) {
-    if (!known.includes(name)) problems.set(name, `is unknown: this route takes ${known.join(", ") || "none"}`);
+    if (!allowed.includes(name)) problems.set(name, `is unknown: this route takes ${allowed.join(", ") || "none"}`);
     else if (given.getAll(name).length > 1) problems.set(name, "may be given only once");
   }
   if (result.success && problems.size === 0) return result.data;

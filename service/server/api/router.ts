@@ -29,7 +29,7 @@ function send(response: Response, status: number, value: unknown): void {
   response.type("json").end(printableJson(JSON.stringify(value)));
 }
 
-function admit({ database, repositories, jobs, secret }: ApiDeps, { role }: Route): RequestHandler {
+function requireRole({ database, repositories, jobs, secret }: ApiDeps, { role }: Route): RequestHandler {
   const advice = `Mint one with "highwater token --role ${role}".`;
   return async (request, response, next) => {
     const token = await authenticate(secret, database, bearerToken(request)).catch((error) => {
@@ -75,7 +75,7 @@ export function apiRouter(deps: ApiDeps): Router {
   for (const [path, routes] of byPath()) {
     const served = api.route(path.replace(/\{(\w+)\}/g, ":$1"));
     for (const route of routes) {
-      served[route.method](admit(deps, route), express.json({ limit: MAX_BODY }), answer(route));
+      served[route.method](requireRole(deps, route), express.json({ limit: MAX_BODY }), answer(route));
     }
     const allowed = routes.map(({ method }) => method.toUpperCase()).join(", ");
     served.all((_request, response) => {

@@ -17,7 +17,7 @@ import {
 import { listWriters } from "../../app/queries/writers.ts";
 import { RULE_IDS } from "../../core/rules/index.ts";
 import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
-import { LANDING_ROUTES } from "./landing-routes.ts";
+import { AUTOCOMMIT_ROUTES } from "./landing-routes.ts";
 import {
   branchParameter,
   enumParameter,
@@ -131,5 +131,5 @@ export const ROUTES: Route[] = [
     response: statusSchema,
     answer: ({ viewer }, { query }) => statusOf(viewer, query.repository),
   }),
-  ...LANDING_ROUTES,
+  ...AUTOCOMMIT_ROUTES,
 ];

@@ -21,7 +21,7 @@ import { DamagedMirror } from "../../infra/git/mirror.ts";
 import { GitError } from "../../infra/git/run.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { saveLocation } from "../../infra/store/repository-store.ts";
-import { checkSameRepository, identify } from "./identify.ts";
+import { confirmSameRepository, identify } from "./identify.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
 import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
@@ -52,7 +52,7 @@ export async function answerHook(
   const identified = await identify(database, token, request);
   const { name } = identified;
   return repositories.use(name, async (handle): Promise<Reply> => {
-    const need = await checkSameRepository(handle, identified, request);
+    const need = await confirmSameRepository(handle, identified, request);
     if (need || request.phase === "doctor") {
       for await (const _ of pack);
       if (need) return { outcome: "need", needs: [...request.answered, need] };
@@ -61,7 +61,7 @@ export async function answerHook(
     if (!request.isTrial) await saveLocation(database, name, identified.row, request.where);
     const mirror = handle.mirror(request.format);
     await mirror.ensure();
-    const startAfresh = async ({ message }: Error): Promise<Reply> => {
+    const discardMirror = async ({ message }: Error): Promise<Reply> => {
       log.warn({ repository: name, cause: message }, "discarding a mirror that cannot be read");
       await mirror.discard();
       return { outcome: "need", needs: [...request.answered, FRESH_MIRROR] };
@@ -77,10 +77,10 @@ export async function answerHook(
       await mirror.receive(pack);
     } catch (error) {
       if (!(error instanceof DamagedMirror) || request.answered.includes(FRESH_MIRROR)) throw error;
-      return startAfresh(error);
+      return discardMirror(error);
     }
     try {
-      return await (carriesHistory(request) ? takeHistory : decideOrRecord)(deps, session, request);
+      return await (carriesHistory(request) ? receiveHistory : decideOrRecord)(deps, session, request);
     } catch (error) {
       if (error instanceof OverLimit || error instanceof IncompleteHistory) return undecided("refuse", error.message);
       if (error instanceof NeedsFreshTips) return { outcome: "need", needs: needsForTips(request, error) };
@@ -92,13 +92,13 @@ export async function answerHook(
         return undecided("refuse", `The repository cannot be read: ${error.message}. ${fix}`);
       }
       // The hook sent all that was asked for, so the fault may be the mirror's.
-      return startAfresh(error);
+      return discardMirror(error);
     }
   });
 }
 
 /** The round before has recorded the push. This one's tips are as old as its upload was long, so they are left alone. */
-async function takeHistory(
+async function receiveHistory(
   { database, rereader }: HookDeps,
   session: RepoSession,
   request: HookRequest,
@@ -136,8 +136,8 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
     ];
   });
   if (!isRefused) lines.push(...(await hookQueue.intakeWarnings(name, state.policy, push)));
-  const mendsPolicy = !isRefused && decisions.some(({ steps }) => steps.some(({ policy }) => policy));
-  if (decisions.length > 0 && !mendsPolicy) lines.push(...policyWarning(state));
+  const fixesPolicy = !isRefused && decisions.some(({ steps }) => steps.some(({ policy }) => policy));
+  if (decisions.length > 0 && !fixesPolicy) lines.push(...policyWarning(state));
   return { outcome: isRefused ? "refuse" : "accept", branches, lines };
 }
 

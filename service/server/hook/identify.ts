@@ -32,7 +32,7 @@ export async function identify(database: Database, token: Token, { where, phase 
  * would spoil these floors. So this asks the hook for the ledger's tip, to confirm that it is the same repository.
  * Returns the need to send, until the hook has answered it.
  */
-export async function checkSameRepository(
+export async function confirmSameRepository(
   handle: RepoHandle,
   { name, row }: Identified,
   { where, view, sizes }: HookRequest,

@@ -59,7 +59,7 @@ function fieldsOf(lines: string[]): (key: string) => string[] {
   return (key) => fields.get(key) ?? [];
 }
 
-function checkVersion(first: string | undefined): void {
+function validateProtocolVersion(first: string | undefined): void {
   const version = /^highwater (\d{1,6})$/.exec(first ?? "")?.[1];
   if (!version) throw new MalformedRequest("it does not start as a hook's request does");
   if (Number(version) < 1 || Number(version) > PROTOCOL_VERSION) {
@@ -72,7 +72,7 @@ function checkVersion(first: string | undefined): void {
 export function parseRequest(head: string): HookRequest {
   if (head.includes("\0")) throw new MalformedRequest("its header is not text");
   const [first, ...lines] = head.split("\n");
-  checkVersion(first);
+  validateProtocolVersion(first);
   const all = fieldsOf(lines);
   const words = (key: string): string[][] => all(key).map((value) => value.split(" "));
   const phase = PHASES.find((name) => name === all("phase")[0]);

@@ -41,7 +41,7 @@ export function hookRoute(options: HookRouteOptions): RequestHandler {
       const work = answerHook(options, token, parsed, body.pack());
       // Past the deadline, nobody else is left to hear of a failure.
       work.catch((err) => response.headersSent && log.error({ repository, err }, "failed after the deadline"));
-      answer = { status: 200, reply: await within(parsed.expires, work) };
+      answer = { status: 200, reply: await withDeadline(parsed.expires, work) };
     } catch (error) {
       answer = failure(error, isPush);
       if (error instanceof RateLimited) response.set("Retry-After", String(error.seconds));
@@ -57,7 +57,7 @@ export function hookRoute(options: HookRouteOptions): RequestHandler {
 }
 
 /** The work goes on past the deadline, so that a retry finds the history read. */
-function within(expires: number, work: Promise<Reply>): Promise<Reply> {
+function withDeadline(expires: number, work: Promise<Reply>): Promise<Reply> {
   if (expires - Date.now() > LONGEST_TIMER_MS) return work;
   const cause =
     "The service did not decide within the deadline. It may be reading new history or a very large file: try again.";

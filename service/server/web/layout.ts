@@ -1,17 +1,17 @@
-import type { Grant } from "../../infra/auth/tokens.ts";
+import type { TokenClaims } from "../../infra/auth/tokens.ts";
 import { VERSION } from "../../infra/process.ts";
 import { ICON, STYLESHEET } from "./assets.ts";
 import { PAGES } from "./pages/index.ts";
-import type { Screen } from "./pages/page.ts";
+import type { PageContent } from "./pages/page.ts";
 import { type Html, html, link } from "./parts/html.ts";
 
 /** What the frame around a page shows. */
 export interface Frame {
   path: string;
-  reader?: Grant;
+  reader?: TokenClaims;
 }
 
-function navigation(current: string, { role, repository, host }: Grant): Html {
+function navigation(current: string, { role, repository, host }: TokenClaims): Html {
   const section = `/${current.split("/")[1]}`;
   const scope = repository ?? host;
   const tabs = PAGES.map(
@@ -23,7 +23,7 @@ function navigation(current: string, { role, repository, host }: Grant): Html {
     </form>`;
 }
 
-export function layout({ title, body }: Screen, { path, reader }: Frame): Html {
+export function layout({ title, body }: PageContent, { path, reader }: Frame): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>

@@ -8,7 +8,7 @@ import { BadCursor } from "../../infra/store/paging.ts";
 import { ASSETS } from "./assets.ts";
 import { type Frame, layout } from "./layout.ts";
 import { PAGES } from "./pages/index.ts";
-import { PageError, type Screen } from "./pages/page.ts";
+import { type PageContent, PageError } from "./pages/page.ts";
 import { signInPage } from "./pages/sign-in.ts";
 import { html, link } from "./parts/html.ts";
 import { localPath, NotSignedIn, Sessions } from "./session.ts";
@@ -39,10 +39,10 @@ type Action = (request: Request, response: Response, frame: Frame) => Promise<vo
 export function webRoutes({ database, repositories, secret, linkTo, log, signInByLink }: WebDeps): Router {
   const sessions = new Sessions(secret, database, linkTo("/"));
   const { prefix } = sessions;
-  const show = (response: Response, screen: Screen, frame: Frame): void =>
-    void response.type("html").send(layout(screen, frame).render(prefix));
+  const show = (response: Response, content: PageContent, frame: Frame): void =>
+    void response.type("html").send(layout(content, frame).render(prefix));
 
-  const failure = (error: unknown, request: Request, response: Response): Screen => {
+  const failure = (error: unknown, request: Request, response: Response): PageContent => {
     if (error instanceof NotSignedIn) {
       response.status(error.status).set("WWW-Authenticate", "Bearer");
       const wanted = request.path === "/sign-in" ? request.body?.next : request.url;
@@ -75,23 +75,23 @@ export function webRoutes({ database, repositories, secret, linkTo, log, signInB
     response.redirect(303, prefix + localPath(next));
   };
 
-  const site = Router();
+  const router = Router();
   for (const { path, type, content } of ASSETS) {
     const headers = { ...HEADERS, "Cache-Control": "public, max-age=31536000, immutable" };
-    site.get(path, (_request, response) => void response.set(headers).type(type).send(content));
+    router.get(path, (_request, response) => void response.set(headers).type(type).send(content));
   }
-  site.get(
+  router.get(
     "/sign-in",
     handle(({ query }, response, frame) =>
       signInByLink && query.token ? signIn(response, query) : show(response, signInPage(localPath(query.next)), frame),
     ),
   );
-  site.post(
+  router.post(
     "/sign-in",
     express.urlencoded({ limit: "32kb" }),
     handle((request, response) => signIn(response, request.body)),
   );
-  site.post(
+  router.post(
     "/sign-out",
     handle((_request, response) => {
       sessions.end(response);
@@ -106,14 +106,14 @@ export function webRoutes({ database, repositories, secret, linkTo, log, signInB
       const viewer = { database, scope: frame.reader };
       show(response, await render({ repositories, viewer, id, query: request.query }), frame);
     };
-    site.get(path, handle(page));
+    router.get(path, handle(page));
   }
   // Some proxies take the prefix off, and some pass it on.
   return prefix
     ? Router()
-        .use(prefix.replace(/[^\w/%.-]/g, "\\$&"), site)
-        .use(site)
-    : site;
+        .use(prefix.replace(/[^\w/%.-]/g, "\\$&"), router)
+        .use(router)
+    : router;
 }
 
 function refuseOtherSites(request: Request): void {

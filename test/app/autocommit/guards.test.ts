@@ -1,7 +1,7 @@
 import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { checkPushUrl } from "../../../service/app/autocommit/push-url.ts";
+import { validatePushUrl } from "../../../service/app/autocommit/push-url.ts";
 import { AUTOCOMMIT_AUTHOR } from "../../../service/core/ledger/attribution.ts";
 import { writeScript } from "../../support/hook.ts";
 import { eventually } from "../../support/process.ts";
@@ -26,7 +26,7 @@ describe("the form of a push URL", () => {
     "git@git.example:a/b.git",
     "file:///srv/a.git",
     "/srv/a:b@c.git",
-  ])("takes %s", (url) => expect(() => checkPushUrl(url, false)).not.toThrow());
+  ])("takes %s", (url) => expect(() => validatePushUrl(url, false)).not.toThrow());
 
   test.each([
     ["ext::true", /must be/],
@@ -40,7 +40,7 @@ describe("the form of a push URL", () => {
     ["https://bot:12#secret@git.example/a", /password/],
     ["bot:secret@git.example:a.git", /password/],
     ["https://git.example/{repository}.git", /only a host's/],
-  ])("rejects %j", (url, message) => expect(() => checkPushUrl(url, false)).toThrow(message));
+  ])("rejects %j", (url, message) => expect(() => validatePushUrl(url, false)).toThrow(message));
 });
 
 describe.concurrent("landing", () => {

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkGithub } from "../../../service/cli/check/format-github.ts";
+import { formatCheckGithub } from "../../../service/cli/check/format-github.ts";
 import { highwater, scratch } from "../../support/process.ts";
 import { cart, DECLARED, EAST, OPERATOR, Repo, search } from "../../support/repo.ts";
 
@@ -56,7 +56,7 @@ test("github: a message that starts with a tag is no command", ({ onTestFinished
     process.env = before;
   });
   const finding = { rule: "flap", level: "refuse", commit: "abc", file: "a.yaml", line: 1, message: "::notice::100%" };
-  const log = checkGithub({ verdict: "refuse", message: "refused", warnings: [], findings: [finding] });
+  const log = formatCheckGithub({ verdict: "refuse", message: "refused", warnings: [], findings: [finding] });
   expect(commandsIn(log)).toEqual(["::error file=a.yaml,line=1,title=[flap]::\\u{3a}:notice::100%25"]);
 });
 

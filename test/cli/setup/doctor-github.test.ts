@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { EVENTS, LANDING_PERMISSIONS, PERMISSIONS } from "../../../service/cli/setup/doctor/github/installation.ts";
+import { AUTOCOMMIT_PERMISSIONS, EVENTS, PERMISSIONS } from "../../../service/cli/setup/doctor/github/installation.ts";
 import { GitHub } from "../../support/github.ts";
 import { expectOneError } from "../../support/hook.ts";
 import { highwater, ROOT } from "../../support/process.ts";
@@ -95,8 +95,8 @@ describe.concurrent("doctor --github", () => {
       { policy: "salvage: [flux]" },
       [/^fail +permissions .*contents: write, pull_r/],
     ],
-    ["landing", { policy: "salvage: [flux]", ...permitted(LANDING_PERMISSIONS) }, []],
-    ["a right to write, with no landing", permitted(LANDING_PERMISSIONS), [/^warn +permissions .*contents: write/]],
+    ["landing", { policy: "salvage: [flux]", ...permitted(AUTOCOMMIT_PERMISSIONS) }, []],
+    ["a right to write, with no landing", permitted(AUTOCOMMIT_PERMISSIONS), [/^warn +permissions .*contents: write/]],
     ["missing events", { installation: { events: ["push"] } }, [/^fail +events .*pull_request/]],
     ["a failed delivery", { delivery: 401 }, [/^fail +webhook/]],
     ["an invalid policy", { policy: "mode: sometimes" }, [/^fail +policy/]],
@@ -151,7 +151,7 @@ describe("what the guide ships", () => {
     [/^GET .*\/(pulls|pulls\/{pull_number}|issues\/{issue_number}\/events)$/, "pull_requests", "read"],
     [/^GET .*\/check-runs/],
     [/^(POST|PATCH) .*\/check-runs/, "checks", "write"],
-    // Only landing uses these, with LANDING_PERMISSIONS.
+    // Only landing uses these, with AUTOCOMMIT_PERMISSIONS.
     [/^(POST|PATCH|PUT) .*\/pulls/],
   ];
 

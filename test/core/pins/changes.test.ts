@@ -7,7 +7,7 @@ type Tree = Record<string, string>;
 
 function changes(before: Tree, after: Tree) {
   const side = (path: string, text?: string) =>
-    text === undefined ? undefined : { blob: text, reading: readPins(path, text) };
+    text === undefined ? undefined : { blob: text, filePins: readPins(path, text) };
   const files = Object.keys({ ...before, ...after })
     .filter((path) => before[path] !== after[path])
     .map((path) => ({ path, before: side(path, before[path]), after: side(path, after[path]) }));

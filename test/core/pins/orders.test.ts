@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { placePins } from "../../../service/core/pins/changes.ts";
 import { readPins } from "../../../service/core/pins/files/read.ts";
-import { readEdited } from "../../../service/core/pins/files/shortcut.ts";
+import { readPinsWithoutParsing } from "../../../service/core/pins/files/shortcut.ts";
 
 const read = (text: string) => readPins("a.yaml", text);
 const policy = (spec: string, api = "image.toolkit.fluxcd.io/v1") =>
@@ -24,7 +24,7 @@ it("skips another project's ImagePolicy", () => {
 });
 
 it("keeps ImagePolicies across an edit, and parses an edit inside one", () => {
-  const edit = (text: string) => readEdited({ text, reading: read(text) }, text.replace("1.0.0", "2.0.0"));
+  const edit = (text: string) => readPinsWithoutParsing({ text, filePins: read(text) }, text.replace("1.0.0", "2.0.0"));
   expect(edit(`image: web:1.0.0\n---\n${policy("a: 1")}`)?.imagePolicies).toHaveLength(1);
   expect(edit(policy('policy:\n    semver:\n      range: 1.0.0 # {"$imagepolicy": "ns:a:tag"}'))).toBeUndefined();
 });

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { stringify } from "yaml";
 import { pinChanges } from "../../../service/core/pins/changes.ts";
 import { readPins } from "../../../service/core/pins/files/read.ts";
-import { readEdited } from "../../../service/core/pins/files/shortcut.ts";
+import { readPinsWithoutParsing } from "../../../service/core/pins/files/shortcut.ts";
 
 const read = (text: string) => readPins("a.yaml", text);
 const plainTag = fc.stringMatching(/^v?\d{1,3}(\.\d{1,2}){0,2}(-rc\d)?$/);
@@ -61,10 +61,10 @@ it("reads an edit as a full parse does, or not at all", () => {
     fc.property(documents, (parts) => {
       const old = parts.map(([layout, from]) => layout.replaceAll("TAG", () => from)).join("\n---\n");
       const text = parts.map(([layout, from, to]) => layout.replaceAll("TAG", () => to ?? from)).join("\n---\n");
-      const reading = readEdited({ text: old, reading: read(old) }, text);
-      if (!reading) return;
+      const filePins = readPinsWithoutParsing({ text: old, filePins: read(old) }, text);
+      if (!filePins) return;
       shortcuts++;
-      expect(reading).toEqual(read(text));
+      expect(filePins).toEqual(read(text));
     }),
     { seed: 1, numRuns: 2000 },
   );
@@ -75,9 +75,9 @@ it("reads an edit of a Dockerfile as a full parse does, or not at all", () => {
   const file = (tag: string) => `FROM \\\n  web:${tag} AS a\nFROM a\nfrom api:${tag}@sha256:ab\n`;
   fc.assert(
     fc.property(plainTag, plainTag, oddTag, (from, to, odd) => {
-      const before = { text: file(from), reading: readPins("Dockerfile", file(from)) };
-      expect(readEdited(before, file(to))).toEqual(readPins("Dockerfile", file(to)));
-      expect([undefined, readPins("Dockerfile", file(odd))]).toContainEqual(readEdited(before, file(odd)));
+      const before = { text: file(from), filePins: readPins("Dockerfile", file(from)) };
+      expect(readPinsWithoutParsing(before, file(to))).toEqual(readPins("Dockerfile", file(to)));
+      expect([undefined, readPins("Dockerfile", file(odd))]).toContainEqual(readPinsWithoutParsing(before, file(odd)));
     }),
     { seed: 1, numRuns: 200 },
   );
@@ -113,7 +113,7 @@ it("finds no change in a reformatted and reordered file", () => {
         .map((pod) => stringify({ ...pod, containers: pod.containers.toReversed() }, options));
       const after = read(restyled.join("# next\n---\n").replaceAll("\n", lineEnd));
       expect(before.pins).toHaveLength(images.flat().length + 5 * images.length);
-      const file = { path: "a.yaml", before: { blob: "1", reading: before }, after: { blob: "2", reading: after } };
+      const file = { path: "a.yaml", before: { blob: "1", filePins: before }, after: { blob: "2", filePins: after } };
       expect(pinChanges([file])).toEqual([]);
     }),
     { seed: 1, numRuns: 200 },

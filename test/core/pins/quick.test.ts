@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { pairedChanges, pinChanges } from "../../../service/core/pins/changes.ts";
 import { changesInPlace } from "../../../service/core/pins/in-place.ts";
-import { quickTrees } from "../../../service/core/pins/yaml/quick-tree.ts";
-import { AliasBudget, thoroughTrees } from "../../../service/core/pins/yaml/tree.ts";
+import { parseFast } from "../../../service/core/pins/yaml/quick-tree.ts";
+import { AliasBudget, parseFull } from "../../../service/core/pins/yaml/tree.ts";
 
 const PARTS = [
   "a: b\n",
@@ -61,10 +61,10 @@ it("builds the same trees with either parser, or leaves the text to the thorough
         text = text.slice(0, at) + added + text.slice(at + dropped);
       }
       const [budget, thoroughBudget] = [new AliasBudget(), new AliasBudget()];
-      const trees = quickTrees(text, budget);
+      const trees = parseFast(text, budget);
       if (!trees) return;
       quick++;
-      expect(shown(trees), text).toBe(shown([...thoroughTrees(text, thoroughBudget)]));
+      expect(shown(trees), text).toBe(shown([...parseFull(text, thoroughBudget)]));
       expect(budget.spent).toBe(thoroughBudget.spent);
     }),
     { seed: 1, numRuns: 5000 },
@@ -73,7 +73,7 @@ it("builds the same trees with either parser, or leaves the text to the thorough
 });
 
 it.each(PARTS)("reads everyday syntax the quick way: %j", (text) => {
-  expect(quickTrees(text, new AliasBudget())).toHaveLength(1);
+  expect(parseFast(text, new AliasBudget())).toHaveLength(1);
 });
 
 it("finds the same changes in place as by pairing", () => {
@@ -96,8 +96,8 @@ it("finds the same changes in place as by pairing", () => {
         if (sides === "both" && changesInPlace("f", before, after)?.length) shortcuts++;
         return {
           path: `${index}.yaml`,
-          before: sides === "new" ? undefined : { blob: "a", reading: { pins: before } },
-          after: sides === "old" ? undefined : { blob: "b", reading: { pins: after } },
+          before: sides === "new" ? undefined : { blob: "a", filePins: { pins: before } },
+          after: sides === "old" ? undefined : { blob: "b", filePins: { pins: after } },
         };
       });
       expect(pinChanges(files)).toEqual(pairedChanges(files, new Map()));

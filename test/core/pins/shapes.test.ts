@@ -80,7 +80,7 @@ describe("Dockerfiles", () => {
 describe("identity", () => {
   type Tree = Record<string, string>;
   function changes(before: Tree, after: Tree) {
-    const side = (path: string, text?: string) => (text ? { blob: text, reading: readPins(path, text) } : undefined);
+    const side = (path: string, text?: string) => (text ? { blob: text, filePins: readPins(path, text) } : undefined);
     const paths = Object.keys({ ...before, ...after });
     return pinChanges(paths.map((path) => ({ path, before: side(path, before[path]), after: side(path, after[path]) })))
       .map((change) => `${change.before?.tag}>${change.after?.tag}`)

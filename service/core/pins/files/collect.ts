@@ -34,7 +34,7 @@ export function addFilePins(whole: FilePins, part: FilePins): void {
     whole.imagePolicies ??= [];
     whole.imagePolicies.push(policy);
   }
-  if (part.entangled) whole.entangled = true;
+  if (part.needsFullParse) whole.needsFullParse = true;
 }
 
 function collect(root: Node, source: EmbeddedSource, section: CollectContext, kind: string): FilePins {
@@ -54,7 +54,7 @@ function collect(root: Node, source: EmbeddedSource, section: CollectContext, ki
       if (mayEmbed(context) && !claimed.has(context.node) && collectEmbedded(filePins, context, source, section))
         versions.add(context.node);
       if (versions.size > 0 && versions.has(context.node) && isUsedElsewhere(context.node, context))
-        filePins.entangled = true;
+        filePins.needsFullParse = true;
     }
     // An ImagePolicy embedded in a string is a patch or a sample, not the policy itself.
     const policy = source.level === 0 ? imagePolicyAt(context) : undefined;

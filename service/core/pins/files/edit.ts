@@ -10,7 +10,7 @@ export interface PinEdit {
   digest: string;
 }
 
-export interface Edited {
+export interface EditResult {
   bytes: Uint8Array;
   /** For each group of edits, why it was not applied. Undefined if it was. */
   problems: (string | undefined)[];
@@ -32,7 +32,7 @@ class UnsafeEdit extends Error {}
  * Changes the text of tags and digests, and no other byte. Each group is applied fully or not at all, and only if the
  * edited file parses to the intended values.
  */
-export function editPins(path: string, bytes: Uint8Array, groups: PinEdit[][]): Edited {
+export function editPins(path: string, bytes: Uint8Array, groups: PinEdit[][]): EditResult {
   const text = decodeText(bytes);
   const filePins = text === undefined ? undefined : readPins(path, text);
   if (text === undefined || !filePins || filePins.problem)
@@ -48,7 +48,7 @@ export function editPins(path: string, bytes: Uint8Array, groups: PinEdit[][]): 
   const all = attempt(groups);
   if (typeof all !== "string") return { bytes: all, problems: groups.map(() => undefined) };
 
-  const result: Edited = { bytes, problems: groups.map(() => undefined) };
+  const result: EditResult = { bytes, problems: groups.map(() => undefined) };
   const applied: PinEdit[][] = [];
   for (const together of batchBySharedText(path, filePins, groups)) {
     const next = together.flatMap((index) => groups[index] ?? []);

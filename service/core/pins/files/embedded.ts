@@ -1,7 +1,7 @@
 import { PIN_PREFILTER } from "../shapes/index.ts";
 import { splitSections, TooCostly, Unreadable } from "../yaml/parse.ts";
-import { quickTrees } from "../yaml/quick-tree.ts";
-import { type AliasBudget, type Node, type Scalar, thoroughTrees } from "../yaml/tree.ts";
+import { parseFast } from "../yaml/quick-tree.ts";
+import { type AliasBudget, type Node, parseFull, type Scalar } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
 
 /** How deeply YAML may be embedded in YAML strings. Each level parses the text again. */
@@ -57,7 +57,7 @@ export function mayEmbed({ node, key }: NodeContext): boolean {
 
 function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[] {
   try {
-    return (quickTrees(text, budget) ?? [...thoroughTrees(text, budget)]).filter((root) => root.kind !== "scalar");
+    return (parseFast(text, budget) ?? [...parseFull(text, budget)]).filter((root) => root.kind !== "scalar");
   } catch (error) {
     if (error instanceof TooCostly) throw new TooCostly(error.message, offset);
     if (error instanceof Unreadable) return [];

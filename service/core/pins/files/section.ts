@@ -3,8 +3,8 @@ import { LRUCache } from "lru-cache";
 import { LineCounter } from "yaml";
 import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { FilePins } from "../types.ts";
-import { quickTrees } from "../yaml/quick-tree.ts";
-import { AliasBudget, thoroughTrees } from "../yaml/tree.ts";
+import { parseFast } from "../yaml/quick-tree.ts";
+import { AliasBudget, parseFull } from "../yaml/tree.ts";
 import { addFilePins, collectPins } from "./collect.ts";
 
 /** The pins in one section of a file: one or more whole documents. Lines and offsets count from the section's start. */
@@ -24,7 +24,7 @@ export function readSection(text: string): Section {
   const section: Section = { pins: [], aliasedValues: 0 };
   const lines = PIN_PREFILTER.test(text) ? lineCounterOf(text) : undefined;
   const budget = new AliasBudget();
-  for (const root of quickTrees(text, budget) ?? thoroughTrees(text, budget)) {
+  for (const root of parseFast(text, budget) ?? parseFull(text, budget)) {
     if (lines) addFilePins(section, collectPins(root, { text, budget, lineAt: (at) => lines.linePos(at).line }));
   }
   section.aliasedValues = budget.spent;

@@ -19,9 +19,12 @@ interface VersionField {
  * Returns the pins of `text` without parsing it, if it differs from the previous version only in known tags and
  * digests, as in nearly every commit by a bot. Returns undefined if a parse is needed to be sure.
  */
-export function readEdited(before: { text: string; reading: FilePins }, text: string): FilePins | undefined {
-  if (before.reading.problem !== undefined || before.reading.entangled) return undefined;
-  const pins = before.reading.pins.map((pin) => ({ ...pin }));
+export function readPinsWithoutParsing(
+  before: { text: string; filePins: FilePins },
+  text: string,
+): FilePins | undefined {
+  if (before.filePins.problem !== undefined || before.filePins.needsFullParse) return undefined;
+  const pins = before.filePins.pins.map((pin) => ({ ...pin }));
   let [oldAt, newAt] = [0, 0];
   for (const { pin, field, span } of versionFieldsOf(pins)) {
     const { start, end } = span;
@@ -36,7 +39,7 @@ export function readEdited(before: { text: string; reading: FilePins }, text: st
     oldAt = end;
     newAt += value.length;
   }
-  return text.slice(newAt) === before.text.slice(oldAt) ? { ...before.reading, pins } : undefined;
+  return text.slice(newAt) === before.text.slice(oldAt) ? { ...before.filePins, pins } : undefined;
 }
 
 function versionFieldsOf(pins: Pin[]): VersionField[] {

@@ -13,7 +13,7 @@ import {
 } from "js-yaml/browser";
 import { MAX_YAML_DEPTH } from "../../limits.ts";
 import { Unreadable } from "./parse.ts";
-import { type AliasBudget, copyOf, mergeInto, type Node, type Scalar, scalarOf } from "./tree.ts";
+import { type AliasBudget, expandAlias, mergeInto, type Node, type Scalar, scalarOf } from "./tree.ts";
 
 /** Tabs, non-printable characters, directives and `...`: the two parsers disagree on where these are allowed. */
 const UNSUPPORTED_TEXT = /[^\n\r -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]|\r(?!\n)|^(?:%| *\.\.\.)/m;
@@ -31,10 +31,10 @@ class Unsupported extends Error {}
 const UNSUPPORTED = new Unsupported();
 
 /**
- * Parses `text` several times faster than `thoroughTrees`. Returns undefined for errors and rare syntax, so that
- * `thoroughTrees` alone decides what is valid and how errors are worded.
+ * Parses `text` several times faster than `parseFull`. Returns undefined for errors and rare syntax, so that
+ * `parseFull` alone decides what is valid and how errors are worded.
  */
-export function quickTrees(text: string, budget: AliasBudget): Node[] | undefined {
+export function parseFast(text: string, budget: AliasBudget): Node[] | undefined {
   if (UNSUPPORTED_TEXT.test(text)) return undefined;
   const { spent } = budget;
   try {
@@ -97,7 +97,7 @@ class EventReader {
     if (event.type === EVENT_ID.ALIAS) {
       const target = this.anchors.get(anchor ?? "");
       if (!target) throw UNSUPPORTED;
-      return copyOf(target, depth, 0, this.budget);
+      return expandAlias(target, depth, 0, this.budget);
     }
     if (event.tagStart >= 0) throw UNSUPPORTED;
     const isBlock = event.type !== EVENT_ID.SCALAR && event.style === COLLECTION_STYLE.BLOCK;

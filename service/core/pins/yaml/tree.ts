@@ -101,7 +101,7 @@ export function mergeInto(entries: Map<string, Node>, merged: Node[]): void {
 }
 
 /** Expands the alias at `offset` into a copy of `node`, and charges it to the budget. */
-export function copyOf(node: Node, depth: number, offset: number, budget: AliasBudget): Node {
+export function expandAlias(node: Node, depth: number, offset: number, budget: AliasBudget): Node {
   // Long text counts as several values, since every copy of it is searched.
   budget.spend(1 + (node.kind === "scalar" ? node.text.length >> 6 : 0), offset);
   if (node.kind === "scalar") {
@@ -109,7 +109,7 @@ export function copyOf(node: Node, depth: number, offset: number, budget: AliasB
     return { ...node };
   }
   if (depth > MAX_YAML_DEPTH) throw tooDeep(offset);
-  const copy = (inner: Node): Node => copyOf(inner, depth + 1, offset, budget);
+  const copy = (inner: Node): Node => expandAlias(inner, depth + 1, offset, budget);
   if (node.kind === "list") return { kind: "list", items: node.items.map(copy) };
   return { kind: "map", entries: new Map([...node.entries].map(([key, value]) => [key, copy(value)])) };
 }
@@ -130,7 +130,7 @@ class TreeBuilder {
     if (isAlias(parsed)) {
       const target = this.#anchors.get(parsed.source);
       if (!target) throw new Unreadable(`the alias *${parsed.source} has no anchor before it`, start);
-      return copyOf(target, depth, start, this.#budget);
+      return expandAlias(target, depth, start, this.#budget);
     }
     const node = this.#convert(parsed, depth);
     if (parsed.anchor) this.#anchors.set(parsed.anchor, node);
@@ -182,6 +182,6 @@ class TreeBuilder {
 }
 
 /** Yields the tree of each document, using the full parser. Throws `Unreadable`. */
-export function* thoroughTrees(text: string, budget: AliasBudget): Generator<Node> {
+export function* parseFull(text: string, budget: AliasBudget): Generator<Node> {
   for (const { contents } of parseDocuments(text)) if (contents) yield new TreeBuilder(text, budget).build(contents);
 }

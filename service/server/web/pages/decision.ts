@@ -2,11 +2,11 @@ import { findDecision } from "../../../app/queries/decisions.ts";
 import type { DecisionView } from "../../../app/queries/schemas.ts";
 import { counted } from "../../../core/format/text.ts";
 import { splitSalvaged } from "../../../core/judge/finding.ts";
-import { facts, section } from "../parts/blocks.ts";
+import { definitionList, section } from "../parts/blocks.ts";
 import { LEVEL_TONES, outcomeOf } from "../parts/decisions.ts";
 import { type Html, html, link } from "../parts/html.ts";
 import { ago, badge, branchText, change, changeList, clock, commitId, place } from "../parts/text.ts";
-import { PageError, type PageInput, type Screen } from "./page.ts";
+import { type PageContent, PageError, type PageInput } from "./page.ts";
 
 const LEVELS = { refuse: "refused", warn: "warning", allow: "declared" };
 const SOURCES: Record<string, string> = { hook: "The hook", check: "A check on GitHub", landed: "After it had landed" };
@@ -24,7 +24,7 @@ function findingCard(finding: DecisionView["findings"][number]): Html {
 function pushDetails(decision: DecisionView): Html {
   const { repository, writer, time, lastTime, count, landed, base, commit, pullRequest, policyVersion } = decision;
   const theirs = link("/decisions", { repository, writer: writer.id });
-  return facts({
+  return definitionList({
     Writer: html`<a href="${theirs}">${writer.label}</a> ${badge(writer.automation ? "automation" : "person")}`,
     Author: `${writer.name} <${writer.email}>`,
     Pusher: writer.pusher ?? "Not named by the host",
@@ -39,7 +39,7 @@ function pushDetails(decision: DecisionView): Html {
   });
 }
 
-export async function decisionPage({ viewer, id }: PageInput): Promise<Screen> {
+export async function decisionPage({ viewer, id }: PageInput): Promise<PageContent> {
   const decision = await findDecision(viewer, id);
   if (!decision) {
     const causes = "It may be older than the service keeps, or in a repository that this token is not for.";

@@ -4,7 +4,7 @@ import { RULE_IDS } from "../../../core/rules/index.ts";
 import { empty, type Field, filters, isFiltered, pageLinks } from "../parts/blocks.ts";
 import { decisionTable } from "../parts/decisions.ts";
 import { html } from "../parts/html.ts";
-import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
 const VERDICTS = ["accept", "refuse", "undecided"] as const;
 const DAY_MS = 86_400_000;
@@ -33,7 +33,7 @@ const FIELDS: Field[] = [
   { name: "to", label: "To", type: "date" },
 ];
 
-export async function decisionsPage(input: PageInput): Promise<Screen> {
+export async function decisionsPage(input: PageInput): Promise<PageContent> {
   const query = readQuery(input.query, QUERY);
   const since = query.from ? Date.parse(query.from) : undefined;
   const until = query.to ? Date.parse(query.to) + DAY_MS : undefined;

@@ -2,14 +2,14 @@ import { decisionPage } from "./decision.ts";
 import { decisionsPage } from "./decisions.ts";
 import { landingsPage } from "./landings.ts";
 import { overviewPage } from "./overview.ts";
-import type { PageInput, Screen } from "./page.ts";
+import type { PageContent, PageInput } from "./page.ts";
 import { pinPage } from "./pin.ts";
 import { pinsPage } from "./pins.ts";
 import { repositoriesPage } from "./repositories.ts";
 import { writersPage } from "./writers.ts";
 
 /** Every page here requires signing in. Those with a `tab` appear in the navigation. */
-export const PAGES: { path: string; tab?: string; render(input: PageInput): Promise<Screen> }[] = [
+export const PAGES: { path: string; tab?: string; render(input: PageInput): Promise<PageContent> }[] = [
   { path: "/", tab: "Overview", render: overviewPage },
   { path: "/decisions", tab: "Decisions", render: decisionsPage },
   { path: "/decisions/:id", render: decisionPage },

@@ -2,12 +2,12 @@ import { listLandings, listWaiting } from "../../../app/queries/landings.ts";
 import { empty, filters, pageLinks, section } from "../parts/blocks.ts";
 import { html } from "../parts/html.ts";
 import { landingCard, waitingSection } from "../parts/landings.ts";
-import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
 const NONE = html`No landings to show. With <code>salvage</code> or <code>intake</code> in the policy, the service lands
   passing changes in commits of its own, and lists them here.`;
 
-export async function landingsPage({ viewer, query: given }: PageInput): Promise<Screen> {
+export async function landingsPage({ viewer, query: given }: PageInput): Promise<PageContent> {
   const query = readQuery(given, { repository: queryText, cursor: queryText });
   const waiting = await listWaiting(viewer, { repository: query.repository });
   const { items, next } = await listLandings(viewer, { ...query, limit: 20 });

@@ -10,7 +10,7 @@ import { decisionTable } from "../parts/decisions.ts";
 import { type Content, type Html, html, link } from "../parts/html.ts";
 import { landingCard, waitingSection } from "../parts/landings.ts";
 import { holdTable, pinTable } from "../parts/pins.ts";
-import type { PageInput, Screen } from "./page.ts";
+import type { PageContent, PageInput } from "./page.ts";
 import { firstSteps } from "./repositories.ts";
 
 const RECENT = 15;
@@ -61,7 +61,7 @@ async function landings(viewer: Viewer): Promise<Content> {
   ];
 }
 
-export async function overviewPage({ viewer }: PageInput): Promise<Screen> {
+export async function overviewPage({ viewer }: PageInput): Promise<PageContent> {
   const title = "Overview";
   const repositories = await listRepositories(viewer, { limit: 1 });
   const { items, next } = await listDecisions(viewer, { limit: RECENT });

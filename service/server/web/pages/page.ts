@@ -12,7 +12,7 @@ export interface PageInput {
   query: Record<string, unknown>;
 }
 
-export interface Screen {
+export interface PageContent {
   title: string;
   body: Content;
 }

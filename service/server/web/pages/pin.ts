@@ -2,19 +2,19 @@ import { z } from "zod";
 import { findPin } from "../../../app/queries/pins.ts";
 import { counted } from "../../../core/format/text.ts";
 import { imageText, valueText } from "../../../core/format/values.ts";
-import { facts, section } from "../parts/blocks.ts";
+import { definitionList, section } from "../parts/blocks.ts";
 import { html, link } from "../parts/html.ts";
 import { holdTable } from "../parts/pins.ts";
 import { ago, badge, branchText, place } from "../parts/text.ts";
 import { eventsOf } from "../timeline/events.ts";
 import { timelinePicture } from "../timeline/picture.ts";
 import { timelineTable } from "../timeline/table.ts";
-import { PageError, type PageInput, readQuery, type Screen } from "./page.ts";
+import { type PageContent, PageError, type PageInput, readQuery } from "./page.ts";
 
 const SPANS = [20, 200, 2000];
 const QUERY = { versions: z.coerce.number().int().min(1).max(2000).default(200) };
 
-export async function pinPage({ repositories, viewer, id, query }: PageInput): Promise<Screen> {
+export async function pinPage({ repositories, viewer, id, query }: PageInput): Promise<PageContent> {
   const { versions } = readQuery(query, QUERY);
   const pin = await findPin(repositories, viewer, id, versions);
   if (!pin) {
@@ -34,7 +34,7 @@ export async function pinPage({ repositories, viewer, id, query }: PageInput): P
   const shown = `${timeline.earlier > 0 ? `The last ${timeline.versions.length} of ` : ""}${counted(total, "version")}`;
   const title = imageText(pin.image);
   const body = html`<h1>${title}</h1>
-    ${facts({
+    ${definitionList({
       Version: html`<code>${valueText(pin)}</code> ${pin.belowFloor && badge("below floor", "bad")}
         <small>set ${ago(pin.changed)} by ${pin.writer}</small>`,
       Floor: pin.floor ? html`<code>${pin.floor}</code>` : "None",

@@ -3,7 +3,7 @@ import { listPins } from "../../../app/queries/pins.ts";
 import { empty, type Field, filters, isFiltered, pageLinks } from "../parts/blocks.ts";
 import { html } from "../parts/html.ts";
 import { pinTable } from "../parts/pins.ts";
-import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
 const STATES = ["held", "below-floor"] as const;
 const QUERY = {
@@ -20,7 +20,7 @@ const FIELDS: Field[] = [
   { name: "state", label: "State", choices: STATES },
 ];
 
-export async function pinsPage(input: PageInput): Promise<Screen> {
+export async function pinsPage(input: PageInput): Promise<PageContent> {
   const query = readQuery(input.query, QUERY);
   const { items, next } = await listPins(input.viewer, query);
   const none = isFiltered(query)

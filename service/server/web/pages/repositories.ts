@@ -5,7 +5,7 @@ import type { Viewer } from "../../../infra/store/paging.ts";
 import { pageLinks, table } from "../parts/blocks.ts";
 import { type Html, html, link } from "../parts/html.ts";
 import { ago, commitId } from "../parts/text.ts";
-import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
 export function firstSteps({ scope }: Viewer): Html {
   const only = scope.repository ?? scope.host;
@@ -21,7 +21,7 @@ export function firstSteps({ scope }: Viewer): Html {
 
 type Row = RepositoryView & { branch?: RepositoryView["branches"][number] };
 
-export async function repositoriesPage({ viewer, query: given }: PageInput): Promise<Screen> {
+export async function repositoriesPage({ viewer, query: given }: PageInput): Promise<PageContent> {
   const query = readQuery(given, { cursor: queryText });
   const { items, next } = await listRepositories(viewer, query);
   const rows = items.flatMap((it): Row[] =>

@@ -1,7 +1,7 @@
 import { html, link } from "../parts/html.ts";
-import type { Screen } from "./page.ts";
+import type { PageContent } from "./page.ts";
 
-export function signInPage(next: string, problem = ""): Screen {
+export function signInPage(next: string, problem = ""): PageContent {
   const body = html`<form class="card sign-in" method="post" action="${link("/sign-in")}">
     <h1>Sign in</h1>
     ${problem && html`<p class="problem" role="alert">${problem}</p>`}

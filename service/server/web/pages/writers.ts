@@ -2,11 +2,11 @@ import { listWriters } from "../../../app/queries/writers.ts";
 import { empty, filters, pageLinks, table } from "../parts/blocks.ts";
 import { html, link } from "../parts/html.ts";
 import { ago, badge } from "../parts/text.ts";
-import { type PageInput, queryText, readQuery, type Screen } from "./page.ts";
+import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
 const TONES = { ok: "good", stuck: "bad", quiet: "warn" } as const;
 
-export async function writersPage(input: PageInput): Promise<Screen> {
+export async function writersPage(input: PageInput): Promise<PageContent> {
   const query = readQuery(input.query, { repository: queryText, cursor: queryText });
   const { items, next } = await listWriters(input.viewer, query);
   const list = table("Writers", items, {

@@ -1,5 +1,5 @@
 import type { AlertView, DecisionView } from "../../../app/queries/schemas.ts";
-import { facts } from "./blocks.ts";
+import { definitionList } from "./blocks.ts";
 import { type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, changeList, type Tone } from "./text.ts";
 
@@ -45,6 +45,6 @@ export function stuckCard(alert: AlertView, refusal: DecisionView | undefined): 
   return card(
     alert,
     html`<p>Each retry is refused by <strong>${[...rules].join(", ")}</strong>, the latest ${ago(refusal.lastTime)}.
-      <a href="${link(`/decisions/${refusal.id}`)}">See why, and what to do</a></p>${facts(lists, "facts")}`,
+      <a href="${link(`/decisions/${refusal.id}`)}">See why, and what to do</a></p>${definitionList(lists, "facts")}`,
   );
 }

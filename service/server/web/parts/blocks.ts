@@ -14,7 +14,7 @@ export function table<T>(name: string, rows: T[], columns: Record<string, (row: 
 }
 
 /** A list of labelled values. Empty values are left out. */
-export function facts(values: Record<string, Content>, className = "card facts"): Html {
+export function definitionList(values: Record<string, Content>, className = "card facts"): Html {
   const known = Object.entries(values).filter(([, value]) => value);
   return html`<dl class="${className}">${known.map(([name, it]) => html`<div><dt>${name}</dt><dd>${it}</dd></div>`)}</dl>`;
 }

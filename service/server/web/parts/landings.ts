@@ -1,6 +1,6 @@
 import type { LandingView, WaitingView } from "../../../app/queries/schemas.ts";
 import type { Page } from "../../../infra/store/paging.ts";
-import { facts, section, table } from "./blocks.ts";
+import { definitionList, section, table } from "./blocks.ts";
 import { type Content, type Html, html } from "./html.ts";
 import { ago, badge, branchText, change, changeList, commitId, place } from "./text.ts";
 
@@ -34,6 +34,6 @@ export function landingCard(landing: LandingView, limit?: number): Html {
   return html`<article class="card ${tone}">
     <h3>${badge(outcome, tone)} ${commit && commitId(commit)}
       <span class="muted">${branchText(landing)} · ${ago(time)}</span></h3>
-    ${facts({ Landed: landingChangeList(landed, limit), "Left out": landingChangeList(leftOut, limit) }, "facts")}
+    ${definitionList({ Landed: landingChangeList(landed, limit), "Left out": landingChangeList(leftOut, limit) }, "facts")}
   </article>`;
 }

@@ -9,7 +9,7 @@ export const PERMISSIONS: Record<string, string> = {
   pull_requests: "read",
 };
 /** Only for a policy with `salvage` or `intake`. */
-export const LANDING_PERMISSIONS: Record<string, string> = { contents: "write", pull_requests: "write" };
+export const AUTOCOMMIT_PERMISSIONS: Record<string, string> = { contents: "write", pull_requests: "write" };
 export const EVENTS = ["check_run", "check_suite", "merge_group", "pull_request", "push"];
 
 const LEVELS = ["read", "write", "admin"];
@@ -18,14 +18,16 @@ const rank = (level: string | undefined): number => LEVELS.indexOf(level ?? "");
 const listed = (entries: [string, string | undefined][]): string => entries.map((it) => it.join(": ")).join(", ");
 
 export function judgePermissions(granted: Record<string, string | undefined>, autoCommits: boolean): DoctorResult[] {
-  const needed = autoCommits ? { ...PERMISSIONS, ...LANDING_PERMISSIONS } : PERMISSIONS;
+  const needed = autoCommits ? { ...PERMISSIONS, ...AUTOCOMMIT_PERMISSIONS } : PERMISSIONS;
   const missing = Object.entries(needed).filter(([name, level]) => rank(granted[name]) < rank(level));
   const excess = Object.entries(granted).filter(([name, level]) => rank(level) > rank(needed[name]));
   const problems: DoctorResult[] = [];
   if (missing.length > 0) {
     const fix = `Grant that in ${SETTINGS}, then accept the change on the installation.`;
     const why =
-      autoCommits && missing.some(([name]) => name in LANDING_PERMISSIONS) ? ", so salvage and intake cannot land" : "";
+      autoCommits && missing.some(([name]) => name in AUTOCOMMIT_PERMISSIONS)
+        ? ", so salvage and intake cannot land"
+        : "";
     problems.push(...fail(`The installation lacks ${listed(missing)}${why}.`, fix));
   }
   if (excess.length > 0) problems.push(...warn(`More than it needs: ${listed(excess)}.`, `Lower that in ${SETTINGS}.`));

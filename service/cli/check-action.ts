@@ -28,7 +28,7 @@ const GROUP_EVENT = z.object({
   repository,
   merge_group: z.object({ base_ref: z.string(), head_sha: commitId }),
 });
-/** On any other, the sender only labelled or edited what someone else pushed. */
+/** The actions whose sender is the pusher. On any other, the sender only labelled or edited the pull request. */
 const BRINGS_COMMITS = ["opened", "reopened", "synchronize"];
 
 interface Workflow {
@@ -104,7 +104,7 @@ async function mergeGroup({ directory, origin, activity }: Workflow): Promise<Co
   return { directory, base, head, branches, pusher: sender?.login, labels };
 }
 
-/** The pull request that each commit ends, by the queue's branches. */
+/** Maps the tip of each merge queue branch to its pull request. */
 function queuedPulls(tips: Map<string, string>, base: string): Map<string, number> {
   const pulls = new Map<string, number>();
   for (const [branch, commit] of tips) {

@@ -11,7 +11,10 @@ import type { AutoMerge, PullRequestState } from "./forge.ts";
 import { recordIntakePushes } from "./intake.ts";
 import { ownBranch, targetOfOwn } from "./own-branch.ts";
 
-/** Runs salvage and intake, and returns the times at which to run again. It backs off by itself, so that checks do not. */
+/**
+ * Runs salvage and intake, and returns the times at which to run again. It has its own back-off, so that its failures
+ * do not delay checks.
+ */
 export async function runAutoCommit(context: ReconcileContext, snapshot: RepoSnapshot): Promise<number[]> {
   const { forge, handle, store, alerts, metrics, log } = context;
   const { autoMerge } = forge;
@@ -48,7 +51,7 @@ async function commitAndSend(
     store: autoCommits,
     clone,
     tips,
-    // Only pushes that the clone has are recorded.
+    // No cut-off is needed, since only pushes that the clone already has are recorded.
     fetchedAt: Number.POSITIVE_INFINITY,
     reader,
     lease,
@@ -72,7 +75,7 @@ async function ownPullState({ forge }: ReconcileContext, pull: number): Promise<
   return state;
 }
 
-/** Records what has landed since the last run, and drops what someone has closed. */
+/** Records the sent commits that have landed since the last run, and drops those whose pull request was closed. */
 async function recordSent(
   context: ReconcileContext,
   snapshot: RepoSnapshot,

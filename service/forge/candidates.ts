@@ -16,7 +16,7 @@ export async function openPulls({ forge, store }: ReconcileContext): Promise<Mer
     if (sender === undefined) {
       const pushes = branch === undefined ? [] : await forge.recentPushes(branch);
       sender = pushes.find(({ after }) => after === head)?.pusher ?? "";
-      // It is looked up once. With the time 0, any webhook that still comes replaces it.
+      // Saved so that it is looked up only once. The time 0 lets a late webhook replace it.
       await store.saveSender(number, head, sender, 0);
     }
     // Webhooks can be lost, so the forge's own record comes first.
@@ -36,14 +36,14 @@ export async function openPulls({ forge, store }: ReconcileContext): Promise<Mer
   return candidates;
 }
 
-/** The groups that may still be in a queue, for when its branches cannot be fetched. */
+/** The stored merge groups that may still be queued. Used when the queue's branches cannot be fetched. */
 export async function storedGroups({
   store,
 }: ReconcileContext): Promise<Pick<MergeCandidate, "subject" | "head" | "base">[]> {
   return (await store.groups()).flatMap(({ head, base, hasLeft }) => (hasLeft ? [] : [{ subject: head, head, base }]));
 }
 
-/** The groups that are in a queue now, whether a webhook told of them or only the queue's branches show them. */
+/** The merge groups that are queued now, whether a webhook reported them or only the queue's branches show them. */
 export async function mergeGroups(
   { forge, store }: ReconcileContext,
   tips: Map<string, string>,

@@ -17,14 +17,17 @@ import { salvagePull } from "./salvage.ts";
 /** What each candidate's check was judged on, by its subject. */
 type CheckInputs = Map<string, Pick<StoredCheck, "inputs" | "retryAt" | "declarations">>;
 
-/** One failure alone may be a passing fault. The forge's own 5xx get longer, since a red check does not help then. */
+/**
+ * Whether to show a failure on the checks. The first may be transient. The forge's own 5xx errors get more retries,
+ * since a failed check would not help then.
+ */
 export function isPersistentFailure(error: unknown, failures: number): boolean {
   if (error instanceof RetryAt) return false;
   const isOutage = !(error instanceof GitError) && (httpStatusOf(error) ?? 0) >= 500;
   return failures > (isOutage ? 2 : 0);
 }
 
-/** Returns the times at which waits end. One that cannot be judged does not keep the others from their checks. */
+/** Brings every candidate's check up to date, even if one cannot be judged. Returns the times at which waits end. */
 export async function updateChecks(
   context: ReconcileContext,
   state: RepoState,
@@ -71,7 +74,7 @@ async function updateCheck(
   const declarations = await queuedDeclarations(context, first);
   const inputs = JSON.stringify([sharing, tip, state.blob, state.invalid?.commit, declarations, state.generation]);
   if (last?.inputs === inputs && (last.retryAt ?? Number.POSITIVE_INFINITY) > Date.now()) return last.retryAt;
-  // A forge takes a moment to close what has landed. A merge of nothing would pass, and hide the push's own check.
+  // A forge takes a moment to close a merged pull request. Its empty merge would pass, and hide the push's own check.
   const { repository, path } = context.clone;
   if (tip && (await repository.findCommit(first.head)) && (await hasAncestor(path, tip, first.head))) return undefined;
 
@@ -114,7 +117,7 @@ async function logDecision(
   return linkTo(`/decisions/${id}`);
 }
 
-/** Forges limit how much may be written, so a result that has not changed is not sent again. */
+/** Forges rate-limit writes, so an unchanged result is not sent again. */
 async function publish(
   { forge, store, lease }: ReconcileContext,
   report: CheckReport,
@@ -128,7 +131,7 @@ async function publish(
   };
   const stored = await Promise.all([...inputsBySubject.keys()].map((subject) => store.check(subject)));
   if (stored.every((last) => last?.result === shown.result)) return save();
-  // If the request fails or the service dies, nobody knows which result the forge shows.
+  // Clear the stored result first: if the request fails or the service dies, it is unknown what the forge shows.
   await save({ inputs: "", result: "" });
   await forge.postCheck(report).finally(() =>
     lease.confirm().catch(async (error: unknown) => {

@@ -17,7 +17,7 @@ import type { ForgeStore } from "../infra/store/forge-store.ts";
 import type { Forge } from "./forge.ts";
 import type { CheckReport } from "./report.ts";
 
-/** What reconciling needs of the service, whatever the repository. */
+/** The parts of the service that reconciling uses, for any repository. */
 export interface ReconcileDeps {
   gate: Gate;
   decisionLog: DecisionLog;
@@ -38,7 +38,7 @@ export interface ReconcileContext extends ReconcileDeps {
   autoCommits: AutoCommitStore;
   alerts: AlertStore;
   lease: Lease;
-  /** Posts a check from a job of its own, which outlasts an outage of the forge. */
+  /** Posts a check from a separate job, which keeps retrying through an outage of the forge. */
   postCheckLater(report: CheckReport): Promise<void>;
   /** Asks for another run of this job. */
   runAgain(): Promise<void>;
@@ -85,7 +85,7 @@ export async function fetchRefs({ forge, clone }: ReconcileContext, refspecs: st
   }
 }
 
-/** False if the forge no longer has the commit. It serves one that was force-pushed away for a while. */
+/** Returns false if the forge no longer has the commit. One that was force-pushed away stays available for a while. */
 export async function fetchCommit(context: ReconcileContext, commit: string): Promise<boolean> {
   if (await context.clone.repository.findCommit(commit)) return true;
   try {

@@ -23,7 +23,7 @@ export async function pushRef({ forge, clone, lease }: ReconcileContext, refspec
 
 /**
  * Pushes one of the service's commits, directly or as a pull request. It counts as landed only once a later run finds
- * it on the branch, so a crash at any point loses nothing. True if another run should follow at once.
+ * it on the branch, so a crash at any point loses nothing. Returns true if another run should follow at once.
  */
 export async function sendCommit(
   context: ReconcileContext,
@@ -65,14 +65,14 @@ async function equalSentCommit(
 ): Promise<string | undefined> {
   const tip = tips.get(ownBranch(branch));
   if (!tip || !sent.some((it) => it.commit === tip) || !(await isSameChange(clone.path, tip, commit))) return undefined;
-  // The same values may now be another writer's.
+  // The same values may now come from another writer, so copy the new attribution.
   const { store } = handle.ledgers;
   await store.saveAttribution(tip, (await store.attribution(commit)) ?? []);
   if (tip !== commit) await store.deleteAttribution(commit);
   return tip;
 }
 
-/** False while a merge queue holds the branch. */
+/** Force-pushes the service's own branch. Returns false while a merge queue has locked it. */
 async function replaceOwnBranch(
   context: ReconcileContext,
   autoMerge: AutoMerge,
@@ -86,7 +86,7 @@ async function replaceOwnBranch(
     if (!(error instanceof GitError)) throw error;
     const refusal = autoMerge.refusalIn(error.stderr);
     if (refusal?.cause === "queued") return false;
-    // A token keeps the permissions that it was made with.
+    // A token keeps its original permissions, so get a new one in case the App's have changed.
     context.forge.resetCredentials();
     throw refusal?.cause === "forbidden" ? new Error(refusal.advice) : error;
   }
@@ -107,7 +107,7 @@ async function postOwnCheck(
   throw new Error(`its own commit ${head} does not pass the check: ${cause}`);
 }
 
-/** False if the branch takes only pull requests. True if the branch has moved, by this push or another. */
+/** Returns false if the branch accepts only pull requests, and true if it has moved, by this push or another. */
 async function fastForward(
   context: ReconcileContext,
   autoMerge: AutoMerge,

@@ -23,7 +23,7 @@ export async function followBranches(context: ReconcileContext, tips: Map<string
     const visited = new Set<string | undefined>();
     while (reached.get(branch) !== tip) {
       const old = reached.get(branch);
-      // Pushes that were forced back and forth could lead in a circle.
+      // Force pushes back and forth could form a cycle.
       const push = visited.has(old) ? undefined : await pushFrom(context, branch, old, tip);
       visited.add(old);
       await judgeLanded(context, session, state, { branch, old, tip: push?.after ?? tip }, push);
@@ -82,7 +82,7 @@ async function judgeLanded(
   }
   if (!decision) return;
   const verdict = verdictOf(decision.findings);
-  // To a run that has lost the job, the other run's progress looks like a force push back to its own stale tips.
+  // A run that has lost its lease has stale tips, and would mistake the other run's progress for a force push.
   await lease.confirm();
   const id = await decisionLog.write(
     { repository: handle.name, source: "landed", verdict, state, push },
@@ -97,7 +97,7 @@ async function judgeLanded(
   await handle.ledgers.append(branch, state.ledgers.get(branch), { ...decision, steps });
 }
 
-/** The queue's own account pushes a group. Each commit keeps the pusher that it was checked with. */
+/** The merge queue's account pushes each group. This restores the pusher that each commit was judged with. */
 async function withQueuePushers({ forge, store }: ReconcileContext, steps: Step[]): Promise<Step[]> {
   if (!forge.queue) return steps;
   const groups = new Map((await store.groups()).map((it) => [it.head, it]));
@@ -111,7 +111,7 @@ async function withQueuePushers({ forge, store }: ReconcileContext, steps: Step[
   return amended;
 }
 
-/** What the pull requests that these steps merge had declared. */
+/** The rollbacks declared by the pull requests that these steps merge. */
 async function mergedDeclarations(
   { forge, store }: ReconcileContext,
   branch: string,

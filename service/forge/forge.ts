@@ -28,7 +28,7 @@ export interface Forge {
   /** Makes the next request sign in again. */
   resetCredentials(): void;
   openPullRequests(): Promise<PullRequest[]>;
-  /** Undefined if the forge does not show it. */
+  /** Undefined if the pull request is missing, or hidden from the service. */
   pullRequestState(pull: number): Promise<PullRequestState | undefined>;
   /** The forge's own record, newest first. It stands in for webhooks that are late or lost. */
   recentPushes(branch: string): Promise<ForgePush[]>;
@@ -47,21 +47,21 @@ export interface MergeQueue {
   entryOf(branch: string): { base: string; pull: number } | undefined;
 }
 
-/** `protected`: the branch takes only pull requests. `queued`: a merge queue holds the branch. */
+/** `protected`: the branch accepts only pull requests. `queued`: a merge queue has locked the branch. */
 export type PushRefusal = { cause: "protected" | "queued" } | { cause: "forbidden"; advice: string };
 
 /** For the pull request that carries the service's own commit. */
 export interface AutoMerge {
-  /** Opens it or, given its number, rewords it. Returns the number. */
+  /** Opens the pull request or, given its number, updates its text. Returns the number. */
   savePullRequest(pull: { base: string; branch: string; message: string; number?: number }): Promise<number>;
   closePullRequest(pull: number): Promise<void>;
-  /** Has the forge merge this head once the branch's rules are met. */
+  /** Asks the forge to merge this head once the branch's rules are met. */
   mergeWhenReady(pull: number, head: string): Promise<void>;
-  /** Reads what git printed for a push that failed. */
+  /** Finds the cause in git's output from a failed push. */
   refusalIn(stderr: string): PushRefusal | undefined;
 }
 
-/** What a webhook tells that git cannot. Times are the forge's own. */
+/** What a webhook reports that git does not record. Times are the forge's own. */
 export type ForgeEvent =
   | { kind: "push"; branch: string; push: Omit<ForgePush, "time"> }
   | { kind: "head" | "reopened"; pull: number; head: string; sender: string; time: number }
@@ -75,7 +75,7 @@ export interface Webhook<Repo> {
   event?: ForgeEvent;
 }
 
-/** A request that is not from the forge, or not as it sends them. */
+/** A webhook with a wrong signature or a malformed payload. */
 export class BadWebhook extends UserError {
   constructor(
     readonly status: 400 | 401,
@@ -89,12 +89,12 @@ export class BadWebhook extends UserError {
 export interface ForgeConnector<Repo> {
   /** One of `FORGE_HOSTS`. It is also in the webhook's path and in the jobs' names. */
   name: string;
-  /** Every repository that the account reaches. An error for some of them is thrown after the others. */
+  /** Every repository that the account can access. If some cannot be listed, it yields the rest and then throws. */
   repositories(): AsyncIterable<Repo>;
   /** Follows a rename. Undefined if another repository has taken the name. */
   refresh(repo: Repo): Promise<Repo | undefined>;
   locationOf(repo: Repo): RepoLocation;
   open(repo: Repo): Forge;
-  /** Checks the signature and the payload, or throws `BadWebhook`. Undefined for an event of no interest. */
+  /** Verifies the signature and the payload, or throws `BadWebhook`. Returns undefined for an irrelevant event. */
   readWebhook(header: (name: string) => string | undefined, body: Buffer): Webhook<Repo> | undefined;
 }

@@ -4,7 +4,7 @@ import type { ForgePush } from "../infra/store/forge-store.ts";
 import { fetchCommit, type ReconcileContext } from "./context.ts";
 import { reportedPushes, tipsBeforeFirstWebhook } from "./pushes.ts";
 
-/** Stores the pushes to intake branches since the last run. What a branch held when it was first seen is history. */
+/** Stores the pushes to intake branches since the last run. What a branch already had when first seen is ignored. */
 export async function recordIntakePushes(
   context: ReconcileContext,
   policy: Policy,
@@ -18,7 +18,7 @@ export async function recordIntakePushes(
     const old = from.get(branch);
     if (old === tip || intakesOf(policy, branch).length === 0) continue;
     if (await recordBranch(context, branch, old, tip)) continue;
-    // The fetch was quicker than the report of who pushed.
+    // The forge has not yet reported who pushed, so keep the old tip for the next run.
     if (old) reached.set(branch, old);
     else reached.delete(branch);
   }

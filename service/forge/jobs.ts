@@ -11,7 +11,7 @@ import { BadWebhook, type ForgeConnector, type ForgeEvent, type Webhook } from "
 import { reconcile } from "./reconcile.ts";
 import type { CheckReport } from "./report.ts";
 
-/** About an hour of tries. The sweep starts them again for every repository that can still be reached. */
+/** About an hour of retries. After that, the sweep queues the job again if the repository is still accessible. */
 const MAX_FAILURES = 20;
 const DEFAULT_SWEEP_MS = 5 * 60_000;
 
@@ -23,8 +23,8 @@ export interface ForgeJobsDeps extends ReconcileDeps {
 }
 
 /**
- * Keeps one forge's repositories reconciled. A webhook only stores what git cannot tell, and asks for the repository's
- * job, which reads the present state. So it does not matter how often or in which order webhooks come.
+ * Keeps one forge's repositories reconciled. A webhook only stores what git does not record, and queues the
+ * repository's job, which reads the current state. So webhooks may be repeated or come in any order.
  */
 export class ForgeJobs<Repo> {
   readonly webhookPath: string;
@@ -118,14 +118,14 @@ export class ForgeJobs<Repo> {
     });
   }
 
-  /** A forge does not send a lost webhook again, so every repository is looked at from time to time. */
+  /** A forge does not resend a lost webhook, so every repository is also reconciled on a timer. */
   private async sweep(every: number): Promise<number> {
     try {
       for await (const repo of this.connector.repositories()) {
         await this.deps.jobs.add(this.names.repository, await this.register(repo), repo);
       }
     } catch (error) {
-      // A long rate limit on some repositories must not keep the others from their sweep.
+      // A long rate limit on some repositories must not delay the sweep of the others.
       throw error instanceof RetryAt ? new RetryAt(error.message, Math.min(error.time, Date.now() + every)) : error;
     }
     return Date.now() + every;

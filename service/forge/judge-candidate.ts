@@ -53,7 +53,7 @@ export async function judgeCandidate(
     const declarations = await queuedDeclarations(context, candidate);
     return withAttribution(store, withDeclaredChanges(await attributeSent(context, base, steps, false), declarations));
   };
-  // A queue's group already is the commits that will land. A pull request lands as one step.
+  // A merge group's commits land as they are. A pull request lands as one step.
   const request = { base: old, head, mayFastForward: queued !== undefined, pusher: candidate.pusher, amend };
   try {
     const judgement = await judgeMerge(session, request, async () =>

@@ -17,14 +17,14 @@ export function targetOfOwn(branch: string): string | undefined {
   return branch.startsWith(AUTOCOMMIT_BRANCH_PREFIX) ? branch.slice(AUTOCOMMIT_BRANCH_PREFIX.length) : undefined;
 }
 
-/** Equal for steps that give the same pins the same values. */
+/** A key that is equal for steps which set the same pins to the same values. */
 export function effectOf({ changes }: Pick<Step, "changes">): string {
   return JSON.stringify(changes.map(({ after }) => (after ? `${addressOf(after)}\0${pinValue(after)}` : "")).sort());
 }
 
 /**
- * A squash, a rebase or a queue gives the service's commit another id and author, so it is known by what it does.
- * Its changes count as their original writers'. With `hasLanded`, this records that it has.
+ * Attributes the changes in the service's own commits to their original writers. A squash, rebase or merge queue
+ * changes the id and author, so commits are matched by `effectOf`. With `hasLanded`, it also records them as landed.
  */
 export async function attributeSent(
   context: ReconcileContext,

@@ -2,10 +2,10 @@ import { hasAncestor } from "../infra/git/revisions.ts";
 import type { ForgePush } from "../infra/store/forge-store.ts";
 import { fetchCommit, type ReconcileContext } from "./context.ts";
 
-/** A branch's pushes, by the tip before each. That is empty for the one that made the branch. */
+/** A branch's pushes, keyed by the tip before each. The key is empty for the push that created the branch. */
 type PushChain = Map<string, ForgePush>;
 
-/** Where each branch stood when last seen. `gone` are the commits among them that the forge no longer has. */
+/** Returns each branch's tip when last seen. `gone` lists those tips that the forge no longer has. */
 export async function startingPoints(
   context: ReconcileContext,
   tips: Map<string, string>,
@@ -25,7 +25,9 @@ export async function startingPoints(
   return { reached, gone };
 }
 
-/** In a new repository, what came before the first push that a webhook told of is history. */
+/**
+ * For a new repository: each branch's tip before the first push that a webhook reported. Older commits are not judged.
+ */
 export async function tipsBeforeFirstWebhook(
   context: ReconcileContext,
   tips: Map<string, string>,
@@ -41,7 +43,7 @@ export async function tipsBeforeFirstWebhook(
   return reached;
 }
 
-/** By branch, the pushes that webhooks told of. */
+/** The pushes that webhooks reported, by branch. */
 async function reportedChains({ store }: ReconcileContext): Promise<Map<string, PushChain>> {
   const chains = new Map<string, PushChain>();
   for (const { branch, ...push } of await store.pushes()) {
@@ -50,7 +52,7 @@ async function reportedChains({ store }: ReconcileContext): Promise<Map<string, 
   return chains;
 }
 
-/** The pushes to a branch that webhooks told of, newest first. */
+/** The pushes to a branch that webhooks reported, newest first. */
 export async function reportedPushes({ store }: ReconcileContext, branch: string): Promise<ForgePush[]> {
   return (await store.pushes(branch)).reverse();
 }
@@ -73,7 +75,9 @@ export async function pushFrom(
   return firstPushTowards(context, new Map([...reported, ...recorded]), start, tip);
 }
 
-/** The first push from `start`, if the chain leads to `tip`. One that was force-pushed away counts: its floors stay. */
+/**
+ * The first push from `start`, if the chain leads to `tip`. It may have been force-pushed away: its floors still count.
+ */
 async function firstPushTowards(
   context: ReconcileContext,
   chain: PushChain,

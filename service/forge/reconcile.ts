@@ -13,8 +13,8 @@ import { targetOfOwn } from "./own-branch.ts";
 import { withHeadPushers } from "./salvage.ts";
 
 /**
- * Makes every check of a repository right for how it stands now. Whatever event or timer led here, the work is the
- * same. Returns the time at which a wait ends, if one does.
+ * Brings a repository's ledgers and checks up to date, and runs salvage and intake. The work is the same whichever
+ * event or timer started it. Returns the time at which a wait ends, if any.
  */
 export async function reconcile(context: ReconcileContext, failures: number): Promise<number | undefined> {
   const { forge, clone, defaultBranch } = context;
@@ -27,7 +27,7 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
     state = await followBranches(context, new Map([...tips].filter(([name]) => targetOfOwn(name) === undefined)));
   } catch (error) {
     if (error instanceof NeedsObjects) await clone.discard();
-    // A base may have moved unseen, so no green check can be left standing.
+    // A base branch may have moved unseen, so no passing check can be trusted.
     if (isPersistentFailure(error, failures)) {
       for (const candidate of [...pulls, ...(await storedGroups(context))])
         await reportFailure(context, candidate, error);
@@ -51,7 +51,7 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
   return waits.length > 0 ? Math.min(...waits) : undefined;
 }
 
-/** The clone has the whole history of every branch. No check waits for the reread, so all are judged again after it. */
+/** Starts a reread in the background if one is due. No check waits for it, so all are judged again when it ends. */
 async function startReread({ rereader, handle, clone, runAgain }: ReconcileContext): Promise<void> {
   const wanted = await rereader.wantedTips(handle);
   if (wanted.length === 0 || !(await rereader.claim(handle))) return;
@@ -66,7 +66,9 @@ async function startReread({ rereader, handle, clone, runAgain }: ReconcileConte
     .catch(() => {});
 }
 
-/** What is known of a pull request stays while it is open, and until its merge has been seen. */
+/**
+ * Deletes the stored data of closed pull requests and finished merge groups. Call it after their merges are recorded.
+ */
 async function deleteFinished({ store, clone, lease }: ReconcileContext, open: MergeCandidate[]): Promise<void> {
   await store.deleteExpired(Date.now());
   const subjects = new Set(open.map(({ subject }) => subject));

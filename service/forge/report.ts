@@ -14,7 +14,7 @@ export interface CheckReport {
   link?: string;
 }
 
-/** Equal for reports that differ only in how long ago something was. */
+/** A hash of the report. It leaves out the findings' messages, since their relative times keep changing. */
 export function resultOf({ head, base, findings, undecided, notes }: CheckReport): string {
   const stableFields = findings.map(({ rule, level, file, line, from, to, retryAt }) => [
     rule,

@@ -15,7 +15,7 @@ import { reportedPushes } from "./pushes.ts";
 
 const SHOWN_CHANGES = 20;
 
-/** Opening a pull request for another's commit is not pushing it, so salvage needs the push itself. */
+/** Looks up who pushed each head. Salvage needs that, since anyone can open a pull request for another's commit. */
 export async function withHeadPushers(
   context: ReconcileContext,
   candidates: MergeCandidate[],

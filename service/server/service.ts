@@ -50,7 +50,7 @@ export interface Service {
 }
 
 const DRAIN_MS = 20_000;
-/** Pushes get the processor before the reading of a history does. */
+/** Reading a history runs at a lower CPU priority than judging pushes. */
 const HISTORY_NICE = 10;
 
 function prepareDataFolder(data: string): void {
@@ -69,7 +69,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
   const github = gitHubConnector(options);
   // Sending a long history has no deadline. Idle connections outlast those of the usual load balancers.
   const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 });
-  // The port comes first, so that a second service by mistake touches none of the first one's data.
+  // Listen first, so that a second service started by mistake fails before it touches the first one's data.
   const url = await listen(server, parseAddress(options.listen));
   server.on("request", (_request, response) => response.writeHead(503).end("The service is starting.\n"));
   try {
@@ -96,7 +96,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     gate.subscribe(watcher);
     gate.subscribe(hookQueue);
     const rereader = new Rereader(repositories, reader, log, (name) => watcher.schedule(name));
-    // Each part's type names the few of these that it takes.
+    // Each consumer's type lists the few of these that it uses.
     const parts = { database, jobs, repositories, reader, rereader, gate, decisionLog, alertsOf, linkTo, metrics, log };
     const forges = github ? [new ForgeJobs(github, parts)] : [];
 

@@ -7,22 +7,22 @@ import type { AlertView } from "../queries/schemas.ts";
 /** The JSON form is public: add fields, but change none. */
 export interface Notification extends Omit<AlertView, "event"> {
   event: Alert["event"] | `${Alert["event"]}-cleared`;
-  /** The alert's id, which its raise and its clear share. */
+  /** The alert's id, which is the same when it is raised and when it is cleared. */
   alert: string;
-  /** The alert's own words, not made safe for chat. */
+  /** The alert's plain text, not escaped for chat. */
   message: string;
   link: string | null;
   /** Asks Slack to make no links of its own. */
   parse: "none";
 }
 
-/** Mattermost splits a post at 4,000 characters at the least, which would cut the code block open. */
+/** Mattermost may split a post from 4,000 characters on, which would break the code block. */
 const MAX_CHAT_LENGTH = 3000;
 const LOOK_ALIKES: Record<string, string> = { "<": "‹", ">": "›", "`": "ʼ" };
 
 /**
- * Slack and Mattermost share no escape, but both show a code block as it is. What either would still act on there is
- * swapped for a look-alike, or broken by a zero-width space.
+ * Slack and Mattermost escape text differently, but both show a code block as it is. Characters that either still
+ * interprets there are swapped for look-alikes, or followed by a zero-width space.
  */
 export function chatText(text: string): string {
   const safe = printable(text)

@@ -17,7 +17,7 @@ export interface NotifyOptions extends KeyOptions {
 }
 
 const TIMEOUT_MS = 10_000;
-/** About three days at the longest pause, so a target that is down for a weekend loses nothing. */
+/** About three days at the longest back-off, so a target that is down for a weekend loses nothing. */
 const MAX_FAILURES = 900;
 const RAISED = 1;
 const CLEARED = 2;
@@ -43,7 +43,7 @@ export function notifyJob(deps: NotifyDeps, options: NotifyOptions): JobKind<unk
   };
 }
 
-/** Sends what is still owed of one alert: its raise, then its clear. */
+/** Sends an alert's undelivered notifications in order: raised, then cleared. */
 async function deliver(
   { database, metrics, linkTo }: NotifyDeps,
   target: NotifyTarget,

@@ -20,7 +20,7 @@ export interface WatchedBranch {
   lease: Lease;
 }
 
-/** The holds that can still refuse something. One below a newer floor, or on the current value, cannot. */
+/** The holds that can still refuse something. A hold on the current tag, or on a lower one, cannot. */
 export function activeHolds({ holds, order, event: { pin } }: PinStatus): HoldRow[] {
   return holds
     .filter(({ kind, value }) => kind === "value" || (value !== pin.tag && order.compare(pin.tag, value) !== "down"))
@@ -57,7 +57,7 @@ function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: Pin
   };
 }
 
-/** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, every row is made again. */
+/** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, it rebuilds every row. */
 export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntry[] | undefined): Promise<void> {
   const { database, repository, branch, ledger, policy } = watched;
 

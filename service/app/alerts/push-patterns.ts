@@ -7,16 +7,16 @@ export interface PushPattern {
   writer: Writer;
   /** When its last change landed. */
   last: number;
-  /** The median time between its changes, and the silence that is much longer than any. Absent if it is not regular. */
+  /** The median time between its changes, and how long a silence makes it quiet. Absent for an irregular writer. */
   regularity?: { usualGap: number; silence: number };
 }
 
 const DAY_MS = 24 * 60 * 60_000;
-/** Four weeks hold the weekends and most holidays of a writer that works office hours. */
+/** Four weeks include weekends and most holidays, for a writer that works office hours. */
 const PATTERN_SPAN_MS = 28 * DAY_MS;
 const LOOK_BACK_MS = 90 * DAY_MS;
 const MAX_STEPS = 20_000;
-/** A regular writer was at work in this many hours, or sixths of `quietAfter`. */
+/** A regular writer was active in at least this many slots. A slot is a sixth of `quietAfter`, an hour by default. */
 const REGULAR_SLOTS = 8;
 const NIGHT_MS = DAY_MS / 3;
 const LONG_WEEKEND_MS = 3 * DAY_MS;
@@ -61,7 +61,7 @@ function patternOf(writer: Writer, allTimes: number[], quietAfter: number): Push
   if (slots.size < REGULAR_SLOTS || span < 2 * quietAfter) return { writer, last };
   const usualGap = gaps[Math.floor(gaps.length / 2)] ?? 0;
   const longest = gaps.at(-1) ?? 0;
-  // One that rests at night may rest at the weekend too, and its first week cannot show that.
+  // A writer that pauses at night may pause at weekends too, which less than a week of history cannot show.
   const mayRest = span < 7 * DAY_MS && longest >= Math.max(NIGHT_MS, 3 * usualGap);
   const silence = Math.max(2 * longest, 4 * usualGap, quietAfter, mayRest ? longest + LONG_WEEKEND_MS : 0);
   return { writer, last, regularity: { usualGap, silence } };

@@ -22,7 +22,8 @@ export async function quietWriters(
   const due: number[] = [];
   for (const { writer, last, regularity } of pushPatternsIn(ledger, policy, quietAfter, now)) {
     const id = writerId(repository, writer);
-    // A writer that is being refused is stuck, not quiet. History's writers have no pusher to tell them apart by.
+    // Refused pushes count too: that writer is stuck, not quiet. Writers read from history have no pusher, so they
+    // match by name and email.
     const own = rows.filter(
       (row) => row.id === id || (!writer.pusher && row.name === writer.name && row.email === writer.email),
     );

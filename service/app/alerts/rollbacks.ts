@@ -16,10 +16,12 @@ import { activeHolds, type WatchedBranch } from "./pin-table.ts";
 import type { ExpiringAlert } from "./stuck.ts";
 
 const HOLD_NOTICE_MS = 60 * 60_000;
-/** A person's downgrade lowers the floor, so nothing but a newer tag or time would end its alert. */
+/**
+ * How long an unjudged downgrade's alert lasts if it lowered the floor, as a person's does. A newer tag ends it sooner.
+ */
 const UNJUDGED_SHOWN_MS = 7 * 24 * 60 * 60_000;
 
-/** A declared change is a rollback unless it is an upgrade: hashes have no order to tell by. */
+/** Any declared change but an upgrade counts as a rollback, since tags such as hashes have no order. */
 function isRollback(policy: Policy, event: PinEvent): boolean {
   if (event.declared === undefined || !setsValue(event) || isIgnored(policy, event.pin.file)) return false;
   const { from, to, order, settings } = valueChangeOf(policy, event);
@@ -40,7 +42,7 @@ export function landedAlerts(
 ): NewAlert[] {
   const { step, events, position } = entry;
   const writer = writerLabel(step.writer);
-  // A commit that the gate did not see land may bear any date.
+  // If the gate did not see the commit land, its date cannot be trusted.
   const since = step.seen ? step.time : now;
   const alert = (event: NewAlert["event"], changes: PassingChange[], text: (list: string) => string): NewAlert[] => {
     if (changes.length === 0) return [];
@@ -51,7 +53,7 @@ export function landedAlerts(
   const declared = events.filter((event) => isRollback(policy, event));
   const reason = declared[0]?.declared;
   const isJudged = step.seen && !step.unjudged;
-  // Without warn mode, a warning means a deliberate rollback or a doubt, and only a refusal means an accident.
+  // Judge in enforce mode, where only an accidental downgrade is refused. A deliberate or doubtful one only warns.
   const findings = isJudged ? [] : judge.enforcing().judgeEntry(entry);
   return [
     ...alert("rollback", declared.map(changeOf), (list) => `${writer} rolled back ${list} ${where}: ${reason}`),
@@ -72,7 +74,7 @@ function statusFor(
   return event && !event.deleted ? pinStatusOf(ledger, policy, event, now) : undefined;
 }
 
-/** When the alert for a rollback or an unjudged downgrade clears by itself. At or before `now`, it is over. */
+/** When a rollback or unjudged alert clears by itself. A result at or before `now` means that it is over. */
 export function alertExpiry(
   watched: WatchedBranch,
   { event, since, details }: Pick<Alert, "event" | "since" | "details">,
@@ -94,8 +96,8 @@ export function alertExpiry(
 }
 
 /**
- * Holds in their last hour (or last quarter, if short), one alert a rollback; and when the others get there.
- * One that was already there when the watch `began` raises none.
+ * Returns one alert for each rollback whose holds are in their last hour (or last quarter, if shorter), and the times
+ * at which other holds reach that point. Holds that reached it before watching `began` raise no alert.
  */
 export async function endingHolds(
   watched: WatchedBranch,

@@ -11,9 +11,11 @@ export type ExpiringAlert = NewAlert & { expires: number };
 
 /** Flux waits at most 15 minutes between tries. */
 const TWO_RETRIES_MS = 35 * 60_000;
-/** People read the refusal. One who tries this often is more likely a bot that the policy does not know. */
+/** A person reads the refusal and stops. One who tries this often is probably a bot that the policy does not list. */
 const MIN_TRIES_FOR_PERSON = 5;
-/** A refusal for something else, such as one missed deadline, does not free a writer that is stuck. */
+/**
+ * How many recent refusals are examined, so that an unrelated one, such as a missed deadline, does not clear the alert.
+ */
 const LATEST_CAUSES = 10;
 
 function causesOf({ findings, message }: DecisionDetails): string[] {
@@ -22,8 +24,8 @@ function causesOf({ findings, message }: DecisionDetails): string[] {
 }
 
 /**
- * The loser of a healthy race is refused, catches up and stops asking. A writer is stuck only when it has kept asking
- * for the same thing for `stuckAfter`. `refusals` are the open ones, the latest first.
+ * A writer is stuck when it has been refused for the same change for `stuckAfter`. One that merely lost a race catches
+ * up and stops before then. `refusals` are the open ones, the latest first.
  */
 export function stuckWriters(refusals: DecisionRow[], stuckAfter: number, now: number): ExpiringAlert[] {
   const byWriter = new Map<string, Refusal[]>();

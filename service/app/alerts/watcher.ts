@@ -40,9 +40,9 @@ interface WatcherDeps {
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
-/** The job then runs once for a burst of pushes, and not while a pusher waits. */
+/** Delays the job, so that it runs once for a burst of pushes and not while a pusher waits. */
 const DELAY_MS = 300;
-/** Watching costs as much as judging, and can wait for the end of a burst. */
+/** The longest wait for an idle moment. Watching costs as much CPU as judging, and is less urgent. */
 const PUSHES_FIRST_MS = 500;
 const RETENTION_JOB = "retention";
 const DEFAULTS: WatchOptions = { stuckAfter: 10 * MINUTE_MS, quietAfter: 6 * HOUR_MS, retention: 90 * 24 * HOUR_MS };
@@ -57,7 +57,7 @@ const NO_PUSH_URL = {
 /** Raises and clears each repository's alerts, and keeps its table of pins, in a job. */
 export class Watcher implements GateListener {
   private readonly options: WatchOptions;
-  /** Each ledger's length when a run was last asked for. */
+  /** Each ledger's length when the job was last scheduled. */
   private readonly lengths = new WeakMap<RepoHandle, Map<string, number>>();
 
   constructor(
@@ -92,7 +92,7 @@ export class Watcher implements GateListener {
     return this.deps.jobs.add(WATCH_JOB, repository, undefined, Date.now() + DELAY_MS);
   }
 
-  /** What a branch holds when it is first read is history, and raises no alerts. */
+  /** Commits that a branch already has when it is first read raise no alerts. */
   async onCaughtUp(handle: RepoHandle, { ledgers }: RepoState): Promise<void> {
     const lengths = this.lengths.get(handle) ?? new Map<string, number>();
     this.lengths.set(handle, lengths);
@@ -105,12 +105,12 @@ export class Watcher implements GateListener {
     for (const [branch, { length }] of moved) lengths.set(branch, length);
   }
 
-  /** An accepted push is watched once it has landed. */
+  /** An accepted push schedules the job later, through `onCaughtUp`, once it has landed. */
   async onDecided({ name }: RepoHandle, verdict: Verdict): Promise<void> {
     if (verdict !== "accept") await this.schedule(name);
   }
 
-  /** Makes one repository's open alerts those that apply now. Returns the time at which that next changes by itself. */
+  /** Brings one repository's open alerts up to date. Returns the next time at which they change without a push. */
   private async watch(handle: RepoHandle, lease: Lease): Promise<number | undefined> {
     const { database, jobs } = this.deps;
     const { stuckAfter, quietAfter } = this.options;
@@ -138,7 +138,7 @@ export class Watcher implements GateListener {
     const due: number[] = [];
     for (const watched of branches.values()) {
       const reached = progress.get(watched.branch);
-      // Half a history would make a busy writer look quiet.
+      // Skip a branch that is still being read: a partial history would make a busy writer look quiet.
       if (!reached) continue;
       const writers = await quietWriters(watched, quietAfter, now);
       const holds = await endingHolds(watched, reached.began ?? 0, now);
@@ -163,7 +163,7 @@ export class Watcher implements GateListener {
     return next < NO_END ? next : undefined;
   }
 
-  /** Handles the steps that have landed since `reached`. A new policy or a reread remakes the whole table of pins. */
+  /** Handles the steps that have landed since `reached`. A new policy or a reread rebuilds the whole table of pins. */
   private async readNewSteps(
     watched: WatchedBranch,
     reached: WatchProgress,
@@ -180,7 +180,7 @@ export class Watcher implements GateListener {
       { ledger, policy, sources: {} },
       landed.map(({ step }) => step),
     );
-    // A run that was cut off may have raised some already.
+    // An interrupted run may have raised some already.
     const raised = new Set((await alerts.open()).map(({ key }) => key));
     for (const entry of landed) {
       for (const alert of landedAlerts(watched, judge, entry, Date.now()).filter(({ key }) => !raised.has(key))) {

@@ -24,7 +24,7 @@ export async function commitDueBatches(context: AutoCommitContext): Promise<numb
   const next: number[] = [];
   for (const [branch, queue] of byBranch) {
     const now = Date.now();
-    // A batch starts with its first push, and takes all that have come by its end. Salvage does not cut one short.
+    // A batch starts with its first push, and includes all that arrive until it is due. Salvage does not end it early.
     const isBatchDue = queue.some(({ way, due }) => way === "intake" && due <= now);
     const ready = queue.filter(({ way }) => way === "salvage" || isBatchDue);
     next.push(...queue.filter((queued) => !ready.includes(queued)).map(({ due }) => due));
@@ -68,7 +68,7 @@ async function commitBatch(context: AutoCommitContext, branch: string, queue: Qu
   return recordBatch(context, result);
 }
 
-/** If the service dies before this, the next run finds that the branch has the values already. */
+/** Records a batch and dequeues its updates. After a crash before this, the next run finds the values already there. */
 export async function recordBatch(
   { handle, store, lease, metrics, log }: AutoCommitContext,
   { record, done, kept }: BatchResult,

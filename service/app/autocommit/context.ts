@@ -13,7 +13,7 @@ export interface PreparedCommit {
   base: string;
   commit: string;
   message: string;
-  /** For a forge that merges later, to be recorded then. */
+  /** What to record once a forge has merged the commit. */
   result: BatchResult;
 }
 

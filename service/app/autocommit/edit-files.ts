@@ -3,7 +3,7 @@ import type { StepReader } from "../history/step-reader.ts";
 import type { UpdateGroup } from "./groups.ts";
 import { type BatchPlan, updatedPin } from "./plan.ts";
 
-/** Makes the chosen edits. A group that cannot be edited safely moves to those that are left out. */
+/** Makes the chosen edits. A group that cannot be edited safely moves to `leftOut`. */
 export async function editFiles(
   reader: StepReader,
   repository: Repository,
@@ -24,7 +24,7 @@ export async function editFiles(
     const edits = groups.map(({ items }) =>
       items.map(updatedPin).map(({ key, tag, digest }) => ({ key, tag, digest })),
     );
-    // Such a name was decoded with loss, so writing to it would add a second file.
+    // A name that is not valid UTF-8 lost bytes in decoding, so writing to it would add a second file.
     const isNameLost = file.includes("\ufffd");
     const unread = isNameLost ? "the file's name is not valid UTF-8" : "the file cannot be read";
     const edited = isNameLost ? undefined : object?.content && (await reader.edit(file, object.content, edits));

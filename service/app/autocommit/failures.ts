@@ -4,7 +4,7 @@ import { RetryAt } from "../../infra/jobs/jobs.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import type { AlertStore } from "../../infra/store/alert-store.ts";
 
-/** With the back-off, about a quarter of a minute of tries. */
+/** With the back-off, about 15 seconds of retries. */
 const FAILURES_BEFORE_ALERT = 4;
 const KEY = "landing-failed";
 
@@ -21,7 +21,7 @@ function causeOf(error: unknown): string {
   return text.replace(/(\/\/)[^/\s]*@/g, "$1").slice(0, 800);
 }
 
-/** Runs one try at salvage and intake. An alert is raised when tries keep failing, and cleared when one succeeds. */
+/** Runs one attempt at salvage and intake. Repeated failures raise an alert, and a success clears it. */
 export async function reportingFailure<T>(
   alerts: AlertStore,
   metrics: Metrics,

@@ -36,7 +36,7 @@ export class HookQueue implements GateListener {
     }
   }
 
-  /** A push to an intake branch always passes, so its pusher must be told when nothing will come of it. */
+  /** A push to an intake branch is always accepted, so warn the pusher when its changes will not land. */
   async intakeWarnings(repository: string, policy: Policy, { updates, pusher }: Push): Promise<string[]> {
     const lines: string[] = [];
     for (const { branch, tip } of updates) {
@@ -50,7 +50,7 @@ export class HookQueue implements GateListener {
     return lines;
   }
 
-  /** Queues the changes that passed for salvage, and tells the pusher of them and of what waits in a batch. */
+  /** Queues the passing changes for salvage. Tells the pusher about them, and about changes waiting in a batch. */
   async onRefused({ name, ledgers }: RepoHandle, state: RepoState, { branches }: PushDecision): Promise<void> {
     if (!usesAutoCommit(state.policy)) return;
     const store = new AutoCommitStore(this.database, name);

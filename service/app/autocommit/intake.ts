@@ -29,7 +29,7 @@ export async function queueIntakePushes(context: AutoCommitContext): Promise<voi
   const pushes = await store.intakePushes();
   while (pushes.length > 0) {
     const push = nextPush(pushes);
-    // It came after the fetch. The job has been asked to run again.
+    // This push came after the fetch, and has already scheduled another run.
     if (push.time >= context.fetchedAt) return;
     pushes.splice(pushes.indexOf(push), 1);
     const intakes = intakesOf(state.policy, push.branch);
@@ -37,7 +37,7 @@ export async function queueIntakePushes(context: AutoCommitContext): Promise<voi
     const isThere = intakes.length > 0 && (await clone.repository.findCommit(push.tip));
     const isRead = isThere && readTip !== undefined && (await isAlreadyRead(context, push, readTip));
     if (isThere && !isRead) {
-      // One intake's target may be another's source, and the policy may name the service's account.
+      // Skip the service's own commits: one intake's target may be another's source, and `by` may match the service.
       const isOwn = (await handle.ledgers.store.attribution(push.tip)) !== undefined;
       for (const intake of intakes.filter(({ by }) => !isOwn && matchesPusher(by, push.pusher))) {
         const queued = await updatesOf(context, intake, push, push.old === undefined ? undefined : readTip);
@@ -57,7 +57,7 @@ function nextPush(pushes: IntakePush[]): IntakePush {
   return (pushes.find(({ branch, old }) => !tips.has(`${branch} ${old}`)) ?? pushes[0]) as IntakePush;
 }
 
-/** Whether this is a late or repeated report of a push that has been read. A branch that was forced back is not. */
+/** Whether this is a late or repeated report of a push already read. A force push to an older commit is neither. */
 async function isAlreadyRead(
   { clone }: AutoCommitContext,
   { old, tip }: IntakePush,
@@ -108,8 +108,8 @@ async function updatesOf(
 }
 
 /**
- * What the branch has changed since it left the target, less what was read before. Flux continues its old branch,
- * so the rest may be long out of date.
+ * The branch's changes since it forked from the target, without those read before. Flux keeps pushing to its old
+ * branch, so the earlier changes may be long out of date.
  */
 async function newUpdates(
   context: AutoCommitContext,
@@ -124,7 +124,7 @@ async function newUpdates(
   const fresh = await since(readTip);
   if ((await hasAncestor(clone.path, readTip, base)) && (await hasAncestor(clone.path, tip, readTip)))
     return netUpdates(fresh);
-  // The branch was rebuilt or has merged the target, so some of that came from the target.
+  // The branch was rebuilt or has merged the target, so `fresh` includes the target's own changes.
   const touched = new Set(
     fresh.flatMap(({ changes }) => changes.flatMap(({ after }) => (after ? [addressOf(after)] : []))),
   );

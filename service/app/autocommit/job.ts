@@ -37,7 +37,7 @@ export function autoCommitJob(deps: AutoCommitJobDeps): JobKind<unknown> {
     name: AUTOCOMMIT_JOB,
     concurrency: 4,
     async run({ key: name, failures }, lease): Promise<number | undefined> {
-      // What is queued stays, and setting a push URL runs this again.
+      // Queued updates are kept, and setting a push URL runs this job again.
       const remote = await pushRemote(deps.database, name);
       if (!remote) return undefined;
       return deps.repositories.use(name, (handle) =>
@@ -49,7 +49,10 @@ export function autoCommitJob(deps: AutoCommitJobDeps): JobKind<unknown> {
   };
 }
 
-/** Looks at the fetched branches, since the clone may still hold objects from an earlier push URL. */
+/**
+ * Whether the remote has this repository's history. It goes by the fetched branches, since the clone may still hold
+ * objects from an earlier push URL.
+ */
 async function continuesHistory(
   clone: Mirror,
   recorded: Map<string, string>,

@@ -10,7 +10,7 @@ import { competingGroups, directionOn, type PlacedUpdate, type UpdateGroup } fro
 export interface LeftOut {
   group: UpdateGroup;
   reason: string;
-  /** It will pass at this time, and its writer will not push it again. */
+  /** When it will pass. Set only for intake, whose writers do not push a change again. */
   retryAt?: number;
 }
 
@@ -25,13 +25,16 @@ export function updatedPin({ update, current }: PlacedUpdate): PlacedPin {
   return { ...(current ?? update.before), tag: update.after.tag, digest: update.after.digest };
 }
 
-/** Which updates land on the branch as it is now: for each pin the highest that passes, as its own writer's change. */
+/**
+ * Chooses the updates to land on the branch's current tip: for each pin, the highest that passes when judged as its own
+ * writer's change.
+ */
 export async function planBatch(target: JudgeTarget, queue: QueuedUpdates[], now: number): Promise<BatchPlan> {
   const { ledger, policy } = target;
   const candidates = competingGroups(ledger, policy, queue).map((competing) =>
     competing.map(({ queued, items }) => ({ queued, items: items.filter(changesPin) })),
   );
-  // Warn mode lets people's pushes through. It is no reason for the service to write a downgrade itself.
+  // Always enforce: even in warn mode, the service must not write a downgrade itself.
   const judge = (
     await prepareJudge(
       target,
@@ -80,7 +83,7 @@ function whyRefused(
   };
 }
 
-/** Waiting out a flap or a hold would only bring an old value back later. */
+/** When to retry, if at all. Waiting out a flap or a hold would only bring an old value back later. */
 function endOfWait(refusals: Finding[]): number | undefined {
   const awaitsAllowAfter = refusals.some(({ rule }) => rule === "downgrade");
   const isWorthWaiting = ({ rule, retryAt }: Finding): boolean =>

@@ -16,7 +16,7 @@ export async function pushRemote(database: Database, repository: string): Promis
   if (own) return { url: own };
   const { host, title } = (await findRepository(database, repository)) ?? {};
   const template = host ? await findPushUrl(database, `@${host}`) : undefined;
-  // The name comes from a hook, which must not be able to steer the service elsewhere.
+  // The name comes from a hook, which must not be able to redirect the service to another URL.
   const isPlain = title?.split("/").every((part) => /^\w[\w.+-]*$/.test(part));
   return template && title && isPlain ? { url: template.replaceAll(NAME_PLACEHOLDER, title) } : undefined;
 }
@@ -27,11 +27,11 @@ export async function canPush(database: Database, repository: string): Promise<b
 }
 
 const SCP_LIKE = /^(?:\w[\w.-]*@)?\w[\w.-]*:(?![:/]\/|:)/;
-/** `USER:PASSWORD@`, also with no scheme, or with letters at which a URL parser would stop. */
+/** Matches `USER:PASSWORD@`, even with no scheme or with characters that a URL parser rejects. */
 const PASSWORD = /^(?:\w+:\/\/)?[^/@:]*:[^/]*@/;
 const OPTION_AS_HOST = /^\w+:\/\/(?:[^/]*@)?(?:-|%2d)/i;
 
-/** Git has transports that run commands, and would keep a password in the URL where others can read it. */
+/** Rejects git transports that run commands, and passwords, which git would keep where others can read them. */
 export function validatePushUrl(url: string, isForHost: boolean): void {
   const sample = url.replaceAll(NAME_PLACEHOLDER, "name");
   const parsed = /^(?:https?|ssh|file):\/\//.test(sample) && URL.canParse(sample) ? new URL(sample) : undefined;
@@ -50,7 +50,7 @@ export function validatePushUrl(url: string, isForHost: boolean): void {
   }
 }
 
-/** Names a repository or a host. A null `url` takes it away. */
+/** Sets the push URL of a repository or of a host. A null `url` removes it. */
 export async function setPushUrl(
   database: Database,
   jobs: Jobs,

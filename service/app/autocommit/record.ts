@@ -35,7 +35,10 @@ export function recordOf(branch: string, { chosen, leftOut }: BatchPlan, time: n
   };
 }
 
-/** Text from pushes stays on lines that start with a dash, and cannot declare a rollback. */
+/**
+ * Text from pushes is escaped, and in the body it stays on lines that start with a dash, so it cannot declare a
+ * rollback.
+ */
 export function commitMessage({ landed, leftOut }: BatchRecord): string {
   const safe = (text: string): string => printable(text).replaceAll("This reverts commit", "This reverts  commit");
   const line = (outcome: BatchChange): string =>

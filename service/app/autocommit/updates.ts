@@ -5,7 +5,7 @@ import { pinValue } from "../../core/pin-state/value-change.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import type { PinUpdate } from "../../infra/store/autocommit-store.ts";
 
-/** The net update of each pin that is there before and after these steps, with another value. */
+/** The net update of each pin that exists both before and after these steps, and whose value differs. */
 export function netUpdates(steps: Step[]): PinUpdate[] {
   const byAddress = new Map<string, { before?: PlacedPin; after: PlacedPin }>();
   for (const { changes } of steps) {

@@ -39,7 +39,7 @@ export async function decidePush(session: RepoSession, state: RepoState, push: P
       old === undefined
         ? await startOfNewBranch(session, state, branch, tip)
         : { ledger: await ledgerAt(session, state, branch, old) };
-    // With no history in common, a first push is the branch's history. It is read once it has landed.
+    // A new branch that shares no history with a guarded one is not judged. It is read as history once it has landed.
     if (!start) continue;
     const { ledger, origin } = start;
     // A deleted branch that comes back is judged as one force push from its last tip.
@@ -54,12 +54,12 @@ export async function decidePush(session: RepoSession, state: RepoState, push: P
   return { isRefused: branches.some(({ findings }) => verdictOf(findings) === "refuse"), branches };
 }
 
-/** The ledger as it stands when the branch is at `old`. Git lets a push land only from the old id that it names. */
+/** Returns the ledger with `old` as its tip. Git lets a push land only if the branch is still at `old`. */
 export async function ledgerAt(source: CommitSource, state: RepoState, branch: string, old: string): Promise<Ledger> {
   const ledger = state.ledgers.get(branch);
   const position = ledger?.positionOf(old);
   if (ledger && position !== undefined) return ledger.fork(position);
-  // The branch has never stood at `old`, but may move there before git takes its lock.
+  // The branch has never been at `old`, but may get there before git locks the ref.
   const moved = ledger?.fork() ?? new Ledger();
   for (const step of asFound(await readPushed(source, moved.tip, old), Date.now())) moved.append(step);
   return moved;

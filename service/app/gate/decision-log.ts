@@ -12,7 +12,7 @@ import type { Push } from "./session.ts";
 
 const LOGGED_FINDINGS = 20;
 
-/** The address of one of the service's pages, if it knows its own. */
+/** Returns the URL of one of the service's pages, if its public URL is set. */
 export type LinkTo = (path: string) => string | undefined;
 
 export interface DecisionContext extends Pick<NewDecision, "repository" | "source" | "message" | "pullRequest"> {
@@ -21,7 +21,7 @@ export interface DecisionContext extends Pick<NewDecision, "repository" | "sourc
   push: Pick<Push, "pusher" | "key">;
 }
 
-/** Stores, counts and logs each decision before it is given. */
+/** Stores, counts and logs each decision before it is sent. */
 export class DecisionLog {
   constructor(
     private readonly database: Database,
@@ -29,7 +29,7 @@ export class DecisionLog {
     private readonly log: Logger,
   ) {}
 
-  /** Returns the decision's id. `mayLand` keeps the push's steps for when the host shows that it landed. */
+  /** Returns the decision's id. With `mayLand`, the push's steps are kept until the host shows whether it landed. */
   async write(context: DecisionContext, judged: BranchDecision, mayLand: boolean): Promise<string> {
     const { repository, source, verdict, message, pullRequest, state, push } = context;
     const { id, branch, base, tip, findings, passing, steps, waitKeys } = judged;
@@ -50,7 +50,7 @@ export class DecisionLog {
       automation: isAutomation(state.policy, writer),
       policy: state.blob ?? "defaults",
       changes: passing,
-      // A push from a tip that the branch has left has lost. Should it land after all, the ledger says so.
+      // A push from an outdated tip has lost the race. If it lands after all, appending it corrects this record.
       isPending: mayLand && (base === undefined || base === state.ledgers.get(branch)?.tip),
     };
     const savedId = await inTransaction(this.database, async (transaction) => {
@@ -60,7 +60,7 @@ export class DecisionLog {
       else if (source !== "landed") await store.recordRefused(branch, waitKeys, time);
       return saveDecision(transaction, decision, now);
     });
-    // The hook's route counts what it could not decide.
+    // The hook's route counts undecided pushes itself.
     if (source === "check" || (source === "hook" && verdict !== "undecided")) {
       this.metrics.decided(verdict, findings, passing);
     }

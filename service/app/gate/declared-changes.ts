@@ -16,7 +16,7 @@ function mapChanges(steps: Step[], map: (change: StepChange) => StepChange): Ste
   return steps.map((step) => ({ ...step, changes: step.changes.map(map) }));
 }
 
-/** The label declares each change for which the one who added it is in `rollbackBy`. */
+/** Declares a rollback on each change whose `rollbackBy` matches the labeller. */
 export function withLabel(steps: Step[], policy: Policy, labeller: string | undefined): Step[] {
   const declared = `the label "${ROLLBACK_LABEL}"${labeller ? `, added by ${labeller}` : ""}`;
   return mapChanges(steps, (change) =>

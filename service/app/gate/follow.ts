@@ -30,8 +30,8 @@ export async function followRepository(session: RepoSession, push: Push, hasLand
 }
 
 /**
- * Brings a branch's ledger up to the tip that the host shows. This is the only way that anything is recorded as
- * landed. `landed` is a push that the host has just finished, if that is what it reports.
+ * Brings a branch's ledger up to the tip that the host shows. Nothing counts as landed until the host shows it.
+ * `landed` is the push that the host reports as just finished, if any.
  */
 async function followBranch(session: RepoSession, branch: string, landed?: Push): Promise<Ledger | undefined> {
   const { view } = session;
@@ -98,7 +98,7 @@ async function appendUnrecorded(
   return ledger;
 }
 
-/** History that another branch's ledger already has need not be read twice, and keeps its pushers. */
+/** Finds the history shared with another branch's ledger. Reusing it saves reading it twice, and keeps its pushers. */
 async function sharedStart(
   { handle: { ledgers } }: RepoSession,
   branch: string,

@@ -5,7 +5,7 @@ import type { BranchOrigin } from "../../infra/store/ledger-store.ts";
 import { NeedsObjects } from "./session.ts";
 
 export interface ForkPoint extends BranchOrigin {
-  /** The other branch's ledger, as it stood at that point. */
+  /** The other branch's ledger, up to that point. */
   ledger: Ledger;
 }
 
@@ -29,7 +29,7 @@ export async function findForkPoint(
   const own = await repository.graph(tip, tips).catch((error) => {
     throw error instanceof MissingObjects ? new NeedsObjects(error.lack) : error;
   });
-  // A deleted branch has a ledger but no tip, so its commits may be among the new branch's own.
+  // A deleted branch has a ledger but no tip to exclude, so its commits may be in `own`.
   const reached = new Set([tip, ...[...own.values()].flat()]);
   let latest: ForkPoint | undefined;
   for (const start of reached) {

@@ -10,7 +10,7 @@ import { followRepository } from "./follow.ts";
 import type { RepoState } from "./repo-state.ts";
 import { OverLimit, type Push, type RepoSession } from "./session.ts";
 
-/** The gate waits for each of these, so what a listener stores is there before the pusher gets an answer. */
+/** The gate awaits each method, so whatever a listener stores is saved before the pusher gets an answer. */
 export interface GateListener {
   /** The ledgers have caught up with the host. They need not have moved. */
   onCaughtUp?(handle: RepoHandle, state: RepoState): Promise<void>;
@@ -20,7 +20,7 @@ export interface GateListener {
   onDecided?(handle: RepoHandle, verdict: Verdict): Promise<void>;
 }
 
-/** Records what has landed, and decides what may. */
+/** Records the pushes that have landed, and judges new ones. */
 export class Gate {
   private readonly listeners: GateListener[] = [];
 
@@ -33,7 +33,7 @@ export class Gate {
     this.listeners.push(listener);
   }
 
-  /** Records what the host shows to have landed. `hasLanded` says that `push` is among it. */
+  /** Brings the ledgers up to the host's tips. `hasLanded` says that `push` has already landed. */
   async catchUp(session: RepoSession, push: Push = { updates: [] }, hasLanded = false): Promise<RepoState> {
     const { handle } = session;
     return handle.following.runExclusive(async () => {

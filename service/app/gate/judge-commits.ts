@@ -7,7 +7,7 @@ import type { MainlineCommit } from "../history/mainline.ts";
 import { type JudgeTarget, prepareJudge } from "./prepare-judge.ts";
 import { alongMainline, type CommitSource, OverLimit, type PushDetails } from "./session.ts";
 
-/** One step from the first commit to the last, which brings in all that lies between. */
+/** Collapses the commits into one forced step, which brings in all of them. */
 function asForcePush(commits: MainlineCommit[]): MainlineCommit[] {
   const [first, last] = [commits[0], commits.at(-1)];
   if (!first || !last || first.forced) return commits;

@@ -10,7 +10,7 @@ import type { CommitSource, PushDetails } from "./session.ts";
 interface MergeInput extends PushDetails {
   base: string;
   head: string;
-  /** Where `head` contains `base`, judge its commits as they are. A pull request lands as one merge all the same. */
+  /** If `head` contains `base`, judge its commits one by one. False for a pull request, which lands as one merge. */
   mayFastForward: boolean;
   /** The repository is the user's, so the trial merge must be written elsewhere. */
   isReadOnly?: boolean;

@@ -11,7 +11,7 @@ export type { Judge };
 /** For each fact, a function that fetches it for the steps that are about to be judged. Without one, it is unknown. */
 export type FactSources = { [Name in keyof Facts]?: (steps: Step[]) => Promise<Facts[Name]> };
 
-/** A branch, and what pushes to it are judged by. */
+/** A branch's ledger, with the policy and facts that pushes to it are judged by. */
 export interface JudgeTarget {
   ledger: Ledger;
   policy: Policy;
@@ -20,7 +20,7 @@ export interface JudgeTarget {
 
 const UNKNOWN = { known: false } as const;
 
-/** The only way to a judge, so that the hook, forges, `check`, `replay`, salvage and intake cannot disagree. */
+/** Every `Judge` is made here, so that the hook, forges, `check`, `replay`, salvage and intake cannot disagree. */
 export async function prepareJudge({ ledger, policy, sources }: JudgeTarget, steps: Step[]): Promise<Judge> {
   return new Judge(ledger, policy, {
     refusedSince: (await sources.refusedSince?.(steps)) ?? UNKNOWN,

@@ -9,7 +9,9 @@ export interface Replayed {
   judge: Judge;
 }
 
-/** Judges each commit as a push of its own, oldest first. Refused or not, it then counts as landed, since it did. */
+/**
+ * Judges each commit as a push of its own, oldest first. A refused commit still counts as landed, since it did land.
+ */
 export class Replay {
   private readonly replayed: Replayed[] = [];
 
@@ -26,7 +28,7 @@ export class Replay {
       { ledger, policy, sources },
       entries.map(({ step }) => step),
     );
-    // A branch's first commit is taken as its history.
+    // A branch's first commit is not judged.
     for (const entry of entries)
       replayed.push({ entry, judge, findings: entry.previous ? judge.judgeEntry(entry) : [] });
     return replayed;

@@ -7,14 +7,17 @@ import { type MainlineCommit, mainline } from "../history/mainline.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 import type { StepReader } from "../history/step-reader.ts";
 
-/** One branch of a push. `old` is only the client's claim. Either id is absent where the branch is. */
+/**
+ * One branch of a push. `old` is only the client's claim, and is absent for a new branch. `tip` is absent for a
+ * deletion.
+ */
 export interface BranchUpdate {
   branch: string;
   old: string | undefined;
   tip: string | undefined;
 }
 
-/** What is known of a push beside its commits. */
+/** What the host reports of a push, apart from its commits. */
 export interface PushDetails extends Partial<PushFacts> {
   /** Adds what the host knows of its commits and git does not, such as a label. */
   amend?(steps: Step[], policy: Policy): Step[] | Promise<Step[]>;
@@ -24,7 +27,7 @@ export interface Push extends PushDetails {
   updates: BranchUpdate[];
 }
 
-/** What the host said of its repository. By the time it is read, other pushes may have landed. */
+/** The branches as the host reported them. Other pushes may have landed since. */
 export interface HostView {
   defaultBranch: string;
   tips: Map<string, string>;
@@ -36,7 +39,7 @@ export interface HostView {
 export interface CommitSource {
   repository: Repository;
   reader: StepReader;
-  /** What is known of missing objects, when reading the history of `tip` from `base`. */
+  /** How to treat missing objects when reading the history from `base` to `tip`. */
   gapsFor(base: string | undefined, tip: string): KnownGaps;
 }
 
@@ -66,10 +69,12 @@ export class NeedsFreshTips extends Error {
   }
 }
 
-/** Past a limit. Unlike an outage, this never passes. */
+/** The push exceeds a limit. It is refused even where the hook accepts pushes during an outage. */
 export class OverLimit extends UserError {}
 
-/** Runs `work` on the mainline from `base` to `tip`, and says which range it was for if objects are missing. */
+/**
+ * Runs `work` on the mainline from `base` to `tip`. If objects are missing, it throws `NeedsObjects` with that range.
+ */
 export async function alongMainline<T>(
   source: CommitSource,
   base: string | undefined,
@@ -77,7 +82,7 @@ export async function alongMainline<T>(
   work: (commits: MainlineCommit[]) => Promise<T>,
 ): Promise<T> {
   try {
-    // A tip that was dropped long ago may be gone from the host. Its floors stay, and every file counts as put back.
+    // The host may have pruned an old tip. Its floors stay, and every file counts as added again.
     if (base !== undefined && source.gapsFor(base, tip).absent?.includes(base)) {
       return await work([{ commit: tip, forced: true }]);
     }

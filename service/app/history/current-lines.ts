@@ -5,10 +5,10 @@ import { FileReader } from "./file-reader.ts";
 /** The line of the pin with this key, if the file has it. */
 export type LineOf = (file: string, key: string) => number | undefined;
 
-/** Files whose text is in memory together. */
+/** How many files are in memory at once. */
 const BATCH = 500;
 
-/** Where the pins of these files stand in a commit. A ledger knows only the line of each pin's last change. */
+/** Finds the lines of these files' pins in a commit. A ledger has only the line of each pin's last change. */
 export async function currentLines(repository: Repository, commit: string, files: string[]): Promise<LineOf> {
   const wanted = new Set(files);
   const paths = wanted.size === 0 ? [] : (await repository.files(commit)).filter(({ path }) => wanted.has(path));

@@ -19,7 +19,7 @@ function sidesOf({ before, after }: PinChange): PlacedPin[] {
   return [before, after].filter((pin) => pin !== undefined);
 }
 
-/** Marks the changes of a hop that its own message declares, or that of a commit which it brings in. */
+/** Marks a mainline commit's changes as rollbacks where its message, or that of a commit it brings in, declares one. */
 export async function markDeclared(
   sources: CommitReaders,
   comparison: MainlineCommit,
@@ -46,7 +46,7 @@ export async function markDeclared(
 /** A revert of commits of this repository covers only the pins that they changed. */
 async function scopeOf(sources: CommitReaders, declaration: Declaration, comparison: MainlineCommit): Promise<Covers> {
   const { repository, files } = sources;
-  // An id may name an object that is no commit, which is not missing for that.
+  // Look up any kind of object, so that the id of a blob or tree is not reported as missing.
   const named = await repository.objects(declaration.reverts);
   const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.isForeignCommit(id));
   if (unknown.length > 0) throw new MissingObjects({ objects: unknown });

@@ -10,15 +10,17 @@ import type { GitObject } from "../../infra/git/object-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
 
-/** What to make of objects that the repository lacks. */
+/** How to treat objects that the repository lacks. */
 export interface KnownGaps {
   /** Sizes of objects that were too large to send. */
   oversized?: Record<string, number>;
   /** Objects that the host lacks too. */
   absent?: string[];
-  /** Nobody can be asked for more, so whatever is missing is absent. */
+  /** No more objects can be requested, so any that is missing counts as absent. */
   final?: boolean;
-  /** The repository is a whole clone. A commit that it lacks is another repository's; a file that it lacks is damage. */
+  /**
+   * The repository is a full clone. A missing commit belongs to another repository, and a missing file means damage.
+   */
   whole?: boolean;
 }
 
@@ -32,7 +34,7 @@ interface Version {
   filePins: FilePins;
 }
 
-/** One blob, read one way. */
+/** One blob as parsed by one kind of reader. */
 interface Slot {
   key: string;
   blob: string;
@@ -46,7 +48,7 @@ export interface FileBatch {
   objects: Map<string, GitObject | undefined>;
 }
 
-/** A busy event loop takes in only a little of git's output at each turn. */
+/** Larger fetches move to a worker, since a busy event loop reads only a little of git's output at each turn. */
 const MAX_INLINE_FETCH_BYTES = 1024 * 1024;
 const BYTES_PER_PIN = 400;
 const versions = new LRUCache<string, Version>({
@@ -65,7 +67,7 @@ export class FileReader {
     private readonly gaps: KnownGaps,
     /** Bytes that may still be parsed on this thread. */
     private budget: number,
-    /** A push may be refused, and the next one then starts from the same files. */
+    /** Keep replaced versions cached: if a push is refused, the next one starts from the same files. */
     private readonly keepsReplaced = true,
   ) {}
 
@@ -83,7 +85,7 @@ export class FileReader {
   }
 
   /**
-   * Fetches what `read` needs. All blobs are asked for at once, so that one round names all that is missing.
+   * Fetches what `read` needs. All blobs are requested at once, so that one reply to the hook names all missing ones.
    * `earlier` holds the versions of a batch that will be read before this one.
    */
   async load(diffs: ChangedPath[][], earlier?: FileBatch["slots"]): Promise<FileBatch> {
@@ -157,7 +159,7 @@ export class FileReader {
     return text === undefined ? { problem: "it is binary, not text" } : { text };
   }
 
-  /** Text with no trace of a pin is not parsed. Where pins have just vanished, it may be that the file is broken. */
+  /** Text with no sign of a pin is never parsed. So when a file's pins all vanish, parse it to see if it is broken. */
   private withSyntaxProblem(path: string, earlier: Version | undefined, { text, filePins }: Version): FilePins {
     if (text === undefined || filePins.problem || filePins.pins.length > 0 || !holdsVersions(earlier?.filePins))
       return filePins;

@@ -3,7 +3,7 @@ import { Mutex } from "async-mutex";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { LedgerLost, type LedgerStore, type Segment } from "../../infra/store/ledger-store.ts";
 
-/** A segment holds one push or thousands of steps, so reads start small and grow while they stay light. */
+/** A segment holds one push or thousands of steps, so reads start small and grow only while the segments are small. */
 const SEGMENTS_PER_READ = { least: 2, most: 512 };
 const STEPS_PER_TURN = 500;
 /** A short history reloads within this, so the request that notices a reread already gets the result. */
@@ -18,7 +18,7 @@ interface LoadedBranch {
   lock: Mutex;
 }
 
-/** One repository's ledgers in memory. The database is the truth: each read first loads what it has gained. */
+/** One repository's ledgers in memory. The database is the source of truth: each read first loads any new segments. */
 export class Ledgers {
   private cache: LedgerCache | undefined;
   private reloading: Promise<void> | undefined;
@@ -35,7 +35,10 @@ export class Ledgers {
     return this.cache?.generation ?? 0;
   }
 
-  /** A snapshot, which later pushes do not change. After a reread, it is the earlier one until the new one is loaded. */
+  /**
+   * Returns a snapshot, which later pushes do not change. After a reread, the old generation is used until the new one
+   * has loaded.
+   */
   async get(branch: string): Promise<Ledger | undefined> {
     const generation = await this.store.rereads.generation();
     this.cache ??= new LedgerCache(this.store, generation);
@@ -46,7 +49,7 @@ export class Ledgers {
     return (await this.current()).get(branch);
   }
 
-  /** Adds to the ledger of which `seen` is a snapshot, and returns a new snapshot. */
+  /** Appends a segment and returns a new snapshot. Throws `LedgerMoved` if `seen` is no longer the latest snapshot. */
   async append(branch: string, seen: Ledger | undefined, segment: Segment): Promise<Ledger> {
     try {
       return await (await this.current()).append(branch, seen, segment);
@@ -76,7 +79,7 @@ export class Ledgers {
     return this.cache;
   }
 
-  /** Loads a second copy beside the one in use, since a long history takes seconds that no push has. */
+  /** Loads a second copy beside the one in use, since a long history takes seconds and pushes cannot wait. */
   private async reload(): Promise<void> {
     const generation = await this.store.rereads.generation();
     if (generation === this.cache?.generation) return;

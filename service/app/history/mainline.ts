@@ -1,7 +1,7 @@
 import type { Comparison, Repository } from "../../infra/git/repository.ts";
 import { inTurns } from "../../infra/process.ts";
 
-/** A commit that the branch stood on, with the one that it stood on before. */
+/** A commit that was the branch's tip, with the tip before it. */
 export interface MainlineCommit extends Comparison {
   /** The other commits that a merge or a force push brings in. */
   brought?: string[];
@@ -11,7 +11,7 @@ export interface MainlineCommit extends Comparison {
 
 type Graph = Map<string, string[]>;
 
-/** Nearly every push is a few plain commits, which need no walk by git. */
+/** Nearly every push is a few non-merge commits. Up to this many are followed without asking git for the graph. */
 const SHORT_PUSH = 16;
 
 /** The commits from `base` to `tip`, oldest first. Without a base, the whole history along first parents. */
@@ -32,11 +32,11 @@ export async function mainline(
   return commitsThrough(graph, base, tip, (parent) => containsBase.has(parent));
 }
 
-/** Works out again how each commit followed its `previous`, for a mainline that is known. Oldest first. */
+/** Recomputes `forced` and `brought` for a mainline that is already recorded. Oldest first. */
 export async function retraceMainline(repository: Repository, pairs: Comparison[]): Promise<MainlineCommit[]> {
   const objects = await repository.commits(pairs.map(({ commit }) => commit));
   const traced: MainlineCommit[] = [];
-  // One walk by git serves all the merges of an unbroken run.
+  // One graph from git covers all the merges between two force pushes.
   let run: MainlineCommit[] = [];
   let hasMerge = false;
   const endRun = async (): Promise<void> => {

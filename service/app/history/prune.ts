@@ -12,13 +12,13 @@ import { RepoHandle, type Repositories } from "./repositories.ts";
 
 const FORMATS: ObjectFormat[] = ["sha1", "sha256"];
 const HOUR_MS = 3_600_000;
-/** A service that restarts often must still get to it. */
+/** The first run comes early, so that a service that restarts often still prunes. */
 const FIRST_RUN_MS = 5 * 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_WAIT_MS = 60_000;
 const POLL_MS = 10;
 
-/** Keeps this replica's mirrors small, one at a time. It is no job in the database, since each replica has its own disk. */
+/** Keeps this replica's mirrors small, one at a time. It is not a queued job, since each replica has its own disk. */
 export class Pruner {
   private readonly stopping = new AbortController();
 
@@ -62,7 +62,7 @@ export class Pruner {
 
   private async prune(name: string): Promise<void> {
     const { database, repositories } = this;
-    // Only for its paths: taking each repository into use would push the busy ones out of memory.
+    // Used only for its paths. Calling `use` on every repository would evict the busy ones from memory.
     const unopened = new RepoHandle(name, database, this.mirrorRoot);
     for (const format of FORMATS) {
       if (await needsCompacting(unopened.mirror(format))) {
@@ -74,7 +74,9 @@ export class Pruner {
     }
   }
 
-  /** No push waits for this. A repository that is never idle is left for the next run. */
+  /**
+   * Runs `swap` once no request uses the repository, so no push waits. One that stays busy is left for the next run.
+   */
   private async whenUnused(name: string, swap: () => void): Promise<void> {
     const end = performance.now() + MAX_WAIT_MS;
     while (this.repositories.usersOf(name) > 1) {
@@ -84,7 +86,7 @@ export class Pruner {
     swap();
   }
 
-  /** What a crash left of a mirror that was being made or pruned. */
+  /** Removes temporary folders left by a crash while a mirror was being created or pruned. */
   private async removeLeftovers(): Promise<void> {
     for (const name of await readdir(this.mirrorRoot)) {
       const path = join(this.mirrorRoot, name);

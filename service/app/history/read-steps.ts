@@ -10,12 +10,12 @@ import { type CommitReaders, markDeclared } from "./declared-changes.ts";
 import { FileReader, holdsVersions, type KnownGaps } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
 
-/** Commits whose blobs are in memory together. */
+/** How many commits have their blobs in memory at once. */
 const BATCH = 100;
 
 /**
- * Reads what each hop did. A step depends on its two commits alone, so any part of a history can be read on any
- * thread, and gives the same steps as reading it push by push.
+ * Reads a step for each mainline commit. A step depends only on its two commits, so any part of a history can be read
+ * on any thread, with the same result as reading it push by push.
  */
 export async function readSteps(
   repository: Repository,
@@ -50,7 +50,7 @@ export async function readSteps(
       for (const step of pendingSteps) steps.push(await step);
     }
   } finally {
-    // A question that outlived this call could start git again after the caller has closed it.
+    // A request still in flight could restart git after the caller has closed it.
     await Promise.all(inFlight);
   }
   return steps;

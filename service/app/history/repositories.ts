@@ -8,7 +8,7 @@ import type { Database } from "../../infra/store/database.ts";
 import { LedgerStore } from "../../infra/store/ledger-store.ts";
 import { Ledgers } from "./ledgers.ts";
 
-/** Each keeps two git processes. */
+/** Each open mirror keeps two git processes running. */
 const OPEN_MIRRORS = 64;
 const IDLE_MIRROR_MS = 5 * 60_000;
 const STEPS_IN_MEMORY = 250_000;

@@ -52,8 +52,9 @@ function lookBack(entry: LedgerEntry, reachable: ReadonlySet<string>): { base?: 
 }
 
 /**
- * The step that follows dropped commits cannot be compared with the last of them. It keeps the changes that it had,
- * and gains the net change of whatever neither it nor they touched. That is what the earlier reader did not see.
+ * Handles the step after commits that were force-pushed away, which has no previous commit to compare with. It keeps
+ * its stored changes, and gains those in `net` to pins that neither it nor the dropped steps touched. The earlier
+ * reader missed those.
  */
 function bridge(stored: Step, dropped: Step[], net: DerivedStep): DerivedStep {
   const earlier = [stored, ...dropped];
@@ -72,7 +73,7 @@ function bridge(stored: Step, dropped: Step[], net: DerivedStep): DerivedStep {
   };
 }
 
-/** Reads entries from git again, oldest first. One that was force-pushed away keeps what it had, and so its floors. */
+/** Reads entries from git again, oldest first. One that was force-pushed away keeps its stored changes and floors. */
 export async function rereadEntries(source: RereadSource, entries: LedgerEntry[]): Promise<DerivedStep[]> {
   const { repository, reader, gaps, reachable, series } = source;
   const present = entries

@@ -11,7 +11,7 @@ import type { RepoHandle, Repositories } from "./repositories.ts";
 import { rereadEntries } from "./reread-steps.ts";
 import type { StepReader } from "./step-reader.ts";
 
-/** Sending a whole history is costly for a git host, so a reread that failed is not tried again sooner. */
+/** The wait before a failed reread is retried, since sending a whole history is costly for the git host. */
 const RETRY_AFTER_MS = 10 * 60_000;
 const BATCH = { steps: 2000, segments: 200 };
 
@@ -26,8 +26,8 @@ export interface WholeHistory {
 }
 
 /**
- * Reads a history again when an earlier reader stored it, while pushes go on being judged by what is stored. It is no
- * job in the database, since only the replica that received the objects can do it. Two at once do no harm.
+ * Reads a history again if an older `READER_VERSION` stored it. Meanwhile, pushes are judged by what is stored. It is
+ * not a queued job, since only the replica that received the objects can do it. Two at once do no harm.
  */
 export class Rereader {
   private readonly running = new Map<string, Promise<void>>();
@@ -50,7 +50,7 @@ export class Rereader {
     return [...tips];
   }
 
-  /** Whether this caller should start the reread: no replica is at it, or has failed lately. */
+  /** Whether this caller should start the reread: no replica is running one, and none has failed recently. */
   claim({ ledgers }: RepoHandle): Promise<boolean> {
     return ledgers.store.rereads.claim(Date.now(), RETRY_AFTER_MS);
   }
@@ -70,7 +70,7 @@ export class Rereader {
     return done;
   }
 
-  /** Nothing half-read is ever activated, so the next reread simply starts over. */
+  /** A partial reread is never activated, so the next one simply starts over. */
   stop(): void {
     this.stopping.abort();
   }
@@ -98,7 +98,7 @@ export class Rereader {
         await rereads.stage(branch, generation, segments);
       }
     }
-    // Had the mirror been discarded meanwhile, its files would have been read as unreadable. This throws if so.
+    // Throws if the mirror was discarded meanwhile, since its files would then have been recorded as unreadable.
     await ancestorsOf(repository, tips);
     await rereads.activateNext();
     await ledgers.refresh();

@@ -37,7 +37,7 @@ export class StepReader {
     return stepsIn(await this.run("push", { gitDir: repository.gitDir, comparisons, gaps }));
   }
 
-  /** Yields a history in parts, oldest first, and reads on while the caller handles each. */
+  /** Yields a history in parts, oldest first, and reads ahead while the caller handles each. */
   async *stream(repository: Repository, comparisons: MainlineCommit[], gaps: KnownGaps): AsyncGenerator<Step[]> {
     if (comparisons.length <= COMMITS_PER_TASK) {
       if (comparisons.length > 0) yield await this.read(repository, comparisons, gaps);

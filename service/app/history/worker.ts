@@ -17,7 +17,7 @@ export type StepResult = { json: string } | { lack: MissingIds };
 
 const NEXT_PART_MS = 1000;
 
-/** Git's caches serve a history's next part, and starting git from a large process is slow. */
+/** Kept open for a history's next part, to reuse git's caches. Starting git from a large process is also slow. */
 let kept: { series: string; repository: Repository; timer: NodeJS.Timeout } | undefined;
 
 function open({ gitDir, series }: StepTask): Repository {

@@ -39,14 +39,14 @@ export interface Diagnostics {
     hasFile: boolean;
     mode: Policy["mode"];
     rollbackBy: string[];
-    /** Some rollbackBy admits no unknown pusher. */
+    /** At least one `rollbackBy` excludes unknown pushers. */
     needsPusher: boolean;
     problem?: string;
   };
-  /** Only if the policy asks for salvage or intake. A hook may not learn the push URL, which git's errors can name. */
+  /** Set only if the policy uses salvage or intake. It has no error text, which could reveal the push URL to a hook. */
   landing?: { canPush: boolean; isFailing: boolean };
   trialPin?: TrialPin;
-  /** Who the gate has lately seen push pin changes. */
+  /** The writers that recently pushed pin changes through the gate. */
   writers: (Writer & { automation: boolean })[];
 }
 

@@ -110,7 +110,7 @@ export async function findPin(
   const tags: string[] = [];
   // The order is partial, so each tag goes just below the first that is above it.
   for (const tag of new Set([...versions, ...refused].map((it) => it.tag))) {
-    // Most tags top all before them, which saves a search that would hold up pushes.
+    // Most tags are the highest so far. Skipping the search for them keeps it from delaying pushes.
     const isHighest = order.compare(tags.at(-1) ?? tag, tag) === "up";
     const above = isHighest ? -1 : tags.findIndex((other) => order.compare(tag, other) === "up");
     tags.splice(above < 0 ? tags.length : above, 0, tag);

@@ -7,7 +7,7 @@ import type { WriterView } from "./schemas.ts";
 /** The one that pushed last comes first. */
 export async function listWriters(viewer: Viewer, filter: WriterFilter = {}): Promise<Page<WriterView>> {
   const page = await selectWriters(viewer, filter);
-  // "stuck" comes last, and so wins.
+  // Alerts are sorted by event, so "stuck" overwrites "quiet" in the map.
   const alerts = await openAlertsOf(viewer, ["quiet", "stuck"]);
   const states = new Map(alerts.map(({ event, details }) => [details.writerId, event as WriterView["state"]]));
   return mapPage(page, ({ last_push, automation, ...row }) => ({

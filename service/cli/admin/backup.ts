@@ -11,7 +11,7 @@ function flush(path: string): void {
   closeSync(file);
 }
 
-/** Writes a folder that `serve --data` can start from. It appears whole or not at all, for its owner alone. */
+/** Writes a folder that `serve --data` can start from. It is created atomically, and only its owner can read it. */
 export async function backup(given: string, options: DatabaseOptions): Promise<number> {
   if (isPostgres(options.database)) throw new UserError("Back PostgreSQL up with pg_dump, and keep the secret too.");
   if (!options.data && !options.database) throw new UserError("Give the service's --data folder, or its --database.");

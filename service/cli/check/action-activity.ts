@@ -7,7 +7,9 @@ import type { Label } from "./check.ts";
 const TIMEOUT_MS = 30_000;
 const Api = Octokit.plugin(paginateRest);
 
-/** GitHub's own record of who did what, read with the job's token. What it does not tell stays unknown. */
+/**
+ * Asks GitHub who labelled or pushed, with the job's token. A failed request adds a warning, and leaves that unknown.
+ */
 export class GitHubActivity {
   readonly warnings: string[] = [];
   private readonly api: InstanceType<typeof Api>;
@@ -20,7 +22,9 @@ export class GitHubActivity {
     this.place = { owner, repo, per_page: 100 };
   }
 
-  /** A pull request's label as it is now, since a re-run gets the old event. Gives `otherwise` if there is no record. */
+  /**
+   * Reads the current rollback label, since a re-run gets the old event. Returns `otherwise` if GitHub has no record.
+   */
   async label(pull: number, otherwise?: Label): Promise<Label | undefined> {
     const events = await this.api
       .paginate("GET /repos/{owner}/{repo}/issues/{issue_number}/events", { ...this.place, issue_number: pull })

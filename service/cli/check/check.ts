@@ -49,11 +49,11 @@ export function check(base: string, head: string, options: CheckOptions): Promis
   return printCheck(runCheck(base, head, { ...options, labels }), options.format);
 }
 
-/** Prints a decision, or why there is none, and gives the exit status. */
+/** Prints a decision, or why there is none, and returns the exit status. */
 export async function printCheck(decision: Promise<CheckResult>, name: CheckOptions["format"]): Promise<number> {
   const result = await decision.catch(undecided);
   const format = await CHECK_FORMATS[name]();
-  // The runner reads commands from standard error too, so that format prints its own.
+  // The Actions runner also reads commands from standard error, so the github format prints its own warnings.
   if (name !== "github") for (const warning of result.warnings) printWarning(warning);
   process.stdout.write(`${format(result)}\n`);
   return EXIT_STATUS[result.verdict];
@@ -89,7 +89,7 @@ export async function runCheck(base: string, head: string, request: CheckRequest
   });
 }
 
-/** `subject` says what was judged. Where this cannot decide, it throws. */
+/** `subject` describes what was judged. Throws if it cannot decide. */
 async function judgeLocally(
   local: LocalRepository,
   baseRevision: string,

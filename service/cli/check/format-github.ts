@@ -13,7 +13,7 @@ const TITLES = { accept: "passed", refuse: "refused", undecided: "could not deci
 const MAX_SUMMARY_BYTES = 900_000;
 const MAX_SENTENCE_LENGTH = 2000;
 
-/** Gives the log and its annotations, and appends the job summary. */
+/** Returns the log and its annotations, and appends the job summary. */
 export function formatCheckGithub(result: CheckResult): string {
   const { verdict, findings, message, warnings } = result;
   return [
@@ -24,7 +24,7 @@ export function formatCheckGithub(result: CheckResult): string {
   ].join("\n");
 }
 
-/** The runner obeys `::` after any indent, and the older `##[` anywhere in a line. */
+/** The runner treats `::` after any indent as a command, and the older `##[` anywhere in a line. */
 function escapeCommands(line: string): string {
   return line.replace(/^(\s*):(?=:)/, "$1\\u{3a}").replaceAll("##[", "##\\u{5b}");
 }
@@ -42,7 +42,7 @@ function annotation(finding: Finding): string {
   return command(COMMANDS[level], { file, line: String(line), title }, `${message} ${remedy ?? ""}`.trim());
 }
 
-/** Gives what went wrong, if anything. The verdict stands without a summary. */
+/** Returns a warning if the summary cannot be written. That does not change the verdict. */
 function appendSummary({ verdict, findings, message, warnings }: CheckResult): string[] {
   const path = process.env.GITHUB_STEP_SUMMARY;
   if (!path) return [];

@@ -16,7 +16,7 @@ interface Issue {
 
 const SEVERITIES = { refuse: "blocker", warn: "minor", allow: "info" };
 
-/** Gives the code quality report. That goes into a file, so the job's log gets the text on standard error. */
+/** Returns the code quality report. That goes into a file, so the text for the job's log goes to standard error. */
 export function formatCheckGitlab(result: CheckResult): string {
   process.stderr.write(`${formatCheckText(result)}\n`);
   return jsonText(result.verdict === "undecided" ? [undecidedIssue(result.message)] : issuesOf(result.findings), 2);
@@ -26,7 +26,10 @@ function hash(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
 
-/** GitLab shows one issue for each fingerprint, and follows it across pipelines, so lines, commits and times stay out. */
+/**
+ * GitLab tracks an issue across pipelines by its fingerprint, which must be unique and free of lines, commits and
+ * times.
+ */
 function issuesOf(findings: Finding[]): Issue[] {
   const counts = new Map<string, number>();
   return findings.map((finding) => {
@@ -45,7 +48,7 @@ function issuesOf(findings: Finding[]): Issue[] {
   });
 }
 
-/** An empty report would read as a pass. Every issue needs a place, so this one takes the policy file's. */
+/** An empty report would look like a pass. Every issue needs a location, so this one uses the policy file. */
 function undecidedIssue(cause: string): Issue {
   return {
     check_name: "highwater/undecided",

@@ -8,11 +8,11 @@ export interface CheckResult {
   findings: Finding[];
   /** What was judged or, when undecided, the cause and the fix. */
   message: string;
-  /** What bears on the verdict, but is no finding. */
+  /** Problems that may affect the verdict, but are not findings. */
   warnings: string[];
 }
 
-/** Gives all that is printed, safe for a terminal, without the last line end. */
+/** Returns the whole output, safe for a terminal, without the final newline. */
 export type CheckFormat = (result: CheckResult) => string;
 
 export function formatCheckText({ verdict, findings, message }: CheckResult): string {

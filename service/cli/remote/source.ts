@@ -96,7 +96,7 @@ function overHttp(given: string, token: string): LogSource {
 export async function withSource<T>(options: SourceOptions, use: (source: LogSource) => Promise<T>): Promise<T> {
   const { url, token, data = "" } = options;
   if (url || token || !(data || options.database)) return use(overHttp(url ?? DEFAULT_URL, tokenFor(options)));
-  // A new, empty database would look like a quiet day.
+  // Opening a missing file would create an empty database, which would look as if nothing had happened.
   const file = options.database
     ? /^(?:sqlite|file):(?:\/\/)?(.+)$/.exec(options.database)?.[1]
     : join(data, "highwater.db");

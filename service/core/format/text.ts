@@ -1,11 +1,11 @@
 const CONTROLS = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-/** Spells out control and direction characters, so that text from a push cannot move a cursor or forge a line. */
+/** Escapes control and bidi characters, so that text from a push cannot move the cursor or forge a line. */
 export function printable(text: string): string {
   return text.replace(CONTROLS, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
-/** JSON leaves some control characters as they are, and a terminal would act on them. */
+/** Escapes the control characters that `JSON.stringify` leaves in, since a terminal would act on them. */
 export function printableJson(json: string): string {
   return json.replace(
     /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g,
@@ -18,7 +18,7 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
-/** A wider cell pushes on only its own row. */
+/** The most that a column is padded to. A longer cell shifts only its own row. */
 const WIDEST = 64;
 
 export function columns(rows: string[][]): string[] {

@@ -4,7 +4,7 @@ export function imageText(image: string): string {
   return image || "(unnamed image)";
 }
 
-/** A value for people, with its digest cut short. */
+/** A tag and digest for display, with the digest shortened. */
 export function valueText({ tag, digest }: Pick<PlacedPin, "tag" | "digest">): string {
   return digest ? `${tag}@${digest.replace(/^(\w+:[0-9a-f]{12})[0-9a-f]+$/, "$1")}` : tag || "(no tag)";
 }

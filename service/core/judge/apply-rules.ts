@@ -81,7 +81,10 @@ function asAllowed({ rule, message }: BrokenRule, reason: string | undefined): R
   return { rule: rule.id, level: "allow", message: `${message} Declared: ${reason}` };
 }
 
-/** The first result says what the rollback now holds. Between values with no order, that is all there is to say. */
+/**
+ * Reports what a declaration allowed. The first result names the new holds. A rollback between unordered values breaks
+ * no rule, but still gets a result to name its hold.
+ */
 function declaredResults(input: RuleInput, passed: BrokenRule[]): RuleResult[] {
   const notice = holdNotice(input, floorsAbove(input).length > 0 ? "declared" : undefined);
   const shown = passed.length === 0 && notice ? [{ rule: holdRule, message: "The two values have no order." }] : passed;
@@ -91,7 +94,9 @@ function declaredResults(input: RuleInput, passed: BrokenRule[]): RuleResult[] {
   }));
 }
 
-/** A retry passes once the last wait is over, and never while a rule with no wait is broken. */
+/**
+ * Adds the time at which a retry will pass: the end of the longest wait. There is none if a broken rule has no wait.
+ */
 function withRetryAdvice(broken: BrokenRule[], now: number): BrokenRule[] {
   // Waiting out `allowAfter` makes the change an automatic rollback.
   const awaitsAllowAfter = broken.some(({ waitKey, retryAt }) => waitKey !== undefined && retryAt !== undefined);

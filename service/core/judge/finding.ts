@@ -19,10 +19,10 @@ export interface Finding {
   message: string;
   remedy?: string;
   writer: string;
-  /** The time by which it was judged. This and `retryAt` are ISO 8601. */
+  /** The time that the rules took as now. This and `retryAt` are ISO 8601. */
   time: string;
   retryAt?: string;
-  /** Tells the pin from others in its file. */
+  /** The pin's key, which is unique within its file. */
   pin?: string;
 }
 
@@ -46,7 +46,7 @@ export interface Judgement {
 export interface PushJudgement extends Judgement {
   /** The steps as they must be stored if the push lands. */
   steps: Step[];
-  /** Automation's refused downgrades. Their wait for `allowAfter` starts now, unless it has already. */
+  /** The `downgradeKey` of each refused downgrade by automation. Its `allowAfter` wait starts at the first refusal. */
   waitKeys: string[];
 }
 
@@ -61,7 +61,7 @@ export function verdictOf(findings: Finding[]): Verdict {
   return findings.some(({ level }) => level === "refuse") ? "refuse" : "accept";
 }
 
-/** Several rules may refuse one change. */
+/** Returns one change for each pin, since several rules may refuse the same change. */
 export function distinctChanges(findings: Finding[]): PassingChange[] {
   const changes = findings.map(({ file, line, pin = "", image, from, to }) => ({ file, line, pin, image, from, to }));
   return [...new Map(changes.map((change) => [pinAddressOf(change), change])).values()];

@@ -30,7 +30,7 @@ export class Judge {
     return new Judge(this.ledger, enforcing(this.policy), this.facts, this.rules);
   }
 
-  /** Judges steps as one push onto the ledger, which stays as it is. */
+  /** Judges steps as one push on top of the ledger, without changing the ledger. */
   judgePush(pushed: Step[]): PushJudgement {
     const { ledger, policy } = this;
     const { refusedSince } = this.facts;
@@ -74,7 +74,7 @@ export class Judge {
     const state = stateAfter(policy, previous);
     const { settings, order, automation } = valueChangeOf(policy, event);
     const from = previous.pin;
-    // Spreading the value change here would take a third of a replay's judging.
+    // The fields are listed one by one, since spreading the value change would take a third of a replay's judging time.
     const input = { policy, branch, facts, event, settings, order, automation, state, from, to, now: step.time };
     const place = { file: to.file, line: to.line, image: to.image, from: from.tag, to: to.tag, pin: to.key };
     return applyToChange(rules, input).map((result) => ({ ...result, place, writer: step.writer }));

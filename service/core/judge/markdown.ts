@@ -1,7 +1,9 @@
 import { counted, printable } from "../format/text.ts";
 import type { Finding } from "./finding.ts";
 
-/** Text that stays text in GitHub's Markdown, also in a table cell: no markup, HTML, link, mention or emoji. */
+/**
+ * Escapes text for GitHub's Markdown, table cells included, so that it makes no markup, HTML, link, mention or emoji.
+ */
 export function markdownText(text: string): string {
   return printable(text)
     .replace(/[\\`*_[\]<>&|~!#$@]/g, (character) => `&#${character.charCodeAt(0)};`)
@@ -19,7 +21,7 @@ function row(cells: string[]): string {
   return `| ${shortened.map(markdownText).join(" | ")} |\n`;
 }
 
-/** The refusals first. Past `maxBytes` it says how many rows are left out. */
+/** A Markdown table with refusals first. Rows past `maxBytes` are replaced by their count. */
 export function findingsTable(findings: Finding[], maxBytes: number): string {
   if (findings.length === 0) return "";
   let table = `${row(["Rule", "Result", "Place", "Image", "From", "To", "Why"])}|---|---|---|---|---|---|---|\n`;

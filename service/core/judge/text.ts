@@ -20,7 +20,7 @@ export function findingLines(finding: Finding): string[] {
   );
 }
 
-/** What the pusher reads about one ref. When any ref of a push is refused, git drops them all. */
+/** The lines shown to the pusher for one ref. If any ref of a push is refused, git rejects them all. */
 export function judgementLines(ref: string, { findings, passing }: Judgement, isPushRefused: boolean): string[] {
   const heldUp = isPushRefused
     ? passing.map(

@@ -7,7 +7,7 @@ export const AUTOCOMMIT_AUTHOR = { name: "highwater-bot", email: "highwater-bot@
 /** For one of the service's own commits, the writer who asked for each change. */
 export type Attribution = { file: string; key: string; writer: Writer }[];
 
-/** Anyone can type this author, so it proves nothing. It only says that an attribution may be stored. */
+/** Anyone can forge this author, so a match only means that a stored attribution is worth looking up. */
 export function hasAutoCommitAuthor({ writer }: Step): boolean {
   return writer.email === AUTOCOMMIT_AUTHOR.email;
 }

@@ -1,6 +1,6 @@
 export interface Declaration {
   reason: string;
-  /** The commits that it reverts, which narrow it to their pins. Empty when it covers the whole commit. */
+  /** The commits that it reverts. It then covers only their pins. Empty when it covers the whole commit. */
   reverts: string[];
 }
 

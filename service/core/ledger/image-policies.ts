@@ -6,7 +6,7 @@ export interface NamedPolicies {
   byFile: Map<string, ImagePolicy[]>;
   /** The step that last changed what they select. */
   editor: Step;
-  /** What `selectorIn` has found, by namespace. */
+  /** Caches the results of `selectorIn`, by namespace. */
   selectors: Map<string, Selector | undefined>;
 }
 
@@ -40,7 +40,7 @@ export function imagePolicyEdits(files: FileChange[]): ImagePolicyEdit[] {
   });
 }
 
-/** Moving an ImagePolicy to another file is no edit of it. */
+/** Applies a step's edits. Moving an ImagePolicy to another file does not change its `editor`. */
 export function afterEdits(existing: NamedPolicies | undefined, edits: ImagePolicyEdit[], step: Step): NamedPolicies {
   const byFile = new Map(existing?.byFile);
   for (const { file, policies } of edits) {
@@ -52,7 +52,9 @@ export function afterEdits(existing: NamedPolicies | undefined, edits: ImagePoli
   return { byFile, editor: isSame ? existing.editor : step, selectors: new Map() };
 }
 
-/** Kustomize often sets the namespace, so a policy without one matches any. Policies that disagree say nothing. */
+/**
+ * Kustomize often sets the namespace, so a policy without one matches any. Undefined if the matching policies disagree.
+ */
 export function selectorIn(named: NamedPolicies | undefined, namespace: string): Selector | undefined {
   if (!named) return undefined;
   if (!named.selectors.has(namespace)) named.selectors.set(namespace, agreedSelector(named, namespace));

@@ -7,11 +7,11 @@ import { VersionedMap } from "./versioned-map.ts";
 /** One thing that happened to one pin. Events never change, so forks of a ledger share them. */
 export interface PinEvent {
   step: Step;
-  /** The pin after the event or, if it was deleted, as it last stood. */
+  /** The pin after the event or, if it was deleted, its last state. */
   pin: PlacedPin;
   deleted: boolean;
   declared: string | undefined;
-  /** Whom `rollbackBy` must admit for the declaration to count. */
+  /** Who made the declaration. It counts only if `rollbackBy` matches this name. */
   declarer?: string;
   waited?: true;
   /** The ImagePolicy that the pin's marker named before the step. */
@@ -24,10 +24,10 @@ export interface PinEvent {
 /** A step, with its position on a branch. */
 export interface LedgerEntry {
   step: Step;
-  /** How many steps the branch has with this one. */
+  /** The number of steps up to and including this one. */
   position: number;
   events: PinEvent[];
-  /** The latest time of this or any earlier step. Commit dates need not rise; this does. */
+  /** The latest time of this or any earlier step. Unlike commit dates, it never goes backwards. */
   clock: number;
   previous: LedgerEntry | undefined;
 }
@@ -40,7 +40,7 @@ export interface PolicyVersion {
 
 const POLICY_KEY = "policy";
 
-/** A pin's file and key as one text, to key a map by. */
+/** A pin's file and key as one string, for use as a map key. */
 export function addressOf({ file, key }: Pick<PlacedPin, "file" | "key">): string {
   return `${file}\0${key}`;
 }
@@ -76,7 +76,7 @@ export class Ledger {
     return this.policies.get(POLICY_KEY, this.length);
   }
 
-  /** The latest position at which the branch stood on this commit. */
+  /** The latest position at which this commit was the branch's tip. */
   positionOf(commit: string): number | undefined {
     return this.positions.get(commit, this.length);
   }
@@ -103,7 +103,7 @@ export class Ledger {
     return name === undefined ? undefined : selectorIn(this.imagePolicies.get(name, this.length), namespace);
   }
 
-  /** An independent ledger that starts as this one stood at `position`. Nothing is copied. */
+  /** Returns an independent ledger with this one's steps up to `position`. Nothing is copied. */
   fork(position: number = this.length): Ledger {
     return new Ledger({ ledger: this, position });
   }
@@ -133,11 +133,11 @@ export class Ledger {
     const events = changes
       .map((change) => this.eventOf(change.writer ? { ...step, writer: change.writer } : step, change, leaving))
       .filter((event) => event !== undefined);
-    // Pins may swap places, so all leave before any arrives.
+    // Pins may swap places, so clear every old address before setting the new ones.
     for (const address of leaving) this.pins.set(address, position, undefined);
     for (const event of events) if (event.deleted) this.pins.set(addressOf(event.pin), position, event);
     for (const event of events) if (!event.deleted) this.pins.set(addressOf(event.pin), position, event);
-    // An array that was grown keeps room for 16 more.
+    // Copying saves memory: an array that was grown keeps room for 16 more items.
     return events.slice();
   }
 
@@ -176,7 +176,10 @@ export class Ledger {
     };
   }
 
-  /** A newer release may find pins that were not recorded. Their history starts with the value that git shows. */
+  /**
+   * Returns the event that gave the pin this value. A newer release may find pins that were never recorded, so those
+   * get a placeholder event with the value that git shows.
+   */
   private eventHolding(pin: PlacedPin): PinEvent {
     const recorded = this.latest(pin);
     if (recorded && !recorded.deleted && recorded.pin.tag === pin.tag && recorded.pin.digest === pin.digest)

@@ -5,7 +5,7 @@ export function isSameWriter(a: Writer, b: Writer): boolean {
   return a.name === b.name && a.email === b.email && a.pusher === b.pusher && a.key === b.key;
 }
 
-/** Swaps the parts of a change for equal ones that are in memory already. Steps read from JSON share nothing. */
+/** Saves memory by reusing the equal strings and objects of `existing`. Steps parsed from JSON share nothing. */
 export function shareWith(existing: PlacedPin, change: PinChange): void {
   const { before, after } = change;
   if (after) shareTexts(existing, after);

@@ -4,9 +4,11 @@ import type { Writer } from "../policy/types.ts";
 export interface StepChange extends PinChange {
   /** The reason, when a commit message or a label declares this change a rollback. */
   declared?: string;
-  /** Who declared it, where that is not the pusher: one who labelled a pull request, or pushed what another merged. */
+  /**
+   * Who declared it, if not the pusher: whoever labelled the pull request, or pushed commits that someone else merged.
+   */
   declaredBy?: string;
-  /** In a commit that the service made, the writer whom it was made for. */
+  /** In the service's own commit, the writer who asked for this change. */
   writer?: Writer;
   /** It is a downgrade that had been refused for `allowAfter`. */
   waited?: true;
@@ -34,17 +36,17 @@ export interface PolicyEdit {
 }
 
 /**
- * What one mainline commit did, whatever the policy, so that a new policy can read old history without git.
- * Steps are stored as JSON: fields may be added, but never change their meaning.
+ * What one mainline commit did. It does not depend on the policy, so a new policy applies to old history without git.
+ * Steps are stored as JSON: add fields, but never change their meaning.
  */
 export interface Step {
   commit: string;
   writer: Writer;
-  /** When it landed if `seen`, else its committer date, at most when the gate first read it. */
+  /** If `seen`, when it landed. Otherwise its committer date, capped at the time when the gate first read it. */
   time: number;
   /** The gate saw the push that brought it. */
   seen?: true;
-  /** It was seen to land, but the gate had not let it through. */
+  /** The gate saw it land, but had not accepted it. */
   unjudged?: true;
   /** The service made this commit, for salvage or intake. */
   autocommit?: true;
@@ -71,7 +73,7 @@ export function asPushed(steps: Step[], { time, pusher, key, declared }: PushFac
   return steps.map((step) => ({ ...step, writer: { ...step.writer, pusher, key }, time, seen: true, declared }));
 }
 
-/** For commits that are found in history: a date in the future counts as now. */
+/** For commits read from history, with no push seen. A date in the future is capped at `now`. */
 export function asFound(steps: Step[], now: number): Step[] {
   return steps.map((step) => (step.time > now ? { ...step, time: now } : step));
 }

@@ -2,12 +2,12 @@ import type { PinChange } from "../pins/types.ts";
 import type { Step, StepChange } from "./step.ts";
 
 /**
- * Raise this when the same commits would give other steps, as with a new file shape or a mended parser. Stored history
- * is then read again. A pin that an earlier version found must keep its key, since observations refer to it by that.
+ * Raise this when the same commits would produce different steps, as after a new file shape or a parser fix. Stored
+ * history is then read again. Pins that an earlier version found must keep their keys, since `ObservedStep` uses them.
  */
 export const READER_VERSION = 1;
 
-/** The part of a step that git can give again. */
+/** The part of a step that can be read from git again. */
 export interface DerivedStep extends Pick<Step, "unreadable" | "imagePolicies" | "policy"> {
   changes: Pick<StepChange, "before" | "after" | "declared">[];
 }
@@ -16,17 +16,20 @@ type ChangeObservation = Omit<StepChange, "before" | "after">;
 
 /** The part of a step that only the gate knows. It is written once, and never changes. */
 export interface ObservedStep extends Omit<Step, keyof DerivedStep> {
-  /** What is known of single changes, by `changeId`. */
+  /** What the gate observed of individual changes, by `changeId`. */
   pins?: Record<string, ChangeObservation>;
 }
 
-/** Within one step, a pin may be deleted and another take its address. */
+/** Includes whether the pin still exists, since one step may delete a pin and put another at its address. */
 function changeId({ before, after }: PinChange): string {
   const pin = after ?? before;
   return JSON.stringify([pin?.file, pin?.key, after !== undefined]);
 }
 
-/** A declaration in a push that the gate saw is an observation: it may come from a label, or from a squashed commit. */
+/**
+ * Splits a step for storage. If the gate saw the push, its declarations count as observed, since they may come from a
+ * label or a squashed commit.
+ */
 export function splitStep(step: Step): { observed: ObservedStep; derived: DerivedStep } {
   const { changes, unreadable, imagePolicies, policy, ...observed } = step;
   const pins: ObservedStep["pins"] = {};
@@ -59,7 +62,7 @@ export function withJudgedDeclarations(reread: Step, stored: Step): Step {
   return { ...reread, changes };
 }
 
-/** The inverse of `splitStep`. `derived` may come from a later reader than the one that `observed` was split from. */
+/** The inverse of `splitStep`. `derived` may come from a later `READER_VERSION` than `observed`. */
 export function joinStep({ pins, ...observed }: ObservedStep, derived: DerivedStep): Step {
   const step: Step = Object.assign(observed, derived);
   // The message of the service's own commit quotes pushers' text, so it declares nothing.

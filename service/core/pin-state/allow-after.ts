@@ -15,7 +15,7 @@ export function downgradeKey(previous: PinEvent, to: PlacedPin): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }
 
-/** Marks the downgrades that have been refused for `allowAfter`. Git cannot know that, so it is stored with the step. */
+/** Marks downgrades that have been refused for as long as `allowAfter`. Git cannot tell that, so the step stores it. */
 export function markWaited(
   step: Step,
   ledger: Ledger,

@@ -6,7 +6,9 @@ import { isAutomation } from "../policy/writers.ts";
 import { type PinStatus, pinStatuses } from "./status.ts";
 import { changesValue } from "./value-change.ts";
 
-/** Commit dates can run backwards. One far in the future must not keep a wait open until then. */
+/**
+ * Compares in both directions, since commit dates can run backwards. A far-future date must not cause an endless wait.
+ */
 export function isWithin(duration: number, time: number, now: number): boolean {
   return Math.abs(now - time) < duration;
 }
@@ -15,7 +17,7 @@ export function isWithin(duration: number, time: number, now: number): boolean {
 export class BranchView {
   constructor(
     private readonly ledger: Ledger,
-    /** The last entry that had landed. The ledger may go on past it, as in a replay. */
+    /** The last entry before the push. In a replay, the ledger continues past it. */
     private readonly last: LedgerEntry | undefined,
     private readonly policy: Policy,
   ) {}

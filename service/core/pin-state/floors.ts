@@ -1,7 +1,7 @@
 import type { PinEvent } from "../ledger/ledger.ts";
 import type { Direction, TagOrder } from "../tags/types.ts";
 
-/** How one tag stands to the floors of its family. */
+/** How one tag compares with each floor of its family. */
 interface Comparison {
   tag: string;
   family: string | undefined;
@@ -9,14 +9,14 @@ interface Comparison {
   directions: Direction[];
 }
 
-/** The tags that a pin has held, and the highest of each family. */
+/** The tags that a pin has had, and the highest of each family. */
 export class Floors {
   /** Each tag, with the event that last set it. */
   private readonly held = new Map<string, PinEvent>();
   private highest = new Map<string, string[]>();
-  /** The order by which `highest` was worked out. */
+  /** The order that `highest` was computed with. */
   private order: TagOrder | undefined;
-  /** The rules ask about a new tag several times, and it is then added. */
+  /** Caches the last comparison, since the rules ask about a new tag several times before it is added. */
   private last: Comparison | undefined;
 
   add(event: PinEvent, order: TagOrder): void {
@@ -41,7 +41,7 @@ export class Floors {
     return this.eventsOf([...this.highest.values()].flat());
   }
 
-  /** Every held tag above `tag`, not only the floors. */
+  /** Every past tag above `tag`, not only the floors. */
   tagsAbove(tag: string, order: TagOrder): string[] {
     return [...this.held.keys()].filter((held) => order.compare(held, tag) === "down");
   }

@@ -36,7 +36,7 @@ export function isPutBack({ kind, value }: Hold, { from, to, order }: ValueChang
   return from?.tag !== to.tag && (value === to.tag || order.compare(value, to.tag) === "same");
 }
 
-/** Infinity when no clock ends it. */
+/** When the hold expires. Infinity if it has no time limit. */
 export function holdEnd({ kind, rollback }: Hold, settings: PinSettings): number {
   return kind === "excluded" ? Number.POSITIVE_INFINITY : rollback.step.time + settings.hold;
 }

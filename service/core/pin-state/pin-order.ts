@@ -5,7 +5,7 @@ import { tagOrder } from "../tags/order.ts";
 import type { Direction, OrderSpec, TagOrder } from "../tags/types.ts";
 
 export interface PinOrder extends TagOrder {
-  /** Whether Flux's order and ours say the opposite of each other. Such tags are unordered. */
+  /** Whether Flux's order and ours contradict each other. Such tags count as unordered. */
   isDisputed?(from: string, to: string): boolean;
 }
 
@@ -17,7 +17,10 @@ function isOrdered(direction: Direction): boolean {
 
 const FINAL_STAMP = /(?<!\d)(?:1\d{9}|20\d{10}|20\d{12})$/;
 
-/** Too weak to order tags by, but enough to doubt a pattern that takes part of a hash for the timestamp. */
+/**
+ * Compares trailing timestamps. Too unreliable as an order, but it catches a pattern that mistakes part of a hash for
+ * the timestamp.
+ */
 function byFinalStamp(from: string, to: string): Direction {
   const [a, b] = [FINAL_STAMP.exec(from)?.[0], FINAL_STAMP.exec(to)?.[0]];
   if (!a || !b || a.length !== b.length || a === b) return "unordered";
@@ -38,13 +41,13 @@ function combine(stated: TagOrder): PinOrder {
       if (!isOrdered(theirs)) return autoOrder.compare(from, to);
       return isDisputed(from, to) ? "unordered" : theirs;
     },
-    // The two orders cut across each other's families.
+    // The two orders group tags differently, so every ordered tag goes into one family.
     family: (tag: string): string | undefined =>
       (stated.family(tag) ?? autoOrder.family(tag)) === undefined ? undefined : "any",
   };
 }
 
-/** With `auto`, the order that the repository states for Flux comes first, and `auto` decides what that cannot. */
+/** With `auto`, the order that the repository configures for Flux comes first, and ours decides the remaining pairs. */
 export function orderFor(spec: OrderSpec, pin: PlacedPin, selector: Selector | undefined): PinOrder {
   if (spec !== "auto") return tagOrder(spec);
   const { by, pattern, extract, descending } = selector?.policy ?? {};

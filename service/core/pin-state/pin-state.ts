@@ -7,7 +7,7 @@ import { pinValue, setsValue, type ValueChange, valueChangeOf } from "./value-ch
 
 /** A value (tag and digest) that the pin has had. */
 export interface PastValue {
-  /** Lower for a value that the pin first had earlier. */
+  /** The order of first appearance: 0 for the pin's first value. */
   rank: number;
   /** The event that last replaced it. */
   left?: PinEvent;
@@ -22,7 +22,7 @@ export class PinState {
   /** Every hold that was set and not lifted. `isInForce` says which still count. */
   holds: Hold[] = [];
 
-  /** The past value that a change goes back to, if the pin first had it before the value that it leaves. */
+  /** Returns the past value that a change goes back to, if it first appeared before the value being replaced. */
   olderValue({ from, to }: ValueChange): PastValue | undefined {
     const [current, target] = [from && this.pastValues.get(pinValue(from)), this.pastValues.get(pinValue(to))];
     return current && target && target.rank < current.rank ? target : undefined;
@@ -53,7 +53,7 @@ export class PinState {
   }
 }
 
-/** The latest state worked out for each pin, so that a push costs one step and not the pin's whole history. */
+/** Caches each pin's latest state, so that a push applies one event and not the pin's whole history. */
 const memos = new WeakMap<Policy, WeakMap<object, { event: PinEvent; state: PinState }>>();
 
 /** The state once `event` has landed. It is valid only until the next call for the same pin. */

@@ -7,17 +7,17 @@ import type { ValueChange } from "./value-change.ts";
 /** Why a downgrade counts as deliberate. */
 export type RollbackKind = "declared" | "person" | "image-policy" | "withdrawn";
 
-/** Whether a declaration counts: it has a reason, and `rollbackBy` admits who made it. */
+/** Whether a declaration counts: it has a reason, and `rollbackBy` matches whoever made it. */
 export function isDeclared(reason: string | undefined, rollbackBy: string[], declarer: string | undefined): boolean {
   return reason !== undefined && mayRollBack(rollbackBy, declarer);
 }
 
-/** For a change that has landed, an unknown pusher is trusted: no commit from before the gate has a known one. */
+/** For a change that has landed, an unknown pusher is trusted, since commits from before the gate have no pusher. */
 export function isTrusted({ event: { declarer }, settings }: ValueChange): boolean {
   return declarer === undefined || mayRollBack(settings.rollbackBy, declarer);
 }
 
-/** Whether the pin's ImagePolicy now excludes the tags of `left`, and admits the new one. */
+/** Whether the pin's ImagePolicy now excludes the tags in `left` and selects the new one. */
 export function isExcludedByImagePolicy(change: ValueChange, left: PinEvent[], hasLanded: boolean): boolean {
   const { event, from, to, settings, automation } = change;
   const { selector } = event;
@@ -26,7 +26,7 @@ export function isExcludedByImagePolicy(change: ValueChange, left: PinEvent[], h
   if (left.some(({ pin }) => selectsTag(selector.policy, pin.tag) !== false)) return false;
   const isPermitted = ({ writer, seen }: Step): boolean =>
     mayRollBack(settings.rollbackBy, writer.pusher) || (hasLanded && !seen && !event.step.seen);
-  // Pointing the marker at a narrower ImagePolicy is as much an edit as narrowing one.
+  // Pointing the marker at a narrower ImagePolicy needs the same permission as narrowing one.
   const isRepointed = left.some(({ pin }) => pin.marker !== to.marker);
   return isPermitted(selector.editor) && (!isRepointed || isPermitted(lastMarking(event).step));
 }
@@ -48,7 +48,7 @@ export function automaticRollback(
   return change.event.waited ? "withdrawn" : undefined;
 }
 
-/** The kind of rollback, if a change that landed below `floors` was one. Only a rollback lowers them. */
+/** The kind of rollback, if a change that landed below `floors` was deliberate. Only a rollback lowers a floor. */
 export function rollbackKindOf(change: ValueChange, floors: PinEvent[]): RollbackKind | undefined {
   if (floors.length === 0) return undefined;
   if (isTrusted(change) && change.event.declared !== undefined) return "declared";

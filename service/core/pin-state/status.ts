@@ -17,7 +17,7 @@ export interface PinStatus {
   /** The floors of all its families. */
   floors: PinEvent[];
   isBelowFloor: boolean;
-  /** `until` is Infinity where no clock ends it. */
+  /** `until` is Infinity for a hold with no time limit. */
   holds: (Hold & { until: number })[];
 }
 

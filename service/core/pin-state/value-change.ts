@@ -7,7 +7,7 @@ import type { PinSettings, Policy } from "../policy/types.ts";
 import { isAutomation, writerLabel } from "../policy/writers.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
 
-/** A pin taking a value other than the one it last held, with what the policy makes of its place and writer. */
+/** A pin getting a new value, with the settings, tag order and kind of writer that the policy assigns to it. */
 export interface ValueChange {
   event: PinEvent;
   /** Absent for a pin that is new. */

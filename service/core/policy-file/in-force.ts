@@ -8,7 +8,7 @@ export interface PolicyInForce {
   policy: Policy;
   /** The blob that it was read from. Absent for the defaults. */
   blob?: string;
-  /** Set when the latest file is invalid, and an earlier one holds in its place. */
+  /** Set when the latest file is invalid, and an earlier one applies instead. */
   invalid?: { commit: string; problem: string };
 }
 

@@ -54,7 +54,7 @@ const order = z.preprocess(
   z.union([z.enum(["auto", "semver", "numerical", "alphabetical", "none"]), patternOrderSchema], ORDERS),
 );
 
-/** The keys that the rules add, for `overrides` or for the top level alone. */
+/** The keys that the rules add: those that `overrides` can also set, or those for the top level only. */
 function ruleKeys(isPerPin: boolean): Record<string, z.ZodType> {
   const own = RULE_SETTINGS.filter(([, it]) => it.isPerPin === isPerPin);
   return Object.fromEntries(own.map(([key, { schema, description }]) => [key, setting(schema, description)]));
@@ -64,7 +64,7 @@ const pinSettings = {
   mode: setting(choice("enforce", "warn"), "enforce refuses a push with findings; warn reports them and accepts it."),
   order: setting(order, "How two tags compare: a named order, or a pattern in the terms of Flux's filterTags."),
   ...ruleKeys(true),
-  // Left empty, this could mean everyone or nobody.
+  // It may not be left empty, since that could mean everyone or nobody.
   rollbackBy: globs("pusher", { message: 'must be a list of pushers: ["*"] for everyone, [] for nobody' })
     .optional()
     .describe('Globs on the pushers who may roll back and change the policy. "*" also admits an unknown pusher.'),
@@ -116,7 +116,7 @@ export const policySchema = z
   )
   .meta({ title: "Highwater policy", description: "The file .highwater.yaml at the root of a guarded repository." });
 
-/** For editors. It describes the usual spelling of each value; the reader is more lenient. */
+/** The JSON Schema for editors. It describes the usual spelling of each value; the parser accepts more. */
 export function policyJsonSchema(): object {
   return z.toJSONSchema(policySchema, { io: "input", target: "draft-7" });
 }

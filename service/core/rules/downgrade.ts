@@ -41,7 +41,7 @@ function checkChange(input: RuleInput): Violation | undefined {
   const floors = floorsAbove(input);
   const floor = floors.at(-1);
   if (!floor) return disputedOrder(input);
-  // Without this, refusing 1.1.0 -> 1.2.0 as a downgrade would look like a fault of the gate.
+  // Without this sentence, refusing 1.1.0 -> 1.2.0 as a downgrade would look like a bug in the gate.
   const isAlreadyBelow = state.floors.above(from.tag, order).length > 0;
   const already = isAlreadyBelow ? " It is still the floor: the pin went below it with no deliberate rollback." : "";
   const message = `${floor.pin.tag} was set ${whenAndWho(floor, now)}.${settings.floor === "all-time" ? "" : already}`;

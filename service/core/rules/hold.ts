@@ -44,7 +44,7 @@ function checkChange(input: RuleInput): Violation | undefined {
   };
 }
 
-/** What an accepted rollback now holds, and what that means for automation. */
+/** A message that names the holds which an accepted rollback sets, and their effect on automation. */
 export function holdNotice(input: RuleInput, rollbackKind: RollbackKind | undefined): string | undefined {
   const { event, state, settings, policy, now } = input;
   const holds = holdsSetBy(input, rollbackKind, state.floors).filter((it) =>

@@ -9,7 +9,7 @@ export const policyRule = defineRule({
   binds: "everyone",
   passedBy: [],
   checkCommit({ entry: { step }, policy, facts: { policyCopies }, parseEdit }) {
-    // A copy of the default branch's own file chooses no rules. Where that is unknown, it is judged as an edit.
+    // Copying the default branch's policy file is no policy change. If copies are unknown, it is judged as one.
     if (!step.policy || (policyCopies.known && policyCopies.value.has(step.commit))) return [];
     const violation =
       validityViolation(parseEdit(step.policy)) ?? permissionViolation(step.policy, step.writer, policy);

@@ -7,14 +7,14 @@ import type { ValueChange } from "../pin-state/value-change.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import type { PinSettings, Policy, PolicyResult } from "../policy/types.ts";
 
-/** Something from outside the ledger. A rule must say what it does when that is unknown. */
+/** Data from outside the ledger. Each rule must handle the case where it is unknown. */
 export type Fact<T> = { known: true; value: T } | { known: false };
 
 /** What is fetched before the rules run, so that they need no I/O. */
 export interface Facts {
   /** When each downgrade by automation was first refused, by `downgradeKey`. Only the service knows. */
   refusedSince: Fact<ReadonlyMap<string, number>>;
-  /** The commits that only bring a policy file of the default branch to another branch. */
+  /** The commits that only copy one of the default branch's policy files to another branch. */
   policyCopies: Fact<ReadonlySet<string>>;
 }
 
@@ -40,7 +40,7 @@ export interface CommitInput extends CommonInput {
   parseEdit(edit: PolicyEdit): PolicyResult;
 }
 
-/** What a rule has against a change. The mode and any declaration then decide whether it refuses. */
+/** How a change breaks a rule. The mode and any declaration then decide whether it is refused. */
 export interface Violation {
   message: string;
   /** What the writer can do about it. */
@@ -49,11 +49,11 @@ export interface Violation {
   retryAt?: number;
   /** The `downgradeKey` under which this refusal is timed, for `allowAfter`. */
   waitKey?: string;
-  /** It warns, whatever the mode. */
+  /** Only a warning, even with `mode: enforce`. */
   onlyWarns?: boolean;
 }
 
-/** Of several for one file, the strictest is reported. */
+/** If a rule returns several for one file, the strictest is reported. */
 export interface FileViolation extends Violation {
   file: string;
   line?: number;
@@ -78,14 +78,14 @@ export interface Rule<Id extends string = string, Settings = Record<string, unkn
   summary: string;
   /** Whose changes it judges. */
   binds: "everyone" | "automation";
-  /** What passes it. An automatic rollback is one through an ImagePolicy or `allowAfter`. */
+  /** What exempts a change from this rule. An automatic rollback is one through an ImagePolicy or `allowAfter`. */
   passedBy: ("declaration" | "automatic-rollback")[];
   settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };
   checkChange?(input: RuleInput<Settings>): Violation | undefined;
   checkCommit?(input: CommitInput): FileViolation[];
 }
 
-/** Infers the types of a rule's settings for its checks. The parser fills in their defaults, so they are always there. */
+/** Infers the types of a rule's settings. The parser fills in their defaults, so they are never undefined. */
 export function defineRule<const Id extends string, Settings = unknown>(rule: Rule<Id, Settings>): Rule<Id> {
   return rule as Rule<Id>;
 }

@@ -14,7 +14,7 @@ const ENABLE_AUTO_MERGE = `mutation ($pullRequestId: ID!, $mergeMethod: PullRequ
   }
 }`;
 
-/** Indented, so that names from pushes stay text and mention nobody. */
+/** The body is indented as a code block, so that text from pushes cannot add markup or mention anyone. */
 function textOf(message: string): { title: string; body: string } {
   const [title = "", , ...lines] = message.trimEnd().split("\n");
   const list = lines.map((line) => `    ${line}`).join("\n");

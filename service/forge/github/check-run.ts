@@ -49,7 +49,7 @@ function annotationOf(finding: Finding): Annotation {
   };
 }
 
-/** Always a new run, since GitHub adds annotations to a run and never takes one away. The newest run counts. */
+/** Always creates a new run, since GitHub never removes a run's annotations. The newest run counts. */
 export async function postCheckRun(api: GitHubApi, { owner, repo }: GitHubRepo, report: CheckReport): Promise<void> {
   const annotations = report.findings.map(annotationOf);
   const text = { title: titleOf(report), summary: summaryOf(report) };

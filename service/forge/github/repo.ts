@@ -1,4 +1,4 @@
-/** One repository on GitHub, and the installation that reaches it. Waiting jobs hold this as JSON. */
+/** One repository on GitHub, and the App installation with access to it. Queued jobs store this as JSON. */
 export interface GitHubRepo {
   installation: number;
   id: number;

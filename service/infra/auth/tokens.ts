@@ -13,7 +13,7 @@ export const FORGE_HOSTS = ["github"];
 
 export const ROLES = ["hook", "viewer", "admin"] as const;
 
-/** What a token lets its holder do: for one repository, for one host's or, unless it is a hook's, for all. */
+/** A token's role and scope: one repository, one host, or everything. A hook's token cannot be for everything. */
 export interface TokenClaims {
   role: (typeof ROLES)[number];
   repository?: string;
@@ -31,7 +31,7 @@ export class RejectedToken extends UserError {}
 export const NEW_TOKEN_ADVICE = 'Mint one with "highwater token", and install the hook again.';
 
 function validateClaims({ role, repository, host }: TokenClaims): void {
-  // Those who only look may be given any one repository, or GitHub's.
+  // Names that start with "@" belong to hosts and forges. Only viewer and admin tokens may name such a repository.
   const isReserved = role === "hook" && repository?.startsWith("@");
   if (repository !== undefined && (isReserved || !/^.{1,500}$/.test(repository) || /\p{Cc}/u.test(repository))) {
     throw new UserError('A repository\'s name must be 1 to 500 characters on one line, and not start with "@".');
@@ -66,7 +66,7 @@ function tokenIn(claims: unknown): Token | undefined {
   return { role, repository: text(repository), host: text(host), id: jti, expires };
 }
 
-/** What a token says of itself, unchecked. */
+/** Decodes a token without verifying it. */
 export function peekToken(token: string): Token | undefined {
   try {
     return tokenIn(jwt.decode(token));
@@ -75,7 +75,7 @@ export function peekToken(token: string): Token | undefined {
   }
 }
 
-/** Checks the signature and the expiry. Revocation is in the database. */
+/** Verifies the signature and the expiry. `authenticate` also looks for a revocation. */
 export function verifyToken(secret: KeyObject, text: string | undefined): Token {
   if (!text) throw new RejectedToken(`The request has no token. ${NEW_TOKEN_ADVICE}`);
   let token: Token | undefined;
@@ -92,7 +92,7 @@ export function verifyToken(secret: KeyObject, text: string | undefined): Token 
   return token;
 }
 
-/** Revocation is looked up each time, so it holds at once on every replica. */
+/** Revocation is looked up each time, so it takes effect at once on every replica. */
 export async function authenticate(secret: KeyObject, database: Database, text: string | undefined): Promise<Token> {
   const token = verifyToken(secret, text);
   if (await isRevoked(database, token.id)) throw new RejectedToken(`The token was revoked. ${NEW_TOKEN_ADVICE}`);

@@ -27,7 +27,7 @@ interface ApiFailure {
   response?: { headers: Record<string, string | number | undefined> };
 }
 
-/** For what GitHub may not have, or may not show to this App. */
+/** Returns undefined on a 404 or 403: the resource is missing, or hidden from this App. */
 export async function unlessHidden<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await request;
@@ -77,7 +77,7 @@ export class GitHubApp {
     this.apiUrl = githubApiUrl.replace(/\/+$/, "");
   }
 
-  /** Without an installation, it speaks as the App itself. */
+  /** Without an installation, the client authenticates as the App itself. */
   api(installation?: number): GitHubApi {
     const client = this.clients.get(installation) ?? this.connect(installation);
     this.clients.set(installation, client);
@@ -129,7 +129,10 @@ export class GitHubApp {
   }
 }
 
-/** A result belongs to a commit, not to a pull request, so the name keeps one base's from passing for another's. */
+/**
+ * A check belongs to a commit, not a pull request. Naming the base keeps a pass on one branch from counting for
+ * another.
+ */
 export function checkName(base: string): string {
   return `highwater/${base}`;
 }

@@ -13,7 +13,7 @@ export interface JobKind<P> {
   maxFailures?: number;
 }
 
-/** A failure that says when to try again, such as a rate limit. It does not count as one. */
+/** An error that says when to try again, such as a rate limit. It does not count towards `maxFailures`. */
 export class RetryAt extends Error {
   constructor(
     message: string,
@@ -30,7 +30,7 @@ export class LeaseLost extends RetryAt {
   }
 }
 
-/** A replica that stalls for longer than its lease loses the job to another, and goes on with what it read before. */
+/** A replica that stalls past its lease loses the job to another, but then resumes with stale data. */
 export interface Lease {
   /** Extends the lease, or throws `LeaseLost`. Call it before each write that two runs must not both make. */
   confirm(): Promise<void>;
@@ -97,7 +97,7 @@ export class Jobs {
       });
   }
 
-  /** Anything later than the next poll is left to that. */
+  /** Sets a timer only for a job that is due before the next poll. */
   private wakeAt(due: number): void {
     const wait = due - Date.now();
     if (wait <= 0) this.wake();
@@ -138,7 +138,7 @@ export class Jobs {
     } catch (error) {
       if (error instanceof LeaseLost) {
         this.log.warn({ job: job.kind, key: job.key }, "a job lost its lease, and stops");
-        // Its last write may have crossed the other run's, so one more run follows both.
+        // Its last write may have raced with the other replica's run, so run once more after both.
         return repeatJob(this.database, job, Date.now());
       }
       const failures = job.failures + (error instanceof RetryAt ? 0 : 1);

@@ -11,7 +11,7 @@ type Sample = [labels: Record<string, string>, value: number];
 export const MAX_WRITER_SERIES = 200;
 const MAX_LABEL_LENGTH = 200;
 
-/** Adds what is read at each scrape. What comes from the database is the same on every replica. */
+/** Adds the gauges that are read at each scrape. Those from the database are the same on every replica. */
 export function addGauges({ registry, indexingSince }: Metrics, database: Database): void {
   const gauge = (name: string, help: string, labelNames: string[], read: () => Promise<Sample[]>): void => {
     new Gauge({
@@ -51,7 +51,7 @@ export function addGauges({ registry, indexingSince }: Metrics, database: Databa
   });
 
   collectDefaultMetrics({ register: registry, prefix: "highwater_" });
-  // These are gauges with a counter's name, and sums of others.
+  // These gauges are named like counters, and only sum up other gauges.
   for (const kind of ["handles", "requests", "resources"]) {
     registry.removeSingleMetric(`highwater_nodejs_active_${kind}_total`);
   }
@@ -89,7 +89,7 @@ export async function lastPushes(database: Database): Promise<Sample[]> {
   const authors = new Set<string>();
   const samples: Sample[] = [];
   for (const { repository, label, name, email, pusher, last_push } of rows) {
-    // History has no pushers. Once its author has pushed under a name, that row would only grow stale.
+    // A row read from history has no pusher. Skip it if the same author has a newer row, since it would only go stale.
     const author = JSON.stringify([repository, name, email]);
     if (pusher === null && authors.has(author)) continue;
     authors.add(author);

@@ -70,7 +70,7 @@ function alertOf(row: Tables["alerts"]): Alert {
   };
 }
 
-/** One repository's alerts. Raising or clearing one and asking for its notification happen together or not at all. */
+/** One repository's alerts. Raising or clearing one queues its notification in the same transaction. */
 export class AlertStore {
   constructor(
     private readonly database: Database,
@@ -94,7 +94,7 @@ export class AlertStore {
     await this.notifying(id, (transaction) => transaction.insertInto("alerts").values(row).execute());
   }
 
-  /** Keeps what is shown current, and sends nothing. */
+  /** Updates the text and details, without a notification. */
   async update(alert: Alert, { text, details }: NewAlert): Promise<void> {
     if (text === alert.text && JSON.stringify(details) === JSON.stringify(alert.details)) return;
     await this.database

@@ -26,7 +26,7 @@ export function adoptSecret(database: Database, secret: KeyObject): Promise<void
   return upsert(database, "secret_fingerprint", ONLY_ROW, { fingerprint: fingerprintOf(secret) });
 }
 
-/** A replica with a secret of its own would reject every token. The first to start says which one is right. */
+/** A replica with a different secret would reject every token. The first replica to start sets the expected one. */
 export async function requireSharedSecret(database: Database, secret: KeyObject): Promise<void> {
   const fingerprint = fingerprintOf(secret);
   await insertIfAbsent(database, "secret_fingerprint", { ...ONLY_ROW, fingerprint });

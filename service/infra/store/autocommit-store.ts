@@ -26,7 +26,7 @@ export interface QueuedUpdates {
   base: string;
   writer: Writer;
   time: number;
-  /** When its batch ends, or its wait for a rule. */
+  /** When its batch is due, or when its wait for a rule ends. */
   due: number;
   updates: PinUpdate[];
 }
@@ -43,7 +43,7 @@ export interface IntakePush {
 
 export type BatchChange = PassingChange & { writer: string; way: QueuedUpdates["way"] };
 
-/** What became of one batch. */
+/** The outcome of one batch. */
 export interface BatchRecord {
   branch: string;
   /** Absent when nothing could land. */

@@ -6,7 +6,7 @@ type Row = Record<string, unknown>;
 
 const ROWS_AT_ONCE = 100;
 
-/** Copies every table of a SQLite database into an empty PostgreSQL one, all or nothing. Gives each table's count. */
+/** Copies every table of a SQLite database into an empty PostgreSQL one, atomically. Returns each table's row count. */
 export async function copyTables(source: Database, target: Database): Promise<Map<string, number>> {
   const tables = (await source.introspection.getTables()).map(({ name }) => name);
   return (target as unknown as Kysely<Record<string, Row>>).transaction().execute(async (into) => {

@@ -13,7 +13,7 @@ export interface DatabaseOptions {
   data?: string;
   /** A URL. By default the database is a file in `data`. */
   database?: string;
-  /** For commands to which a new, empty database would look like success. */
+  /** Fail if there is no database, for commands where creating an empty one would look like success. */
   mustExist?: boolean;
 }
 
@@ -71,7 +71,10 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
   }
 }
 
-/** PostgreSQL's deadlock and serialization failure. It has undone the transaction, so that another can go on. */
+/**
+ * PostgreSQL's codes for a deadlock and a serialization failure. It has rolled the transaction back, so a retry is
+ * safe.
+ */
 const RETRYABLE_CODES = ["40P01", "40001"];
 const TRIES = 4;
 

@@ -65,7 +65,7 @@ export interface DecisionFilter extends RepositoryFilter {
 /** The same refusal after a longer pause is a new decision. */
 export const REPEAT_GAP_MS = 3 * 60 * 60_000;
 
-/** Flux makes a new commit for each retry, so a repeat is told by what it asks for. */
+/** Flux makes a new commit for each retry, so a repeat is recognized by its changes, not by its commit id. */
 function repeatKeyOf(decision: NewDecision, writer: string): string | null {
   const { branch, verdict, source, policy, message, pullRequest, findings, changes } = decision;
   if (source === "landed" || (source === "hook" && verdict === "accept")) return null;
@@ -83,7 +83,7 @@ function placesOf({ repository, branch, findings, changes }: NewDecision): strin
   return `\n${[...new Set(places)].join("\n")}\n`.toLowerCase();
 }
 
-/** Gives the id under which it is kept, which for a repeat is that of the first. Call it in a transaction. */
+/** Returns the stored decision's id, which for a repeat is that of the first. Call it in a transaction. */
 export async function saveDecision(database: Database, decision: NewDecision, now: number): Promise<string> {
   const {
     id,

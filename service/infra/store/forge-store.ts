@@ -37,7 +37,7 @@ export interface StoredCheck {
   subject: string;
   head: string;
   base: string;
-  /** What it was judged on. While that stays the same, so does the result, until `retryAt`. */
+  /** The inputs that it was judged on. While they stay the same, the result is reused until `retryAt`. */
   inputs: string;
   retryAt?: number;
   /** A hash of what was reported. Empty when it is not known what the forge shows. */
@@ -67,7 +67,7 @@ export interface SalvagedPull {
 
 /** What the last reconcile left for the next. */
 export interface ReconcileProgress {
-  /** The branches that it saw. Any other is new, even if no webhook told of its push. */
+  /** The branches that it saw. Any other is new, even if no webhook reported its push. */
   branches?: string[];
   /** The commit up to which each branch has been looked at for intake. */
   intakeTips?: [string, string][];
@@ -112,7 +112,7 @@ export class ForgeStore {
     return upsert(this.database, "forge_repositories", this.own, { ...json, failures, retry_at: retryAt });
   }
 
-  /** The pushes that webhooks told of, oldest first. */
+  /** The pushes that webhooks reported, oldest first. */
   async pushes(branch?: string): Promise<(ForgePush & { branch: string })[]> {
     const rows = await selectRows(this.database, "forge_pushes", { ...this.own, branch }, ["time", "old_tip"]);
     return rows.map(({ branch, old_tip, tip, pusher, time }) => {
@@ -190,7 +190,7 @@ export class ForgeStore {
     });
   }
 
-  /** Adds to what is known of a group. A pusher is never forgotten, and a group that has left never returns. */
+  /** Inserts or updates a group. It never clears `pusher` or `hasLeft`. */
   async saveGroup({ head, base, ref, pusher, hasLeft }: MergeGroup): Promise<void> {
     const columns = { base, ref, pusher, time: Date.now() };
     await this.database
@@ -228,7 +228,7 @@ export class ForgeStore {
     return insertIfAbsent(this.database, "check_reruns", { ...this.own, head });
   }
 
-  /** Forgets the results of the heads that are to run again, so that each is judged and reported once more. */
+  /** Clears the stored results of heads with a rerun request, so that each is judged and reported again. */
   async applyReruns(): Promise<void> {
     for (const { head } of await selectRows(this.database, "check_reruns", this.own)) {
       await this.database

@@ -27,13 +27,15 @@ function isFreeAt(now: number): RawBuilder<boolean> {
   return sql<boolean>`((lease is null and due <= ${now}) or leased_until < ${now})`;
 }
 
-/** The kinds of which `leaseJobs` would find one. */
+/** The kinds that have a job ready for `leaseJobs`. */
 export async function dueKinds(database: Database): Promise<string[]> {
   const rows = await database.selectFrom("jobs").select("kind").distinct().where(isFreeAt(Date.now())).execute();
   return rows.map(({ kind }) => kind);
 }
 
-/** Jobs of one kind and key are one job, due at the earliest time asked for. One asked for while it runs, runs again. */
+/**
+ * Jobs with the same kind and key merge into one, due at the earliest time. A job added while it runs will run again.
+ */
 export async function addJob(
   database: Database,
   kind: string,
@@ -50,8 +52,8 @@ export async function addJob(
 }
 
 /**
- * Takes jobs that are due, or whose runner has died. Of several services, one gets each. `running` are the
- * keys that the caller still runs, whose leases may have lapsed while the database was away.
+ * Leases jobs that are due, or whose runner has died. Each goes to only one replica. `running` lists the keys that the
+ * caller is still running, whose leases may have expired while the database was unreachable.
  */
 export async function leaseJobs(
   database: Database,
@@ -67,7 +69,7 @@ export async function leaseJobs(
     .where("kind", "=", kind)
     .where(isFree)
     .$if(running.length > 0, (query) => query.where("key", "not in", running))
-    // A dead runner's job has no time, and goes first. The databases differ in where they sort null.
+    // A dead runner's job has no `due`, and goes first. SQLite and PostgreSQL sort null differently.
     .orderBy(sql`coalesce(due, 0)`)
     .limit(limit)
     .execute();

@@ -12,7 +12,7 @@ import { activePinChanges, RereadStore } from "./reread-store.ts";
 import { deleteRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
 
-/** The database has less than was read from it, as after a restore or a failover. */
+/** The database has lost segments that were read from it earlier, as after a restore or a failover. */
 export class LedgerLost extends Error {}
 
 /** The point of another branch's ledger that a branch starts from. */
@@ -96,7 +96,7 @@ export class LedgerStore {
     }));
   }
 
-  /** False when another replica took that ordinal first. Pushes accepted on `base` have now landed or lost. */
+  /** Returns false if another replica took that ordinal first. Marks each push accepted on `base` as landed or not. */
   async append(branch: string, ordinal: number, base: string | undefined, segment: Segment): Promise<boolean> {
     const { repository } = this;
     const parts = segment.steps.map(splitStep);
@@ -187,7 +187,7 @@ export class LedgerStore {
     return new Map(rows.map(({ key, since }) => [key, since]));
   }
 
-  /** By commit id, since nobody can make other content with the same one. */
+  /** Looked up by commit id, which cannot be forged for other content. */
   async attribution(commit: string): Promise<Attribution | undefined> {
     const row = await this.database
       .selectFrom("attributions")

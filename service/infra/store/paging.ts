@@ -3,7 +3,7 @@ import { UserError } from "../../core/errors.ts";
 import type { Database } from "./database.ts";
 import type { Tables } from "./schema.ts";
 
-/** Every list takes one of these, so that none can show a repository that the token is not for. */
+/** Every list query takes a viewer, so that none can return a repository outside the token's scope. */
 export interface Viewer {
   database: Database;
   scope: { repository?: string; host?: string };
@@ -51,7 +51,7 @@ export function columnContains(column: string, text: string): RawBuilder<boolean
   return sql`lower(${sql.ref(column)}) like lower(${anywhere(text)}) escape '!'`;
 }
 
-/** The rows after a cursor, for a list ordered by `columns`. Each is named with its type. */
+/** The condition for rows after a cursor. `columns` maps each sort column to its type. */
 function afterCursor(
   cursor: string | undefined,
   columns: Record<string, "string" | "number" | undefined>,

@@ -5,7 +5,7 @@ import type { Tables } from "./schema.ts";
 
 export type PinRow = Tables["pins"];
 
-/** Stands for "no clock ends it", which a database's integers cannot say. */
+/** Stands for "never expires", since an integer column cannot hold Infinity. */
 export const NO_END = Number.MAX_SAFE_INTEGER;
 
 /** An item of a row's `holds`. */

@@ -8,7 +8,7 @@ const SILENCE_MS = 60_000;
 /** A replica that vanishes in mid-transaction must not keep its locks. */
 const SESSION_SETTINGS = CompiledQuery.raw("set idle_in_transaction_session_timeout = '20s'");
 
-/** Refuses a URL in which part of the password would be taken for something else, and so be shown. */
+/** Throws if part of the password would be parsed as another part of the URL, and so be shown. */
 export function withoutCredentials(url: string): string {
   // With a socket's folder in `?host=`, the URL itself names no host.
   const whole = url.replace("@/", "@localhost/");
@@ -21,7 +21,7 @@ export function withoutCredentials(url: string): string {
   return `${parts.protocol}//${parts.host}${parts.pathname}`;
 }
 
-/** A server that vanishes without a word would otherwise hold a place in the pool for many minutes. */
+/** Without a timeout, a connection to a server that died silently would occupy the pool for many minutes. */
 function socketWithTimeout(): Socket {
   const socket = new Socket();
   return socket.setTimeout(SILENCE_MS, () => socket.destroy(new Error("the database stopped answering")));
@@ -35,12 +35,12 @@ export function postgresDialect(url: string): Dialect {
     stream: socketWithTimeout,
     fallback_application_name: "highwater",
     types: {
-      // Times and counts all fit a number, which is what SQLite gives.
+      // Parse bigints as numbers, as SQLite does. All times and counts fit.
       getTypeParser: ((id: number) =>
         id === BIGINT ? Number : pg.types.getTypeParser(id)) as typeof pg.types.getTypeParser,
     },
   });
-  // A broken connection fails its query, if it has one, and is replaced. Unheard, it would end the process.
+  // A broken connection fails its query, if any, and is replaced. With no listener, its error would end the process.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));
   return new PostgresDialect({

@@ -7,7 +7,7 @@ export type RepositoryRow = Tables["repositories"];
 
 /** How a host tells its repositories apart. */
 export interface RepoLocation {
-  /** The host's own id, which outlasts a rename. Only a push knows it. */
+  /** The host's own id, which survives a rename. A hook has it only during a push. */
   id: string | undefined;
   /** The git directory. It links the history that `install` sent to the first push. */
   directory: string | undefined;
@@ -46,10 +46,10 @@ export async function saveLocation(
     .execute();
 }
 
-/** The repository of this host that is meant, which is added if it is new. Its name never changes afterwards. */
+/** Finds a host's repository by location, and adds it if it is new. Its name never changes afterwards. */
 export async function findOrAddOnHost(database: Database, host: string, where: RepoLocation): Promise<RepositoryRow> {
   const { id = null, directory = null, title = null } = where;
-  // Only a host's token reaches a name that starts with "@", and only under its own host.
+  // No hook can use a name that starts with "@" except through a host token, and then only under its own host.
   const stem = `@${host}/${(title ?? id ?? directory ?? "").replace(/^\/+|\.git$/g, "")}`;
   for (let attempt = 1; ; attempt++) {
     const found = await findOnHost(database, host, where);

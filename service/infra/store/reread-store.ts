@@ -6,7 +6,7 @@ import type { Database } from "./database.ts";
 import { selectRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
 
-/** A segment's place in its ledger: it holds the steps after `start`, up to and with `end`. */
+/** A segment's place in its ledger: it holds the steps after `start`, up to and including `end`. */
 export interface SegmentRange {
   ordinal: number;
   start: number;
@@ -65,7 +65,7 @@ export class RereadStore {
     });
   }
 
-  /** True for one caller, and then for none until a reread has shown no progress for `pause`. */
+  /** Returns true to one caller, and then false until the reread has made no progress for `pause` milliseconds. */
   async claim(now: number, pause: number): Promise<boolean> {
     const row = await this.database
       .insertInto("rereads")
@@ -84,7 +84,7 @@ export class RereadStore {
     return row !== undefined;
   }
 
-  /** Writes segments' pin changes under `generation`. What a later reader has written there stays. */
+  /** Writes segments' pin changes under `generation`. Rows from a later `READER_VERSION` are not overwritten. */
   async stage(
     branch: string,
     generation: number,

@@ -20,7 +20,7 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     verdict: string;
     source: string;
     landed: number | null;
-    /** Set while a repeat would be counted here. */
+    /** Set while repeats of this decision are still counted in this row. */
     repeat_key: string | null;
     rules: string;
     writer_id: string;
@@ -89,8 +89,8 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     time: number;
   };
   /**
-   * A branch's ledger, in segments of steps. This is what git cannot give again, and it never changes. The first
-   * segment says which other branch's ledger it continues, if any.
+   * A branch's ledger, in segments of steps. It holds what cannot be read from git again, and rows never change. The
+   * first segment says which other branch's ledger it continues, if any.
    */
   segments: {
     repository: string;
@@ -217,7 +217,7 @@ interface ForgeTables {
     pusher: string | null;
     time: number;
   };
-  /** Null has not been looked up yet, and an empty name is unknown. */
+  /** A null name has not been looked up yet. An empty one was looked up, and is unknown. */
   pull_heads: {
     repository: string;
     pull: number;
@@ -250,7 +250,7 @@ interface ForgeTables {
   sent_commits: {
     repository: string;
     commit_id: string;
-    /** Rises with each write. A clock would not, between replicas. */
+    /** Rises with each write. A timestamp might not, since replicas' clocks differ. */
     sequence: number;
     batch: string;
     effect: string;

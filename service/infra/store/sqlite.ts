@@ -18,11 +18,14 @@ class EmbeddedDialect extends SqliteDialect {
 type Statement = ReturnType<SqliteDatabase["prepare"]>;
 
 const MAX_PREPARED = 500;
-/** A transaction that starts as a reader fails at once, and does not wait, if another process writes meanwhile. */
+/**
+ * Takes the write lock up front. A transaction that starts as a reader fails, without waiting, if another process
+ * writes.
+ */
 const BEGIN = "begin immediate";
 const WAL_TRIES = 100;
 
-/** Writes a consistent copy, and holds up no writer. */
+/** Writes a consistent copy without blocking writers. */
 export function snapshot(file: string, copy: string): void {
   const database = new Libsql(file);
   try {
@@ -33,7 +36,7 @@ export function snapshot(file: string, copy: string): void {
   }
 }
 
-/** Of two processes that switch a new file at once, SQLite fails one without waiting. */
+/** Retries, since SQLite fails one of two processes that switch a new file at once, without waiting. */
 function switchToWal(database: Libsql.Database): void {
   for (let tries = 1; ; tries++) {
     try {

@@ -1,6 +1,8 @@
 import type { Dialect, KyselyPlugin } from "kysely";
 
-/** Neither database keeps NUL or half a surrogate pair. Each is stored as this non-character and its code. */
+/**
+ * Neither database can store NUL or a lone surrogate. Each is stored as this non-character followed by its hex code.
+ */
 const MARK = "\uffff";
 const UNSTORABLE = /[\0\uffff\p{Surrogate}]/gu;
 const MARKED = /\uffff([0-9a-f]{4})/g;

@@ -4,9 +4,9 @@ import type { Tables } from "./schema.ts";
 
 /** How far the watcher has read one branch's ledger. */
 export interface WatchProgress {
-  /** Steps up to this position are history, or have had their alerts. */
+  /** Steps up to this position need no more alerts: they are older than the watch, or have had theirs. */
   alerted: number;
-  /** When the history had been read. */
+  /** When watching began, after the history was first read. */
   began?: number;
   /** What the table of pins was last made from. */
   pins?: { position: number; policy: string; generation: number };

@@ -31,7 +31,7 @@ export function flagParameter(description: string): Parameter<boolean> {
     .describe(description);
 }
 
-/** Gives milliseconds. */
+/** Parses an ISO 8601 time into milliseconds since 1970. */
 export function timeParameter(description: string): Parameter<number> {
   return z.iso
     .datetime({ offset: true, error: 'must be a time such as 2025-03-01T09:30:00Z (write "+" as %2B)' })

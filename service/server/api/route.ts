@@ -42,7 +42,7 @@ export interface Route<Q extends z.ZodObject = z.ZodObject, B extends z.ZodType 
   ): Promise<NoInfer<R> | undefined>;
 }
 
-/** Checks that a route's schemas and its answer agree. */
+/** Makes the compiler verify that a route's `answer` matches its schemas. */
 export function route<Q extends z.ZodObject, B extends z.ZodType, R>(definition: Route<Q, B, R>): Route {
   return definition;
 }
@@ -51,7 +51,7 @@ export function pathParameters({ path }: Route): string[] {
   return [...path.matchAll(/\{(\w+)\}/g)].map(([, name = ""]) => name);
 }
 
-/** Names every parameter that is unknown or wrong, at once. */
+/** Throws one error that names every unknown or invalid parameter. */
 export function parseQuery<Q extends z.ZodObject>(schema: Q, given: URLSearchParams): z.output<Q> {
   const allowed = Object.keys(schema.shape);
   const problems = new Map<string, string>();

@@ -27,7 +27,10 @@ import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
 import { carriesHistory, needsForReread, rereadSent } from "./reread.ts";
 
-/** Names this replica, since the next request may reach another whose mirror is damaged too. */
+/**
+ * The need that asks the hook to start over after a mirror is discarded. It is unique to this replica, since the next
+ * request may reach another whose mirror is damaged too.
+ */
 const FRESH_MIRROR = `again ${randomBytes(4).toString("hex")}`;
 
 export interface HookDeps {
@@ -97,7 +100,10 @@ export async function answerHook(
   });
 }
 
-/** The round before has recorded the push. This one's tips are as old as its upload was long, so they are left alone. */
+/**
+ * Receives the history for a reread. The previous round has recorded the push. This round's tips are ignored, since
+ * they may have gone stale during the upload.
+ */
 async function receiveHistory(
   { database, rereader }: HookDeps,
   session: RepoSession,

@@ -43,7 +43,7 @@ export class Body {
     for (let chunk = await this.next(); chunk; chunk = await this.next()) yield chunk;
   }
 
-  /** Curl reads no reply while it is still sending, so an early answer would look like an outage to the hook. */
+  /** Reads the rest of the body. Curl reads no reply while it is sending, so an early one would look like an outage. */
   async drain(): Promise<void> {
     try {
       while (await this.next());

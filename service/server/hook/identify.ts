@@ -16,21 +16,23 @@ export interface Identified {
   row: RepositoryRow | undefined;
 }
 
-/** A repository's token names its repository, whatever the request says. A host's token leaves that to the host. */
+/**
+ * A repository token decides the repository, whatever the request says. With a host token, the request's location does.
+ */
 export async function identify(database: Database, token: Token, { where, phase }: HookRequest): Promise<Identified> {
   if (token.repository !== undefined) {
     return { name: token.repository, row: await findRepository(database, token.repository) };
   }
   if (!token.host || !(where.id || where.directory)) throw new MalformedRequest("it names no repository");
-  // Asking what is known of a repository must not add it.
+  // `doctor` must not add a repository.
   const row = await (phase === "doctor" ? findOnHost : findOrAddOnHost)(database, token.host, where);
   return { name: row?.name ?? `@${token.host}`, row };
 }
 
 /**
- * A token at a new location belongs to a repository that has moved, or was put into another by mistake, whose history
- * would spoil these floors. So this asks the hook for the ledger's tip, to confirm that it is the same repository.
- * Returns the need to send, until the hook has answered it.
+ * Asks the hook for the ledger's tip, to confirm that this is the same repository. A token at a new location means that
+ * the repository moved, or that the token was copied to another one, whose history would corrupt the floors. Returns
+ * the need to send, until the hook has answered it.
  */
 export async function confirmSameRepository(
   handle: RepoHandle,

@@ -3,7 +3,7 @@ import type { KnownGaps } from "../../app/history/file-reader.ts";
 import { MAX_FILE_BYTES } from "../../core/limits.ts";
 import type { HookRequest } from "./request.ts";
 
-/** Most branches leave the mainline within this many commits, so the rest seldom has to travel. */
+/** Most branches fork within this many commits, so older ones seldom have to be sent. */
 const RECENT_COMMITS = 1000;
 
 function historyNeed(base: string | undefined, tip: string): string {

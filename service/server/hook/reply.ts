@@ -2,14 +2,14 @@ import { type Diagnostics, PROTOCOL_VERSION } from "../../app/queries/diagnostic
 import { printable } from "../../core/format/text.ts";
 
 export interface Reply {
-  /** `unavailable` is an outage, which the hook may be set to let through. `refuse` never passes. */
+  /** `unavailable` is an outage, in which the hook may be set to accept pushes. `refuse` always rejects the push. */
   outcome: "accept" | "refuse" | "unavailable" | "need";
   isUndecided?: true;
   /** Lines for the pusher to read. */
   lines?: string[];
   needs?: string[];
   facts?: Diagnostics;
-  /** What the hook may remember, to leave other branches alone without asking. */
+  /** The hook may cache this, to skip the service for pushes to other branches. */
   branches?: { policyBlob: string | undefined; guarded: string[]; intake: string[] };
 }
 

@@ -11,17 +11,17 @@ export class MalformedRequest extends UserError {}
 /** The lines before the pack. docs/protocol.md describes them. */
 export interface HookRequest {
   phase: (typeof PHASES)[number];
-  /** When the reply must leave, to reach the hook before it gives up. Infinity if it waits. */
+  /** When the reply must be sent to reach the hook before its deadline. Infinity if there is none. */
   expires: number;
   format: ObjectFormat;
   where: RepoLocation;
-  /** Judge the push, but keep nothing of it. */
+  /** Judge the push, but do not record it. */
   isTrial: boolean;
   view: HostView;
   push: Push;
   /** The needs of the last reply, which this request answers. */
   answered: string[];
-  /** Objects that were asked for by name: their size, or undefined where the host lacks them. */
+  /** The size of each object requested by id. Undefined if the host lacks it. */
   sizes: Map<string, number | undefined>;
 }
 
@@ -46,7 +46,7 @@ function unlessZero(id: string): string | undefined {
   return /^0+$/.test(id) ? undefined : id;
 }
 
-/** Lines with an unknown key are passed over, so that a newer hook can say more. */
+/** Lines with an unknown key are ignored, so that a newer hook can send more. */
 function fieldsOf(lines: string[]): (key: string) => string[] {
   const fields = new Map<string, string[]>();
   for (const line of lines) {

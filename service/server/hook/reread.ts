@@ -2,7 +2,7 @@ import type { RepoSession } from "../../app/gate/session.ts";
 import type { Rereader } from "../../app/history/rereader.ts";
 import type { HookRequest } from "./request.ts";
 
-/** Hooks pass over a need that they do not know, and repeat it. So this marks the request that carries the history. */
+/** Marks the request that carries the history. This works because hooks echo back a need that they do not recognize. */
 const REREAD = "reread";
 
 /**
@@ -16,7 +16,7 @@ export async function needsForReread(
 ): Promise<string[] | undefined> {
   const wanted = await rereader.wantedTips(handle);
   if (wanted.length === 0) return undefined;
-  // A sync is someone's request, so it need not wait its turn.
+  // A user asked for the sync, so it goes ahead even without the claim.
   if (!(await rereader.claim(handle)) && phase !== "sync") return undefined;
   // The tip of a deleted branch may be gone from the host, and `object` makes the hook say so.
   const current = new Set(view.tips.values());

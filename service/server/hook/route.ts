@@ -39,7 +39,7 @@ export function hookRoute(options: HookRouteOptions): RequestHandler {
       isPush = parsed.phase === "pre-receive" && !parsed.isTrial;
       limit.spend(token.id);
       const work = answerHook(options, token, parsed, body.pack());
-      // Past the deadline, nobody else is left to hear of a failure.
+      // After the deadline, the reply has been sent, so a failure can only be logged.
       work.catch((err) => response.headersSent && log.error({ repository, err }, "failed after the deadline"));
       answer = { status: 200, reply: await withDeadline(parsed.expires, work) };
     } catch (error) {
@@ -56,7 +56,7 @@ export function hookRoute(options: HookRouteOptions): RequestHandler {
   };
 }
 
-/** The work goes on past the deadline, so that a retry finds the history read. */
+/** The work continues past the deadline, so that a retry finds the history already read. */
 function withDeadline(expires: number, work: Promise<Reply>): Promise<Reply> {
   if (expires - Date.now() > LONGEST_TIMER_MS) return work;
   const cause =
@@ -75,7 +75,7 @@ function failure(error: unknown, isPush: boolean): { status: number; reply: Repl
   if (error instanceof RejectedToken) return rejected(401, error.message);
   if (error instanceof RequestTooLarge) return rejected(413, error.message);
   if (error instanceof RateLimited) {
-    // A push over a limit never passes. A report of what has landed is sent again after an outage.
+    // A rate-limited push is always refused. A post-receive report counts as an outage, so that the hook resends it.
     return { status: 429, reply: undecided(isPush ? "refuse" : "unavailable", error.message) };
   }
   if (codeOf(error) === "ERR_WORKER_OUT_OF_MEMORY") {
@@ -91,6 +91,6 @@ function failure(error: unknown, isPush: boolean): { status: number; reply: Repl
     return rejected(400, `The pack is corrupt: ${error.message}. Push again; if it stays, run "git fsck" on the host.`);
   }
   if (error instanceof UserError) return rejected(400, error.message);
-  // The cause stays in the log: Renovate would take a network error's words for an outage of the git host.
+  // The cause goes only to the log: Renovate would mistake a network error's text for an outage of the git host.
   return { status: 503, reply: undecided("unavailable", "The service failed. Its log has the cause.") };
 }

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** A hook that was asked for more connects again at once. */
+/** How long to wait for a hook that was asked for more. It normally reconnects at once. */
 const RETURN_MS = 1000;
 const POLL_MS = 20;
 
-/** Knows whether a push is under way. One may take several connections, so the port must stay open for it. */
+/**
+ * Tracks pushes in progress during shutdown. A push may take several connections, so the port must stay open for it.
+ */
 export class Drain {
   isStopping = false;
   private requests = 0;

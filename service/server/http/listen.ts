@@ -16,7 +16,7 @@ export function parseAddress(text: string): Address {
   return { host: bracketed ?? (plain || "127.0.0.1"), port: Number(port) };
 }
 
-/** Gives the URL at which the server listens. */
+/** Returns the URL at which the server listens. */
 export async function listen(server: Server, { host, port }: Address): Promise<string> {
   const named = host.includes(":") ? `[${host}]` : host;
   try {

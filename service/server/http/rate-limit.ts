@@ -7,7 +7,7 @@ import { RejectedToken, verifyToken } from "../../infra/auth/tokens.ts";
 import { tokenGiven } from "./tokens.ts";
 
 const MINUTE_MS = 60_000;
-/** A token that is forgotten starts again with a full bucket. */
+/** A token evicted from the cache starts again with a full bucket. */
 const TOKENS_REMEMBERED = 10_000;
 
 export class RateLimited extends Error {
@@ -26,7 +26,7 @@ export class RateLimit {
 
   constructor(private readonly perMinute: number) {}
 
-  /** A request that is turned away costs nothing, so a writer that keeps trying gets through. */
+  /** Throws `RateLimited` if the bucket is empty. That costs nothing, so a writer that keeps trying gets through. */
   spend(tokenId: string, now: number = performance.now()): void {
     const { perMinute } = this;
     const bucket = this.buckets.get(tokenId) ?? { left: perMinute, at: now };
@@ -36,7 +36,7 @@ export class RateLimit {
   }
 }
 
-/** For the API and the page. A request with no valid token goes on to be rejected, and spends nobody's share. */
+/** Rate-limits the API and the web pages. A request with no valid token is not counted, and is rejected later. */
 export function limitReaders(limit: RateLimit, secret: KeyObject): RequestHandler {
   return (request, response, next) => {
     try {

@@ -12,7 +12,7 @@ export interface Client {
 
 const FILES_PER_FOLDER = 50;
 
-export const pathOf = (app: number): string => `apps/team-${Math.floor(app / FILES_PER_FOLDER)}/app-${app}.yaml`;
+const pathOf = (app: number): string => `apps/team-${Math.floor(app / FILES_PER_FOLDER)}/app-${app}.yaml`;
 
 export function deployment(app: number, version: number, replicas = 2): string {
   const variables = Array.from(
@@ -46,7 +46,7 @@ ${variables.join("")}          resources:
 `;
 }
 
-export function commit(time: number, files: Files, from = ""): string {
+function commit(time: number, files: Files, from = ""): string {
   const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
   const changes = Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`);
   const writer = `flux <flux@example.test> ${time} +0000`;
@@ -66,7 +66,7 @@ function* history(commits: number, files: number): Generator<string> {
   }
 }
 
-export function newPath(name: string): string {
+function newPath(name: string): string {
   return join(mkdtempSync(join(scratch, "repo-")), `${name}.git`);
 }
 

@@ -52,7 +52,7 @@ export interface Service {
 }
 
 // This file runs from build/bench/.
-export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 export const scratch = mkdtempSync(join(tmpdir(), "highwater-bench-"));
 
 const isInherited = ([name]: [string, unknown]): boolean => !/^(HIGHWATER_|GIT_|NODE_EXTRA_CA_CERTS$)/.test(name);

@@ -8,7 +8,7 @@ import { OPERATOR, Repo } from "./repo.ts";
 
 export const EXAMPLES = createRequire(import.meta.url)("@octokit/webhooks-examples");
 const ZERO = "0".repeat(40);
-export const loginOf = (who) => who.pusher ?? who.name;
+const loginOf = (who) => who.pusher ?? who.name;
 
 /** GitHub's sample of an event, or the event's first where that action has none. */
 export function example(event, action) {

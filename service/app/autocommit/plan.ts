@@ -7,7 +7,7 @@ import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
 import { type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
 import { competingGroups, directionOn, type PlacedUpdate, type UpdateGroup } from "./groups.ts";
 
-export interface LeftOut {
+interface LeftOut {
   group: UpdateGroup;
   reason: string;
   /** When it will pass. Set only for intake, whose writers do not push a change again. */

@@ -9,7 +9,7 @@ import { AUTOCOMMIT_JOB, WATCH_JOB } from "../../infra/store/job-store.ts";
 import { findRepository, repositoryNames } from "../../infra/store/repository-store.ts";
 
 /** In a host's push URL, this stands for each repository's name there. */
-export const NAME_PLACEHOLDER = "{repository}";
+const NAME_PLACEHOLDER = "{repository}";
 
 export async function pushRemote(database: Database, repository: string): Promise<Remote | undefined> {
   const own = await findPushUrl(database, repository);

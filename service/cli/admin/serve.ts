@@ -4,7 +4,7 @@ import { endEveryGit } from "../../infra/git/run.ts";
 import { keepHeapsSmall } from "../../infra/process.ts";
 import { type ServiceOptions, startService } from "../../server/service.ts";
 
-export function untilStopped(): Promise<NodeJS.Signals> {
+function untilStopped(): Promise<NodeJS.Signals> {
   return new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
 }
 

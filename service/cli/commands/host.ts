@@ -5,14 +5,14 @@ import { HOST_NAMES } from "../setup/hook/layout.ts";
 import { durationSetting, exitWith, formatOption, repeated, setting } from "./options.ts";
 import { withGitHubOptions } from "./service.ts";
 
-export function withTargetOptions(command: Command): Command {
+function withTargetOptions(command: Command): Command {
   return command
     .option("--all", "the path is the folder of all the host's repositories; those with a policy file are guarded")
     .addOption(new Option("--host <kind>", "the kind of git host (default: found from the path)").choices(HOST_NAMES))
     .option("--hooks-dir <dir>", "the host's server-wide hooks folder, if it is not where it usually is");
 }
 
-export function withHookOptions(command: Command): Command {
+function withHookOptions(command: Command): Command {
   return command
     .addOption(setting("--url <url>", "where the hook reaches the service").makeOptionMandatory())
     .addOption(setting("--data <dir>", "the service's data folder, to mint a token from its secret"))

@@ -38,6 +38,6 @@ export async function readHistory(
   return { revision, tip, ledger, policy };
 }
 
-export function warnOfInvalidPolicy(invalid: PolicyInForce["invalid"]): void {
+function warnOfInvalidPolicy(invalid: PolicyInForce["invalid"]): void {
   if (invalid) printWarning(`The policy file is invalid, so the last valid one holds: ${invalid.problem}`);
 }

@@ -44,7 +44,7 @@ export async function explain(name: string, given: string | undefined, options: 
   });
 }
 
-export interface ExplainContext {
+interface ExplainContext {
   policy: Policy;
   selector: Selector | undefined;
   now: number;
@@ -53,7 +53,7 @@ export interface ExplainContext {
 
 const RECENT = 10;
 
-export function explanation(standing: PinStatusAtLine, { policy, selector, now, all }: ExplainContext): string[] {
+function explanation(standing: PinStatusAtLine, { policy, selector, now, all }: ExplainContext): string[] {
   const { event, line, settings } = standing;
   const { pin } = event;
   const history = historyOf(event);

@@ -24,7 +24,7 @@ export function pins(given: string | undefined, options: PinsOptions): Promise<n
 }
 
 /** The JSON form is public: add fields, but change none. */
-export interface PinRecord {
+interface PinRecord {
   file: string;
   line: number;
   image: string;
@@ -36,7 +36,7 @@ export interface PinRecord {
   pin: string;
 }
 
-export function pinRecord({ event: { pin }, line, floor, isBelowFloor, holds }: PinStatusAtLine): PinRecord {
+function pinRecord({ event: { pin }, line, floor, isBelowFloor, holds }: PinStatusAtLine): PinRecord {
   return {
     file: pin.file,
     line,
@@ -53,7 +53,7 @@ export function pinRecord({ event: { pin }, line, floor, isBelowFloor, holds }: 
   };
 }
 
-export function pinsReport(revision: string, records: PinRecord[]): string[] {
+function pinsReport(revision: string, records: PinRecord[]): string[] {
   if (records.length === 0) return [`${revision} has no pins outside ignored files.`];
   const rows = records.map((record) => [
     `${record.file}:${record.line}`,

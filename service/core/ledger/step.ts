@@ -15,7 +15,7 @@ export interface StepChange extends PinChange {
 }
 
 /** A file that held pins, and cannot be read after the commit. */
-export interface UnreadableFile {
+interface UnreadableFile {
   file: string;
   problem: string;
 }

@@ -6,7 +6,7 @@ import { type GlobKind, globProblem, isExclusion } from "./glob-syntax.ts";
 
 const SPAN = "a duration such as 90s, 5m, 1h30m or 2d (at most 100 years), a number of seconds";
 
-export function oneOf(values: readonly string[]): string {
+function oneOf(values: readonly string[]): string {
   return values.length > 1 ? `${values.slice(0, -1).join(", ")} or ${values.at(-1)}` : values.join("");
 }
 

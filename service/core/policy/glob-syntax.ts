@@ -3,8 +3,8 @@
  */
 export type GlobKind = "path" | "branch" | "image" | "author" | "pusher";
 
-export const MAX_GLOB_LENGTH = 512;
-export const MAX_GLOB_ALTERNATIVES = 64;
+const MAX_GLOB_LENGTH = 512;
+const MAX_GLOB_ALTERNATIVES = 64;
 
 /** An innermost pair of braces. Without a comma they are plain text, as in a `{{template}}` folder. */
 const ALTERNATIVES = /\{([^{},]*,[^{}]*)\}/;

@@ -8,7 +8,7 @@ import type { PlacedPin } from "../pins/types.ts";
 import type { PinSettings, Policy, PolicyResult } from "../policy/types.ts";
 
 /** Data from outside the ledger. Each rule must handle the case where it is unknown. */
-export type Fact<T> = { known: true; value: T } | { known: false };
+type Fact<T> = { known: true; value: T } | { known: false };
 
 /** What is fetched before the rules run, so that they need no I/O. */
 export interface Facts {
@@ -63,7 +63,7 @@ export interface FileViolation extends Violation {
 }
 
 /** A key of the policy file. */
-export interface Setting<Value> {
+interface Setting<Value> {
   schema: z.ZodType<Value>;
   default: Value;
   /** For editors, through the JSON Schema. */

@@ -3,10 +3,10 @@ import { type Matcher, RE2JS } from "re2js";
 
 /** Matching costs up to the program's size times the tag's length, so both are bounded. */
 export const MAX_PATTERN_LENGTH = 1000;
-export const MAX_EXPANDED_PATTERN_LENGTH = 50_000;
-export const MAX_PATTERN_PROGRAM_SIZE = 2000;
-export const MAX_FILTERED_TAG_LENGTH = 256;
-export const MAX_EXTRACT_LENGTH = 256;
+const MAX_EXPANDED_PATTERN_LENGTH = 50_000;
+const MAX_PATTERN_PROGRAM_SIZE = 2000;
+const MAX_FILTERED_TAG_LENGTH = 256;
+const MAX_EXTRACT_LENGTH = 256;
 
 const REFERENCE = /\$(?:\$|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu;
 

@@ -3,13 +3,13 @@ import type { Direction } from "./types.ts";
 /** Registries allow only 128 characters. A tag longer than this limit is not parsed, and has no order. */
 export const MAX_ORDERED_TAG_LENGTH = 65_536;
 
-export function withoutDigest(tag: string): string {
+function withoutDigest(tag: string): string {
   const at = tag.indexOf("@");
   return at < 0 ? tag : tag.slice(0, at);
 }
 
 /** False for a tag that has no order under any setting: empty, `latest`, too long, or a template. */
-export function canHaveOrder(tag: string): boolean {
+function canHaveOrder(tag: string): boolean {
   return tag !== "" && tag !== "latest" && tag.length <= MAX_ORDERED_TAG_LENGTH && !/\$|\{\{/.test(tag);
 }
 

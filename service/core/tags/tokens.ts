@@ -1,5 +1,5 @@
 /** `digits` is seven or more digits, which may be a number or a hash that happens to have no letter. */
-export type TokenKind = "date" | "epoch" | "hash" | "dotted" | "digits" | "number" | "word";
+type TokenKind = "date" | "epoch" | "hash" | "dotted" | "digits" | "number" | "word";
 
 export interface TagToken {
   kind: TokenKind;

@@ -11,7 +11,7 @@ const AUDIENCE = "highwater";
 /** The host names under which forges' repositories are kept. No hook's token can be minted for them. */
 export const FORGE_HOSTS = ["github"];
 
-export const ROLES = ["hook", "viewer", "admin"] as const;
+const ROLES = ["hook", "viewer", "admin"] as const;
 
 /** A token's role and scope: one repository, one host, or everything. A hook's token cannot be for everything. */
 export interface TokenClaims {

@@ -16,7 +16,7 @@ export const ALERT_EVENTS = [
   "no-push-url",
 ] as const;
 
-export interface AlertDetails {
+interface AlertDetails {
   branch: string;
   writer?: string;
   writerId?: string;

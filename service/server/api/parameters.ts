@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DEFAULT_PAGE_SIZE } from "../../infra/store/paging.ts";
 
-export const MAX_PAGE_SIZE = 500;
+const MAX_PAGE_SIZE = 500;
 
 type Parameter<T> = z.ZodOptional<z.ZodType<T>>;
 

@@ -4,7 +4,8 @@ import { UserError } from "../../core/errors.ts";
 import { declarationInOptions } from "../../core/ledger/declaration.ts";
 import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { RepoLocation } from "../../infra/store/repository-store.ts";
-export const PHASES = ["pre-receive", "post-receive", "sync", "doctor"] as const;
+
+const PHASES = ["pre-receive", "post-receive", "sync", "doctor"] as const;
 
 export class MalformedRequest extends UserError {}
 

@@ -23,7 +23,7 @@ import { deleteOlderThan } from "../../../service/infra/store/retention.ts";
 import { saveWatchProgress, watchProgress } from "../../../service/infra/store/watch-store.ts";
 import { afterFile, ROOT, run } from "../../support/process.ts";
 
-export const ODD = "nul\0 half\ud800 mark\uffff0000 pair😀 %_'\\";
+const ODD = "nul\0 half\ud800 mark\uffff0000 pair😀 %_'\\";
 /** It does not compress, so it is over PostgreSQL's limit for an index entry. */
 const LONG = Array.from({ length: 90 }, (_, n) => createHash("sha256").update(`${n}`).digest("base64url")).join("/");
 const NOW = Date.now();

@@ -19,7 +19,7 @@ export async function exactGitDir(path: string): Promise<string> {
   throw new UserError(`${path} is not a git repository, but lies inside ${gitDir}. Give the repository itself.`);
 }
 
-export function isGitDir(path: string): boolean {
+function isGitDir(path: string): boolean {
   return ["HEAD", "objects", "refs"].every((name) => existsSync(join(path, name)));
 }
 

@@ -54,7 +54,7 @@ export function hasOwnInstall(gitDir: string): boolean {
   return installed !== undefined && !installed.scope;
 }
 
-export async function installInRepository(edits: FileEdits, gitDir: string, config: HookConfig): Promise<void> {
+async function installInRepository(edits: FileEdits, gitDir: string, config: HookConfig): Promise<void> {
   const hooks = join(gitDir, "hooks");
   const configFile = join(hooks, CONFIG_FILE);
   const installed = readConfig(configFile);

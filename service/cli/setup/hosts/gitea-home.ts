@@ -25,7 +25,7 @@ export function textOf(path: string): string {
   }
 }
 
-export function isExecutable(path: string): boolean {
+function isExecutable(path: string): boolean {
   return existsSync(path) && (statSync(path).mode & 0o100) !== 0;
 }
 

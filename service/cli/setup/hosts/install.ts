@@ -18,7 +18,7 @@ export interface Installed {
   notes: string[];
 }
 
-export async function guardedIn({ repositories }: Layout, scope: HookConfig["scope"]): Promise<HostedRepository[]> {
+async function guardedIn({ repositories }: Layout, scope: HookConfig["scope"]): Promise<HostedRepository[]> {
   const guarded: HostedRepository[] = [];
   for (const repository of repositories)
     if (!scope || (await hasPolicyFile(repository.gitDir))) guarded.push(repository);

@@ -16,7 +16,7 @@ export interface EditResult {
   problems: (string | undefined)[];
 }
 
-export type Replacement = Span & { text: string };
+type Replacement = Span & { text: string };
 
 const TAG = /^\w[\w.+-]{0,127}$/;
 const DIGEST = /^[a-z0-9]+:[0-9a-f]{32,128}$/;

@@ -35,7 +35,7 @@ export interface FlattenedTree extends Pick<Shape, "prefilter"> {
 
 export type VersionParts = Pick<FoundPin, "tag" | "digest">;
 
-export function versionPartsOf(scalar: Scalar, { tag, digest }: ImageVersion): VersionParts {
+function versionPartsOf(scalar: Scalar, { tag, digest }: ImageVersion): VersionParts {
   return { tag: tag && { scalar, ...tag }, digest: digest && { scalar, ...digest } };
 }
 

@@ -27,7 +27,7 @@ export interface Mapping {
   entries: Map<string, Node>;
 }
 
-export interface List {
+interface List {
   kind: "list";
   items: Node[];
 }

@@ -3,7 +3,7 @@ import { imageName, parseReference } from "../image.ts";
 import { tooDeep } from "./parse.ts";
 import { child, type Node, scalarAt } from "./tree.ts";
 
-export interface DocumentName {
+interface DocumentName {
   kind: string;
   /** `Kind/namespace/name`, or "" when the document has no name. */
   id: string;

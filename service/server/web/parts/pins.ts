@@ -4,7 +4,7 @@ import { table } from "./blocks.ts";
 import { type Html, html } from "./html.ts";
 import { ago, badge, branchText, commitId, pinName } from "./text.ts";
 
-export function version(pin: PinView): Html {
+function version(pin: PinView): Html {
   return html`<code>${valueText(pin)}</code> ${pin.holds.length > 0 && badge("hold", "warn")}
     ${pin.belowFloor && html`${badge("below floor", "bad")}<small>Floor: <code>${pin.floor}</code></small>`}`;
 }

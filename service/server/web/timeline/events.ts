@@ -1,7 +1,7 @@
 import type { Timeline } from "../../../app/queries/schemas.ts";
 
-export type TimelineVersion = Timeline["versions"][number];
-export type Refusal = Timeline["refused"][number];
+type TimelineVersion = Timeline["versions"][number];
+type Refusal = Timeline["refused"][number];
 
 /** `at` is in milliseconds, and never decreases from one event to the next. */
 export type TimelineEvent = { at: number } & (

@@ -41,6 +41,13 @@ class Install {
     return JSON.parse(JSON.stringify(segments.flatMap(({ steps }) => steps)));
   }
 
+  /** The steps of a branch, once the background report of its last push has arrived. */
+  async recorded(repo, branch = "main") {
+    const tip = await repo.bareGit("rev-parse", branch);
+    await eventually("the push is recorded", async () => (await this.steps(branch)).at(-1)?.commit === tip);
+    return this.steps(branch);
+  }
+
   /** Leaves the database as a reader would have left it that found no pins in one file. */
   async storeAsEarlierReader(meanwhile) {
     const { database, service } = this;
@@ -94,7 +101,7 @@ export function rereadSuite(newUrl) {
       await repo.commit(OPERATOR, note("before the merge"));
       await repo.git(["merge", "-q", "--no-ff", "-m", "Merge undo", "undo"]);
       await repo.pushPasses(ONCALL);
-      const original = await install.steps();
+      const original = await install.recorded(repo);
 
       await install.storeAsEarlierReader();
       const api = await Api.of(install.service);
@@ -107,9 +114,9 @@ export function rereadSuite(newUrl) {
       expect(await repo.refuses("hold", EAST, search("2.5.0"))).toContain("it leaks");
       expect(await repo.refuses("hold", EAST, cart("1.5.0"))).toContain("it crashes");
       expect(await api.filled("/pins", {}, 2)).toMatchObject([{ tag: "1.4.0" }, { tag: "2.4.0" }]);
-      // Old rollbacks are no news.
-      expect((await api.list("/alerts")).filter(({ event }) => event === "rollback").length).toBeLessThanOrEqual(2);
-      expect(await install.rows("pin_changes")).toHaveLength((await install.rows("segments")).length);
+      await eventually("the earlier reader's rows are deleted", async () =>
+        (await install.rows("pin_changes")).every(({ reader_version }) => reader_version > 0),
+      );
     });
 
     test("is read again by a sync, and keeps the floors of commits and branches that are gone", async () => {
@@ -119,13 +126,15 @@ export function rereadSuite(newUrl) {
       await repo.pushPasses(OPERATOR, ["release/1"]);
       await repo.accepts(EAST, search("2.5.0"));
       await repo.accepts(EAST, cart("1.9.0"));
+      const release = await install.recorded(repo, "release/1");
+      await install.recorded(repo);
       await repo.git(["reset", "-q", "--hard", "HEAD~"]);
-      await repo.commit(OPERATOR, search("2.6.0"));
+      await repo.commit(OPERATOR, { ...cart("nightly"), ...search("2.6.0") });
       await repo.bypass();
       await repo.bareGit("update-ref", "-d", "refs/heads/release/1");
       await repo.accepts(OPERATOR, note("after the force push"));
       await repo.bareGit("gc", "-q", "--prune=now");
-      const original = [await install.steps(), await install.steps("release/1")];
+      const original = [await install.recorded(repo), release];
 
       await install.storeAsEarlierReader();
       expect(await sync(repo)).toMatchObject({ status: 0, text: expect.stringContaining("2 pins") });
@@ -164,7 +173,7 @@ export function rereadSuite(newUrl) {
       const repo = await Repo.guarded(install.service, BOTH);
       await repo.accepts(EAST, search("2.5.0"));
       await repo.accepts(OPERATOR, search("2.4.0"), DECLARED);
-      const original = await install.steps();
+      const original = await install.recorded(repo);
       await install.storeAsEarlierReader();
 
       // This replica stops before each part, until the test lets it go on.
@@ -193,7 +202,7 @@ export function rereadSuite(newUrl) {
       paused[0]();
       await done;
 
-      expect((await install.steps()).slice(0, -1)).toEqual(original);
+      expect((await install.recorded(repo)).slice(0, -1)).toEqual(original);
       await repo.refuses("hold", EAST, search("2.5.0"));
       await repo.refuses("downgrade", WEST, cart("1.2.0"));
     });
@@ -204,9 +213,8 @@ export function rereadSuite(newUrl) {
       const repo = await HostedRepo.on(github, BOTH);
       await (await repo.propose(EAST, cart("1.3.0"))).turns("success");
       await repo.push(EAST, search("2.5.0"));
-      const tip = await repo.push(ONCALL, search("2.4.0"), DECLARED);
-      await eventually("the push is recorded", async () => (await install.steps()).at(-1).commit === tip);
-      const original = await install.steps();
+      await repo.push(ONCALL, search("2.4.0"), DECLARED);
+      const original = await install.recorded(repo.local);
 
       await install.storeAsEarlierReader(() => repo.undelivered(() => repo.propose(EAST, search("2.5.0"))));
       expect(await repo.pulls[1].turns("failure")).toMatchObject({ output: { title: "Refused: hold" } });

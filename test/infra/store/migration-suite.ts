@@ -1,0 +1,160 @@
+import { readFileSync } from "node:fs";
+import { Kysely, Migrator } from "kysely";
+import { beforeAll, describe, expect, test } from "vitest";
+import { AutoCommitStore, findPushUrl, selectBatches } from "../../../service/infra/store/autocommit-store.ts";
+import { isPostgres, openDatabase, sqliteFile } from "../../../service/infra/store/database.ts";
+import { ForgeStore } from "../../../service/infra/store/forge-store.ts";
+import { leaseJobs } from "../../../service/infra/store/job-store.ts";
+import { LedgerStore } from "../../../service/infra/store/ledger-store.ts";
+import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
+import { postgresDialect } from "../../../service/infra/store/postgres.ts";
+import { sqliteDialect } from "../../../service/infra/store/sqlite.ts";
+import { restoreText, storingAnyValue } from "../../../service/infra/store/values.ts";
+import { watchProgress } from "../../../service/infra/store/watch-store.ts";
+import { afterFile } from "../../support/process.ts";
+
+/** Rows that the release with migrations 001 to 007 wrote, gathered under one repository's name. */
+const ROWS = JSON.parse(readFileSync(new URL("format-007.json", import.meta.url), "utf8"));
+
+const notes = (kind) =>
+  ROWS.notes.filter((it) => it.kind === kind).map((it) => ({ ...it, value: JSON.parse(it.value) }));
+const note = (kind) => notes(kind)[0];
+const stepsOf = ({ steps }) => JSON.parse(steps).map(({ landing, ...step }) => ({ ...step, autocommit: landing }));
+const queuedOf = ({ leftAt, wishes, ...rest }) => ({ ...rest, base: leftAt, updates: wishes });
+
+/** More than one read of a migration takes, and with text that needs escaping. */
+const ODD = "nul\0 half\ud800";
+const LONG_BRANCH = Array.from({ length: 120 }, (_, ordinal) => ({
+  ...ROWS.segments[2],
+  ...{ branch: ODD, ordinal, ...(ordinal === 0 && { origin_branch: "main", origin_position: 2 }) },
+}));
+const MANY_NOTES = Array.from({ length: 450 }, (_, n) => ({
+  ...{ repository: "fleet", kind: "landing-taken", key: `${ODD}${n}`, value: `"${n}"`, time: n },
+}));
+const SENT = note("github-sent");
+const SENT_WITH_REST = {
+  ...{ ...SENT, key: "later", time: SENT.time + 1 },
+  value: JSON.stringify({
+    ...{ ...SENT.value, landedAs: undefined, pull: 7, isMerging: true },
+    settlement: { ...SENT.value.settlement, kept: [note("landing-offer").value] },
+  }),
+};
+
+/** Opens a database without bringing it past the released format. */
+async function openReleased(url) {
+  const dialect = isPostgres(url) ? postgresDialect(url) : sqliteDialect(sqliteFile({ database: url }));
+  const database = new Kysely({ dialect: storingAnyValue(dialect), plugins: [restoreText] });
+  afterFile(() => database.destroy());
+  const provider = { getMigrations: async () => MIGRATIONS };
+  expect((await new Migrator({ db: database, provider }).migrateTo("007-long-keys")).error).toBeUndefined();
+  return database;
+}
+
+async function fill(database, ...tables) {
+  for (const [table, rows] of tables) await database.insertInto(table).values(rows).execute();
+}
+
+/** What must hold on every database. `newUrl` returns the URL of an empty one. */
+export function migrationSuite(newUrl) {
+  describe("a database in the format of migration 007", () => {
+    let database: Awaited<ReturnType<typeof openDatabase>>;
+    beforeAll(async () => {
+      const url = await newUrl();
+      const extra = [
+        ["segments", LONG_BRANCH],
+        ["notes", [...MANY_NOTES, SENT_WITH_REST]],
+      ];
+      await fill(await openReleased(url), ...Object.entries(ROWS), ...extra);
+      database = await openDatabase({ database: url });
+      afterFile(() => database.destroy());
+    });
+
+    test("keeps every step, with its pusher, time, label and original writer", async () => {
+      const store = new LedgerStore(database, "fleet");
+      expect(await store.segments("main", 0, 9)).toEqual(ROWS.segments.map((row) => ({ steps: stepsOf(row) })));
+      const long = await store.segments(ODD, 0, 999);
+      expect(long.map(({ steps }) => steps)).toEqual(LONG_BRANCH.map(stepsOf));
+      expect(long[0].origin).toEqual({ branch: "main", position: 2 });
+
+      const [push] = ROWS.accepted_pushes;
+      expect(await store.acceptedOn("main", push.base)).toEqual([
+        {
+          id: push.id,
+          branch: "main",
+          base: push.base,
+          tip: push.tip,
+          time: push.time,
+          steps: stepsOf(push),
+          readerVersion: 1,
+        },
+      ]);
+      expect(await store.attribution(note("landing-commit").key)).toEqual(note("landing-commit").value);
+    });
+
+    test("keeps what waits to land, and what has", async () => {
+      const store = new AutoCommitStore(database, "fleet");
+      const offers = notes("landing-offer").sort((a, b) => a.time - b.time);
+      expect(await store.queued()).toEqual(offers.map(({ value }) => queuedOf(value)));
+      expect(await store.intakePushes()).toEqual([note("landing-side-push").value]);
+      expect(await store.intakeTip("intake/east")).toBe(note("landing-taken").value);
+      for (const n of MANY_NOTES.keys()) expect(await store.intakeTip(`${ODD}${n}`)).toBe(`${n}`);
+      const records = notes("landing-record").sort((a, b) => b.time - a.time);
+      expect((await selectBatches({ database, scope: { repository: "fleet" } }, {})).items).toEqual(
+        records.map(({ value }) => ({ ...value, repository: "fleet" })),
+      );
+      expect(await findPushUrl(database, "fleet")).toBe("/srv/git/fleet.git");
+    });
+
+    test("keeps what GitHub reported, and what was sent to it", async () => {
+      const store = new ForgeStore(database, "fleet");
+      const [sender, pusher] = notes("github-pusher").map(({ key }) => key.split(" ")[1]);
+      expect([await store.pullHead(1, sender), await store.pullHead(1, pusher), await store.labeller(1)]).toEqual([
+        { sender: "oncall" },
+        { pusher: "guest" },
+        "oncall",
+      ]);
+      expect(await store.pushes()).toEqual([{ branch: "guest", before: "", ...note("github-push").value }]);
+      expect(await store.groups()).toEqual([{ head: note("github-group").key, ...note("github-group").value }]);
+      const { grants, ...check } = note("github-check").value;
+      expect(await store.checks()).toEqual([{ ...check, subject: "1", declarations: grants }]);
+      expect(await store.progress()).toEqual({
+        branches: note("github-branches").value,
+        intakeTips: note("github-tips").value,
+        ...note("github-setback").value,
+      });
+      const { settlement: batch, effect, landedAs } = SENT.value;
+      const kept = [queuedOf(note("landing-offer").value)];
+      expect(await store.sentCommits()).toEqual([
+        { commit: SENT.key, batch, effect, landedAs, isMerging: false },
+        { commit: "later", batch: { ...batch, kept }, effect, pull: 7, isMerging: true },
+      ]);
+      expect(await store.salvaged(...note("github-salvaged").key.split(" "))).toEqual(note("github-salvaged").value);
+      expect(await database.selectFrom("check_reruns").select("head").execute()).toEqual([
+        { head: note("github-rerun").key },
+      ]);
+    });
+
+    test("keeps the secret's fingerprint, the watcher's place, and waiting jobs", async () => {
+      expect(await database.selectFrom("secret_fingerprint").select("fingerprint").execute()).toEqual([
+        { fingerprint: note("secret").value },
+      ]);
+      expect(await watchProgress(database, ["fleet"])).toMatchObject([{ branch: "main", ...note("watch").value }]);
+      await database.updateTable("jobs").set({ due: 0 }).execute();
+      for (const { kind, key, payload } of ROWS.jobs) {
+        const stored = JSON.parse(payload);
+        const expected = kind === "github-check" ? { repo: stored.site, report: stored.report } : stored;
+        expect(await leaseJobs(database, kind, 9, 0)).toMatchObject([{ key, payload: expected }]);
+      }
+    });
+
+    test("is left as it was if a migration fails", async () => {
+      const url = await newUrl();
+      const released = await openReleased(url);
+      const unknown = { repository: "fleet", kind: "other", key: "", value: "1", time: 0 };
+      await fill(released, ...Object.entries(ROWS), ["notes", [unknown]]);
+      await expect(openDatabase({ database: url })).rejects.toThrow('a note of the unknown kind "other"');
+      expect(await released.selectFrom("segments").selectAll().orderBy("ordinal").execute()).toEqual(ROWS.segments);
+      expect(await released.selectFrom("notes").selectAll().execute()).toHaveLength(ROWS.notes.length + 1);
+    });
+  });
+}

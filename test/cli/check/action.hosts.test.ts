@@ -38,7 +38,7 @@ beforeAll(async () => {
   afterFile(() => server.close());
   apiUrl = `http://127.0.0.1:${server.address().port}`;
 
-  for (const name of readdirSync(ROOT).filter((it) => ![".git", "node_modules", "dist"].includes(it))) {
+  for (const name of readdirSync(ROOT).filter((it) => ![".git", "node_modules", "dist", "build"].includes(it))) {
     cpSync(join(ROOT, name), join(source.work, name), { recursive: true });
   }
   await source.commit(OPERATOR, {});

@@ -24,7 +24,7 @@ const queuedOf = ({ leftAt, wishes, ...rest }) => ({ ...rest, base: leftAt, upda
 
 /** More than one read of a migration takes, and with text that needs escaping. */
 const ODD = "nul\0 half\ud800";
-const LONG_BRANCH = Array.from({ length: 120 }, (_, ordinal) => ({
+const LONG_BRANCH = Array.from({ length: 250 }, (_, ordinal) => ({
   ...ROWS.segments[2],
   ...{ branch: ODD, ordinal, ...(ordinal === 0 && { origin_branch: "main", origin_position: 2 }) },
 }));

@@ -60,7 +60,7 @@ async function paged(list) {
   return items;
 }
 
-/** What must hold on every database. `newUrl` gives the URL of an empty one. */
+/** What must hold on every database. `newUrl` returns the URL of an empty one. */
 export function storeSuite(newUrl) {
   let database: Awaited<ReturnType<typeof openDatabase>>;
   const open = async (url) => {

@@ -1,9 +1,6 @@
 import { PostgresAdapter, sql } from "kysely";
 import { createTable, type RawRow, rowsByKey, type UntypedDatabase } from "./tables.ts";
 
-/** A segment can hold megabytes. */
-const SEGMENTS_AT_ONCE = 50;
-
 interface OldChange {
   before?: { file: string; key: string };
   after?: { file: string; key: string };
@@ -71,7 +68,7 @@ export async function up(database: UntypedDatabase): Promise<void> {
   await createTable(database, "rereads", ["repository"], { repository: "text", generation: "integer", time: "bigint" });
 
   const key = ["repository", "branch", "ordinal"] as const;
-  for await (const rows of rowsByKey<OldSegment>(database, "old_segments", [...key], SEGMENTS_AT_ONCE)) {
+  for await (const rows of rowsByKey<OldSegment>(database, "old_segments", [...key], "steps")) {
     const segments: RawRow[] = [];
     const pinChanges: RawRow[] = [];
     for (const { steps, ...row } of rows) {
@@ -90,12 +87,7 @@ export async function up(database: UntypedDatabase): Promise<void> {
     .alterTable("accepted_pushes")
     .addColumn("reader_version", "integer", (column) => column.notNull().defaultTo(1))
     .execute();
-  for await (const rows of rowsByKey<{ id: string; steps: string }>(
-    database,
-    "accepted_pushes",
-    ["id"],
-    SEGMENTS_AT_ONCE,
-  )) {
+  for await (const rows of rowsByKey<{ id: string; steps: string }>(database, "accepted_pushes", ["id"], "steps")) {
     for (const { id, steps } of rows) {
       await database
         .updateTable("accepted_pushes")

@@ -1,7 +1,5 @@
 import { createTable, type RawRow, rowsByKey, type UntypedDatabase } from "./tables.ts";
 
-const NOTES_AT_ONCE = 200;
-
 /** Each table's key, then its columns. All but the first two tables also have `repository`, which starts their key. */
 const TABLES = {
   secret_fingerprint: [["id"], { id: "integer", fingerprint: "text" }],
@@ -227,7 +225,7 @@ export async function up(database: UntypedDatabase): Promise<void> {
     });
   }
   await database.schema.createIndex("batches_by_time").on("batches").columns(["time", "id"]).execute();
-  for await (const notes of rowsByKey<Note>(database, "notes", ["repository", "kind", "key"], NOTES_AT_ONCE)) {
+  for await (const notes of rowsByKey<Note>(database, "notes", ["repository", "kind", "key"], "value")) {
     for (const note of notes) {
       const [table, columns] = rowOf(note);
       const key = keyOf(table);

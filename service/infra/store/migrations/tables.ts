@@ -18,19 +18,27 @@ export function createTable(
   return table.addPrimaryKeyConstraint(`${name}_key`, key as never[]).execute();
 }
 
-/** Every row of a table, `limit` at a time, in the order of its unique `key`. */
+const AT_ONCE = { rows: 200, bytes: 1024 * 1024 };
+
+/** Every row of a table, in the order of its unique `key`. The column `bulk` may hold megabytes, so batches go by it. */
 export async function* rowsByKey<Row extends object>(
   database: UntypedDatabase,
   table: string,
   key: (keyof Row & string)[],
-  limit: number,
+  bulk: keyof Row & string,
 ): AsyncGenerator<Row[]> {
   const columns = sql.join(key.map((name) => sql.ref(name)));
   for (let last: Row | undefined; ; ) {
     const after = last ? sql`(${columns}) > (${sql.join(key.map((name) => last?.[name]))})` : sql`1 = 1`;
-    const query = sql<Row>`select * from ${sql.id(table)} where ${after} order by ${columns} limit ${limit}`;
-    const { rows } = await query.execute(database);
-    if (rows.length === 0) return;
+    const next = sql`from ${sql.id(table)} where ${after} order by ${columns}`;
+    const measure = sql<{ size: number }>`select octet_length(${sql.ref(bulk)}) as size ${next} limit ${AT_ONCE.rows}`;
+    let [count, bytes] = [0, 0];
+    for (const { size } of (await measure.execute(database)).rows) {
+      if (bytes >= AT_ONCE.bytes) break;
+      [count, bytes] = [count + 1, bytes + size];
+    }
+    if (count === 0) return;
+    const { rows } = await sql<Row>`select * ${next} limit ${count}`.execute(database);
     yield rows;
     last = rows.at(-1);
   }

@@ -97,4 +97,6 @@ export interface ForgeConnector<Repo> {
   open(repo: Repo): Forge;
   /** Verifies the signature and the payload, or throws `BadWebhook`. Returns undefined for an irrelevant event. */
   readWebhook(header: (name: string) => string | undefined, body: Buffer): Webhook<Repo> | undefined;
+  /** The headers with a webhook's event and id, for the log. */
+  headers: { event: string; delivery: string };
 }

@@ -70,10 +70,9 @@ export class ForgeJobs<Repo> {
       if (error.status === 401) log.warn("rejected a delivery with a bad signature");
       return [error.status, error.message];
     }
-    log.debug(
-      { forge: this.connector.name, event: webhook?.event?.kind, isStored: webhook !== undefined },
-      "took a delivery",
-    );
+    const { headers } = this.connector;
+    const fields = { event: header(headers.event), delivery: header(headers.delivery) };
+    log.debug({ ...fields, isStored: webhook !== undefined }, "took a delivery");
     if (!webhook) return [200, "Ignored: Highwater does not act on this event."];
     const { repo, event } = webhook;
     if (repo) {

@@ -76,7 +76,7 @@ export class GitHubAutoMerge implements AutoMerge {
     if (!/error: 403/.test(stderr)) return undefined;
     return {
       cause: "forbidden",
-      advice: 'GitHub refuses the App\'s push. TokenClaims it "Contents: write" and "Pull requests: write".',
+      advice: 'GitHub refuses the App\'s push. Grant it "Contents: write" and "Pull requests: write".',
     };
   }
 

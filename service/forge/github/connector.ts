@@ -28,6 +28,7 @@ export function gitHubConnector(options: GitHubOptions): ForgeConnector<GitHubRe
     }),
     open: (repo) => new GitHubForge(app, repo),
     readWebhook: (header, body) => readGitHubWebhook(secret, header, body),
+    headers: { event: "x-github-event", delivery: "x-github-delivery" },
   };
 }
 

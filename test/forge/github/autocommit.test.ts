@@ -117,7 +117,8 @@ describe.concurrent("under a required check", () => {
     const repo = await fleet(INTAKE("1s"), {}, { on: own });
     await onSide(repo, EAST, cart("1.3.0"));
     const open = () => api(repo, "alerts?state=open&event=landing-failed");
-    await expect.poll(open, { timeout: 60_000 }).toMatchObject([{ text: expect.stringContaining("Contents: write") }]);
+    const advice = 'GitHub refuses the App\'s push. Grant it "Contents: write" and "Pull requests: write".';
+    await expect.poll(open, { timeout: 60_000 }).toMatchObject([{ text: expect.stringContaining(advice) }]);
     const pull = await repo.propose(OPERATOR, search("2.1.0"));
     expect(await pull.check()).toMatchObject({ conclusion: "success" });
     await service.kill();

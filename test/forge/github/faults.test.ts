@@ -245,6 +245,7 @@ describe.concurrent("a delivery", () => {
     const everything = [own.service.log, readFileSync(join(bin, "arguments"), "utf8"), ...stored].join("\n");
     expect(everything).toContain("fetch --quiet");
     expect(everything).toContain("a job failed");
+    expect(own.service.log).toMatch(/"event":"installation","delivery":"[0-9a-f-]{36}"/);
     const secrets = [...own.tokens.keys()].flatMap((token) => [token, btoa(`x-access-token:${token}`)]);
     expect([...secrets, own.secret, "PRIVATE KEY"].filter((secret) => everything.includes(secret))).toEqual([]);
   });

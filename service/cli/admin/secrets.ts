@@ -5,8 +5,8 @@ import { UserError } from "../../core/errors.ts";
 import { type KeyOptions, notifyKey } from "../../infra/auth/notify-key.ts";
 import { readSecret, type SecretOptions } from "../../infra/auth/secret.ts";
 import { mintToken, peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
-import { adoptSecret } from "../../infra/store/auth-store.ts";
-import { openDatabase } from "../../infra/store/database.ts";
+import { adoptSecret, revoke } from "../../infra/store/auth-store.ts";
+import type { Database, DatabaseOptions } from "../../infra/store/database.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
 
 export interface TokenOptions extends SecretOptions {
@@ -40,27 +40,13 @@ async function revokeToken(given: string, { data, database: url }: TokenOptions)
   if (!url && !(data && existsSync(join(data, "highwater.db")))) {
     throw new UserError("Found no database to record this in. Give the service's --data folder, or its --database.");
   }
-  const [{ openDatabase }, { revoke }] = await Promise.all([
-    import("../../infra/store/database.ts"),
-    import("../../infra/store/auth-store.ts"),
-  ]);
-  const database = await openDatabase({ data, database: url, mustExist: true });
-  try {
-    await revoke(database, id);
-  } finally {
-    await database.destroy();
-  }
+  await withDatabase({ data, database: url }, (database) => revoke(database, id));
   printLines([`Revoked token ${id}.`]);
   return 0;
 }
 
 export async function adopt(options: SecretOptions & { database: string }): Promise<number> {
-  const database = await openDatabase({ ...options, mustExist: true });
-  try {
-    await adoptSecret(database, readSecret(options));
-  } finally {
-    await database.destroy();
-  }
+  await withDatabase(options, (database) => adoptSecret(database, readSecret(options)));
   printLines(["The database now expects this secret. Restart every replica with it, and install each hook again."]);
   return 0;
 }
@@ -68,4 +54,15 @@ export async function adopt(options: SecretOptions & { database: string }): Prom
 export function printNotifyKey(options: KeyOptions): number {
   printLines([notifyKey(options)]);
   return 0;
+}
+
+/** The drivers load only here, since they would double the time that minting a token takes. */
+async function withDatabase(options: DatabaseOptions, work: (database: Database) => Promise<void>): Promise<void> {
+  const { openDatabase } = await import("../../infra/store/database.ts");
+  const database = await openDatabase({ ...options, mustExist: true });
+  try {
+    await work(database);
+  } finally {
+    await database.destroy();
+  }
 }

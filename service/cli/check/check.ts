@@ -11,7 +11,7 @@ import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-for
 import { findCommitId, hasAncestor, isCutOff, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
 import { GitError } from "../../infra/git/run.ts";
 import { printWarning, showProgress } from "../../infra/terminal.ts";
-import { branchNameOf, checkFactSources, type DefaultBranch, findDefaultBranch } from "../local/default-branch.ts";
+import { branchNameOf, type CheckedBranches, checkFactSources, findDefaultBranch } from "../local/default-branch.ts";
 import { type LocalRepository, withRepository } from "../local/local-repository.ts";
 import { CHECK_FORMATS } from "./formats.ts";
 import type { CheckResult } from "./result.ts";
@@ -31,7 +31,7 @@ export interface CheckRequest {
   rollback?: string;
   labels?: Label[];
   /** For a caller that knows the branches better than the repository's refs do. */
-  branches?: { baseName: string; main: DefaultBranch | undefined };
+  branches?: CheckedBranches;
   defaultBranch?: string;
 }
 
@@ -99,14 +99,19 @@ async function judgeLocally(
 ): Promise<{ findings: Finding[]; subject: string; invalidPolicy?: PolicyInForce["invalid"] }> {
   const { gitDir, repository, reader } = local;
   const [base, head] = [await resolve(gitDir, baseRevision), await resolve(gitDir, headRevision)];
-  const main = branches ? branches.main : await findDefaultBranch(gitDir, defaultBranch);
+  // A mistyped flag fails at once. Otherwise the branches are looked up only if a commit edits the policy file.
+  const given = defaultBranch === undefined ? undefined : await findDefaultBranch(gitDir, defaultBranch);
+  const findBranches = async (): Promise<CheckedBranches> =>
+    branches ?? {
+      baseName: await branchNameOf(gitDir, baseRevision),
+      main: given ?? (await findDefaultBranch(gitDir)),
+    };
   if (await hasAncestor(gitDir, base, head)) {
     return { findings: [], subject: `${headRevision}, which ${baseRevision} already contains` };
   }
   if (await isCutOff(repository, [base, head])) {
     throw new UserError(`This clone is shallow, and floors come from the whole history. ${HOW_TO_UNSHALLOW}`);
   }
-  const name = branches?.baseName ?? (await branchNameOf(gitDir, baseRevision));
   const gaps = { whole: true };
   let invalidPolicy: PolicyInForce["invalid"];
   const { findings, isFastForward } = await judgeMerge(
@@ -116,7 +121,7 @@ async function judgeLocally(
       const ledger = await local.ledgerOf(base, showProgress, gaps);
       const { policy, invalid } = policyInForce(ledger.policy);
       invalidPolicy = invalid;
-      return { ledger, policy, sources: checkFactSources(local, { name, tip: base }, head, main) };
+      return { ledger, policy, sources: checkFactSources(local, base, head, findBranches) };
     },
   );
   if (isFastForward) return { findings, subject: `${headRevision} on top of ${baseRevision}`, invalidPolicy };

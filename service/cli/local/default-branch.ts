@@ -9,6 +9,12 @@ export interface DefaultBranch {
   tip: string;
 }
 
+/** For `check`: the branch that is judged, if it has a name, and the default one, if that is known. */
+export interface CheckedBranches {
+  baseName: string | undefined;
+  main: DefaultBranch | undefined;
+}
+
 const USUAL_NAMES = ["main", "master"];
 
 /** `main` for `refs/heads/main` and for `refs/remotes/origin/main`. Undefined for a tag or a commit id. */
@@ -17,7 +23,8 @@ export async function branchNameOf(gitDir: string, revision: string): Promise<st
 }
 
 async function branchAt(gitDir: string, ref: string): Promise<DefaultBranch | undefined> {
-  const [tip, name] = [await findCommitId(gitDir, ref), await branchNameOf(gitDir, ref)];
+  const tip = await findCommitId(gitDir, ref);
+  const name = tip && (await branchNameOf(gitDir, ref));
   return tip && name ? { name, tip } : undefined;
 }
 
@@ -57,19 +64,20 @@ function blobsOf(edits: Map<string, string | undefined>): Set<string> {
  */
 export function checkFactSources(
   local: LocalRepository,
-  base: { name: string | undefined; tip: string },
+  base: string,
   head: string,
-  main: DefaultBranch | undefined,
+  findBranches: () => Promise<CheckedBranches>,
 ): FactSources {
-  if (!main) return {};
   const { gitDir } = local;
   return {
     policyCopies: policyCopiesSource(async () => {
+      const { baseName, main } = await findBranches();
+      if (!main) return undefined;
       // A base with no name counts as the default branch if that has stood on it.
       const isDefault =
-        base.name === undefined ? (await firstParents(gitDir, main.tip)).includes(base.tip) : base.name === main.name;
+        baseName === undefined ? (await firstParents(gitDir, main.tip)).includes(base) : baseName === main.name;
       if (isDefault) return new Set();
-      const newer = [...(await policyEdits(local, main.tip, base.tip))];
+      const newer = [...(await policyEdits(local, main.tip, base))];
       const unmerged = new Set(await firstParents(gitDir, main.tip, { base: head, path: POLICY_FILE }));
       return blobsOf(new Map(newer.filter(([commit], index) => index === newer.length - 1 || !unmerged.has(commit))));
     }),

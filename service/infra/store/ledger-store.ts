@@ -7,10 +7,11 @@ import {
   READER_VERSION,
   splitStep,
 } from "../../core/ledger/stored-step.ts";
-import { type Database, inTransaction } from "./database.ts";
+import type { Database } from "./database.ts";
 import { activePinChanges, RereadStore } from "./reread-store.ts";
 import { deleteRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
+import { inTransaction } from "./transaction.ts";
 
 /** The database has lost segments that were read from it earlier, as after a restore or a failover. */
 export class LedgerLost extends Error {}

@@ -1,7 +1,8 @@
-import { type Database, inTransaction } from "./database.ts";
+import type { Database } from "./database.ts";
 import { columnContains, inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { deleteRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
+import { inTransaction } from "./transaction.ts";
 
 export type PinRow = Tables["pins"];
 

@@ -139,6 +139,9 @@ test("they agree that a bot may copy main's policy to a release branch, and no o
   expect(await rulesOfCheck("origin/release/1")).toEqual([]);
   expect(await rulesOfCheck("origin/release/1", "--merge")).toEqual([]);
   expect(await rulesOfCheck("origin/release/1", "--default-branch", release)).toEqual(["policy"]);
+  // A mistyped name is an error even where no commit edits the policy.
+  const mistyped = await highwater(["check", "HEAD", "HEAD", "-C", repo.work, "--default-branch", "mian"]);
+  expect(mistyped).toMatchObject({ status: 2, stdout: expect.stringContaining("mian") });
   await repo.pushPasses(EAST, ["HEAD:release/1"]);
   expect(await highwater(["replay", "release/1", "-C", repo.bare, "--format", "jsonl"])).toMatchObject({
     status: 0,

@@ -12,7 +12,7 @@ import { listWriters } from "../../../service/app/queries/writers.ts";
 import { READER_VERSION } from "../../../service/core/ledger/stored-step.ts";
 import { AlertStore } from "../../../service/infra/store/alert-store.ts";
 import { AutoCommitStore, findPushUrl, savePushUrl } from "../../../service/infra/store/autocommit-store.ts";
-import { inTransaction, openDatabase } from "../../../service/infra/store/database.ts";
+import { openDatabase } from "../../../service/infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS, saveDecision } from "../../../service/infra/store/decision-store.ts";
 import { ForgeStore } from "../../../service/infra/store/forge-store.ts";
 import { addJob, extendLease, leaseJobs, releaseJob } from "../../../service/infra/store/job-store.ts";
@@ -20,6 +20,7 @@ import { LedgerLost, LedgerStore } from "../../../service/infra/store/ledger-sto
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
 import { findOrAddOnHost } from "../../../service/infra/store/repository-store.ts";
 import { deleteOlderThan } from "../../../service/infra/store/retention.ts";
+import { inTransaction } from "../../../service/infra/store/transaction.ts";
 import { saveWatchProgress, watchProgress } from "../../../service/infra/store/watch-store.ts";
 import { afterFile, ROOT, run } from "../../support/process.ts";
 

@@ -2,6 +2,7 @@ import type { BranchDecision } from "../app/gate/decide.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
 import { NeedsObjects } from "../app/gate/session.ts";
 import { httpStatusOf, messageOf } from "../core/errors.ts";
+import { groupBy } from "../core/group-by.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import { MissingObjects } from "../infra/git/repository.ts";
 import { hasAncestor } from "../infra/git/revisions.ts";
@@ -36,11 +37,7 @@ export async function updateChecks(
   failures: number,
 ): Promise<number[]> {
   await context.store.applyReruns();
-  const byCheck = new Map<string, MergeCandidate[]>();
-  for (const candidate of candidates) {
-    const key = `${candidate.head} ${candidate.base}`;
-    byCheck.set(key, [...(byCheck.get(key) ?? []), candidate]);
-  }
+  const byCheck = groupBy(candidates, ({ head, base }) => `${head} ${base}`);
   const waits: number[] = [];
   const errors: unknown[] = [];
   for (const sharing of byCheck.values()) {

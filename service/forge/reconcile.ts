@@ -1,7 +1,7 @@
 import type { RepoState } from "../app/gate/repo-state.ts";
 import { NeedsObjects } from "../app/gate/session.ts";
 import { isGuarded } from "../core/policy/settings.ts";
-import { branchTips } from "../infra/git/remote.ts";
+import { ALL_BRANCHES, branchTips } from "../infra/git/remote.ts";
 import { deleteRef } from "../infra/git/write.ts";
 import { RetryAt } from "../infra/jobs/jobs.ts";
 import { runAutoCommit } from "./autocommit.ts";
@@ -22,7 +22,7 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
   let tips: Map<string, string>;
   let state: RepoState;
   try {
-    await fetchRefs(context, ["+refs/heads/*:refs/heads/*"]);
+    await fetchRefs(context, ALL_BRANCHES);
     tips = await branchTips(clone.path);
     state = await followBranches(context, new Map([...tips].filter(([name]) => targetOfOwn(name) === undefined)));
   } catch (error) {

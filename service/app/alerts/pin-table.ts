@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
+import { sidesOf } from "../../core/pins/changes.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
@@ -62,7 +63,7 @@ export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntr
   const { database, repository, branch, ledger, policy } = watched;
 
   const places = entries
-    ? entries.flatMap(({ step }) => step.changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()))
+    ? entries.flatMap(({ step }) => step.changes.flatMap(sidesOf))
     : [...(await pinAddresses(database, watched)), ...ledger.latestEvents().map(({ pin }) => pin)];
   // An ImagePolicy can end a hold on a pin that did not change.
   if (entries?.some(({ step }) => step.imagePolicies)) places.push(...(await heldPins(database, watched, 0)));

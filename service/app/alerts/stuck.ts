@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.ts";
 import { distinctChanges, splitSalvaged } from "../../core/judge/finding.ts";
 import { listOfChanges } from "../../core/judge/text.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
@@ -28,13 +29,8 @@ function causesOf({ findings, message }: DecisionDetails): string[] {
  * up and stops before then. `refusals` are the open ones, the latest first.
  */
 export function stuckWriters(refusals: DecisionRow[], stuckAfter: number, now: number): ExpiringAlert[] {
-  const byWriter = new Map<string, Refusal[]>();
-  for (const row of refusals) {
-    const key = `stuck ${row.writer_id} ${row.branch}`;
-    const own = byWriter.get(key) ?? [];
-    own.push({ ...row, causes: causesOf(JSON.parse(row.details)) });
-    byWriter.set(key, own);
-  }
+  const withCauses = refusals.map((row) => ({ ...row, causes: causesOf(JSON.parse(row.details)) }));
+  const byWriter = groupBy(withCauses, (row) => `stuck ${row.writer_id} ${row.branch}`);
   return [...byWriter].flatMap(([key, own]) =>
     own
       .slice(0, LATEST_CAUSES)

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.ts";
 import { AUTOCOMMIT_AUTHOR } from "../../core/ledger/attribution.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import type { Policy } from "../../core/policy/types.ts";
@@ -15,14 +16,13 @@ import { commitMessage, recordOf } from "./record.ts";
 export async function commitDueBatches(context: AutoCommitContext): Promise<number | undefined> {
   const { store, state } = context;
   await queueIntakePushes(context);
-  const byBranch = new Map<string, QueuedUpdates[]>();
+  const allowed: QueuedUpdates[] = [];
   for (const queued of await store.queued()) {
-    if (isStillAllowed(state.policy, queued))
-      byBranch.set(queued.branch, [...(byBranch.get(queued.branch) ?? []), queued]);
+    if (isStillAllowed(state.policy, queued)) allowed.push(queued);
     else await store.dequeue(queued.id);
   }
   const next: number[] = [];
-  for (const [branch, queue] of byBranch) {
+  for (const [branch, queue] of groupBy(allowed, (queued) => queued.branch)) {
     const now = Date.now();
     // A batch starts with its first push, and includes all that arrive until it is due. Salvage does not end it early.
     const isBatchDue = queue.some(({ way, due }) => way === "intake" && due <= now);

@@ -1,6 +1,6 @@
+import { groupBy } from "../../core/group-by.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import type { StepReader } from "../history/step-reader.ts";
-import type { UpdateGroup } from "./groups.ts";
 import { type BatchPlan, updatedPin } from "./plan.ts";
 
 /** Makes the chosen edits. A group that cannot be edited safely moves to `leftOut`. */
@@ -10,11 +10,7 @@ export async function editFiles(
   base: string,
   plan: BatchPlan,
 ): Promise<{ plan: BatchPlan; files: Map<string, Buffer> }> {
-  const byFile = new Map<string, UpdateGroup[]>();
-  for (const group of plan.chosen) {
-    const file = group.items[0]?.current?.file ?? "";
-    byFile.set(file, [...(byFile.get(file) ?? []), group]);
-  }
+  const byFile = groupBy(plan.chosen, ({ items }) => items[0]?.current?.file ?? "");
   const result: BatchPlan = { ...plan, chosen: [], leftOut: [...plan.leftOut] };
   const files = new Map<string, Buffer>();
   const blobs = byFile.size === 0 ? [] : (await repository.files(base)).filter(({ path }) => byFile.has(path));

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { Mirror } from "../../infra/git/mirror.ts";
-import { branchTips, fetchFrom, isDamage, pushTo, type Remote } from "../../infra/git/remote.ts";
+import { ALL_BRANCHES, branchTips, fetchFrom, isDamage, pushTo, type Remote } from "../../infra/git/remote.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
 import { hasAncestor } from "../../infra/git/revisions.ts";
 import { type JobKind, type Lease, RetryAt } from "../../infra/jobs/jobs.ts";
@@ -18,8 +18,6 @@ import { commitDueBatches } from "./batch.ts";
 import type { AutoCommitContext } from "./context.ts";
 import { reportingFailure } from "./failures.ts";
 import { pushRemote } from "./push-url.ts";
-
-const ALL_BRANCHES = ["+refs/heads/*:refs/heads/*"];
 
 export interface AutoCommitJobDeps {
   database: Database;

@@ -1,7 +1,8 @@
 import { type Declaration, declarationIn } from "../../core/ledger/declaration.ts";
+import { addressOf } from "../../core/ledger/ledger.ts";
 import type { StepChange } from "../../core/ledger/step.ts";
-import { pinChanges } from "../../core/pins/changes.ts";
-import type { PinChange, PlacedPin } from "../../core/pins/types.ts";
+import { pinChanges, sidesOf } from "../../core/pins/changes.ts";
+import type { PinChange } from "../../core/pins/types.ts";
 import type { Commit } from "../../infra/git/commit.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
@@ -14,10 +15,6 @@ export interface CommitReaders {
 }
 
 type Covers = (change: PinChange) => boolean;
-
-function sidesOf({ before, after }: PinChange): PlacedPin[] {
-  return [before, after].filter((pin) => pin !== undefined);
-}
 
 /** Marks a mainline commit's changes as rollbacks where its message, or that of a commit it brings in, declares one. */
 export async function markDeclared(
@@ -56,7 +53,7 @@ async function scopeOf(sources: CommitReaders, declaration: Declaration, compari
 
   const diffs = await repository.diffs(reverted.map(({ id, parents }) => ({ commit: id, previous: parents[0] })));
   const pins = (await files.changes(diffs)).flatMap(pinChanges).flatMap(sidesOf);
-  const addresses = new Set(pins.map(({ file, key }) => `${file}\0${key}`));
+  const addresses = new Set(pins.map(addressOf));
   // Git follows a file that has moved since, so the revert may touch the pin under another path.
   const paths = [...new Set(pins.map(({ file }) => file))].filter((path) => !/[\r\n]/.test(path));
   const present = comparison.previous
@@ -65,6 +62,6 @@ async function scopeOf(sources: CommitReaders, declaration: Declaration, compari
   const gone = new Set(paths.filter((_, index) => !present[index]));
   const movedValues = new Set(pins.filter(({ file }) => gone.has(file)).map(({ key, tag }) => `${key}\0${tag}`));
   return (change) =>
-    sidesOf(change).some(({ file, key }) => addresses.has(`${file}\0${key}`)) ||
+    sidesOf(change).some((pin) => addresses.has(addressOf(pin))) ||
     (change.before !== undefined && movedValues.has(`${change.before.key}\0${change.before.tag}`));
 }

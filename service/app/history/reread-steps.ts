@@ -3,6 +3,7 @@ import { shortId } from "../../core/format/values.ts";
 import { addressOf, type LedgerEntry } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { type DerivedStep, derivedPart, withJudgedDeclarations } from "../../core/ledger/stored-step.ts";
+import { sidesOf } from "../../core/pins/changes.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import type { KnownGaps } from "./file-reader.ts";
@@ -40,7 +41,7 @@ async function requireKnownFiles(repository: Repository, steps: Step[]): Promise
 }
 
 function addressesIn({ changes }: Pick<Step, "changes">): string[] {
-  return changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat().map(addressOf));
+  return changes.flatMap(sidesOf).map(addressOf);
 }
 
 /** The last entry before this one that git still has, and the steps between them, which were force-pushed away. */

@@ -35,9 +35,9 @@ export async function explain(name: string, given: string | undefined, options: 
       throw new UserError(`No pin of ${revision} matches "${name}". ${hint}`);
     }
     const now = Date.now();
-    const standings = found.map((event) => pinStatusOf(ledger, policy, event, now));
-    const blocks = (await withLines(local.repository, tip, standings)).map((standing) =>
-      explanation(standing, { policy, selector: ledger.selectorFor(standing.event.pin.marker), now, all: options.all }),
+    const statuses = found.map((event) => pinStatusOf(ledger, policy, event, now));
+    const blocks = (await withLines(local.repository, tip, statuses)).map((status) =>
+      explanation(status, { policy, selector: ledger.selectorFor(status.event.pin.marker), now, all: options.all }),
     );
     printLines(blocks.flatMap((lines) => ["", ...lines]).slice(1));
     return 0;
@@ -53,8 +53,8 @@ interface ExplainContext {
 
 const RECENT = 10;
 
-function explanation(standing: PinStatusAtLine, { policy, selector, now, all }: ExplainContext): string[] {
-  const { event, line, settings } = standing;
+function explanation(status: PinStatusAtLine, { policy, selector, now, all }: ExplainContext): string[] {
+  const { event, line, settings } = status;
   const { pin } = event;
   const history = historyOf(event);
   const shown = all ? history : history.slice(0, RECENT);
@@ -62,10 +62,10 @@ function explanation(standing: PinStatusAtLine, { policy, selector, now, all }: 
   return [
     `${pin.file}${event.deleted ? " (deleted)" : `:${line}`}  ${imageText(pin.image)}  ${valueText(pin)}`,
     ...(isIgnored(policy, pin.file) ? ["  The policy ignores this file, so no rule applies."] : []),
-    ...field("Floor", floorLines(standing, now)),
-    ...field("Holds", holdLines(standing, now)),
+    ...field("Floor", floorLines(status, now)),
+    ...field("Holds", holdLines(status, now)),
     ...field("Writers", writerLines(history, policy)),
-    ...field("Order", orderLines(standing, selector)),
+    ...field("Order", orderLines(status, selector)),
     ...field("Settings", settingLines(settings)),
     "  History, the latest first (UTC):",
     ...columns(shown.map((it) => historyRow(it, policy))).map((row) => `    ${row}`),

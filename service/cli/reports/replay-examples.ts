@@ -1,4 +1,5 @@
 import { counted } from "../../core/format/text.ts";
+import { dayText } from "../../core/format/values.ts";
 import type { Finding } from "../../core/judge/finding.ts";
 import { findingLines } from "../../core/judge/text.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
@@ -6,10 +7,6 @@ import type { Downgrade, Episode } from "./replay-episodes.ts";
 import type { JudgedCommit } from "./replay-tally.ts";
 
 const EXAMPLES = 3;
-
-function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
-}
 
 /** Leaves out the remedy, since advice on retrying is useless for a past commit. */
 function example(title: string, finding: Finding | undefined): string[] {
@@ -46,15 +43,15 @@ export function automationExamples(episodes: Episode[], downgrades: Downgrade[])
 }
 
 export function latestExamples(refused: JudgedCommit[]): string[] {
-  return refused.slice(-EXAMPLES).flatMap(({ entry, refusals }) => example(dayOf(entry.step.time), refusals[0]));
+  return refused.slice(-EXAMPLES).flatMap(({ entry, refusals }) => example(dayText(entry.step.time), refusals[0]));
 }
 
 function episodeLines({ commits, pins, start, end }: Episode): string[] {
   const size = `${counted(commits.length, "commit")} in ${formatDuration(end - start)}, on ${counted(pins.size, "pin")}`;
-  return example(`${dayOf(start)}: ${size}, starting with`, commits[0]?.refusals[0]);
+  return example(`${dayText(start)}: ${size}, starting with`, commits[0]?.refusals[0]);
 }
 
 function downgradeLines({ commit, finding, lasted, isCurrent }: Downgrade): string[] {
   const stay = isCurrent ? "still in place" : `in place for ${formatDuration(lasted)}`;
-  return example(`${dayOf(commit.entry.step.time)}: ${stay}`, finding);
+  return example(`${dayText(commit.entry.step.time)}: ${stay}`, finding);
 }

@@ -1,3 +1,4 @@
+import { isoTime } from "../format/values.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
 import { markWaited } from "../pin-state/allow-after.ts";
@@ -92,8 +93,8 @@ function findingOf(result: PlacedResult, step: Step, policy: Policy): Finding {
     message,
     remedy,
     writer: writerLabel(writer),
-    time: new Date(step.time).toISOString(),
-    retryAt: retryAt === undefined ? undefined : new Date(retryAt).toISOString(),
+    time: isoTime(step.time),
+    retryAt: retryAt === undefined ? undefined : isoTime(retryAt),
   };
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import type { FileChange, ImagePolicy } from "../pins/types.ts";
 import type { ImagePolicyEdit, Step } from "./step.ts";
 
@@ -25,9 +26,7 @@ function fingerprint(policies: ImagePolicy[]): string {
 }
 
 function byName(policies: ImagePolicy[] = []): Map<string, ImagePolicy[]> {
-  const groups = new Map<string, ImagePolicy[]>();
-  for (const policy of policies) groups.set(policy.name, [...(groups.get(policy.name) ?? []), policy]);
-  return groups;
+  return groupBy(policies, ({ name }) => name);
 }
 
 export function imagePolicyEdits(files: FileChange[]): ImagePolicyEdit[] {

@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { afterEdits, type NamedPolicies, type Selector, selectorIn } from "./image-policies.ts";
 import { isSameWriter, shareWith } from "./sharing.ts";
@@ -142,9 +143,7 @@ export class Ledger {
   }
 
   private editImagePolicies(edits: ImagePolicyEdit[], step: Step, position: number): void {
-    const byName = new Map<string, ImagePolicyEdit[]>();
-    for (const edit of edits) byName.set(edit.name, [...(byName.get(edit.name) ?? []), edit]);
-    for (const [name, own] of byName) {
+    for (const [name, own] of groupBy(edits, (edit) => edit.name)) {
       this.imagePolicies.set(name, position, afterEdits(this.imagePolicies.get(name, this.length), own, step));
     }
   }

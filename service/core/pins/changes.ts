@@ -1,6 +1,7 @@
+import { groupBy } from "../group-by.ts";
 import { changesInPlace, placed, slotOf } from "./in-place.ts";
 import { type Movable, matchMoves } from "./moves.ts";
-import { groupBy, Pairing, type PairingEntry, type Sides } from "./pairing.ts";
+import { Pairing, type PairingEntry, type Sides } from "./pairing.ts";
 import type { FileChange, FilePins, PinChange, PlacedPin } from "./types.ts";
 
 interface MovablePins extends Movable {
@@ -15,6 +16,11 @@ interface FileSides extends Sides {
 /** Returns a file's pins, each with the path and key that identify it. */
 export function placePins(path: string, filePins: FilePins): PlacedPin[] {
   return entriesOf(path, filePins).map((entry) => entry.placed);
+}
+
+/** The pin before a change and after it, where it exists. */
+export function sidesOf({ before, after }: PinChange): PlacedPin[] {
+  return [before, after].filter((pin) => pin !== undefined);
 }
 
 /** The pins that one commit added, deleted, moved or changed. */

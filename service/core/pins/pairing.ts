@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import { imageName } from "./image.ts";
 import type { Pin, PlacedPin } from "./types.ts";
 
@@ -16,15 +17,6 @@ export interface Sides {
 
 /** Pins with the same key are paired. A pin with no key is skipped. */
 type PairingKey = (pin: PairingEntry) => string | undefined;
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined) groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return groups;
-}
 
 const join = (...parts: (string | undefined)[]): string => parts.join("\0");
 

@@ -7,6 +7,7 @@ export interface Remote {
   authorization?: string;
 }
 
+export const ALL_BRANCHES = ["+refs/heads/*:refs/heads/*"];
 const TRANSFER_TIMEOUT_MS = 30 * 60_000;
 
 /** Git settings as environment variables, after any that the user has given in the same way. */

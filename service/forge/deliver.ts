@@ -39,7 +39,8 @@ export async function sendCommit(
   const sentBefore = await store.sentCommits();
   const existing = await equalSentCommit(context, snapshot, sentBefore, prepared);
   const commit = existing ?? prepared.commit;
-  const steps = await reader.read(clone.repository, [{ commit, previous: base, forced: true }], { whole: true });
+  const options = { whole: true, customPins: snapshot.state.policy.pins };
+  const steps = await reader.read(clone.repository, [{ commit, previous: base, forced: true }], options);
   const effect = effectOf({ changes: steps.flatMap(({ changes }) => changes) });
   const sent = { ...sentBefore.find((it) => it.commit === commit), commit, batch, effect };
   await store.saveSentCommit(sent);

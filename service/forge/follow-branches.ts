@@ -90,7 +90,7 @@ async function judgeLanded(
     false,
   );
   if (verdict === "refuse") {
-    const findings = await withCurrentLines(session.repository, tip, decision.findings);
+    const findings = await withCurrentLines(session.repository, tip, decision.findings, state.policy.pins);
     await context.postCheckLater({ ...check, findings, link: linkTo(`/decisions/${id}`) });
   }
   const steps = verdict === "refuse" ? asUnjudged(decision.steps) : decision.steps;

@@ -56,11 +56,11 @@ export async function judgeCandidate(
   // A merge group's commits land as they are. A pull request lands as one step.
   const request = { base: old, head, mayFastForward: queued !== undefined, pusher: candidate.pusher, amend };
   try {
-    const judgement = await judgeMerge(session, request, async () =>
+    const judgement = await judgeMerge(session, { ...request, customPins: state.policy.pins }, async () =>
       serviceTarget(store, state, base, await ledgerAt(session, state, base, old)),
     );
     const decision = { ...judgement, id: randomUUID(), branch: base, base: old, tip: head };
-    const findings = await withCurrentLines(clone.repository, head, decision.findings);
+    const findings = await withCurrentLines(clone.repository, head, decision.findings, state.policy.pins);
     const report = { head, base, findings, notes: notesOn(state, candidate, decision) };
     return { report, decision, declarations: queued ? [] : declaredChangesIn(decision.steps, state.policy) };
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { RepoState } from "../app/gate/repo-state.ts";
 import { NeedsObjects } from "../app/gate/session.ts";
+import type { CustomPin } from "../core/pins/types.ts";
 import { isGuarded } from "../core/policy/settings.ts";
 import { ALL_BRANCHES, branchTips } from "../infra/git/remote.ts";
 import { deleteRef } from "../infra/git/write.ts";
@@ -34,7 +35,7 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
     }
     throw error;
   }
-  await startReread(context);
+  await startReread(context, state.policy.pins);
   const candidates = [...pulls, ...(await mergeGroups(context, tips))].filter(({ base }) =>
     isGuarded(state.policy, base, defaultBranch),
   );
@@ -52,13 +53,16 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
 }
 
 /** Starts a reread in the background if one is due. No check waits for it, so all are judged again when it ends. */
-async function startReread({ rereader, handle, clone, runAgain }: ReconcileContext): Promise<void> {
-  const wanted = await rereader.wantedTips(handle);
-  if (wanted.length === 0 || !(await rereader.claim(handle))) return;
+async function startReread(
+  { rereader, handle, clone, runAgain }: ReconcileContext,
+  customPins: CustomPin[],
+): Promise<void> {
+  const wanted = await rereader.wantedTips(handle, customPins);
+  if (wanted.length === 0 || !(await rereader.claim(handle, customPins))) return;
   const found = await clone.repository.objects(wanted);
   const tips = wanted.filter((_, index) => found[index]);
   const gone = wanted.filter((_, index) => !found[index]);
-  const history = { repository: clone.repository, gaps: { whole: true }, tips, gone };
+  const history = { repository: clone.repository, options: { whole: true, customPins }, tips, gone };
   // The rereader logs its own failure, and the sweep makes up for a run that could not be asked for.
   rereader
     .start(handle, history)

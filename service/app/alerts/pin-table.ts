@@ -2,7 +2,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
-import { isIgnored } from "../../core/policy/settings.ts";
+import { kindOf } from "../../core/pins/kind.ts";
+import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { Lease } from "../../infra/jobs/jobs.ts";
@@ -46,6 +47,7 @@ function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: Pin
     file,
     key,
     line,
+    kind: kindOf(event.pin),
     image,
     tag,
     digest,
@@ -73,7 +75,7 @@ export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntr
     const part = byId.slice(start, start + ROWS_AT_ONCE);
     const fresh = part.flatMap(([, place]) => {
       const event = ledger.latest(place);
-      const isShown = event && !event.deleted && (event.pin.tag || event.pin.digest) && !isIgnored(policy, place.file);
+      const isShown = event && !event.deleted && (event.pin.tag || event.pin.digest) && isJudged(policy, event.pin);
       return isShown ? [rowOf(watched, event)] : [];
     });
     await watched.lease.confirm();

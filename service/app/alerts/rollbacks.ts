@@ -6,7 +6,7 @@ import { isDeclared } from "../../core/pin-state/rollback.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
-import { isIgnored } from "../../core/policy/settings.ts";
+import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { Alert, NewAlert } from "../../infra/store/alert-store.ts";
@@ -23,14 +23,14 @@ const UNJUDGED_SHOWN_MS = 7 * 24 * 60 * 60_000;
 
 /** Any declared change but an upgrade counts as a rollback, since tags such as hashes have no order. */
 function isRollback(policy: Policy, event: PinEvent): boolean {
-  if (event.declared === undefined || !setsValue(event) || isIgnored(policy, event.pin.file)) return false;
+  if (event.declared === undefined || !setsValue(event) || !isJudged(policy, event.pin)) return false;
   const { from, to, order, settings } = valueChangeOf(policy, event);
   const isPermitted = isDeclared(event.declared, settings.rollbackBy, event.declarer);
   return isPermitted && from !== undefined && order.compare(from.tag, to.tag) !== "up";
 }
 
-function changeOf({ pin: { file, line, key, image, tag }, previous }: PinEvent): PassingChange {
-  return { file, line, pin: key, image, from: previous?.pin.tag ?? "", to: tag };
+function changeOf({ pin: { file, line, key, kind, image, tag }, previous }: PinEvent): PassingChange {
+  return { file, line, pin: key, kind, image, from: previous?.pin.tag ?? "", to: tag };
 }
 
 /** The alerts for one step that has just landed. */
@@ -52,9 +52,9 @@ export function landedAlerts(
   const where = `on ${branch} in ${shortId(step.commit)}`;
   const declared = events.filter((event) => isRollback(policy, event));
   const reason = declared[0]?.declared;
-  const isJudged = step.seen && !step.unjudged;
+  const wasJudged = step.seen && !step.unjudged;
   // Judge in enforce mode, where only an accidental downgrade is refused. A deliberate or doubtful one only warns.
-  const findings = isJudged ? [] : judge.enforcing().judgeEntry(entry);
+  const findings = wasJudged ? [] : judge.enforcing().judgeEntry(entry);
   return [
     ...alert("rollback", declared.map(changeOf), (list) => `${writer} rolled back ${list} ${where}: ${reason}`),
     ...alert(
@@ -108,7 +108,7 @@ export async function endingHolds(
   const pins = await heldPins(database, watched, now);
   const byRollback = new Map<string, { hold: HoldRow; changes: PassingChange[] }>();
   const due: number[] = [];
-  for (const { file, line, key, image, tag, holds } of pins) {
+  for (const { file, line, key, kind, image, tag, holds } of pins) {
     for (const hold of JSON.parse(holds) as HoldRow[]) {
       if (hold.until === NO_END || hold.until <= now) continue;
       const noticeAt = Math.floor(hold.until - Math.min(HOLD_NOTICE_MS, (hold.until - hold.since) / 4));
@@ -119,7 +119,7 @@ export async function endingHolds(
       }
       const alertKey = `hold-ending ${branch} ${hold.commit} ${hold.until}`;
       const group = byRollback.get(alertKey) ?? { hold, changes: [] };
-      group.changes.push({ file, line, pin: key, image, from: tag, to: hold.value });
+      group.changes.push({ file, line, pin: key, kind, image, from: tag, to: hold.value });
       byRollback.set(alertKey, group);
     }
   }

@@ -50,7 +50,7 @@ async function commitBatch(context: AutoCommitContext, branch: string, queue: Qu
   const planned = await planBatch(target, queue, now);
   if (!ledger || !base) for (const left of planned.leftOut) left.reason = `${branch} is not a guarded branch.`;
   await store.recordRefused(branch, planned.waitKeys, now);
-  const { plan, files } = await editFiles(reader, clone.repository, base ?? "", planned);
+  const { plan, files } = await editFiles(reader, clone.repository, base ?? "", planned, state.policy.pins);
   const record = recordOf(branch, plan, now);
   const result = resultOf(queue, plan, record);
   if (base && files.size > 0) {

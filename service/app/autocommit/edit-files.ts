@@ -1,4 +1,6 @@
 import { groupBy } from "../../core/group-by.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
+import { customPinsFor } from "../../core/policy/custom-pins.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import type { StepReader } from "../history/step-reader.ts";
 import { type BatchPlan, updatedPin } from "./plan.ts";
@@ -9,6 +11,7 @@ export async function editFiles(
   repository: Repository,
   base: string,
   plan: BatchPlan,
+  customPins: CustomPin[],
 ): Promise<{ plan: BatchPlan; files: Map<string, Buffer> }> {
   const byFile = groupBy(plan.chosen, ({ items }) => items[0]?.current?.file ?? "");
   const result: BatchPlan = { ...plan, chosen: [], leftOut: [...plan.leftOut] };
@@ -23,7 +26,9 @@ export async function editFiles(
     // A name that is not valid UTF-8 lost bytes in decoding, so writing to it would add a second file.
     const isNameLost = file.includes("\ufffd");
     const unread = isNameLost ? "the file's name is not valid UTF-8" : "the file cannot be read";
-    const edited = isNameLost ? undefined : object?.content && (await reader.edit(file, object.content, edits));
+    const edited = isNameLost
+      ? undefined
+      : object?.content && (await reader.edit(file, object.content, edits, customPinsFor(customPins, file)));
     for (const [index, group] of groups.entries()) {
       const problem = edited ? edited.problems[index] : unread;
       if (problem) result.leftOut.push({ group, reason: `It cannot be edited safely: ${problem}.` });

@@ -117,9 +117,12 @@ async function newUpdates(
   readTip: string | undefined,
   tip: string,
 ): Promise<PinUpdate[]> {
-  const { clone, reader } = context;
+  const { clone, reader, state } = context;
   const since = (previous: string): Promise<Step[]> =>
-    reader.read(clone.repository, [{ commit: tip, previous, forced: true }], { whole: true });
+    reader.read(clone.repository, [{ commit: tip, previous, forced: true }], {
+      whole: true,
+      customPins: state.policy.pins,
+    });
   if (readTip === undefined || !(await clone.repository.findCommit(readTip))) return netUpdates(await since(base));
   const fresh = await since(readTip);
   if ((await hasAncestor(clone.path, readTip, base)) && (await hasAncestor(clone.path, tip, readTip)))

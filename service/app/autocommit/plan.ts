@@ -34,13 +34,13 @@ export async function planBatch(target: JudgeTarget, queue: QueuedUpdates[], now
   const candidates = competingGroups(ledger, policy, queue).map((competing) =>
     competing.map(({ queued, items }) => ({ queued, items: items.filter(changesPin) })),
   );
-  // Always enforce: even in warn mode, the service must not write a downgrade itself.
+  // Always enforce: even where the policy only warns, the service must not write a downgrade itself.
   const judge = (
     await prepareJudge(
       target,
       candidates.flat().map((group) => stepOf(group, now)),
     )
-  ).enforcing();
+  ).enforcing("kinds");
   const plan: BatchPlan = { chosen: [], leftOut: [], waitKeys: [] };
   for (const competing of candidates) {
     for (const group of competing) {

@@ -1,5 +1,6 @@
 import { counted, printable } from "../../core/format/text.ts";
 import { changeText } from "../../core/judge/text.ts";
+import { kindOf } from "../../core/pins/kind.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { BatchChange, BatchRecord } from "../../infra/store/autocommit-store.ts";
 import type { UpdateGroup } from "./groups.ts";
@@ -17,6 +18,7 @@ function outcomesOf({ queued, items }: UpdateGroup): BatchChange[] {
       file,
       line,
       pin,
+      kind: kindOf(current),
       image,
       from: shown(current),
       to: shown(after),
@@ -45,8 +47,11 @@ export function commitMessage({ landed, leftOut }: BatchRecord): string {
     `- ${outcome.file}: ${changeText(outcome)}, for ${outcome.writer} (${outcome.way})`;
   const [first] = landed;
   const single = first && landed.length === 1 ? safe(`Update ${first.image || first.file} to ${first.to}`) : "";
+  const allImages = landed.every((it) => kindOf(it) === "image");
   const subject =
-    single && single.length <= MAX_SUBJECT_LENGTH ? single : `Update ${counted(landed.length, "image version")}`;
+    single && single.length <= MAX_SUBJECT_LENGTH
+      ? single
+      : `Update ${counted(landed.length, allImages ? "image version" : "version")}`;
   const left = leftOut.map((outcome) => safe(`${line(outcome)}: ${outcome.reason}`));
   const body = [
     "Landed:",

@@ -2,10 +2,14 @@ import type { PassingChange } from "../../core/judge/finding.ts";
 import { addressOf } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { pinValue } from "../../core/pin-state/value-change.ts";
+import { kindOf } from "../../core/pins/kind.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import type { PinUpdate } from "../../infra/store/autocommit-store.ts";
 
-/** The net update of each pin that exists both before and after these steps, and whose value differs. */
+/**
+ * The net update of each pin that exists both before and after these steps, and whose value differs. A value that
+ * is not the pin's own, as when an overlay falls to its base, is no update: setting it would be another change.
+ */
 export function netUpdates(steps: Step[]): PinUpdate[] {
   const byAddress = new Map<string, { before?: PlacedPin; after: PlacedPin }>();
   for (const { changes } of steps) {
@@ -16,10 +20,18 @@ export function netUpdates(steps: Step[]): PinUpdate[] {
     }
   }
   return [...byAddress.values()].flatMap(({ before, after }) =>
-    before && pinValue(before) !== pinValue(after) ? [{ before, after }] : [],
+    before && !after.ends && !after.inheritedFrom && pinValue(before) !== pinValue(after) ? [{ before, after }] : [],
   );
 }
 
 export function updateAsChange({ before, after }: PinUpdate): PassingChange {
-  return { file: before.file, line: before.line, pin: before.key, image: after.image, from: before.tag, to: after.tag };
+  return {
+    file: before.file,
+    line: before.line,
+    pin: before.key,
+    kind: kindOf(after),
+    image: after.image,
+    from: before.tag,
+    to: after.tag,
+  };
 }

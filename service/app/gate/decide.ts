@@ -3,6 +3,7 @@ import { type PushJudgement, verdictOf } from "../../core/judge/finding.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound } from "../../core/ledger/step.ts";
 import { MAX_JUDGED_COMMITS } from "../../core/limits.ts";
+import { customPinsId } from "../../core/policy/custom-pins.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
 import type { BranchOrigin } from "../../infra/store/ledger-store.ts";
 import { findForkPoint } from "./fork-point.ts";
@@ -19,6 +20,8 @@ export interface BranchDecision extends PushJudgement {
   base: string | undefined;
   tip: string;
   origin?: BranchOrigin;
+  /** Stored with the steps, if they land. */
+  customPinsId?: string;
   /** More lines for the pusher, about salvage and intake. */
   remarks?: string[];
 }
@@ -32,6 +35,7 @@ export interface PushDecision {
 export async function decidePush(session: RepoSession, state: RepoState, push: Push): Promise<PushDecision> {
   const { store } = session.handle.ledgers;
   const branches: BranchDecision[] = [];
+  const { pins } = state.policy;
   let limit = MAX_JUDGED_COMMITS;
   for (const { branch, old, tip } of push.updates) {
     if (tip === undefined || !isGuarded(state.policy, branch, state.defaultBranch)) continue;
@@ -43,13 +47,21 @@ export async function decidePush(session: RepoSession, state: RepoState, push: P
     if (!start) continue;
     const { ledger, origin } = start;
     // A deleted branch that comes back is judged as one force push from its last tip.
-    const read = await readPushed(session, ledger.tip, tip, { limit, isForced: old === undefined && !origin });
+    const read = await readPushed(session, ledger.tip, tip, pins, { limit, isForced: old === undefined && !origin });
     limit -= read.length;
     const judgement = await judgeSteps(serviceTarget(store, state, branch, ledger), read, {
       ...push,
       amend: async (steps, policy) => withAttribution(store, (await push.amend?.(steps, policy)) ?? steps),
     });
-    branches.push({ id: randomUUID(), branch, base: origin ? undefined : ledger.tip, tip, origin, ...judgement });
+    branches.push({
+      id: randomUUID(),
+      branch,
+      base: origin ? undefined : ledger.tip,
+      tip,
+      origin,
+      customPinsId: customPinsId(pins),
+      ...judgement,
+    });
   }
   return { isRefused: branches.some(({ findings }) => verdictOf(findings) === "refuse"), branches };
 }
@@ -61,7 +73,8 @@ export async function ledgerAt(source: CommitSource, state: RepoState, branch: s
   if (ledger && position !== undefined) return ledger.fork(position);
   // The branch has never been at `old`, but may get there before git locks the ref.
   const moved = ledger?.fork() ?? new Ledger();
-  for (const step of asFound(await readPushed(source, moved.tip, old), Date.now())) moved.append(step);
+  for (const step of asFound(await readPushed(source, moved.tip, old, state.policy.pins), Date.now()))
+    moved.append(step);
   return moved;
 }
 

@@ -1,9 +1,13 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound, asPushed, asUnjudged, type PushFacts } from "../../core/ledger/step.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
+import { customPinsId } from "../../core/policy/custom-pins.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
+import type { Policy } from "../../core/policy/types.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
 import type { AcceptedPush, BranchOrigin } from "../../infra/store/ledger-store.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
+import { policyAt } from "../history/policy-at.ts";
 import { forkPointAt } from "./fork-point.ts";
 import { withAttribution } from "./judge-commits.ts";
 import { policyBranchOf, type RepoState } from "./repo-state.ts";
@@ -15,7 +19,7 @@ export async function followRepository(session: RepoSession, push: Push, hasLand
   const { generation } = session.handle.ledgers;
   const landed = hasLanded ? push : undefined;
   const policyBranch = policyBranchOf(view);
-  const policyLedger = await followBranch(session, policyBranch, landed);
+  const policyLedger = await followBranch(session, policyBranch, undefined, landed);
   const inForce = policyInForce(policyLedger?.policy);
   const ledgers = new Map<string, Ledger>();
   const isCreating = push.updates.some(({ old }) => old === undefined);
@@ -23,7 +27,7 @@ export async function followRepository(session: RepoSession, push: Push, hasLand
   const named = [policyBranch, ...view.tips.keys(), ...push.updates.map(({ branch }) => branch), ...deleted];
   for (const branch of new Set(named)) {
     if (!isGuarded(inForce.policy, branch, view.defaultBranch)) continue;
-    const ledger = branch === policyBranch ? policyLedger : await followBranch(session, branch, landed);
+    const ledger = branch === policyBranch ? policyLedger : await followBranch(session, branch, inForce.policy, landed);
     if (ledger) ledgers.set(branch, ledger);
   }
   return { ...inForce, defaultBranch: view.defaultBranch, generation, policyBranch, policyLedger, ledgers };
@@ -31,9 +35,14 @@ export async function followRepository(session: RepoSession, push: Push, hasLand
 
 /**
  * Brings a branch's ledger up to the tip that the host shows. Nothing counts as landed until the host shows it.
- * `landed` is the push that the host reports as just finished, if any.
+ * `landed` is the push that the host reports as just finished, if any. `policy` is absent for the branch that holds it.
  */
-async function followBranch(session: RepoSession, branch: string, landed?: Push): Promise<Ledger | undefined> {
+async function followBranch(
+  session: RepoSession,
+  branch: string,
+  policy: Policy | undefined,
+  landed?: Push,
+): Promise<Ledger | undefined> {
   const { view } = session;
   const { ledgers } = session.handle;
   const ledger = await ledgers.get(branch);
@@ -58,7 +67,9 @@ async function followBranch(session: RepoSession, branch: string, landed?: Push)
   const facts = ledger && isReported ? { ...landed, time: Date.now() } : undefined;
   return alongMainline(session, ledger?.tip, tip, async (commits) => {
     if (ledger && commits[0]?.forced && !isViewFresh) throw new NeedsFreshTips(branch, ledger.length);
-    return appendUnrecorded(session, branch, { ledger, tip, commits, accepted, facts });
+    // If these commits change `pins`, a reread follows. A first read spares itself that by looking at the tip.
+    const { pins } = policy ?? (ledger ? policyInForce(ledger.policy).policy : await policyAt(session.repository, tip));
+    return appendUnrecorded(session, branch, { ledger, tip, commits, accepted, facts, customPins: pins });
   });
 }
 
@@ -69,6 +80,7 @@ interface Unrecorded {
   commits: MainlineCommit[];
   accepted: AcceptedPush[];
   facts: PushFacts | undefined;
+  customPins: CustomPin[];
 }
 
 async function appendUnrecorded(
@@ -78,7 +90,9 @@ async function appendUnrecorded(
 ): Promise<Ledger | undefined> {
   const { reader, repository } = session;
   const { ledgers } = session.handle;
-  const gaps = session.gapsFor(unrecorded.ledger?.tip, unrecorded.tip);
+  const { customPins } = unrecorded;
+  const options = { ...session.gapsFor(unrecorded.ledger?.tip, unrecorded.tip), customPins };
+  const readWith = { customPinsId: customPinsId(customPins) };
   let { ledger, commits } = unrecorded;
 
   const indexOf = ({ tip }: AcceptedPush): number => commits.findIndex(({ commit }) => commit === tip);
@@ -88,12 +102,12 @@ async function appendUnrecorded(
     commits = commits.slice(indexOf(first) + 1);
   } else if (!ledger) {
     const shared = await sharedStart(session, branch, commits);
-    if (shared) ledger = await ledgers.append(branch, undefined, { origin: shared.origin, steps: [] });
+    if (shared) ledger = await ledgers.append(branch, undefined, { origin: shared.origin, steps: [], ...readWith });
     commits = commits.slice(shared?.commits ?? 0);
   }
-  for await (const found of reader.stream(repository, commits, gaps)) {
+  for await (const found of reader.stream(repository, commits, options)) {
     const steps = unrecorded.facts ? asUnjudged(asPushed(found, unrecorded.facts)) : asFound(found, Date.now());
-    ledger = await ledgers.append(branch, ledger, { steps: await withAttribution(ledgers.store, steps) });
+    ledger = await ledgers.append(branch, ledger, { steps: await withAttribution(ledgers.store, steps), ...readWith });
   }
   return ledger;
 }

@@ -2,6 +2,7 @@ import type { PushJudgement } from "../../core/judge/finding.ts";
 import { attributed, hasAutoCommitAuthor } from "../../core/ledger/attribution.ts";
 import { asPushed, type Step } from "../../core/ledger/step.ts";
 import { MAX_JUDGED_COMMITS } from "../../core/limits.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
 import type { LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { type JudgeTarget, prepareJudge } from "./prepare-judge.ts";
@@ -20,6 +21,7 @@ export function readPushed(
   source: CommitSource,
   base: string | undefined,
   tip: string,
+  customPins: CustomPin[],
   { limit = MAX_JUDGED_COMMITS, isForced = false } = {},
 ): Promise<Step[]> {
   return alongMainline(source, base, tip, (path) => {
@@ -28,7 +30,7 @@ export function readPushed(
       const shown = MAX_JUDGED_COMMITS.toLocaleString("en");
       throw new OverLimit(`The push has more commits than the limit of ${shown}. Push them in parts.`);
     }
-    return source.reader.read(source.repository, commits, source.gapsFor(base, tip));
+    return source.reader.read(source.repository, commits, { ...source.gapsFor(base, tip), customPins });
   });
 }
 

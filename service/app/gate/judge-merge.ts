@@ -1,6 +1,7 @@
 import { UserError } from "../../core/errors.ts";
 import type { PushJudgement } from "../../core/judge/finding.ts";
 import type { Step } from "../../core/ledger/step.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
 import { merge, whyNotMerged, withScratch } from "../../infra/git/merge.ts";
 import { hasAncestor } from "../../infra/git/revisions.ts";
 import { judgeSteps, readPushed } from "./judge-commits.ts";
@@ -10,6 +11,8 @@ import type { CommitSource, PushDetails } from "./session.ts";
 interface MergeInput extends PushDetails {
   base: string;
   head: string;
+  /** The `pins` of the target's policy. */
+  customPins: CustomPin[];
   /** If `head` contains `base`, judge its commits one by one. False for a pull request, which lands as one merge. */
   mayFastForward: boolean;
   /** The repository is the user's, so the trial merge must be written elsewhere. */
@@ -32,22 +35,21 @@ export async function judgeMerge(
   request: MergeInput,
   loadTarget: () => Promise<JudgeTarget>,
 ): Promise<MergeJudgement> {
-  const { base, head, mayFastForward, isReadOnly } = request;
+  const { base, head, customPins, mayFastForward, isReadOnly } = request;
   const { gitDir } = source.repository;
   const isFastForward = mayFastForward && (await hasAncestor(gitDir, head, base));
   let steps: Step[];
-  if (isFastForward) steps = await readPushed(source, base, head);
-  else if (isReadOnly)
-    steps = await withScratch(gitDir, (repository) => readMerge({ ...source, repository }, base, head));
-  else steps = await readMerge(source, base, head);
+  if (isFastForward) steps = await readPushed(source, base, head, customPins);
+  else if (isReadOnly) steps = await withScratch(gitDir, (repository) => readMerge({ ...source, repository }, request));
+  else steps = await readMerge(source, request);
   return { ...(await judgeSteps(await loadTarget(), steps, request)), isFastForward };
 }
 
 /** The trial merge is thrown away, so its step takes the id and the author of `head`. */
-async function readMerge(source: CommitSource, base: string, head: string): Promise<Step[]> {
+async function readMerge(source: CommitSource, { base, head, customPins }: MergeInput): Promise<Step[]> {
   const [tip] = await source.repository.commits([head]);
   const merged = await merge(source.repository.gitDir, base, head);
   if (merged.kind !== "merged") throw new CannotMerge(whyNotMerged(merged));
-  const steps = await readPushed(source, base, merged.commit);
+  const steps = await readPushed(source, base, merged.commit, customPins);
   return steps.map((step) => ({ ...step, commit: head, writer: tip?.author ?? step.writer }));
 }

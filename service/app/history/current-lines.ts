@@ -1,4 +1,5 @@
 import { placePins } from "../../core/pins/changes.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { FileReader } from "./file-reader.ts";
 
@@ -9,10 +10,15 @@ export type LineOf = (file: string, key: string) => number | undefined;
 const BATCH = 500;
 
 /** Finds the lines of these files' pins in a commit. A ledger has only the line of each pin's last change. */
-export async function currentLines(repository: Repository, commit: string, files: string[]): Promise<LineOf> {
+export async function currentLines(
+  repository: Repository,
+  commit: string,
+  files: string[],
+  customPins: CustomPin[],
+): Promise<LineOf> {
   const wanted = new Set(files);
   const paths = wanted.size === 0 ? [] : (await repository.files(commit)).filter(({ path }) => wanted.has(path));
-  const reader = new FileReader(repository, { final: true }, Number.POSITIVE_INFINITY);
+  const reader = new FileReader(repository, { final: true, customPins }, Number.POSITIVE_INFINITY);
   const lines = new Map<string, Map<string, number>>();
   for (let start = 0; start < paths.length; start += BATCH) {
     for (const { path, after } of (await reader.changes([paths.slice(start, start + BATCH)])).flat()) {
@@ -26,11 +32,13 @@ export async function withCurrentLines<T extends { file: string; line: number; p
   repository: Repository,
   commit: string,
   places: T[],
+  customPins: CustomPin[],
 ): Promise<T[]> {
   const lineOf = await currentLines(
     repository,
     commit,
     places.map(({ file }) => file),
+    customPins,
   );
   return places.map((place) => ({ ...place, line: lineOf(place.file, place.pin ?? "") ?? place.line }));
 }

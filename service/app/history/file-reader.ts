@@ -4,7 +4,7 @@ import { MAX_FILE_BYTES, MAX_POLICY_BYTES } from "../../core/limits.ts";
 import { readerKind, readPins, syntaxProblem } from "../../core/pins/files/read.ts";
 import { readPinsWithoutParsing } from "../../core/pins/files/shortcut.ts";
 import { decodeText } from "../../core/pins/text.ts";
-import type { FileChange, FilePins } from "../../core/pins/types.ts";
+import type { CustomPin, FileChange, FilePins } from "../../core/pins/types.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { GitObject } from "../../infra/git/object-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
@@ -22,6 +22,12 @@ export interface KnownGaps {
    * The repository is a full clone. A missing commit belongs to another repository, and a missing file means damage.
    */
   whole?: boolean;
+}
+
+/** What a read depends on, besides its commits. */
+export interface ReadOptions extends KnownGaps {
+  /** The `pins` of the policy in force. */
+  customPins: CustomPin[];
 }
 
 /** The work is too much for the event loop, and must move to a worker thread. */
@@ -64,7 +70,7 @@ export function holdsVersions(filePins: FilePins | undefined): boolean {
 export class FileReader {
   constructor(
     private readonly repository: Repository,
-    private readonly gaps: KnownGaps,
+    private readonly gaps: ReadOptions,
     /** Bytes that may still be parsed on this thread. */
     private budget: number,
     /** Keep replaced versions cached: if a push is refused, the next one starts from the same files. */

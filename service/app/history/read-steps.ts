@@ -7,23 +7,23 @@ import type { Commit } from "../../infra/git/commit.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { type CommitReaders, markDeclared } from "./declared-changes.ts";
-import { FileReader, holdsVersions, type KnownGaps } from "./file-reader.ts";
+import { FileReader, holdsVersions, type ReadOptions } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
 
 /** How many commits have their blobs in memory at once. */
 const BATCH = 100;
 
 /**
- * Reads a step for each mainline commit. A step depends only on its two commits, so any part of a history can be read
+ * Reads a step for each mainline commit. A step depends only on its two commits and `customPins`, so any part of a history can be read
  * on any thread, with the same result as reading it push by push.
  */
 export async function readSteps(
   repository: Repository,
   comparisons: MainlineCommit[],
-  gaps: KnownGaps,
+  options: ReadOptions,
   budget: number,
 ): Promise<Step[]> {
-  const files = new FileReader(repository, gaps, budget, comparisons.length <= BATCH);
+  const files = new FileReader(repository, options, budget, comparisons.length <= BATCH);
   const inFlight: Promise<unknown>[] = [];
   const ahead = <T>(work: Promise<T>): Promise<T> => {
     inFlight.push(work.then(ignore, ignore));

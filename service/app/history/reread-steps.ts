@@ -6,7 +6,7 @@ import { type DerivedStep, derivedPart, withJudgedDeclarations } from "../../cor
 import { sidesOf } from "../../core/pins/changes.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
-import type { KnownGaps } from "./file-reader.ts";
+import type { ReadOptions } from "./file-reader.ts";
 import { retraceMainline } from "./mainline.ts";
 import type { StepReader } from "./step-reader.ts";
 
@@ -14,7 +14,7 @@ import type { StepReader } from "./step-reader.ts";
 export interface RereadSource {
   repository: Repository;
   reader: StepReader;
-  gaps: KnownGaps;
+  options: ReadOptions;
   reachable: ReadonlySet<string>;
   series: string;
 }
@@ -76,7 +76,7 @@ function bridge(stored: Step, dropped: Step[], net: DerivedStep): DerivedStep {
 
 /** Reads entries from git again, oldest first. One that was force-pushed away keeps its stored changes and floors. */
 export async function rereadEntries(source: RereadSource, entries: LedgerEntry[]): Promise<DerivedStep[]> {
-  const { repository, reader, gaps, reachable, series } = source;
+  const { repository, reader, options, reachable, series } = source;
   const present = entries
     .filter(({ step }) => reachable.has(step.commit))
     .map((entry) => ({ entry, ...lookBack(entry, reachable) }));
@@ -88,7 +88,7 @@ export async function rereadEntries(source: RereadSource, entries: LedgerEntry[]
   const steps =
     pairs.length === 0
       ? []
-      : await reader.readInBackground(repository, await retraceMainline(repository, pairs), gaps, series);
+      : await reader.readInBackground(repository, await retraceMainline(repository, pairs), options, series);
   const reread = new Map<LedgerEntry, DerivedStep>();
   for (const [index, { entry, dropped }] of present.entries()) {
     const step = steps[index];

@@ -2,10 +2,11 @@ import { randomUUID } from "node:crypto";
 import type { Piscina } from "piscina";
 import type { Step } from "../../core/ledger/step.ts";
 import { type EditResult, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
 import { keepHeapsSmall, packageFile } from "../../infra/process.ts";
-import { type KnownGaps, OverBudget } from "./file-reader.ts";
+import { OverBudget, type ReadOptions } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { readSteps } from "./read-steps.ts";
 import type { StepResult, StepTask } from "./worker.ts";
@@ -26,25 +27,25 @@ export class StepReader {
   /** `historyNice` lowers the priority of the thread that reads histories, and of its git. */
   constructor(private readonly historyNice = 0) {}
 
-  async read(repository: Repository, comparisons: MainlineCommit[], gaps: KnownGaps): Promise<Step[]> {
+  async read(repository: Repository, comparisons: MainlineCommit[], options: ReadOptions): Promise<Step[]> {
     if (comparisons.length <= INLINE_COMMITS) {
       try {
-        return await readSteps(repository, comparisons, gaps, INLINE_PARSE_BYTES);
+        return await readSteps(repository, comparisons, options, INLINE_PARSE_BYTES);
       } catch (error) {
         if (!(error instanceof OverBudget)) throw error;
       }
     }
-    return stepsIn(await this.run("push", { gitDir: repository.gitDir, comparisons, gaps }));
+    return stepsIn(await this.run("push", { gitDir: repository.gitDir, comparisons, options }));
   }
 
   /** Yields a history in parts, oldest first, and reads ahead while the caller handles each. */
-  async *stream(repository: Repository, comparisons: MainlineCommit[], gaps: KnownGaps): AsyncGenerator<Step[]> {
+  async *stream(repository: Repository, comparisons: MainlineCommit[], options: ReadOptions): AsyncGenerator<Step[]> {
     if (comparisons.length <= COMMITS_PER_TASK) {
-      if (comparisons.length > 0) yield await this.read(repository, comparisons, gaps);
+      if (comparisons.length > 0) yield await this.read(repository, comparisons, options);
       return;
     }
     keepHeapsSmall();
-    const task = { gitDir: repository.gitDir, gaps, series: randomUUID() };
+    const task = { gitDir: repository.gitDir, options, series: randomUUID() };
     const queued: Promise<StepResult>[] = [];
     for (let start = 0; ; ) {
       for (; start < comparisons.length && queued.length < PARTS_AHEAD; start += COMMITS_PER_TASK) {
@@ -63,17 +64,17 @@ export class StepReader {
   async readInBackground(
     repository: Repository,
     comparisons: MainlineCommit[],
-    gaps: KnownGaps,
+    options: ReadOptions,
     series: string,
   ): Promise<Step[]> {
     keepHeapsSmall();
-    return stepsIn(await this.run("history", { gitDir: repository.gitDir, comparisons, gaps, series }));
+    return stepsIn(await this.run("history", { gitDir: repository.gitDir, comparisons, options, series }));
   }
 
-  async edit(path: string, bytes: Uint8Array, groups: PinEdit[][]): Promise<EditResult> {
-    if (bytes.length * groups.length <= INLINE_PARSE_BYTES) return editPins(path, bytes, groups);
+  async edit(path: string, bytes: Uint8Array, groups: PinEdit[][], customPins: CustomPin[]): Promise<EditResult> {
+    if (bytes.length * groups.length <= INLINE_PARSE_BYTES) return editPins(path, bytes, groups, customPins);
     const pool = (await this.pool("push")) as Piscina;
-    return pool.run({ path, bytes, groups }, { name: "editInWorker" });
+    return pool.run({ path, bytes, groups, customPins }, { name: "editInWorker" });
   }
 
   async close(): Promise<void> {

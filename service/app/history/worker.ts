@@ -1,13 +1,14 @@
 import { type EditResult, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
 import { type MissingIds, MissingObjects, Repository } from "../../infra/git/repository.ts";
-import type { KnownGaps } from "./file-reader.ts";
+import type { ReadOptions } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { readSteps } from "./read-steps.ts";
 
 export interface StepTask {
   gitDir: string;
   comparisons: MainlineCommit[];
-  gaps: KnownGaps;
+  options: ReadOptions;
   /** The same for all parts of one history. */
   series?: string;
 }
@@ -30,10 +31,10 @@ function open({ gitDir, series }: StepTask): Repository {
 }
 
 export default async function readInWorker(task: StepTask): Promise<StepResult> {
-  const { comparisons, gaps, series } = task;
+  const { comparisons, options, series } = task;
   const repository = open(task);
   try {
-    return { json: JSON.stringify(await readSteps(repository, comparisons, gaps, Number.POSITIVE_INFINITY)) };
+    return { json: JSON.stringify(await readSteps(repository, comparisons, options, Number.POSITIVE_INFINITY)) };
   } catch (error) {
     if (error instanceof MissingObjects) return { lack: error.lack };
     throw error;
@@ -43,6 +44,11 @@ export default async function readInWorker(task: StepTask): Promise<StepResult> 
   }
 }
 
-export function editInWorker(task: { path: string; bytes: Uint8Array; groups: PinEdit[][] }): EditResult {
-  return editPins(task.path, task.bytes, task.groups);
+export function editInWorker(task: {
+  path: string;
+  bytes: Uint8Array;
+  groups: PinEdit[][];
+  customPins: CustomPin[];
+}): EditResult {
+  return editPins(task.path, task.bytes, task.groups, task.customPins);
 }

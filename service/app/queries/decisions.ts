@@ -1,5 +1,6 @@
 import { isoTime } from "../../core/format/values.ts";
 import type { Verdict } from "../../core/judge/finding.ts";
+import { kindOf, type PinKind } from "../../core/pins/kind.ts";
 import {
   type DecisionDetails,
   type DecisionFilter,
@@ -12,12 +13,16 @@ import { pinId } from "../../infra/store/ids.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import type { DecisionView } from "./schemas.ts";
 
-export function withPinIds<T extends { file: string; pin?: string }>(
+export function withPinIds<T extends { file: string; pin?: string; kind?: PinKind }>(
   repository: string,
   branch: string,
   places: T[],
-): (T & { pinId: string })[] {
-  return places.map((place) => ({ ...place, pinId: pinId(repository, branch, place.file, place.pin ?? "") }));
+): (T & { pinId: string; kind: PinKind })[] {
+  return places.map((place) => ({
+    ...place,
+    kind: kindOf(place),
+    pinId: pinId(repository, branch, place.file, place.pin ?? ""),
+  }));
 }
 
 function viewOf(row: DecisionRow): DecisionView {

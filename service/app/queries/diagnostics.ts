@@ -1,7 +1,7 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { stateAfter } from "../../core/pin-state/pin-state.ts";
 import { pinStatuses } from "../../core/pin-state/status.ts";
-import { isGuarded, usesAutoCommit } from "../../core/policy/settings.ts";
+import { isGuarded, kindModeOf, usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Policy, Writer } from "../../core/policy/types.ts";
 import { isAutomation, mayRollBack } from "../../core/policy/writers.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
@@ -111,6 +111,8 @@ function trialPinIn(ledger: Ledger, policy: Policy): TrialPin | undefined {
   let warned: TrialPin | undefined;
   for (const { event, order, settings } of pinStatuses(ledger, policy, Date.now())) {
     const { file, key, tag } = event.pin;
+    // The trial edits the tag where the pin's own file has it, and expects a refusal.
+    if (event.pin.inheritedFrom || kindModeOf(policy, event.pin) !== "enforce") continue;
     const { floors } = stateAfter(policy, event);
     const lower = [event.previous?.pin.tag ?? "", ...withOneNumberLess(tag)].find(
       (candidate) => candidate && candidate !== tag && floors.above(candidate, order).length > 0,

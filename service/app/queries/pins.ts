@@ -18,7 +18,7 @@ import { listDecisions } from "./decisions.ts";
 import type { PinView, PinWithTimeline } from "./schemas.ts";
 
 function viewOf(row: PinRow): PinView {
-  const { id, repository, branch, file, line, image, tag, digest, floor, writer } = row;
+  const { id, repository, branch, file, line, kind, image, tag, digest, floor, writer } = row;
   const holds = (JSON.parse(row.holds) as HoldRow[])
     .filter(({ until }) => until > Date.now())
     .map(({ since, until, reason = null, ...hold }) => ({
@@ -33,6 +33,7 @@ function viewOf(row: PinRow): PinView {
     branch,
     file,
     line,
+    kind,
     image,
     tag,
     digest,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PIN_KINDS } from "../../core/pins/kind.ts";
 import { RULE_IDS } from "../../core/rules/index.ts";
 import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
 
@@ -28,7 +29,9 @@ const count = z.int().min(0);
 const time = text.meta({ format: "date-time" });
 const rule = z.enum(RULE_IDS);
 const policyVersion = text.describe('The git blob of the policy file, or "defaults".');
-const place = { file: text, line: count, pinId: text, image: text, from: text, to: text };
+const kind = z.enum(PIN_KINDS).describe("For a chart or any other kind, `image` holds its name.");
+const direction = z.enum(["up", "down", "same", "unordered"]);
+const place = { file: text, line: count, pinId: text, kind, image: text, from: text, to: text };
 const pusher = maybeText.describe("As the host authenticated it, or null if it named none.");
 
 const changes = z.array(
@@ -49,6 +52,8 @@ const finding = named(
     level: z.enum(["refuse", "warn", "allow"]).describe("`allow` is a finding that a declaration let through."),
     ...place,
     pin: text.optional(),
+    digest: text.optional(),
+    order: direction.optional().describe("How `to` compares with `from`."),
     commit: text,
     writer: text,
     automation: z.boolean(),
@@ -113,6 +118,7 @@ const pin = named(
     branch: text,
     file: text,
     line: count.describe("Its line when it last changed."),
+    kind,
     image: text,
     tag: text,
     digest: text,
@@ -131,7 +137,7 @@ const version = z.object({
   commit: text,
   writer: text,
   automation: z.boolean(),
-  direction: z.enum(["up", "down", "same", "unordered"]).nullable(),
+  direction: direction.nullable(),
   declared: maybeText.describe("The reason, if it was declared a rollback."),
 });
 

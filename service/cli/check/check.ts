@@ -2,6 +2,7 @@ import { withLabel } from "../../app/gate/declared-changes.ts";
 import { judgeMerge } from "../../app/gate/judge-merge.ts";
 import type { PushDetails } from "../../app/gate/session.ts";
 import { withCurrentLines } from "../../app/history/current-lines.ts";
+import { policyAt } from "../../app/history/policy-at.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { type Finding, type Verdict, verdictOf } from "../../core/judge/finding.ts";
 import { tidyReason } from "../../core/ledger/declaration.ts";
@@ -113,12 +114,13 @@ async function judgeLocally(
     throw new UserError(`This clone is shallow, and floors come from the whole history. ${HOW_TO_UNSHALLOW}`);
   }
   const gaps = { whole: true };
+  const { pins: customPins } = await policyAt(repository, base);
   let invalidPolicy: PolicyInForce["invalid"];
   const { findings, isFastForward } = await judgeMerge(
     { repository, reader, gapsFor: () => gaps },
-    { ...push, base, head, mayFastForward: !merge, isReadOnly: true },
+    { ...push, base, head, customPins, mayFastForward: !merge, isReadOnly: true },
     async () => {
-      const ledger = await local.ledgerOf(base, showProgress, gaps);
+      const ledger = await local.ledgerOf(base, { ...gaps, customPins }, showProgress);
       const { policy, invalid } = policyInForce(ledger.policy);
       invalidPolicy = invalid;
       return { ledger, policy, sources: checkFactSources(local, base, head, findBranches) };
@@ -126,7 +128,7 @@ async function judgeLocally(
   );
   if (isFastForward) return { findings, subject: `${headRevision} on top of ${baseRevision}`, invalidPolicy };
   const subject = `${headRevision} merged into ${baseRevision}`;
-  return { findings: await withCurrentLines(repository, head, findings), subject, invalidPolicy };
+  return { findings: await withCurrentLines(repository, head, findings, customPins), subject, invalidPolicy };
 }
 
 function withItsLabel(step: Step, policy: Policy, labels: Label[]): Step[] {

@@ -1,17 +1,14 @@
 import { readFileSync } from "node:fs";
 import { NeedsObjects } from "../../app/gate/session.ts";
-import type { KnownGaps } from "../../app/history/file-reader.ts";
+import type { ReadOptions } from "../../app/history/file-reader.ts";
 import { mainline } from "../../app/history/mainline.ts";
 import { StepReader } from "../../app/history/step-reader.ts";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound } from "../../core/ledger/step.ts";
-import { MAX_POLICY_BYTES } from "../../core/limits.ts";
 import { decodeText } from "../../core/pins/text.ts";
-import { describeProblems, POLICY_FILE, type Policy } from "../../core/policy/types.ts";
-import { parseEdit } from "../../core/policy-file/in-force.ts";
+import { describeProblems, type Policy } from "../../core/policy/types.ts";
 import { parsePolicy } from "../../core/policy-file/parse.ts";
-import { defaultPolicy } from "../../core/policy-file/schema.ts";
 import { MissingObjects, Repository } from "../../infra/git/repository.ts";
 import { findGitDir } from "../../infra/git/revisions.ts";
 
@@ -27,25 +24,17 @@ export class LocalRepository {
     return this.repository.gitDir;
   }
 
-  /** The history of `tip` along first parents. By default, a file that the repository lacks counts as unreadable. */
-  async ledgerOf(tip: string, progress: OnProgress = () => {}, gaps: KnownGaps = { final: true }): Promise<Ledger> {
+  /** The history of `tip` along first parents. */
+  async ledgerOf(tip: string, options: ReadOptions, progress: OnProgress = () => {}): Promise<Ledger> {
     const ledger = new Ledger();
     const commits = await mainline(this.repository, undefined, tip);
     const now = Date.now();
     await progress(0, commits.length, ledger);
-    for await (const steps of this.reader.stream(this.repository, commits, gaps)) {
+    for await (const steps of this.reader.stream(this.repository, commits, options)) {
       for (const step of asFound(steps, now)) ledger.append(step);
       await progress(ledger.length, commits.length, ledger);
     }
     return ledger;
-  }
-
-  /** The policy in force at a commit, unless its file is invalid: only the history tells which one holds then. */
-  async likelyPolicy(commit: string): Promise<Policy> {
-    const [file] = await this.repository.objects([`${commit}:${POLICY_FILE}`]);
-    const text = file?.content && file.size <= MAX_POLICY_BYTES ? decodeText(file.content) : undefined;
-    const result = parseEdit({ text });
-    return result.valid ? result.policy : defaultPolicy;
   }
 }
 

@@ -1,5 +1,6 @@
 import { currentLines } from "../../app/history/current-lines.ts";
 import type { PinStatus } from "../../core/pin-state/status.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 
 export interface PinStatusAtLine extends PinStatus {
@@ -12,9 +13,10 @@ export async function withLines(
   repository: Repository,
   commit: string,
   statuses: PinStatus[],
+  customPins: CustomPin[],
 ): Promise<PinStatusAtLine[]> {
   const files = statuses.map(({ event }) => event.pin.file);
-  const lineOf = await currentLines(repository, commit, files);
+  const lineOf = await currentLines(repository, commit, files, customPins);
   return statuses
     .map((it) => ({ ...it, line: lineOf(it.event.pin.file, it.event.pin.key) ?? it.event.pin.line }))
     .sort((a, b) => {

@@ -1,4 +1,6 @@
+import { policyAt } from "../../app/history/policy-at.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
+import type { CustomPin } from "../../core/pins/types.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-force.ts";
 import { defaultRevision, isCutOff, resolveCommit } from "../../infra/git/revisions.ts";
@@ -17,14 +19,18 @@ export async function revisionOf(local: LocalRepository, given?: string): Promis
   return { revision, tip: await resolveCommit(local.gitDir, revision) };
 }
 
-/** Reads a revision's history and policy for showing, and warns of what may make the picture wrong. */
+/**
+ * Reads a revision's history and policy for showing, and warns of what may make the picture wrong. A file that
+ * the repository lacks counts as unreadable. By default, `customPins` are those of the revision's own policy.
+ */
 export async function readHistory(
   local: LocalRepository,
   given: string | undefined,
-  onPart?: (ledger: Ledger) => Promise<unknown>,
+  { onPart, customPins }: { onPart?: (ledger: Ledger) => Promise<unknown>; customPins?: CustomPin[] } = {},
 ): Promise<History> {
   const { revision, tip } = await revisionOf(local, given);
-  const ledger = await local.ledgerOf(tip, async (done, total, part) => {
+  const options = { final: true, customPins: customPins ?? (await policyAt(local.repository, tip)).pins };
+  const ledger = await local.ledgerOf(tip, options, async (done, total, part) => {
     showProgress(done, total);
     await onPart?.(part);
   });

@@ -17,7 +17,7 @@ const indented = (line: string): string => `  ${line}`;
 
 function attentionLines({ alerts, held, belowFloor }: StatusView): string[] {
   const pin = (it: PinView): string =>
-    `${it.repository} ${it.branch} ${it.file}:${it.line}  ${imageText(it.image)} is at ${valueText(it)}`;
+    `${it.repository} ${it.branch} ${it.file}:${it.line}  ${imageText(it.image, it.kind)} is at ${valueText(it)}`;
   const holds = (it: PinView): string =>
     it.holds.map(({ value, until }) => `${value} is held${until ? ` until ${when(until)} UTC` : ""}`).join(", ");
   const lines = [

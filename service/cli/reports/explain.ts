@@ -6,7 +6,7 @@ import { historyOf, type PinEvent } from "../../core/ledger/ledger.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { changesValue, setsValue, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
-import { isIgnored } from "../../core/policy/settings.ts";
+import { isIgnored, kindMode } from "../../core/policy/settings.ts";
 import type { PinSettings, Policy } from "../../core/policy/types.ts";
 import { isAutomation, writerLabel } from "../../core/policy/writers.ts";
 import { RULE_SETTINGS } from "../../core/rules/index.ts";
@@ -36,7 +36,7 @@ export async function explain(name: string, given: string | undefined, options: 
     }
     const now = Date.now();
     const statuses = found.map((event) => pinStatusOf(ledger, policy, event, now));
-    const blocks = (await withLines(local.repository, tip, statuses)).map((status) =>
+    const blocks = (await withLines(local.repository, tip, statuses, policy.pins)).map((status) =>
       explanation(status, { policy, selector: ledger.selectorFor(status.event.pin.marker), now, all: options.all }),
     );
     printLines(blocks.flatMap((lines) => ["", ...lines]).slice(1));
@@ -60,8 +60,9 @@ function explanation(status: PinStatusAtLine, { policy, selector, now, all }: Ex
   const shown = all ? history : history.slice(0, RECENT);
   const earlier = history.length - shown.length;
   return [
-    `${pin.file}${event.deleted ? " (deleted)" : `:${line}`}  ${imageText(pin.image)}  ${valueText(pin)}`,
+    `${pin.file}${event.deleted ? " (deleted)" : `:${line}`}  ${imageText(pin.image, pin.kind)}  ${valueText(pin)}`,
     ...(isIgnored(policy, pin.file) ? ["  The policy ignores this file, so no rule applies."] : []),
+    ...(pin.kind ? field("Kind", [`${pin.kind}, which "kinds" sets to ${kindMode(settings, pin.kind)}`]) : []),
     ...field("Floor", floorLines(status, now)),
     ...field("Holds", holdLines(status, now)),
     ...field("Writers", writerLines(history, policy)),
@@ -146,7 +147,7 @@ function historyRow(event: PinEvent, policy: Policy): string[] {
 function notes(event: PinEvent, policy: Policy): string {
   const { pin, previous, deleted, declared } = event;
   if (deleted) return "deleted";
-  if (!previous) return "added";
+  if (!previous) return pin.inheritedFrom ? `inherited from ${pin.inheritedFrom}` : "added";
   const was = previous.pin;
   const direction = valueChangeOf(policy, event).order.compare(was.tag, pin.tag);
   const words = { up: "up", down: "down", same: "same version", unordered: "no order" };
@@ -154,7 +155,8 @@ function notes(event: PinEvent, policy: Policy): string {
     previous.deleted && "put back",
     changesValue(event) && (was.tag === pin.tag ? "new digest" : words[direction]),
     was.file === pin.file ? was.key !== pin.key && "moved within the file" : `moved from ${was.file}`,
-    was.image !== pin.image && `was ${imageText(was.image)}`,
+    pin.inheritedFrom && `inherited from ${pin.inheritedFrom}`,
+    was.image !== pin.image && `was ${imageText(was.image, was.kind)}`,
     was.marker !== pin.marker && (pin.marker ? `marked ${pin.marker}` : "marker removed"),
     declared !== undefined && `declared: ${declared}`,
   ];

@@ -15,7 +15,7 @@ export interface PinsOptions {
 export function pins(given: string | undefined, options: PinsOptions): Promise<number> {
   return withRepository(options.directory, async (local) => {
     const { revision, tip, ledger, policy } = await readHistory(local, given);
-    const placed = await withLines(local.repository, tip, pinStatuses(ledger, policy, Date.now()));
+    const placed = await withLines(local.repository, tip, pinStatuses(ledger, policy, Date.now()), policy.pins);
     const records = placed.map(pinRecord);
     if (options.format === "json") printJson(records);
     else printLines(pinsReport(revision, records));

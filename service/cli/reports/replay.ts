@@ -1,5 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import { Replay } from "../../app/gate/replay.ts";
+import { policyAt } from "../../app/history/policy-at.ts";
+import type { Ledger } from "../../core/ledger/ledger.ts";
 import { jsonText, printLines } from "../../infra/terminal.ts";
 import { findDefaultBranch, replayFactSources } from "../local/default-branch.ts";
 import { readPolicyFile, withRepository } from "../local/local-repository.ts";
@@ -22,13 +23,12 @@ export function replay(branch: string | undefined, options: ReplayOptions): Prom
       revision,
       await findDefaultBranch(local.gitDir, options.defaultBranch),
     );
-    // Commits are judged while later ones are read, which takes a guess at the policy that will apply in the end.
-    const early = new Replay(given ?? (await local.likelyPolicy(tip)), sources);
-    const { ledger, policy: own } = await readHistory(local, branch, (part) => early.catchUp(part));
-    const policy = given ?? own;
-    const replayed = await (isDeepStrictEqual(policy, early.policy) ? early : new Replay(policy, sources)).catchUp(
-      ledger,
-    );
+    const policy = given ?? (await policyAt(local.repository, tip));
+    // Commits are judged while later ones are read.
+    const judging = new Replay(policy, sources);
+    const onPart = (part: Ledger): Promise<unknown> => judging.catchUp(part);
+    const { ledger } = await readHistory(local, branch, { onPart, customPins: policy.pins });
+    const replayed = await judging.catchUp(ledger);
     if (options.format === "text") printLines(replayReport(revision, replayed, policy));
     else for (const finding of replayed.flatMap((it) => it.findings)) process.stdout.write(`${jsonText(finding)}\n`);
     return 0;

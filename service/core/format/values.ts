@@ -1,7 +1,13 @@
+import type { PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
 
-export function imageText(image: string): string {
-  return image || "(unnamed image)";
+/** A pin's name, followed by its kind unless it is an image. */
+export function withKind(name: string, kind: PinKind = "image"): string {
+  return kind === "image" ? name : `${name} (${kind})`.trim();
+}
+
+export function imageText(image: string, kind: PinKind = "image"): string {
+  return image ? withKind(image, kind) : `(unnamed ${kind === "other" ? "version" : kind})`;
 }
 
 /** A tag and digest for display, with the digest shortened. */

@@ -1,5 +1,7 @@
 import { automaticRollback, isDeclared } from "../pin-state/rollback.ts";
+import type { PinKind } from "../pins/kind.ts";
 import { formatDuration } from "../policy/duration.ts";
+import { kindMode } from "../policy/settings.ts";
 import type { PinSettings } from "../policy/types.ts";
 import { isAutomation } from "../policy/writers.ts";
 import { floorsAbove } from "../rules/downgrade.ts";
@@ -9,6 +11,9 @@ import type { CommitInput, FileViolation, Rule, RuleInput, Violation } from "../
 import type { Level } from "./finding.ts";
 
 const LAST_DATE = 8.64e15;
+
+/** Which of the policy's `warn` settings count as `enforce`: none, `mode`, or `kinds` as well. */
+export type Strictness = "as-set" | "mode" | "kinds";
 
 interface BrokenRule extends Violation {
   rule: Rule<RuleId>;
@@ -21,8 +26,9 @@ export interface RuleResult extends Violation {
 }
 
 /** Runs every rule on one change of one pin. */
-export function applyToChange(rules: Rule<RuleId>[], input: RuleInput): RuleResult[] {
-  const { event, settings, automation, now } = input;
+export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictness: Strictness): RuleResult[] {
+  const { event, settings, kind, automation, now } = input;
+  const refuses = isEnforced(settings, kind, strictness);
   let broken: BrokenRule[] = [];
   for (const rule of rules) {
     const violation = binds(rule, automation) && rule.checkChange?.(input as RuleInput<never>);
@@ -33,29 +39,36 @@ export function applyToChange(rules: Rule<RuleId>[], input: RuleInput): RuleResu
     allowed = declaredResults(input, broken.filter(isPassedByDeclaration));
     broken = broken.filter((it) => !isPassedByDeclaration(it));
     // A change that is still refused sets no hold.
-    if (broken.some((it) => withLevel(it, settings).level === "refuse")) allowed = [];
+    if (broken.some((it) => withLevel(it, refuses).level === "refuse")) allowed = [];
   } else if (automaticRollback(input, floorsAbove(input), false)) {
     broken = broken.filter((it) => !isPassedByAutomaticRollback(it));
   }
-  return [...allowed, ...withRetryAdvice(broken, now).map((it) => withLevel(it, settings))];
+  return [...allowed, ...withRetryAdvice(broken, now).map((it) => withLevel(it, refuses))];
 }
 
 /** Runs every rule on one commit. Returns at most one result for each rule and file. */
-export function applyToCommit(rules: Rule<RuleId>[], input: CommitInput): (RuleResult & FileViolation)[] {
+export function applyToCommit(
+  rules: Rule<RuleId>[],
+  input: CommitInput,
+  strictness: Strictness,
+): (RuleResult & FileViolation)[] {
   const { policy, entry } = input;
   const { declared, writer } = entry.step;
   return rules.flatMap((rule) => {
     if (!rule.checkCommit || (rule.binds === "automation" && !isAutomation(policy, writer))) return [];
     const byFile = new Map<string, RuleResult & FileViolation>();
-    for (const { file, line, event, settings = policy, ...violation } of rule.checkCommit(input)) {
+    for (const { file, line, event, settings = policy, kind, ...violation } of rule.checkCommit(input)) {
+      if (kind && kindMode(settings, kind) === "off") continue;
       const broken = { ...violation, rule };
       const reason = event?.declared ?? declared;
       const isPassed =
         isPassedByDeclaration(broken) && isDeclared(reason, settings.rollbackBy, event?.declarer ?? writer.pusher);
-      const result = isPassed ? asAllowed(broken, reason) : withLevel(broken, settings);
+      const result = isPassed
+        ? asAllowed(broken, reason)
+        : withLevel(broken, isEnforced(settings, kind ?? "image", strictness));
       const earlier = byFile.get(file);
       if (!earlier || (earlier.level !== "refuse" && result.level === "refuse"))
-        byFile.set(file, { ...result, file, line });
+        byFile.set(file, { ...result, file, line, kind });
     }
     return [...byFile.values()];
   });
@@ -73,8 +86,13 @@ function isPassedByAutomaticRollback({ rule }: BrokenRule): boolean {
   return rule.passedBy.includes("automatic-rollback");
 }
 
-function withLevel(broken: BrokenRule, { mode }: PinSettings): RuleResult {
-  return { ...broken, rule: broken.rule.id, level: broken.onlyWarns || mode === "warn" ? "warn" : "refuse" };
+function isEnforced(settings: PinSettings, kind: PinKind, strictness: Strictness): boolean {
+  if (strictness === "kinds") return true;
+  return kindMode(settings, kind) === "enforce" && (strictness === "mode" || settings.mode === "enforce");
+}
+
+function withLevel(broken: BrokenRule, refuses: boolean): RuleResult {
+  return { ...broken, rule: broken.rule.id, level: broken.onlyWarns || !refuses ? "warn" : "refuse" };
 }
 
 function asAllowed({ rule, message }: BrokenRule, reason: string | undefined): RuleResult {

@@ -1,6 +1,8 @@
 import { addressOf } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
+import type { PinKind } from "../pins/kind.ts";
 import type { RuleId } from "../rules/index.ts";
+import type { Direction } from "../tags/types.ts";
 
 /** `allow` is a finding that a declaration let through. */
 export type Level = "refuse" | "warn" | "allow";
@@ -12,9 +14,15 @@ export interface Finding {
   commit: string;
   file: string;
   line: number;
+  /** This, `digest` and `order` are absent from findings that an earlier release stored, and from those on no pin. */
+  kind?: PinKind;
   image: string;
   from: string;
   to: string;
+  /** The new value's digest, or "". */
+  digest?: string;
+  /** How `to` compares with `from`. */
+  order?: Direction;
   automation: boolean;
   message: string;
   remedy?: string;
@@ -31,6 +39,8 @@ export interface PassingChange {
   file: string;
   line: number;
   pin: string;
+  /** Absent from what an earlier release stored, which knew only images. */
+  kind?: PinKind;
   image: string;
   from: string;
   to: string;
@@ -63,7 +73,15 @@ export function verdictOf(findings: Finding[]): Verdict {
 
 /** Returns one change for each pin, since several rules may refuse the same change. */
 export function distinctChanges(findings: Finding[]): PassingChange[] {
-  const changes = findings.map(({ file, line, pin = "", image, from, to }) => ({ file, line, pin, image, from, to }));
+  const changes = findings.map(({ file, line, pin = "", kind, image, from, to }) => ({
+    file,
+    line,
+    pin,
+    kind,
+    image,
+    from,
+    to,
+  }));
   return [...new Map(changes.map((change) => [pinAddressOf(change), change])).values()];
 }
 

@@ -5,16 +5,18 @@ import { markWaited } from "../pin-state/allow-after.ts";
 import { BranchView } from "../pin-state/branch-view.ts";
 import { stateAfter } from "../pin-state/pin-state.ts";
 import { setsValue, valueChangeOf } from "../pin-state/value-change.ts";
-import { enforcing, isIgnored } from "../policy/settings.ts";
+import { kindOf } from "../pins/kind.ts";
+import type { PlacedPin } from "../pins/types.ts";
+import { isIgnored, isJudged, kindMode } from "../policy/settings.ts";
 import type { Policy, Writer } from "../policy/types.ts";
 import { isAutomation, writerLabel } from "../policy/writers.ts";
 import { parseEdit } from "../policy-file/in-force.ts";
 import { RULES, type RuleId } from "../rules/index.ts";
 import type { Facts, Rule } from "../rules/rule.ts";
-import { applyToChange, applyToCommit, type RuleResult } from "./apply-rules.ts";
+import { applyToChange, applyToCommit, type RuleResult, type Strictness } from "./apply-rules.ts";
 import { type Finding, type PassingChange, type PushJudgement, pinAddressOf } from "./finding.ts";
 
-type Place = Pick<Finding, "file" | "line" | "image" | "from" | "to" | "pin">;
+type Place = Pick<Finding, "file" | "line" | "kind" | "image" | "from" | "to" | "digest" | "order" | "pin">;
 type PlacedResult = RuleResult & { place: Place; writer: Writer };
 
 /** Applies a policy to steps on one branch. It does no I/O and reads no clock: each step has its own time. */
@@ -24,11 +26,12 @@ export class Judge {
     private readonly policy: Policy,
     private readonly facts: Facts,
     private readonly rules: Rule<RuleId>[] = RULES,
+    private readonly strictness: Strictness = "as-set",
   ) {}
 
-  /** The same judge, with `mode: enforce` everywhere. */
-  enforcing(): Judge {
-    return new Judge(this.ledger, enforcing(this.policy), this.facts, this.rules);
+  /** The same judge, with `mode: enforce` everywhere. With "kinds", it also enforces the kinds that only warn. */
+  enforcing(strictness: Strictness = "mode"): Judge {
+    return new Judge(this.ledger, this.policy, this.facts, this.rules, strictness);
   }
 
   /** Judges steps as one push on top of the ledger, without changing the ledger. */
@@ -61,8 +64,8 @@ export class Judge {
   private resultsOf(entry: LedgerEntry, branch: BranchView): PlacedResult[] {
     const { policy, facts, rules } = this;
     const results = entry.events.flatMap((event) => this.resultsOfEvent(event, branch));
-    for (const result of applyToCommit(rules, { entry, policy, branch, facts, parseEdit })) {
-      const place = { file: result.file, line: result.line ?? 1, image: "", from: "", to: "" };
+    for (const result of applyToCommit(rules, { entry, policy, branch, facts, parseEdit }, this.strictness)) {
+      const place = { file: result.file, line: result.line ?? 1, kind: result.kind, image: "", from: "", to: "" };
       results.push({ ...result, place, writer: entry.step.writer });
     }
     return results;
@@ -72,14 +75,31 @@ export class Judge {
     const { policy, facts, rules } = this;
     const { step, previous, pin: to } = event;
     if (!previous || !setsValue(event) || isIgnored(policy, to.file)) return [];
+    const { settings, kind, order, automation } = valueChangeOf(policy, event);
+    if (kindMode(settings, kind) === "off") return [];
     const state = stateAfter(policy, previous);
-    const { settings, order, automation } = valueChangeOf(policy, event);
     const from = previous.pin;
     // The fields are listed one by one, since spreading the value change would take a third of a replay's judging time.
-    const input = { policy, branch, facts, event, settings, order, automation, state, from, to, now: step.time };
-    const place = { file: to.file, line: to.line, image: to.image, from: from.tag, to: to.tag, pin: to.key };
-    return applyToChange(rules, input).map((result) => ({ ...result, place, writer: step.writer }));
+    const input = { policy, branch, facts, event, settings, kind, order, automation, state, from, to, now: step.time };
+    const results = applyToChange(rules, input, this.strictness);
+    if (results.length === 0) return [];
+    const { file, line, image, tag, digest, key } = to;
+    const direction = order.compare(from.tag, tag);
+    const place = { file, line, kind, image, from: from.tag, to: tag, digest, order: direction, pin: key };
+    return results.map((result) => ({
+      ...result,
+      message: result.message + originNote(from, to),
+      place,
+      writer: step.writer,
+    }));
   }
+}
+
+/** Explains a value that the pin's own file does not show. */
+function originNote(from: PlacedPin, to: PlacedPin): string {
+  if (to.inheritedFrom) return ` No entry here sets the tag now, so it comes from ${to.inheritedFrom}.`;
+  if (to.ends) return " The commit also takes its marker off.";
+  return from.inheritedFrom ? ` Without this entry, the tag came from ${from.inheritedFrom}.` : "";
 }
 
 function findingOf(result: PlacedResult, step: Step, policy: Policy): Finding {
@@ -102,7 +122,8 @@ function findingOf(result: PlacedResult, step: Step, policy: Policy): Finding {
 function trackChange(changes: Map<object, PassingChange>, event: PinEvent, policy: Policy): void {
   const { identity, previous, pin, deleted } = event;
   if (deleted) changes.delete(identity);
-  if (!previous || !setsValue(event) || isIgnored(policy, pin.file)) return;
+  if (!previous || !setsValue(event) || !isJudged(policy, pin)) return;
   const from = changes.get(identity)?.from ?? previous.pin.tag;
-  changes.set(identity, { file: pin.file, line: pin.line, pin: pin.key, image: pin.image, from, to: pin.tag });
+  const { file, line, key, image, tag } = pin;
+  changes.set(identity, { file, line, pin: key, kind: kindOf(pin), image, from, to: tag });
 }

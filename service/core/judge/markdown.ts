@@ -1,4 +1,5 @@
 import { counted, printable } from "../format/text.ts";
+import { withKind } from "../format/values.ts";
 import type { Finding } from "./finding.ts";
 
 /**
@@ -27,8 +28,16 @@ export function findingsTable(findings: Finding[], maxBytes: number): string {
   let table = `${row(["Rule", "Result", "Place", "Image", "From", "To", "Why"])}|---|---|---|---|---|---|---|\n`;
   let room = maxBytes - ROOM_FOR_NOTE - table.length;
   const ordered = findings.toSorted((a, b) => Number(b.level === "refuse") - Number(a.level === "refuse"));
-  for (const [index, { rule, level, file, line, image, from, to, message, remedy }] of ordered.entries()) {
-    const next = row([rule, RESULTS[level], `${file}:${line}`, image, from, to, `${message} ${remedy ?? ""}`.trim()]);
+  for (const [index, { rule, level, file, line, kind, image, from, to, message, remedy }] of ordered.entries()) {
+    const next = row([
+      rule,
+      RESULTS[level],
+      `${file}:${line}`,
+      withKind(image, kind),
+      from,
+      to,
+      `${message} ${remedy ?? ""}`.trim(),
+    ]);
     room -= Buffer.byteLength(next);
     if (room < 0) return `${table}\nThere is no room for ${counted(ordered.length - index, "more finding")}.\n`;
     table += next;

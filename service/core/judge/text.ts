@@ -1,10 +1,13 @@
 import { printable } from "../format/text.ts";
-import { shortId } from "../format/values.ts";
+import { shortId, withKind } from "../format/values.ts";
 import { type Finding, type Judgement, type PassingChange, verdictOf } from "./finding.ts";
 
-export function changeText({ image, from, to }: Pick<PassingChange, "image" | "from" | "to">, gap = " "): string {
+export function changeText(
+  { kind, image, from, to }: Pick<PassingChange, "kind" | "image" | "from" | "to">,
+  gap = " ",
+): string {
   const change = from || to ? `${from || "(no tag)"} -> ${to || "(no tag)"}` : "";
-  return [image, change].filter(Boolean).join(gap);
+  return [change ? withKind(image, kind) : image, change].filter(Boolean).join(gap);
 }
 
 export function findingLines(finding: Finding): string[] {

@@ -138,8 +138,12 @@ export class Ledger {
     for (const address of leaving) this.pins.set(address, position, undefined);
     for (const event of events) if (event.deleted) this.pins.set(addressOf(event.pin), position, event);
     for (const event of events) if (!event.deleted) this.pins.set(addressOf(event.pin), position, event);
-    // Copying saves memory: an array that was grown keeps room for 16 more items.
-    return events.slice();
+    const endings = events.flatMap((event) =>
+      event.pin.ends && !event.deleted ? [{ ...event, deleted: true, previous: event }] : [],
+    );
+    for (const event of endings) this.pins.set(addressOf(event.pin), position, event);
+    // Copying also saves memory: an array that was grown keeps room for 16 more items.
+    return events.concat(endings);
   }
 
   private editImagePolicies(edits: ImagePolicyEdit[], step: Step, position: number): void {
@@ -176,8 +180,8 @@ export class Ledger {
   }
 
   /**
-   * Returns the event that gave the pin this value. A newer release may find pins that were never recorded, so those
-   * get a placeholder event with the value that git shows.
+   * Returns the event that gave the pin this value. Some values were never recorded: a newer release finds more pins,
+   * and an overlay inherits its base's tag. Those get a placeholder event with the value that git shows.
    */
   private eventHolding(pin: PlacedPin): PinEvent {
     const recorded = this.latest(pin);

@@ -1,3 +1,4 @@
+import type { PinKind } from "../pins/kind.ts";
 import type { ImagePolicy, PinChange } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 
@@ -15,9 +16,13 @@ export interface StepChange extends PinChange {
 }
 
 /** A file that held pins, and cannot be read after the commit. */
-interface UnreadableFile {
+export interface UnreadableFile {
   file: string;
   problem: string;
+  /** Set if it held no image: the kind of its first pin. */
+  kind?: PinKind;
+  /** The file itself is sound, but what it deploys through its bases cannot be worked out. */
+  isOverlay?: true;
 }
 
 /** The ImagePolicies of one name that a file holds after a commit which changed them. */
@@ -36,7 +41,7 @@ export interface PolicyEdit {
 }
 
 /**
- * What one mainline commit did. It does not depend on the policy, so a new policy applies to old history without git.
+ * What one mainline commit did. Of the policy it depends only on `pins`, so other keys apply to old history without git.
  * Steps are stored as JSON: add fields, but never change their meaning.
  */
 export interface Step {

@@ -1,6 +1,6 @@
 import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
-import { isIgnored } from "../policy/settings.ts";
+import { isIgnored, kindModeOf } from "../policy/settings.ts";
 import type { Policy } from "../policy/types.ts";
 import { isAutomation } from "../policy/writers.ts";
 import { type PinStatus, pinStatuses } from "./status.ts";
@@ -27,9 +27,17 @@ export class BranchView {
     return pinStatuses(this.ledger.fork(this.last?.position ?? 0), this.policy, now, matches);
   }
 
-  /** The latest change by automation that landed less than `duration` ago, and that `matches`. */
-  recentAutomatedChange(duration: number, now: number, matches: (event: PinEvent) => boolean): PinEvent | undefined {
+  /**
+   * The latest change by automation that landed less than `duration` before `waiting`, and that `matches`. A pin whose
+   * kind is not enforced makes no other pin wait.
+   */
+  recentAutomatedChange(
+    waiting: PinEvent,
+    duration: number,
+    matches: (event: PinEvent) => boolean,
+  ): PinEvent | undefined {
     const { policy } = this;
+    const now = waiting.step.time;
     for (let entry = this.last; entry && entry.clock > now - duration; entry = entry.previous) {
       const { step, events } = entry;
       if (events.length === 0 || !isWithin(duration, step.time, now)) continue;
@@ -38,6 +46,7 @@ export class BranchView {
           changesValue(event) &&
           matches(event) &&
           isAutomation(policy, event.step.writer) &&
+          (event.identity === waiting.identity || kindModeOf(policy, event.pin) === "enforce") &&
           !isIgnored(policy, event.pin.file),
       );
       if (found) return found;

@@ -1,6 +1,7 @@
 import type { Selector } from "../ledger/image-policies.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { autoOrder } from "../tags/auto.ts";
+import { withoutRanges } from "../tags/floating.ts";
 import { tagOrder } from "../tags/order.ts";
 import type { Direction, OrderSpec, TagOrder } from "../tags/types.ts";
 
@@ -49,7 +50,11 @@ function combine(stated: TagOrder): PinOrder {
 
 /** With `auto`, the order that the repository configures for Flux comes first, and ours decides the remaining pairs. */
 export function orderFor(spec: OrderSpec, pin: PlacedPin, selector: Selector | undefined): PinOrder {
-  if (spec !== "auto") return tagOrder(spec);
+  const order = spec === "auto" ? inferredOrder(pin, selector) : tagOrder(spec);
+  return pin.kind ? withoutRanges(order) : order;
+}
+
+function inferredOrder(pin: PlacedPin, selector: Selector | undefined): PinOrder {
   const { by, pattern, extract, descending } = selector?.policy ?? {};
   const statedSpec = by ? { by, pattern, extract, descending } : pin.order;
   if (!statedSpec) return autoOrder;

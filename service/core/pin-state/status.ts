@@ -1,6 +1,6 @@
 import type { Ledger, PinEvent } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
-import { isIgnored, settingsFor } from "../policy/settings.ts";
+import { isJudged, settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
 import { type Hold, holdEnd, isInForce } from "./holds.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
@@ -44,7 +44,7 @@ export function pinStatusOf(ledger: Ledger, policy: Policy, event: PinEvent, now
   };
 }
 
-/** The pins at the ledger's tip that name a version and are not ignored, by file and line. */
+/** The pins at the ledger's tip that name a version and are judged, by file and line. */
 export function pinStatuses(
   ledger: Ledger,
   policy: Policy,
@@ -53,7 +53,7 @@ export function pinStatuses(
 ): PinStatus[] {
   return ledger
     .latestEvents()
-    .filter(({ deleted, pin }) => !deleted && (pin.tag || pin.digest) && matches(pin) && !isIgnored(policy, pin.file))
+    .filter(({ deleted, pin }) => !deleted && (pin.tag || pin.digest) && matches(pin) && isJudged(policy, pin))
     .sort(({ pin: a }, { pin: b }) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1))
     .map((event) => pinStatusOf(ledger, policy, event, now));
 }

@@ -1,5 +1,6 @@
 import { shortId } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
+import { kindOf, type PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { settingsFor } from "../policy/settings.ts";
@@ -13,6 +14,7 @@ export interface ValueChange {
   /** Absent for a pin that is new. */
   from: PlacedPin | undefined;
   to: PlacedPin;
+  kind: PinKind;
   settings: PinSettings;
   order: PinOrder;
   automation: boolean;
@@ -37,6 +39,8 @@ export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
     event,
     from: event.previous?.pin,
     to: event.pin,
+    // A chart's version counts as an image while it has a marker, and so also in the change that takes the marker off.
+    kind: event.previous?.deleted === false && !event.previous.pin.kind ? "image" : kindOf(event.pin),
     settings,
     order: orderFor(settings.order, event.pin, event.selector),
     automation: isAutomation(policy, event.step.writer),

@@ -4,6 +4,8 @@ import { type Movable, matchMoves } from "./moves.ts";
 import { Pairing, type PairingEntry, type Sides } from "./pairing.ts";
 import type { FileChange, FilePins, PinChange, PlacedPin } from "./types.ts";
 
+const COMPARED = ["file", "key", "kind", "tag", "digest", "image", "marker", "order", "ends"] as const;
+
 interface MovablePins extends Movable {
   pins: PairingEntry[];
 }
@@ -57,18 +59,18 @@ export function pairedChanges(files: FileChange[], inPlace: Map<FileChange, PinC
 }
 
 function differs(a: PlacedPin, b: PlacedPin): boolean {
-  return (["file", "key", "tag", "digest", "image", "marker", "order"] as const).some((field) => a[field] !== b[field]);
+  return COMPARED.some((field) => a[field] !== b[field]);
 }
 
 function entriesOf(file: string, filePins: FilePins | undefined): PairingEntry[] {
   const seen = new Map<string, number>();
   return (filePins?.pins ?? []).map((pin) => {
-    const { document, place, image, tag, digest, marker, line } = pin;
+    const { document, place, image, tag, digest, marker, needsMarker, line } = pin;
     const slot = slotOf(pin);
     const occurrence = (seen.get(slot) ?? 0) + 1;
     seen.set(slot, occurrence);
     const key = occurrence === 1 ? slot : `${slot}#${occurrence}`;
-    return { document, place, image, tag, digest, marker, line, slot, placed: placed(file, key, pin) };
+    return { document, place, image, tag, digest, marker, needsMarker, line, slot, placed: placed(file, key, pin) };
   });
 }
 

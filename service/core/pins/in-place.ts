@@ -6,8 +6,11 @@ export function slotOf({ document, place, image }: Pin): string {
   return JSON.stringify([document, place, imageName(image)]);
 }
 
-export function placed(file: string, key: string, { image, tag, digest, line, marker, order }: Pin): PlacedPin {
+export function placed(file: string, key: string, found: Pin): PlacedPin {
+  const { kind, image, tag, digest, line, marker, order, ends } = found;
   const pin: PlacedPin = { file, key, image, tag, digest, line };
+  if (kind) pin.kind = kind;
+  if (ends) pin.ends = ends;
   if (marker) pin.marker = marker;
   if (order) pin.order = order;
   return pin;
@@ -23,6 +26,7 @@ export function changesInPlace(file: string, before: Pin[], after: Pin[]): PinCh
     const was = before[index];
     if (!was || was.document !== is.document || was.place !== is.place) return undefined;
     if (was.image !== is.image || was.marker !== is.marker || was.order !== is.order) return undefined;
+    if (was.kind !== is.kind || is.ends) return undefined;
     if (was.tag === is.tag && was.digest === is.digest) continue;
     const slot = slotOf(is);
     places.add(is.place);

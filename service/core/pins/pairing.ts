@@ -56,11 +56,13 @@ export class Pairing {
 
   pairInPlace(sides: Sides): void {
     for (const keyOf of SAME_PLACE) this.#pair(sides, keyOf, () => true);
-    // Adding or removing the image name does not make it a different pin.
+    // Adding or removing the image name does not make it a different pin, and nor does losing the marker that named it.
     this.#pair(
       sides,
       (pin) => join(pin.document, pin.place),
-      (before, after) => oneEach(before, after) && [...before, ...after].some((pin) => !pin.image),
+      (before, after) =>
+        oneEach(before, after) &&
+        ([...before, ...after].some((pin) => !pin.image) || before[0]?.needsMarker !== after[0]?.needsMarker),
     );
   }
 

@@ -1,4 +1,5 @@
 import type { TagSelection } from "../tags/types.ts";
+import type { PinKind } from "./kind.ts";
 
 /** Offsets into a file's decoded text, end exclusive. */
 export interface Span {
@@ -6,13 +7,24 @@ export interface Span {
   end: number;
 }
 
-/** One place in one file that names an image version. Plain data, since it is sent between threads. */
+/** An entry of the policy's `pins`: a place that no shape covers. It has either `key` or `pattern`. */
+export interface CustomPin {
+  paths: string[];
+  key?: string;
+  pattern?: string;
+  image?: string;
+  kind?: PinKind;
+}
+
+/** One place in one file that names a version. Plain data, since it is sent between threads. */
 export interface Pin {
+  /** Absent for an image. */
+  kind?: PinKind;
   /** `Kind/namespace/name` of the enclosing document, or "" when it has no name. */
   document: string;
   /** The path to the image within the document. It has no list indexes, so reordering does not change it. */
   place: string;
-  /** The name with its registry, or "" when the file gives none. */
+  /** The image's name with its registry, or the chart's or project's. "" when the file gives none. */
   image: string;
   /** The scalar's source text, or "" when the image is named without a tag. */
   tag: string;
@@ -22,9 +34,16 @@ export interface Pin {
   marker?: string;
   /** The order that a Flux v1 annotation gives it. */
   order?: "semver";
+  /** Set if it has a marker, without which it would be no pin, or have another name. */
+  needsMarker?: true;
+  /** Set if its marker has just been taken off, so this is the last value that is seen. */
+  ends?: true;
   /** The line of the tag, else of the image, from 1. */
   line: number;
-  /** The tag's position, without quotes. Absent if there is no tag, or it is written with escapes or folded lines. */
+  /**
+   * The tag's position, without quotes. For a tag that is put together, as in `${V:-1.2}-slim`, it is that of the
+   * variable's value. Absent if there is no tag, or it is written with escapes or folded lines.
+   */
   tagSpan?: Span;
   digestSpan?: Span;
 }
@@ -43,6 +62,8 @@ export interface FilePins {
   imagePolicies?: ImagePolicy[];
   /** Why the file cannot be read. It then holds no pins. */
   problem?: string;
+  /** For YAML that was read as a template: why it does not parse as it stands. */
+  templateProblem?: string;
   /** Set if a tag's text is also used elsewhere (in a name, or through an alias), so any edit needs a full parse. */
   needsFullParse?: true;
 }
@@ -59,12 +80,18 @@ export interface PlacedPin {
   file: string;
   /** Unique within the file, and stable while the pin stays in its place with the same image. */
   key: string;
+  /** Absent for an image. */
+  kind?: PinKind;
   image: string;
   tag: string;
   digest: string;
   marker?: string;
   order?: "semver";
   line: number;
+  /** Set if no entry of this overlay gives the value: the file that it comes from instead. */
+  inheritedFrom?: string;
+  /** The pin takes this value and then no longer exists, since its marker or its overlay's entry is gone. */
+  ends?: true;
 }
 
 /** One pin across a commit: added (no `before`), deleted (no `after`), or moved or changed. */

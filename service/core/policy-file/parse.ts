@@ -39,10 +39,12 @@ function invalid(problem: PolicyProblem): PolicyResult {
 }
 
 function withDefaults(written: z.output<typeof policySchema>): Policy {
-  const { version: _version, order, overrides, intake, ...rest } = written;
+  const { version: _version, order, kinds, pins, overrides, intake, ...rest } = written;
   return {
     ...defaultPolicy,
     ...present({ ...rest, order: orderOf(order) }),
+    kinds: { ...defaultPolicy.kinds, ...present(kinds ?? {}) },
+    pins: (pins ?? []).map((entry) => ({ ...present(entry), paths: entry.paths })),
     overrides: (overrides ?? []).map(overrideOf),
     intake: (intake ?? []).map(({ from, to, batch, by }) => ({
       from: withoutRefPrefix(from),
@@ -54,7 +56,7 @@ function withDefaults(written: z.output<typeof policySchema>): Policy {
 }
 
 function overrideOf(written: WrittenOverride): Override {
-  return present({ ...written, order: orderOf(written.order) });
+  return present({ ...written, order: orderOf(written.order), kinds: written.kinds && present(written.kinds) });
 }
 
 function orderOf(written: WrittenOverride["order"]): OrderSpec | undefined {
@@ -72,6 +74,7 @@ function globCharacters(policy: Policy): number {
   const lists = [
     ...[policy.branches, policy.ignore, policy.automation, policy.people, policy.rollbackBy, policy.salvage],
     ...policy.overrides.flatMap(({ paths, images, rollbackBy }) => [paths, images, rollbackBy]),
+    ...policy.pins.map(({ paths }) => paths),
     ...policy.intake.map(({ from, by }) => [from, ...by]),
   ];
   return lists

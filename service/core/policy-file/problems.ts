@@ -1,6 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import type { z } from "zod";
 import type { PolicyProblem } from "../policy/types.ts";
+import { customPinSchema, kindsSchema } from "./pins-schema.ts";
 import { intakeSchema, overrideSchema, patternOrderSchema, policySchema } from "./schema.ts";
 import type { PolicySource } from "./source.ts";
 
@@ -9,6 +10,8 @@ const POLICY_KEYS = Object.keys(policySchema.shape);
 const KEYS_UNDER: Record<string, string[]> = {
   overrides: Object.keys(overrideSchema.shape),
   intake: Object.keys(intakeSchema.shape),
+  kinds: Object.keys(kindsSchema.shape),
+  pins: Object.keys(customPinSchema.shape),
   order: Object.keys(patternOrderSchema.shape),
 };
 
@@ -40,6 +43,7 @@ function unknownKey(key: string, path: PropertyKey[]): string {
   const valid = KEYS_UNDER[parent ?? ""] ?? POLICY_KEYS;
   const lowered = valid.map((name) => name.toLowerCase());
   const nearest = valid[lowered.indexOf(closest(key.slice(0, SHOWN_CHARACTERS).toLowerCase(), lowered))];
+  if (parent === "kinds" && key === "image") return `kinds has no key "image": mode alone decides for images`;
   const owner = Object.keys(KEYS_UNDER).find((name) => KEYS_UNDER[name]?.includes(key));
   const home = POLICY_KEYS.includes(key) ? "at the top level" : owner && `under ${owner}`;
   const unknown = `unknown key ${shown(key)}${parent ? ` in ${nameOf(path)}` : ""}`;

@@ -3,11 +3,15 @@ import { choice, duration, flag, glob, globs, isOff, list, lowerCased } from "..
 import type { Policy } from "../policy/types.ts";
 import { RULE_SETTINGS } from "../rules/index.ts";
 import { patternProblem } from "../tags/pattern.ts";
+import { customPinSchema, kindsSchema } from "./pins-schema.ts";
 
 export const DEFAULT_INTAKE_BATCH = 30_000;
+const MAX_CUSTOM_PINS = 100;
 
 const generalDefaults: Partial<Policy> = {
   mode: "enforce",
+  kinds: { chart: "warn", other: "warn" },
+  pins: [],
   branches: ["main", "master"],
   ignore: [],
   automation: [],
@@ -62,6 +66,7 @@ function ruleKeys(isPerPin: boolean): Record<string, z.ZodType> {
 
 const pinSettings = {
   mode: setting(choice("enforce", "warn"), "enforce refuses a push with findings; warn reports them and accepts it."),
+  kinds: setting(kindsSchema, "For pins that are not images: enforce, warn or off. mode: warn softens all."),
   order: setting(order, "How two tags compare: a named order, or a pattern in the terms of Flux's filterTags."),
   ...ruleKeys(true),
   // It may not be left empty, since that could mean everyone or nobody.
@@ -103,6 +108,13 @@ export const policySchema = z
       ignore: setting(globs("path"), "Globs on files that are not judged."),
       automation: setting(globs("author"), "Globs on author names, author emails and pushers that are automation."),
       people: setting(globs("author"), "Globs on author names, author emails and pushers that are not automation."),
+      pins: setting(
+        list(customPinSchema, "must be a list of entries with paths, and key or pattern").refine(
+          ({ length }) => length <= MAX_CUSTOM_PINS,
+          `has more entries than the limit of ${MAX_CUSTOM_PINS}`,
+        ),
+        "Places with versions that Highwater does not find by itself.",
+      ),
       ...pinSettings,
       ...ruleKeys(false),
       overrides: setting(

@@ -1,7 +1,9 @@
 import { LRUCache } from "lru-cache";
+import type { PinKind } from "../pins/kind.ts";
+import type { PlacedPin } from "../pins/types.ts";
 import { matchesGlobs } from "./glob.ts";
 import { alternativesOf, isExclusion, tokensOf, withoutRefPrefix } from "./glob-syntax.ts";
-import type { Override, PinSettings, Policy } from "./types.ts";
+import type { KindMode, Override, PinSettings, Policy } from "./types.ts";
 
 const REMEMBERED_COMBINATIONS = 1024;
 const combinations = new WeakMap<Policy, LRUCache<string, PinSettings>>();
@@ -26,6 +28,20 @@ export function settingsFor(policy: Policy, file: string, image: string | undefi
 
 export function isIgnored(policy: Policy, file: string): boolean {
   return matchesGlobs(policy.ignore, "path", file);
+}
+
+/** What `kinds` says of this kind of pin. `mode: warn` may soften it further. */
+export function kindMode({ kinds }: PinSettings, kind: PinKind): KindMode {
+  return kind === "image" ? "enforce" : kinds[kind];
+}
+
+export function kindModeOf(policy: Policy, { file, image, kind }: PlacedPin): KindMode {
+  return kind ? kindMode(settingsFor(policy, file, image), kind) : "enforce";
+}
+
+/** False for a pin in an ignored file, or of a kind that is off. */
+export function isJudged(policy: Policy, pin: PlacedPin): boolean {
+  return !isIgnored(policy, pin.file) && kindModeOf(policy, pin) !== "off";
 }
 
 /** Takes short names: `main`, not `refs/heads/main`. */
@@ -54,18 +70,7 @@ function applies({ paths, images }: Override, file: string, image: string | unde
 }
 
 function overlay(base: PinSettings, { paths: _paths, images: _images, ...settings }: Override): PinSettings {
-  return { ...base, ...settings };
-}
-
-const enforcingCopies = new WeakMap<Policy, Policy>();
-
-/** The policy with `mode: enforce` everywhere. It is the same object each time, since pin states are cached by policy. */
-export function enforcing(policy: Policy): Policy {
-  if (![policy, ...policy.overrides].some(({ mode }) => mode === "warn")) return policy;
-  const overrides = policy.overrides.map((override) => ({ ...override, mode: "enforce" as const }));
-  const copy = enforcingCopies.get(policy) ?? { ...policy, mode: "enforce", overrides };
-  enforcingCopies.set(policy, copy);
-  return copy;
+  return { ...base, ...settings, kinds: { ...base.kinds, ...settings.kinds } };
 }
 
 /** Whether the service makes commits of its own, for salvage or intake. */

@@ -1,3 +1,4 @@
+import type { CustomPin } from "../pins/types.ts";
 import type { OrderSpec } from "../tags/types.ts";
 
 export const POLICY_FILE = ".highwater.yaml";
@@ -5,9 +6,15 @@ export const POLICY_FILE = ".highwater.yaml";
 /** Milliseconds. `off` is 0 and `forever` is Infinity. */
 export type Duration = number;
 
+export type KindMode = "enforce" | "warn" | "off";
+
+/** Images have no entry, since `mode` alone decides for them. */
+type KindModes = Record<"chart" | "other", KindMode>;
+
 /** The settings that make up a pin's state, which `overrides` can change. Rules add their own, in their descriptors. */
 export interface PinSettings {
   mode: "enforce" | "warn";
+  kinds: KindModes;
   floor: "since-rollback" | "all-time";
   order: OrderSpec;
   hold: Duration;
@@ -15,7 +22,8 @@ export interface PinSettings {
   rollbackBy: string[];
 }
 
-export interface Override extends Partial<PinSettings> {
+export interface Override extends Partial<Omit<PinSettings, "kinds">> {
+  kinds?: Partial<KindModes>;
   paths?: string[];
   images?: string[];
 }
@@ -33,7 +41,7 @@ export interface Policy extends PinSettings {
   ignore: string[];
   automation: string[];
   people: string[];
-
+  pins: CustomPin[];
   overrides: Override[];
   salvage: string[];
   intake: Intake[];

@@ -4,6 +4,7 @@ import type { PolicyEdit } from "../ledger/step.ts";
 import type { BranchView } from "../pin-state/branch-view.ts";
 import type { PinState } from "../pin-state/pin-state.ts";
 import type { ValueChange } from "../pin-state/value-change.ts";
+import type { PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import type { PinSettings, Policy, PolicyResult } from "../policy/types.ts";
 
@@ -60,6 +61,8 @@ export interface FileViolation extends Violation {
   /** The pin whose settings and declaration apply. By default, the policy's and the commit's do. */
   event?: PinEvent;
   settings?: PinSettings;
+  /** By default, image. */
+  kind?: PinKind;
 }
 
 /** A key of the policy file. */

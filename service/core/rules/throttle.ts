@@ -17,7 +17,7 @@ export const throttleRule = defineRule({
     },
   },
   checkChange({ event, settings: { throttle }, branch, now }) {
-    const last = changesValue(event) && branch.recentAutomatedChange(throttle, now, () => true);
+    const last = changesValue(event) && branch.recentAutomatedChange(event, throttle, () => true);
     if (!last) return undefined;
     return {
       message: `${last.pin.file} was changed ${whenAndWho(last, now)}. Automation lands at most one push in ${formatDuration(throttle)}.`,

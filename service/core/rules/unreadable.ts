@@ -1,6 +1,7 @@
+import { kindOf } from "../pins/kind.ts";
 import { isIgnored, settingsFor } from "../policy/settings.ts";
 import { isAutomation, mayRollBack } from "../policy/writers.ts";
-import { defineRule } from "./rule.ts";
+import { defineRule, type FileViolation } from "./rule.ts";
 
 export const unreadableRule = defineRule({
   id: "unreadable",
@@ -9,8 +10,12 @@ export const unreadableRule = defineRule({
   passedBy: ["declaration"],
   checkCommit({ entry: { step, events }, policy }) {
     const files = step.unreadable?.filter(({ file }) => !isIgnored(policy, file)) ?? [];
-    return files.flatMap(({ file, problem }) => {
-      // The file's pins count as deleted, and each has its own settings.
+    return files.flatMap(({ file, problem, kind, isOverlay }): FileViolation[] => {
+      if (isOverlay) {
+        const message = `What this overlay deploys was not checked: ${problem}.`;
+        return [{ file, message, remedy: 'Run "kustomize build" on its folder.', onlyWarns: true }];
+      }
+      // The file's pins each have its own settings.
       const lost = events.filter(({ pin }) => pin.file === file);
       return (lost.length > 0 ? lost : [undefined]).map((event) => {
         const settings = settingsFor(policy, file, event?.pin.image ?? "");
@@ -19,7 +24,8 @@ export const unreadableRule = defineRule({
           line: Number(/^line (\d+):/.exec(problem)?.[1] ?? 1),
           event,
           settings,
-          message: `The file held image versions, and can no longer be read: ${problem.replace(/\.$/, "")}.`,
+          kind: event ? kindOf(event.pin) : (kind ?? "image"),
+          message: `The file held versions, and can no longer be read: ${problem.replace(/\.$/, "")}.`,
           remedy: 'Mend the file. If it is meant to be a template, add its path to "ignore" in the policy.',
           onlyWarns: !isAutomation(policy, step.writer) && mayRollBack(settings.rollbackBy, step.writer.pusher),
         };

@@ -31,8 +31,8 @@ export const windowRule = defineRule({
       windowScope === "branch" ||
       (windowScope === "file" && (other.pin.file === to.file || other.pin.file === from.file));
     const competing = branch.recentAutomatedChange(
+      event,
       window,
-      now,
       (other) => isInScope(other) && !other.step.autocommit && compete(other.step.writer, event.step.writer),
     );
     if (!competing) return undefined;

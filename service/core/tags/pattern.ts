@@ -14,7 +14,7 @@ const compiled = new LRUCache<string, RE2JS | string>({ max: 1024 });
 
 /** Why a pattern cannot be used, or undefined when it can. */
 export function patternProblem(pattern: string): string | undefined {
-  const program = programOf(pattern);
+  const program = compilePattern(pattern);
   return typeof program === "string" ? program : undefined;
 }
 
@@ -22,14 +22,15 @@ export function patternProblem(pattern: string): string | undefined {
 export function extractTag(pattern: string | undefined, extract: string | undefined, tag: string): string | undefined {
   if (!pattern && !extract) return tag;
   if (tag.length > MAX_FILTERED_TAG_LENGTH || (extract?.length ?? 0) > MAX_EXTRACT_LENGTH) return undefined;
-  const program = programOf(pattern ?? "");
+  const program = compilePattern(pattern ?? "");
   if (typeof program === "string") return undefined;
   const match = program.matcher(tag);
   if (!match.find()) return undefined;
   return extract ? expand(extract, match) : tag;
 }
 
-function programOf(pattern: string): RE2JS | string {
+/** The compiled pattern, or why it cannot be used. */
+export function compilePattern(pattern: string): RE2JS | string {
   if (pattern.length > MAX_PATTERN_LENGTH) {
     return `the pattern has ${pattern.length} characters and the limit is ${MAX_PATTERN_LENGTH}; shorten it`;
   }

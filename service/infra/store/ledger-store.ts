@@ -30,6 +30,8 @@ export interface Segment {
   steps: Step[];
   /** By default, this release's. */
   readerVersion?: number;
+  /** The `customPinsId` that the steps were read with. By default, none. */
+  customPinsId?: string;
 }
 
 export interface AcceptedPush extends Segment {
@@ -124,6 +126,7 @@ export class LedgerStore {
           ordinal,
           generation: 0,
           reader_version: segment.readerVersion ?? READER_VERSION,
+          custom_pins: segment.customPinsId ?? "",
           derived,
         })
         .execute();
@@ -145,7 +148,11 @@ export class LedgerStore {
 
   async accept(push: AcceptedPush): Promise<void> {
     const { id, branch, base = "", tip, pusher = null, time } = push;
-    const steps = { steps: JSON.stringify(push.steps), reader_version: READER_VERSION };
+    const steps = {
+      steps: JSON.stringify(push.steps),
+      reader_version: READER_VERSION,
+      custom_pins: push.customPinsId ?? "",
+    };
     await this.database
       .insertInto("accepted_pushes")
       .values({ id, repository: this.repository, branch, base, tip, pusher, time, ...originColumns(push), ...steps })
@@ -162,8 +169,8 @@ export class LedgerStore {
       .limit(100)
       .execute();
     return rows.map((row) => {
-      const { id, tip, pusher, time, reader_version: readerVersion } = row;
-      const segment = { origin: originOf(row), steps: JSON.parse(row.steps), readerVersion };
+      const { id, tip, pusher, time, reader_version: readerVersion, custom_pins: customPinsId } = row;
+      const segment = { origin: originOf(row), steps: JSON.parse(row.steps), readerVersion, customPinsId };
       return { id, branch, base, tip, pusher: pusher ?? undefined, time, ...segment };
     });
   }

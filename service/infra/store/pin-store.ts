@@ -23,6 +23,7 @@ export interface PinFilter extends RepositoryFilter {
   branch?: string;
   /** Part of the image's name or the file's path. */
   place?: string;
+  kind?: PinRow["kind"];
   state?: "held" | "below-floor";
 }
 
@@ -78,12 +79,12 @@ export function findPinRow(viewer: Viewer, id: string): Promise<PinRow | undefin
 }
 
 export function selectPins(viewer: Viewer, filter: PinFilter): Promise<Page<PinRow>> {
-  const { repository, branch, place, state } = filter;
+  const { repository, branch, place, kind, state } = filter;
   let query = viewer.database
     .selectFrom("pins")
     .selectAll()
     .where(inScope(viewer))
-    .where((where) => where.and({ repository, branch }));
+    .where((where) => where.and({ repository, branch, kind }));
   if (place) query = query.where((where) => where.or([columnContains("image", place), columnContains("file", place)]));
   if (state === "held") query = query.where("held_until", ">", Date.now());
   if (state === "below-floor") query = query.where("below_floor", "=", 1);

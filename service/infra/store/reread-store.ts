@@ -39,44 +39,52 @@ export class RereadStore {
     return row?.generation ?? 0;
   }
 
-  /** The branches with pin changes from an earlier reader. */
-  async outdatedBranches(): Promise<string[]> {
-    const rows = await this.database
-      .selectFrom("pin_changes")
-      .select("branch")
-      .where("repository", "=", this.repository)
+  /** The branches with pin changes from an earlier reader, or that were read with other `pins` than these. */
+  async outdatedBranches(customPinsId: string): Promise<string[]> {
+    const all = this.database.selectFrom("pin_changes").select("branch").where("repository", "=", this.repository);
+    // Every push asks this. Unlike one condition with `or`, each of these is a range of an index.
+    const rows = await all
       .where("reader_version", "<", READER_VERSION)
-      .distinct()
+      .union(all.where("custom_pins", "<", customPinsId))
+      .union(all.where("custom_pins", ">", customPinsId))
       .execute();
     return rows.map(({ branch }) => branch);
   }
 
-  async outdatedSegments(branch: string): Promise<SegmentRange[]> {
+  async outdatedSegments(branch: string, customPinsId: string): Promise<SegmentRange[]> {
     const rows = await this.database
       .selectFrom("segments")
       .select(["ordinal", "origin_position", "length", activePinChanges<number>("reader_version").as("version")])
+      .select(activePinChanges<string>("custom_pins").as("readWith"))
       .where((where) => where.and({ repository: this.repository, branch }))
       .orderBy("ordinal")
       .execute();
     let end = rows[0]?.origin_position ?? 0;
-    return rows.flatMap(({ ordinal, length, version }) => {
+    return rows.flatMap(({ ordinal, length, version, readWith }) => {
       end += length;
-      return version < READER_VERSION ? [{ ordinal, start: end - length, end }] : [];
+      return version < READER_VERSION || readWith !== customPinsId ? [{ ordinal, start: end - length, end }] : [];
     });
   }
 
-  /** Returns true to one caller, and then false until the reread has made no progress for `pause` milliseconds. */
-  async claim(now: number, pause: number): Promise<boolean> {
+  /**
+   * Returns true to one caller, and then false until `pins` changes again, or the reread has made no progress for
+   * `pause` milliseconds.
+   */
+  async claim(now: number, pause: number, customPinsId: string): Promise<boolean> {
     const row = await this.database
       .insertInto("rereads")
-      .values({ repository: this.repository, generation: 0, time: now })
+      .values({ repository: this.repository, generation: 0, time: now, custom_pins: customPinsId })
       .onConflict((conflict) =>
         conflict
           .column("repository")
-          .doUpdateSet({ time: now })
+          .doUpdateSet({ time: now, custom_pins: customPinsId })
           // A time far in the future came from a wrong clock, and must not block rereads until then.
           .where((where) =>
-            where.or([where("rereads.time", "<", now - pause), where("rereads.time", ">", now + pause)]),
+            where.or([
+              where("rereads.time", "<", now - pause),
+              where("rereads.time", ">", now + pause),
+              where("rereads.custom_pins", "<>", customPinsId),
+            ]),
           ),
       )
       .returning("repository")
@@ -88,27 +96,42 @@ export class RereadStore {
   async stage(
     branch: string,
     generation: number,
+    customPinsId: string,
     segments: { ordinal: number; steps: DerivedStep[] }[],
   ): Promise<void> {
     const { database, repository } = this;
-    const common = { repository, branch, generation, reader_version: READER_VERSION };
+    const common = { repository, branch, generation, reader_version: READER_VERSION, custom_pins: customPinsId };
     await database
       .insertInto("pin_changes")
       .values(segments.map(({ ordinal, steps }) => ({ ...common, ordinal, derived: JSON.stringify(steps) })))
       .onConflict((conflict) =>
         conflict
           .columns(["repository", "branch", "ordinal", "generation"])
-          .doUpdateSet(({ ref }) => ({ reader_version: READER_VERSION, derived: ref("excluded.derived") }))
+          .doUpdateSet(({ ref }) => ({
+            reader_version: READER_VERSION,
+            custom_pins: customPinsId,
+            derived: ref("excluded.derived"),
+          }))
           .where("pin_changes.reader_version", "<=", READER_VERSION),
       )
       .execute();
     await database.updateTable("rereads").set({ time: Date.now() }).where("repository", "=", repository).execute();
   }
 
-  async activateNext(): Promise<void> {
+  /** Deletes what a reread with other `pins` had written when it was cut off, so that it is never activated. */
+  async deleteStaged(customPinsId: string): Promise<void> {
+    await this.database
+      .deleteFrom("pin_changes")
+      .where("repository", "=", this.repository)
+      .where("generation", ">", await this.generation())
+      .where("custom_pins", "<>", customPinsId)
+      .execute();
+  }
+
+  async activateNext(customPinsId: string): Promise<void> {
     await this.database
       .insertInto("rereads")
-      .values({ repository: this.repository, generation: 1, time: Date.now() })
+      .values({ repository: this.repository, generation: 1, time: Date.now(), custom_pins: customPinsId })
       .onConflict((conflict) => conflict.column("repository").doUpdateSet({ generation: sql`rereads.generation + 1` }))
       .execute();
   }
@@ -119,7 +142,7 @@ export class RereadStore {
     const generation = await this.generation();
     const query = sql`delete from pin_changes where repository = ${repository} and (branch, ordinal, generation) in (
       select branch, ordinal, generation from pin_changes as replaced
-      where repository = ${repository} and reader_version < ${READER_VERSION} and exists (
+      where repository = ${repository} and generation < ${generation} and exists (
         select 1 from pin_changes as later
         where later.repository = replaced.repository and later.branch = replaced.branch and later.ordinal = replaced.ordinal
           and later.generation > replaced.generation and later.generation <= ${generation})

@@ -1,3 +1,5 @@
+import type { PinKind } from "../../core/pins/kind.ts";
+
 /** Times are milliseconds since 1970. JSON is kept as text, which every database stores alike. */
 export interface Tables extends AutoCommitTables, ForgeTables {
   repositories: {
@@ -50,6 +52,7 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     file: string;
     key: string;
     line: number;
+    kind: PinKind;
     image: string;
     tag: string;
     digest: string;
@@ -109,6 +112,8 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     ordinal: number;
     generation: number;
     reader_version: number;
+    /** The `customPinsId` that it was read with. */
+    custom_pins: string;
     /** `DerivedStep[]` */
     derived: string;
   };
@@ -119,6 +124,8 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     generation: number;
     /** When a reread last started or made progress. */
     time: number;
+    /** The `customPinsId` of that reread. */
+    custom_pins: string;
   };
   /** For each of the service's own commits, who asked for each change. */
   attributions: { repository: string; commit_id: string; writers: string; time: number };
@@ -143,6 +150,7 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     origin_position: number | null;
     steps: string;
     reader_version: number;
+    custom_pins: string;
   };
   /** One row, which tells whether replicas share a secret. */
   secret_fingerprint: { id: number; fingerprint: string };

@@ -15,6 +15,7 @@ import {
   writerPageSchema,
 } from "../../app/queries/schemas.ts";
 import { listWriters } from "../../app/queries/writers.ts";
+import { PIN_KINDS } from "../../core/pins/kind.ts";
 import { RULE_IDS } from "../../core/rules/index.ts";
 import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
 import { AUTOCOMMIT_ROUTES } from "./landing-routes.ts";
@@ -80,6 +81,7 @@ export const ROUTES: Route[] = [
       repository: repositoryParameter,
       branch: branchParameter,
       place: textParameter("Part of the image's name or the file's path."),
+      kind: enumParameter(PIN_KINDS, "Only pins of this kind."),
       state: enumParameter(["held", "below-floor"], "Only pins with an active hold, or below their floor."),
       ...pagingParameters,
     }),

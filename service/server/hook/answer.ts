@@ -109,7 +109,8 @@ async function receiveHistory(
   session: RepoSession,
   request: HookRequest,
 ): Promise<Reply> {
-  await rereadSent(rereader, session, request);
+  const { policy } = await storedState(database, session.handle);
+  await rereadSent(rereader, session, request, policy.pins);
   if (request.phase !== "sync") return { outcome: "accept" };
   return { outcome: "accept", lines: summaryLines(await storedState(database, session.handle)) };
 }
@@ -126,7 +127,7 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
   };
   if (phase === "post-receive") await hookQueue.recordIntake(name, state.policy, push);
   if (phase !== "pre-receive") {
-    const needs = await needsForReread(deps.rereader, session, request);
+    const needs = await needsForReread(deps.rereader, session, request, state.policy.pins);
     if (needs) return { outcome: "need", needs, branches };
     return { outcome: "accept", branches, lines: phase === "sync" ? summaryLines(state) : [] };
   }

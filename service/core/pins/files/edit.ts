@@ -1,6 +1,6 @@
 import { placePins } from "../changes.ts";
 import { decodeText, replaceInBytes } from "../text.ts";
-import type { FilePins, Pin, Span } from "../types.ts";
+import type { CustomPin, FilePins, Pin, Span } from "../types.ts";
 import { readerKind, readPins } from "./read.ts";
 
 /** A new value for the pin with this key. */
@@ -32,7 +32,12 @@ class UnsafeEdit extends Error {}
  * Changes the text of tags and digests, and no other byte. Each group is applied fully or not at all, and only if the
  * edited file parses to the intended values.
  */
-export function editPins(path: string, bytes: Uint8Array, groups: PinEdit[][]): EditResult {
+export function editPins(
+  path: string,
+  bytes: Uint8Array,
+  groups: PinEdit[][],
+  _customPins: CustomPin[] = [],
+): EditResult {
   const text = decodeText(bytes);
   const filePins = text === undefined ? undefined : readPins(path, text);
   if (text === undefined || !filePins || filePins.problem)

@@ -1,5 +1,5 @@
 import { PIN_PREFILTER } from "../shapes/index.ts";
-import type { FilePins, Pin } from "../types.ts";
+import type { CustomPin, FilePins, Pin } from "../types.ts";
 import { splitSections, Unreadable } from "../yaml/parse.ts";
 import { MAX_ALIASED_VALUES, tooManyAliases } from "../yaml/tree.ts";
 import { addFilePins } from "./collect.ts";
@@ -25,7 +25,7 @@ export function mayHoldPins(path: string): boolean {
 }
 
 /** Returns the pins in one file. Never throws. Text that fails the prefilter is not parsed, so reports no problem. */
-export function readPins(path: string, text: string): FilePins {
+export function readPins(path: string, text: string, _customPins: CustomPin[] = []): FilePins {
   const kind = readerKind(path);
   return kind === "dockerfile" || PIN_PREFILTER.test(text) ? parseFile(kind, text) : { pins: [] };
 }

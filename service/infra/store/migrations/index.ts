@@ -8,6 +8,7 @@ import { up as notesByTime } from "./006-notes-by-time.ts";
 import { up as longKeys } from "./007-long-keys.ts";
 import { up as pinChanges } from "./008-pin-changes.ts";
 import { up as typedTables } from "./009-typed-tables.ts";
+import { up as kinds } from "./010-kinds.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -20,4 +21,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "007-long-keys": { up: longKeys },
   "008-pin-changes": { up: pinChanges },
   "009-typed-tables": { up: typedTables },
+  "010-kinds": { up: kinds },
 };

@@ -32,7 +32,7 @@ export async function pinPage({ repositories, viewer, id, query }: PageInput): P
       return html` · <a href="${link(`/pins/${id}`, { versions: span })}">${words}</a>`;
     });
   const shown = `${timeline.earlier > 0 ? `The last ${timeline.versions.length} of ` : ""}${counted(total, "version")}`;
-  const title = imageText(pin.image);
+  const title = imageText(pin.image, pin.kind);
   const body = html`<h1>${title}</h1>
     ${definitionList({
       Version: html`<code>${valueText(pin)}</code> ${pin.belowFloor && badge("below floor", "bad")}

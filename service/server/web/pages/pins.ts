@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { listPins } from "../../../app/queries/pins.ts";
+import { PIN_KINDS } from "../../../core/pins/kind.ts";
 import { empty, type Field, filters, isFiltered, pageLinks } from "../parts/blocks.ts";
 import { html } from "../parts/html.ts";
 import { pinTable } from "../parts/pins.ts";
@@ -10,6 +11,7 @@ const QUERY = {
   place: queryText,
   repository: queryText,
   branch: queryText,
+  kind: z.enum(PIN_KINDS).optional(),
   state: z.enum(STATES).optional(),
   cursor: queryText,
 };
@@ -17,6 +19,7 @@ const FIELDS: Field[] = [
   { name: "place", label: "Image or file" },
   { name: "repository", label: "Repository" },
   { name: "branch", label: "Branch" },
+  { name: "kind", label: "Kind", choices: PIN_KINDS },
   { name: "state", label: "State", choices: STATES },
 ];
 
@@ -25,7 +28,7 @@ export async function pinsPage(input: PageInput): Promise<PageContent> {
   const { items, next } = await listPins(input.viewer, query);
   const none = isFiltered(query)
     ? "No pin matches these filters."
-    : "No pins yet. A pin is a place in a file, on a guarded branch, that names an image version.";
+    : "No pins yet. A pin is a place in a file, on a guarded branch, that names the version of an image, a chart or a git ref.";
   const body = html`<h1>Pins</h1>${filters("/pins", query, FIELDS)}
     ${items.length > 0 ? pinTable("Pins", items) : empty(none)}${pageLinks("/pins", query, next)}`;
   return { title: "Pins", body };

@@ -1,5 +1,6 @@
 import type { ChangeView } from "../../../app/queries/schemas.ts";
-import { imageText, shortId } from "../../../core/format/values.ts";
+import { imageText, shortId, withKind } from "../../../core/format/values.ts";
+import type { PinKind } from "../../../core/pins/kind.ts";
 import { formatDuration } from "../../../core/policy/duration.ts";
 import { type Content, type Html, html, link } from "./html.ts";
 
@@ -42,9 +43,9 @@ export function branchText({ repository, branch }: { repository: string; branch:
 type Change = Omit<ChangeView, "pin"> & { pin?: string };
 
 /** A finding about a whole file has no pin, and so no tags. */
-export function change({ pin, pinId, image, file, from, to }: Change): Html {
+export function change({ pin, pinId, kind, image, file, from, to }: Change): Html {
   if (pin === undefined || !(image || from || to)) return html`<code>${file}</code>`;
-  const name = html`<a href="${link(`/pins/${pinId}`)}">${image || file}</a>`;
+  const name = html`<a href="${link(`/pins/${pinId}`)}">${withKind(image || file, kind)}</a>`;
   return html`${name} <code>${tagText(from)} → ${tagText(to)}</code>`;
 }
 
@@ -57,6 +58,6 @@ export function changeList(changes: Change[], limit = changes.length): Html {
   return html`<ul>${items}${changes.length > limit && html`<li class="muted">and ${changes.length - limit} more</li>`}</ul>`;
 }
 
-export function pinName(pin: { id: string; image: string; file: string; line: number }): Content {
-  return html`<a href="${link(`/pins/${pin.id}`)}">${imageText(pin.image)}</a><small>${place(pin)}</small>`;
+export function pinName(pin: { id: string; kind: PinKind; image: string; file: string; line: number }): Content {
+  return html`<a href="${link(`/pins/${pin.id}`)}">${imageText(pin.image, pin.kind)}</a><small>${place(pin)}</small>`;
 }

@@ -68,7 +68,14 @@ export async function fill(database: Database, count: number, now: number): Prom
       .execute();
     const pins = Array.from({ length: PINS_EACH }, (_, n) => {
       const { pin: key, ...place } = placeOf(n);
-      const state = { tag: "1.2.0", digest: "", floor: "1.2.0", below_floor: Number(n === 0), holds: "[]" };
+      const state = {
+        kind: "image" as const,
+        tag: "1.2.0",
+        digest: "",
+        floor: "1.2.0",
+        below_floor: Number(n === 0),
+        holds: "[]",
+      };
       const id = pinId(repository, "main", place.file, key);
       return { id, repository, branch: "main", key, ...place, ...state, changed: now, writer: "flux-east" };
     });

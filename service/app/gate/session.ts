@@ -2,7 +2,7 @@ import { UserError } from "../../core/errors.ts";
 import type { PushFacts, Step } from "../../core/ledger/step.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { type MissingIds, MissingObjects, type Repository } from "../../infra/git/repository.ts";
-import type { KnownGaps } from "../history/file-reader.ts";
+import type { KnownGaps } from "../history/blobs.ts";
 import { type MainlineCommit, mainline } from "../history/mainline.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 import type { StepReader } from "../history/step-reader.ts";

@@ -2,12 +2,13 @@ import { type Declaration, declarationIn } from "../../core/ledger/declaration.t
 import { addressOf } from "../../core/ledger/ledger.ts";
 import type { StepChange } from "../../core/ledger/step.ts";
 import { pinChanges, sidesOf } from "../../core/pins/changes.ts";
-import type { PinChange } from "../../core/pins/types.ts";
+import type { PinChange, PlacedPin } from "../../core/pins/types.ts";
 import type { Commit } from "../../infra/git/commit.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
 import type { FileReader } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
+import { withOverlays } from "./overlay-changes.ts";
 
 export interface CommitReaders {
   repository: Repository;
@@ -36,7 +37,9 @@ export async function markDeclared(
     const [diff = []] = await sources.repository.diffs([{ commit: commit.id, previous: commit.parents[0] }]);
     const paths = new Set(diff.map(({ path }) => path));
     const inScope = await scopeOf(sources, declaration, comparison);
-    mark(declaration.reason, (change) => sidesOf(change).some(({ file }) => paths.has(file)) && inScope(change));
+    const isTouched = ({ file, inheritedFrom = file }: PlacedPin): boolean =>
+      paths.has(file) || paths.has(inheritedFrom);
+    mark(declaration.reason, (change) => sidesOf(change).some(isTouched) && inScope(change));
   }
 }
 
@@ -45,14 +48,19 @@ async function scopeOf(sources: CommitReaders, declaration: Declaration, compari
   const { repository, files } = sources;
   // Look up any kind of object, so that the id of a blob or tree is not reported as missing.
   const named = await repository.objects(declaration.reverts);
-  const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.isForeignCommit(id));
+  const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.blobs.isForeignCommit(id));
   if (unknown.length > 0) throw new MissingObjects({ objects: unknown });
   const found = await Promise.all(declaration.reverts.map((id) => repository.findCommit(id)));
   const reverted = found.filter((commit) => commit !== undefined);
   if (reverted.length === 0) return () => true;
 
-  const diffs = await repository.diffs(reverted.map(({ id, parents }) => ({ commit: id, previous: parents[0] })));
-  const pins = (await files.changes(diffs)).flatMap(pinChanges).flatMap(sidesOf);
+  const comparisons = reverted.map(({ id, parents }) => ({ commit: id, previous: parents[0] }));
+  const changed = await files.changes(await repository.diffs(comparisons));
+  const pins: PlacedPin[] = [];
+  for (const [index, it] of comparisons.entries()) {
+    const own = changed[index] ?? [];
+    for (const change of (await withOverlays(files, it, own, pinChanges(own))).changes) pins.push(...sidesOf(change));
+  }
   const addresses = new Set(pins.map(addressOf));
   // Git follows a file that has moved since, so the revert may touch the pin under another path.
   const paths = [...new Set(pins.map(({ file }) => file))].filter((path) => !/[\r\n]/.test(path));

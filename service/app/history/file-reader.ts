@@ -1,28 +1,18 @@
 import { LRUCache } from "lru-cache";
 import type { PolicyEdit } from "../../core/ledger/step.ts";
 import { MAX_FILE_BYTES, MAX_POLICY_BYTES } from "../../core/limits.ts";
-import { readerKind, readPins, syntaxProblem } from "../../core/pins/files/read.ts";
+import { patternSize } from "../../core/pins/files/by-pattern.ts";
+import { formatOf } from "../../core/pins/files/format.ts";
+import { readPins, syntaxProblem } from "../../core/pins/files/read.ts";
 import { readPinsWithoutParsing } from "../../core/pins/files/shortcut.ts";
-import { decodeText } from "../../core/pins/text.ts";
+import { unmarkedPins, withUnmarked } from "../../core/pins/files/unmarked.ts";
+import { holdsVersions } from "../../core/pins/files/unreadable.ts";
 import type { CustomPin, FileChange, FilePins } from "../../core/pins/types.ts";
+import { customPinsFor, customPinsId } from "../../core/policy/custom-pins.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { GitObject } from "../../infra/git/object-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
-import { MissingObjects } from "../../infra/git/repository.ts";
-
-/** How to treat objects that the repository lacks. */
-export interface KnownGaps {
-  /** Sizes of objects that were too large to send. */
-  oversized?: Record<string, number>;
-  /** Objects that the host lacks too. */
-  absent?: string[];
-  /** No more objects can be requested, so any that is missing counts as absent. */
-  final?: boolean;
-  /**
-   * The repository is a full clone. A missing commit belongs to another repository, and a missing file means damage.
-   */
-  whole?: boolean;
-}
+import { Blobs, type FetchedBlobs, type KnownGaps } from "./blobs.ts";
 
 /** What a read depends on, besides its commits. */
 export interface ReadOptions extends KnownGaps {
@@ -30,59 +20,55 @@ export interface ReadOptions extends KnownGaps {
   customPins: CustomPin[];
 }
 
-/** The work is too much for the event loop, and must move to a worker thread. */
-export class OverBudget extends Error {}
-
-type Content = { text: string; problem?: undefined } | { text?: undefined; problem: string };
-
 interface Version {
   text?: string;
   filePins: FilePins;
 }
 
-/** One blob as parsed by one kind of reader. */
+/** One blob as read in one way. */
 interface Slot {
   key: string;
   blob: string;
   version: Version | undefined;
 }
 
-/** The changed files of some commits, fetched but not yet read. */
-export interface FileBatch {
-  commits: { path: string; before?: Slot; after?: Slot }[][];
-  slots: Map<string, Slot>;
-  objects: Map<string, GitObject | undefined>;
+interface BatchFile {
+  path: string;
+  customPins: CustomPin[];
+  /** It has no extension and no entry in `pins`, so it may be anything, and is read only if it is small text. */
+  isOptional: boolean;
+  before?: Slot;
+  after?: Slot;
 }
 
-/** Larger fetches move to a worker, since a busy event loop reads only a little of git's output at each turn. */
-const MAX_INLINE_FETCH_BYTES = 1024 * 1024;
+/** The changed files of some commits, fetched but not yet read. */
+export interface FileBatch {
+  commits: BatchFile[][];
+  slots: Map<string, Slot>;
+  objects: FetchedBlobs;
+}
+
 const BYTES_PER_PIN = 400;
+/** Parsing a byte of YAML takes about as long as this many steps of a pattern. */
+const PATTERN_STEPS_PER_BYTE = 4;
 const versions = new LRUCache<string, Version>({
   maxSize: 48 * 1024 * 1024,
   sizeCalculation: ({ text, filePins }) => 200 + (text?.length ?? 0) + filePins.pins.length * BYTES_PER_PIN,
 });
 
-export function holdsVersions(filePins: FilePins | undefined): boolean {
-  return filePins?.pins.some(({ tag, digest }) => tag || digest) ?? false;
-}
-
 /** Turns changed blobs into pins, parsing as little as it can. */
 export class FileReader {
+  readonly blobs: Blobs;
+
   constructor(
-    private readonly repository: Repository,
-    private readonly gaps: ReadOptions,
-    /** Bytes that may still be parsed on this thread. */
-    private budget: number,
+    repository: Repository,
+    readonly options: ReadOptions,
+    /** Bytes that may be parsed on this thread. */
+    budget: number,
     /** Keep replaced versions cached: if a push is refused, the next one starts from the same files. */
     private readonly keepsReplaced = true,
-  ) {}
-
-  isForeignCommit(id: string): boolean {
-    return this.gaps.whole === true || this.isAbsent(id);
-  }
-
-  private isAbsent(id: string): boolean {
-    return this.gaps.final === true || (this.gaps.absent?.includes(id) ?? false);
+  ) {
+    this.blobs = new Blobs(repository, options, budget);
   }
 
   /** Reads each commit's changed files. */
@@ -90,49 +76,50 @@ export class FileReader {
     return this.read(await this.load(diffs));
   }
 
-  /**
-   * Fetches what `read` needs. All blobs are requested at once, so that one reply to the hook names all missing ones.
-   * `earlier` holds the versions of a batch that will be read before this one.
-   */
+  /** Fetches what `read` needs. `earlier` holds the versions of a batch that will be read before this one. */
   async load(diffs: ChangedPath[][], earlier?: FileBatch["slots"]): Promise<FileBatch> {
     const slots = new Map<string, Slot>();
-    const wanted = new Set<string>();
-    const slotOf = (blob: string | undefined, kind: string): Slot | undefined => {
-      if (blob === undefined) return undefined;
+    const [wanted, ifSmall] = [new Set<string>(), new Set<string>()];
+    const fileOf = ({ path, before, after }: ChangedPath): BatchFile[] => {
+      const [format, customPins] = [formatOf(path), customPinsFor(this.options.customPins, path)];
+      if (format === "none" && customPins.length === 0) return [];
+      const isOptional = format === "bare" && customPins.length === 0;
       // Per repository, so that naming another repository's blob reveals nothing of it.
-      const key = `${blob} ${kind} ${this.repository.gitDir}`;
-      let slot = slots.get(key) ?? earlier?.get(key);
-      if (!slot) {
-        slot = { key, blob, version: versions.get(key) };
-        if (!slot.version) wanted.add(blob);
-      }
-      slots.set(key, slot);
-      return slot;
+      const way = `${format} ${customPinsId(customPins)} ${this.blobs.repository.gitDir}`;
+      const slotOf = (blob: string | undefined): Slot | undefined => {
+        if (blob === undefined) return undefined;
+        const key = `${blob} ${way}`;
+        let slot = slots.get(key) ?? earlier?.get(key);
+        if (!slot) {
+          slot = { key, blob, version: versions.get(key) };
+          if (!slot.version) (isOptional ? ifSmall : wanted).add(blob);
+        }
+        slots.set(key, slot);
+        return slot;
+      };
+      return [{ path, customPins, isOptional, before: slotOf(before), after: slotOf(after) }];
     };
-    const commits = diffs.map((diff) =>
-      diff.flatMap(({ path, before, after }) => {
-        const kind = readerKind(path);
-        return kind === "none" ? [] : { path, before: slotOf(before, kind), after: slotOf(after, kind) };
-      }),
-    );
-    return { commits, slots, objects: await this.fetch([...wanted]) };
+    const commits = diffs.map((diff) => diff.flatMap(fileOf));
+    return { commits, slots, objects: await this.blobs.fetch([...wanted], [...ifSmall]) };
   }
 
   read({ commits, objects }: FileBatch): FileChange[][] {
-    const version = (path: string, slot: Slot, earlier?: Version): Version => {
-      slot.version ??= this.parse(path, slot, objects.get(slot.blob), earlier);
+    const version = (file: BatchFile, slot: Slot, earlier?: Version): Version => {
+      slot.version ??= this.parse(file, slot, objects.get(slot.blob), earlier);
       return slot.version;
     };
     return commits.map((files) =>
-      files.map(({ path, before, after }) => {
-        const earlier = before && version(path, before);
-        const later = after && version(path, after, earlier);
+      files.map((file) => {
+        const { path, before, after } = file;
+        const earlier = before && version(file, before);
+        const later = after && version(file, after, earlier);
         // History seldom comes back to a version that it has replaced, and old texts would crowd out those in use.
         if (before && after && !this.keepsReplaced) versions.delete(before.key);
         return {
           path,
-          before: before && earlier && { blob: before.blob, filePins: earlier.filePins },
-          after: after && later && { blob: after.blob, filePins: this.withSyntaxProblem(path, earlier, later) },
+          before: before && earlier && { blob: before.blob, ...earlier },
+          after: after &&
+            later && { blob: after.blob, text: later.text, filePins: this.pinsAfter(file, earlier, later) },
         };
       }),
     );
@@ -140,59 +127,41 @@ export class FileReader {
 
   async policy(blob: string | undefined): Promise<PolicyEdit> {
     if (blob === undefined) return {};
-    const objects = await this.fetch([blob]);
-    return { blob, ...this.contentOf(blob, objects.get(blob), MAX_POLICY_BYTES) };
+    const objects = await this.blobs.fetch([blob]);
+    return { blob, ...this.blobs.contentOf(blob, objects.get(blob), MAX_POLICY_BYTES) };
   }
 
-  private async fetch(blobs: string[]): Promise<Map<string, GitObject | undefined>> {
-    if (Number.isFinite(this.budget) && (await this.repository.bytesToRead(blobs)) > MAX_INLINE_FETCH_BYTES) {
-      throw new OverBudget();
+  /** Looks again at a file that has lost pins, to see what became of them. */
+  private pinsAfter({ path, customPins }: BatchFile, earlier: Version | undefined, later: Version): FilePins {
+    const { text } = later;
+    let { filePins } = later;
+    if (!earlier || text === undefined || filePins.problem) return filePins;
+    const unmarked = unmarkedPins(earlier.filePins, filePins);
+    if (unmarked.length > 0) {
+      this.spend(text, customPins);
+      filePins = withUnmarked(path, text, customPins, filePins, unmarked);
     }
-    const objects = await this.repository.objects(blobs);
-    const missing = blobs.filter((id, index) => !objects[index] && !this.gaps.oversized?.[id] && !this.isAbsent(id));
-    if (missing.length > 0) throw new MissingObjects({ objects: missing });
-    return new Map(blobs.map((id, index) => [id, objects[index]]));
+    if (filePins.pins.length > 0 || filePins.templateProblem || !holdsVersions(earlier.filePins)) return filePins;
+    // Text with no sign of a pin is never parsed, so it may be broken.
+    this.spend(text, []);
+    const problem = syntaxProblem(path, text);
+    return earlier.filePins.templateProblem ? filePins : { ...filePins, problem };
   }
 
-  private contentOf(blob: string, object: GitObject | undefined, limit: number): Content {
-    const size = object?.size ?? this.gaps.oversized?.[blob];
-    if (size !== undefined && size > limit) {
-      const named = limit >= 1024 * 1024 ? `${limit / 1024 / 1024} MiB` : `${limit / 1024} KiB`;
-      return { problem: `it has ${size} bytes, over the limit of ${named}` };
-    }
-    if (!object?.content) return { problem: "its content is missing from the repository, or over the size limit" };
-    const text = decodeText(object.content);
-    return text === undefined ? { problem: "it is binary, not text" } : { text };
+  private spend(text: string, customPins: CustomPin[]): void {
+    this.blobs.spend(text.length * (1 + patternSize(customPins) / PATTERN_STEPS_PER_BYTE));
   }
 
-  /** Text with no sign of a pin is never parsed. So when a file's pins all vanish, parse it to see if it is broken. */
-  private withSyntaxProblem(path: string, earlier: Version | undefined, { text, filePins }: Version): FilePins {
-    if (text === undefined || filePins.problem || filePins.pins.length > 0 || !holdsVersions(earlier?.filePins))
-      return filePins;
-    this.spend(text);
-    return { ...filePins, problem: syntaxProblem(path, text) };
-  }
-
-  private spend(text: string): void {
-    this.budget -= text.length;
-    if (this.budget < 0) throw new OverBudget();
-  }
-
-  private parse(
-    path: string,
-    { key, blob }: Slot,
-    object: GitObject | undefined,
-    earlier: Version | undefined,
-  ): Version {
-    const { text, problem } = this.contentOf(blob, object, MAX_FILE_BYTES);
-    if (text === undefined) return { filePins: { pins: [], problem } };
+  private parse(file: BatchFile, { key, blob }: Slot, object: GitObject | undefined, earlier?: Version): Version {
+    const { text, problem } = this.blobs.contentOf(blob, object, MAX_FILE_BYTES);
+    if (text === undefined) return { filePins: file.isOptional ? { pins: [] } : { pins: [], problem } };
     let filePins =
       earlier?.text === undefined
         ? undefined
         : readPinsWithoutParsing({ text: earlier.text, filePins: earlier.filePins }, text);
     if (!filePins) {
-      this.spend(text);
-      filePins = readPins(path, text);
+      this.spend(text, file.customPins);
+      filePins = readPins(file.path, text, file.customPins);
     }
     const version = { text, filePins };
     versions.set(key, version);

@@ -1,14 +1,17 @@
 import { imagePolicyEdits } from "../../core/ledger/image-policies.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { pinChanges } from "../../core/pins/changes.ts";
+import { brokenFile } from "../../core/pins/files/unreadable.ts";
 import type { FileChange } from "../../core/pins/types.ts";
+import { customPinsFor } from "../../core/policy/custom-pins.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Commit } from "../../infra/git/commit.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { type CommitReaders, markDeclared } from "./declared-changes.ts";
-import { FileReader, holdsVersions, type ReadOptions } from "./file-reader.ts";
+import { FileReader, type ReadOptions } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
+import { withOverlays } from "./overlay-changes.ts";
 
 /** How many commits have their blobs in memory at once. */
 const BATCH = 100;
@@ -65,15 +68,16 @@ async function stepOf(
   diff: ChangedPath[],
   fileChanges: FileChange[],
 ): Promise<Step> {
-  const step: Step = { commit: commit.id, writer: commit.author, time: commit.time, changes: pinChanges(fileChanges) };
+  const { files } = sources;
+  const { changes, unchecked } = await withOverlays(files, comparison, fileChanges, pinChanges(fileChanges));
+  const step: Step = { commit: commit.id, writer: commit.author, time: commit.time, changes };
   if (step.changes.length > 0) await markDeclared(sources, comparison, commit, step.changes);
-  const unreadable = fileChanges.flatMap(({ path, before, after }) =>
-    after?.filePins.problem && holdsVersions(before?.filePins) ? [{ file: path, problem: after.filePins.problem }] : [],
-  );
+  const isNamed = ({ path }: FileChange): boolean => customPinsFor(files.options.customPins, path).length > 0;
+  const unreadable = [...fileChanges.flatMap((file) => brokenFile(file, isNamed(file)) ?? []), ...unchecked];
   if (unreadable.length > 0) step.unreadable = unreadable;
   const imagePolicies = imagePolicyEdits(fileChanges);
   if (imagePolicies.length > 0) step.imagePolicies = imagePolicies;
   const policyFile = diff.find(({ path }) => path === POLICY_FILE);
-  if (policyFile) step.policy = await sources.files.policy(policyFile.after);
+  if (policyFile) step.policy = await files.policy(policyFile.after);
   return step;
 }

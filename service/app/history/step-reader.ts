@@ -6,7 +6,8 @@ import type { CustomPin } from "../../core/pins/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
 import { keepHeapsSmall, packageFile } from "../../infra/process.ts";
-import { OverBudget, type ReadOptions } from "./file-reader.ts";
+import { OverBudget } from "./blobs.ts";
+import type { ReadOptions } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { readSteps } from "./read-steps.ts";
 import type { StepResult, StepTask } from "./worker.ts";
@@ -72,7 +73,8 @@ export class StepReader {
   }
 
   async edit(path: string, bytes: Uint8Array, groups: PinEdit[][], customPins: CustomPin[]): Promise<EditResult> {
-    if (bytes.length * groups.length <= INLINE_PARSE_BYTES) return editPins(path, bytes, groups, customPins);
+    if (customPins.length === 0 && bytes.length * groups.length <= INLINE_PARSE_BYTES)
+      return editPins(path, bytes, groups, customPins);
     const pool = (await this.pool("push")) as Piscina;
     return pool.run({ path, bytes, groups, customPins }, { name: "editInWorker" });
   }

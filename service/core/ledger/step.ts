@@ -1,5 +1,4 @@
-import type { PinKind } from "../pins/kind.ts";
-import type { ImagePolicy, PinChange } from "../pins/types.ts";
+import type { ImagePolicy, PinChange, UnreadableFile } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 
 export interface StepChange extends PinChange {
@@ -13,16 +12,6 @@ export interface StepChange extends PinChange {
   writer?: Writer;
   /** It is a downgrade that had been refused for `allowAfter`. */
   waited?: true;
-}
-
-/** A file that held pins, and cannot be read after the commit. */
-export interface UnreadableFile {
-  file: string;
-  problem: string;
-  /** Set if it held no image: the kind of its first pin. */
-  kind?: PinKind;
-  /** The file itself is sound, but what it deploys through its bases cannot be worked out. */
-  isOverlay?: true;
 }
 
 /** The ImagePolicies of one name that a file holds after a commit which changed them. */

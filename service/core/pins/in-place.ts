@@ -2,7 +2,7 @@ import { imageName } from "./image.ts";
 import type { Pin, PinChange, PlacedPin } from "./types.ts";
 
 /** A pin's key without the occurrence number. */
-export function slotOf({ document, place, image }: Pin): string {
+export function slotOf({ document, place, image }: Pick<Pin, "document" | "place" | "image">): string {
   return JSON.stringify([document, place, imageName(image)]);
 }
 

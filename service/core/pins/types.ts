@@ -62,7 +62,7 @@ export interface FilePins {
   imagePolicies?: ImagePolicy[];
   /** Why the file cannot be read. It then holds no pins. */
   problem?: string;
-  /** For YAML that was read as a template: why it does not parse as it stands. */
+  /** For YAML that was read line by line, as a template is: why it does not parse as it stands. */
   templateProblem?: string;
   /** Set if a tag's text is also used elsewhere (in a name, or through an alias), so any edit needs a full parse. */
   needsFullParse?: true;
@@ -71,8 +71,8 @@ export interface FilePins {
 /** One file on both sides of a commit. A side is absent where the file does not exist. */
 export interface FileChange {
   path: string;
-  before?: { blob: string; filePins: FilePins };
-  after?: { blob: string; filePins: FilePins };
+  before?: { blob: string; filePins: FilePins; text?: string };
+  after?: { blob: string; filePins: FilePins; text?: string };
 }
 
 /** A pin with its location. The ledger keeps its history under `file` and `key`. */
@@ -98,4 +98,14 @@ export interface PlacedPin {
 export interface PinChange {
   before?: PlacedPin;
   after?: PlacedPin;
+}
+
+/** A file that held pins, and cannot be read after the commit. */
+export interface UnreadableFile {
+  file: string;
+  problem: string;
+  /** Set if it held no image: the kind of its first pin. */
+  kind?: PinKind;
+  /** The file itself is sound, but what it deploys through its bases cannot be worked out. */
+  isOverlay?: true;
 }

@@ -9,6 +9,8 @@ import { GitError, git } from "./run.ts";
 export interface MissingIds {
   /** Single objects. */
   objects?: string[];
+  /** Files that are wanted only if they are small. */
+  small?: string[];
   /** Commits whose files cannot all be listed. */
   trees?: string[];
   /** Commits whose ancestors cannot all be listed. */
@@ -18,7 +20,7 @@ export interface MissingIds {
 /** The repository lacks objects. A mirror may: it holds only what hooks have sent, and asks for the rest. */
 export class MissingObjects extends Error {
   constructor(readonly lack: MissingIds) {
-    const [first] = [...(lack.objects ?? []), ...(lack.trees ?? []), ...(lack.ancestry ?? [])];
+    const [first] = [...(lack.objects ?? []), ...(lack.small ?? []), ...(lack.trees ?? []), ...(lack.ancestry ?? [])];
     super(`objects are missing at or below ${first}`);
   }
 }
@@ -62,7 +64,7 @@ export class Repository {
 
   /** Like `objects`, without their content. */
   async headers(names: string[]): Promise<(GitObject | undefined)[]> {
-    if (names.length === 0) return [];
+    if (names.every((name) => this.cached.has(name))) return names.map((name) => this.cached.get(name));
     return this.catFile.ask(`info ${names.join("\ninfo ")}\nflush\n`, new ObjectReader(names.length, 0, true));
   }
 

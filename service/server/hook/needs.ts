@@ -1,6 +1,5 @@
 import type { NeedsFreshTips, NeedsObjects } from "../../app/gate/session.ts";
-import type { KnownGaps } from "../../app/history/file-reader.ts";
-import { MAX_FILE_BYTES } from "../../core/limits.ts";
+import type { KnownGaps } from "../../app/history/blobs.ts";
 import type { HookRequest } from "./request.ts";
 
 /** Most branches fork within this many commits, so older ones seldom have to be sent. */
@@ -13,7 +12,7 @@ function historyNeed(base: string | undefined, tip: string): string {
 export function gapsIn({ sizes, answered }: HookRequest, base: string | undefined, tip: string): KnownGaps {
   const sized = [...sizes].flatMap(([id, size]) => (size === undefined ? [] : [[id, size] as const]));
   return {
-    oversized: Object.fromEntries(sized.filter(([, size]) => size > MAX_FILE_BYTES)),
+    sizes: Object.fromEntries(sized),
     absent: [...sizes].filter(([, size]) => size === undefined).map(([id]) => id),
     // A whole history came with every file that is within the limit.
     final: base === undefined && answered.includes(historyNeed(base, tip)),
@@ -25,10 +24,12 @@ export function gapsIn({ sizes, answered }: HookRequest, base: string | undefine
  * since the next request may reach another replica.
  */
 export function needsForObjects({ answered }: HookRequest, { lack, range }: NeedsObjects): string[] | undefined {
-  const { objects = [], trees = [], ancestry = [] } = lack;
+  const { objects = [], small = [], trees = [], ancestry = [] } = lack;
   const sent = new Set(answered);
   const wanted = objects.map((id) => `object ${id}`);
-  if (range && (range.base === undefined || objects.length === 0)) {
+  // A hook from before `small` echoes it and sends nothing.
+  wanted.push(...small.map((id) => (sent.has(`small ${id}`) ? `object ${id}` : `small ${id}`)));
+  if (range && (range.base === undefined || wanted.length === 0)) {
     const { base, tip } = range;
     if (base === undefined) return unlessSent([historyNeed(base, tip)], answered);
     wanted.push(historyNeed(base, tip), `object ${base}`, `tree ${base}`);

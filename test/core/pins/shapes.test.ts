@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { pinChanges } from "../../../service/core/pins/changes.ts";
 import { MAX_EMBEDDING } from "../../../service/core/pins/files/embedded.ts";
-import { readerKind, readPins } from "../../../service/core/pins/files/read.ts";
+import { formatOf } from "../../../service/core/pins/files/format.ts";
+import { readPins } from "../../../service/core/pins/files/read.ts";
 
 const block = (key: string, text: string) => `${key}: |\n${text.replace(/^(?=.)/gm, "    ")}\n`;
 const patch = (name: string, tag: string) =>
@@ -59,11 +60,11 @@ it.each([
 
 describe("Dockerfiles", () => {
   it.each(["Dockerfile", "a/Containerfile", "Dockerfile.dev", "web.Dockerfile", "dockerfile"])("reads %s", (path) => {
-    expect(readerKind(path)).toBe("dockerfile");
+    expect(formatOf(path)).toBe("dockerfile");
   });
 
   it.each(["Dockerfile.dockerignore", "dockerfile.go", "Dockerfiles"])("skips %s", (path) => {
-    expect(readerKind(path)).toBe("none");
+    expect(formatOf(path)).not.toBe("dockerfile");
   });
 
   it.each([

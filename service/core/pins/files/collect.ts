@@ -1,22 +1,33 @@
+import { anyValue } from "../shapes/any-value.ts";
+import { customKeyFinder } from "../shapes/custom-key.ts";
 import { fluxMarkerOf } from "../shapes/flux-marker.ts";
 import { FINDERS, unflatten } from "../shapes/index.ts";
 import { markedImageOf } from "../shapes/own-marker.ts";
 import type { FoundPin, ScalarPart } from "../shapes/shape.ts";
-import type { FilePins, Pin, Span } from "../types.ts";
+import type { CustomPin, FilePins, Pin, Span } from "../types.ts";
+import { attachMarkersAbove } from "../yaml/markers-above.ts";
 import { Unreadable } from "../yaml/parse.ts";
 import { type AliasBudget, child, type Node, type Scalar, scalarAt } from "../yaml/tree.ts";
-import { type NodeContext, walkNodes } from "../yaml/walk.ts";
+import { type FileRole, type NodeContext, walkNodes } from "../yaml/walk.ts";
 import { type EmbeddedSource, embeddedDocuments, mayEmbed } from "./embedded.ts";
 import { hasSemverFilter } from "./flux-v1.ts";
 import { imagePolicyAt, isImagePolicy } from "./image-policy.ts";
 
 /** Keys whose values become part of a pin's document, place or image, or set its tag order. */
 const NAMING_KEY =
-  /^(?:kind|name|namespace|registry|repo|repository|chart|path|\w+Selector)$|fluxcd\.io\/|^flux\.weave\.works\//;
+  /^(?:kind|name|namespace|registry|repo|repository|chart|chartName|path|url|repoURL|\w+Selector)$|fluxcd\.io\/|^flux\.weave\.works\//;
 const PATCH_PLACE = /^(?:patches\[\]\.patch|patchesStrategicMerge\[\])$/;
 
+/** What to look for in one file, besides the shapes. */
+export interface Search {
+  role?: FileRole;
+  /** Set if the policy names keys in this file. */
+  customPins?: CustomPin[];
+  everyValue?: boolean;
+}
+
 /** State shared by all documents in one section of a file. */
-export interface CollectContext {
+export interface CollectContext extends Search {
   text: string;
   lineAt(offset: number): number;
   budget: AliasBudget;
@@ -41,17 +52,24 @@ function collect(root: Node, source: EmbeddedSource, section: CollectContext, ki
   const filePins: FilePins = { pins: [] };
   const claimed = new Set<Node>();
   const versions = new Set<Node | undefined>();
+  const finders = findersFor(root, source, section);
+  attachMarkersAbove(root, source.text);
   const visit = (context: NodeContext): void => {
-    for (const find of FINDERS[context.node.kind]) {
+    for (const find of finders[context.node.kind]) {
       for (const found of find(context)) {
         if (claimed.has(found.scalars[0])) continue;
         for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
         versions.add(found.tag?.scalar).add(found.digest?.scalar);
+        if (found.dependsOnValue) filePins.needsFullParse = true;
         filePins.pins.push(toPin(found, context, source, section));
       }
     }
     if (context.node.kind === "scalar") {
-      if (mayEmbed(context) && !claimed.has(context.node) && collectEmbedded(filePins, context, source, section))
+      if (
+        mayEmbed(context, section.everyValue) &&
+        !claimed.has(context.node) &&
+        collectEmbedded(filePins, context, source, section)
+      )
         versions.add(context.node);
       if (versions.size > 0 && versions.has(context.node) && isUsedElsewhere(context.node, context))
         filePins.needsFullParse = true;
@@ -61,13 +79,19 @@ function collect(root: Node, source: EmbeddedSource, section: CollectContext, ki
     if (policy) addFilePins(filePins, { pins: [], imagePolicies: [policy] });
   };
   try {
-    walkNodes(root, { visit, unflatten, kind });
+    walkNodes(root, { visit, unflatten, kind, role: source.level === 0 ? section.role : undefined });
   } catch (error) {
     // Errors from more deeply embedded YAML already have their file offset, and keep it.
     if (error instanceof Unreadable) error.locate(source.locate);
     throw error;
   }
   return filePins;
+}
+
+function findersFor(root: Node, source: EmbeddedSource, { customPins, everyValue }: Search): typeof FINDERS {
+  if (!customPins && !everyValue) return FINDERS;
+  const custom = customPins && source.level === 0 ? [customKeyFinder(root, customPins)] : [];
+  return { ...FINDERS, scalar: [...FINDERS.scalar, ...custom, ...(everyValue ? [anyValue] : [])] };
 }
 
 function isUsedElsewhere({ shared }: Scalar, { key, document }: NodeContext): boolean {
@@ -82,7 +106,7 @@ function collectEmbedded(
   section: CollectContext,
 ): boolean {
   const count = filePins.pins.length;
-  for (const { root, source } of embeddedDocuments(context, outer, section.budget)) {
+  for (const { root, source } of embeddedDocuments(context, outer, section.budget, section.everyValue)) {
     const targetKind = scalarAt(child(context.parent?.node, "target"), "kind")?.text ?? "";
     const inner = collect(root, source, section, targetKind);
     addFilePins(filePins, { ...inner, pins: inner.pins.map((pin) => relativeToOuter(pin, context)) });
@@ -98,7 +122,7 @@ function relativeToOuter(pin: Pin, { document, place }: NodeContext): Pin {
 }
 
 function toPin(
-  { place, image, tag, digest, scalars }: FoundPin,
+  { place, kind, image, tag, digest, scalars, needsMarker }: FoundPin,
   { document }: NodeContext,
   source: EmbeddedSource,
   section: CollectContext,
@@ -113,6 +137,8 @@ function toPin(
   };
   const marker = scalars.map(fluxMarkerOf).find(Boolean);
   const [tagSpan, digestSpan] = [spanOf(tag, source, section), spanOf(digest, source, section)];
+  if (kind && kind !== "image") pin.kind = kind;
+  if (needsMarker) pin.needsMarker = true;
   if (marker) pin.marker = marker.policy;
   if (hasSemverFilter(document.root, place)) pin.order = "semver";
   if (tagSpan) pin.tagSpan = tagSpan;
@@ -125,5 +151,6 @@ function spanOf(part: ScalarPart | undefined, source: EmbeddedSource, section: C
   const { text }: Scalar = part.scalar;
   // Shapes report offsets into the trimmed text.
   const start = source.locate(part.scalar.textAt + text.length - text.trimStart().length + part.at);
-  return section.text.startsWith(part.text, start) ? { start, end: start + part.text.length } : undefined;
+  const written = part.literal ?? part.text;
+  return section.text.startsWith(written, start) ? { start, end: start + written.length } : undefined;
 }

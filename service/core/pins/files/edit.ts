@@ -1,7 +1,8 @@
 import { placePins } from "../changes.ts";
 import { decodeText, replaceInBytes } from "../text.ts";
 import type { CustomPin, FilePins, Pin, Span } from "../types.ts";
-import { readerKind, readPins } from "./read.ts";
+import { formatOf } from "./format.ts";
+import { readPins } from "./read.ts";
 
 /** A new value for the pin with this key. */
 export interface PinEdit {
@@ -24,6 +25,7 @@ const DIGEST = /^[a-z0-9]+:[0-9a-f]{32,128}$/;
 const NOT_A_STRING =
   /^(?:\d[\d_]*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?|e[-+]?\d+|0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d{4}-\d\d?-\d\d?|y|n|yes|no|on|off|true|false|null)$/i;
 const EMPTY_DIGEST_FIELD = /\bdigest["']?[ \t]*:[ \t]*(?:""|''|~|null)?[ \t]*(?:[#,}]|$)/m;
+const YAML_LIKE = new Set(["yaml", "chart", "json", "bare", "template"]);
 const OCI_REF = /(?:^|[ .])spec\.ref$/;
 
 class UnsafeEdit extends Error {}
@@ -36,15 +38,15 @@ export function editPins(
   path: string,
   bytes: Uint8Array,
   groups: PinEdit[][],
-  _customPins: CustomPin[] = [],
+  customPins: CustomPin[] = [],
 ): EditResult {
   const text = decodeText(bytes);
-  const filePins = text === undefined ? undefined : readPins(path, text);
+  const filePins = text === undefined ? undefined : readPins(path, text, customPins);
   if (text === undefined || !filePins || filePins.problem)
     return { bytes, problems: groups.map(() => "the file cannot be read") };
   const attempt = (chosen: PinEdit[][]): Uint8Array | string => {
     try {
-      return applyEdits(path, { bytes, text, filePins }, chosen.flat());
+      return applyEdits(path, { bytes, text, filePins, customPins }, chosen.flat());
     } catch (error) {
       if (error instanceof UnsafeEdit) return error.message;
       throw error;
@@ -93,7 +95,7 @@ function batchBySharedText(path: string, filePins: FilePins, groups: PinEdit[][]
 
 function applyEdits(
   path: string,
-  file: { bytes: Uint8Array; text: string; filePins: FilePins },
+  file: { bytes: Uint8Array; text: string; filePins: FilePins; customPins: CustomPin[] },
   edits: PinEdit[],
 ): Uint8Array {
   const pins = pinsByKey(path, file.filePins);
@@ -111,7 +113,7 @@ function applyEdits(
   if (!bytes) throw new UnsafeEdit("the file has bytes that are not valid in its encoding");
 
   const wanted = new Map(edits.map((edit) => [edit.key, edit]));
-  const after = pinsByKey(path, readPins(path, decodeText(bytes) ?? ""));
+  const after = pinsByKey(path, readPins(path, decodeText(bytes) ?? "", file.customPins));
   for (const [key, pin] of pins) {
     const [{ tag, digest }, found] = [wanted.get(key) ?? pin, after.get(key)];
     if (after.size !== pins.size || found?.tag !== tag || found.digest !== digest || found.image !== pin.image) {
@@ -132,14 +134,23 @@ function replacementsFor(path: string, text: string, pin: Pin, { tag, digest }: 
   if ((changesTag && !tagSpan) || (changesDigest && !digestSpan && (pin.digest || !tagSpan))) {
     throw new UnsafeEdit("its value is absent, or written with escapes or folds");
   }
-  const isDockerfile = readerKind(path) === "dockerfile";
+  const format = formatOf(path);
+  const isYaml = YAML_LIKE.has(format);
   const written = (span: Span, value: string): Replacement => ({
     ...span,
-    text: isDockerfile ? value : quoteIfNeeded(text, span, value),
+    text: isYaml ? quoteIfNeeded(text, span, value) : value,
   });
+  const piece = tagSpan && text.slice(tagSpan.start, tagSpan.end);
+  if (tagSpan && piece !== undefined && piece !== pin.tag) {
+    if (changesDigest && !digestSpan) throw new UnsafeEdit("its tag is put together, and has no digest beside it");
+    const [prefix = "", suffix = ""] = pin.tag.split(piece, 2);
+    // If the new tag lacks this prefix or suffix, the file does not read back with it.
+    const replacements = [{ ...tagSpan, text: tag.slice(prefix.length, tag.length - suffix.length) }];
+    return digestSpan && changesDigest ? [...replacements, written(digestSpan, digest)] : replacements;
+  }
   if (tagSpan && changesDigest && !digestSpan) {
     // An OCIRepository does not accept `tag@digest`, and a chart with its own digest field might not.
-    const isInReference = isDockerfile || (text[tagSpan.start - 1] === ":" && !isBareScalar(text, tagSpan));
+    const isInReference = format === "dockerfile" || (text[tagSpan.start - 1] === ":" && !isBareScalar(text, tagSpan));
     if (!isInReference && (OCI_REF.test(pin.place) || EMPTY_DIGEST_FIELD.test(text)))
       throw new UnsafeEdit("its digest belongs in a field that is absent or empty");
     return [written(tagSpan, `${tag}@${digest}`)];

@@ -26,6 +26,7 @@ export function embeddedDocuments(
   context: NodeContext,
   outer: EmbeddedSource,
   budget: AliasBudget,
+  skipsPrefilter = false,
 ): { root: Node; source: EmbeddedSource }[] {
   const { node } = context;
   if (node.kind !== "scalar") return [];
@@ -39,7 +40,8 @@ export function embeddedDocuments(
   return splitSections(text).flatMap((section) => {
     const start = next;
     next += section.length;
-    const roots = PIN_PREFILTER.test(section) ? collectionsIn(section, budget, node.source.start) : [];
+    const roots =
+      skipsPrefilter || PIN_PREFILTER.test(section) ? collectionsIn(section, budget, node.source.start) : [];
     if (roots.length > 0 && level > MAX_EMBEDDING) {
       throw new TooCostly(`block scalars are nested more than the limit of ${MAX_EMBEDDING} deep`, node.source.start);
     }
@@ -49,10 +51,10 @@ export function embeddedDocuments(
 }
 
 /** Ignores the scalar's style, since a tool that rewrites a file may turn a block scalar into a quoted one. */
-export function mayEmbed({ node, key }: NodeContext): boolean {
+export function mayEmbed({ node, key }: NodeContext, skipsPrefilter = false): boolean {
   if (node.kind !== "scalar" || key === LAST_APPLIED_KEY) return false;
   const { text } = node;
-  return (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && PIN_PREFILTER.test(text);
+  return (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && (skipsPrefilter || PIN_PREFILTER.test(text));
 }
 
 function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[] {

@@ -1,85 +1,78 @@
 import { PIN_PREFILTER } from "../shapes/index.ts";
-import type { CustomPin, FilePins, Pin } from "../types.ts";
-import { splitSections, Unreadable } from "../yaml/parse.ts";
-import { MAX_ALIASED_VALUES, tooManyAliases } from "../yaml/tree.ts";
-import { addFilePins } from "./collect.ts";
+import type { CustomPin, FilePins } from "../types.ts";
+import { splitSections } from "../yaml/parse.ts";
+import { readByLine, withMarkedLines } from "./by-line.ts";
+import { readByPattern } from "./by-pattern.ts";
+import type { Search } from "./collect.ts";
 import { readDockerfile } from "./dockerfile.ts";
-import { lineCounterOf, readSection, readSectionCached } from "./section.ts";
+import { type Format, formatOf, MAX_BARE_BYTES } from "./format.ts";
+import { problemOf, readSections } from "./yaml-file.ts";
 
-const LOCK_FILE = /^\.?(?:(?:package|pnpm|conda|devcontainer)-lock|(?:npm-)?shrinkwrap|.+\.lock)\.(?:json|ya?ml)$/;
-const DOCKERFILE = /^(?:docker|container)file(?:$|[._-])|[._-](?:docker|container)file$/i;
-/** Files such as `Dockerfile.md`, which are named like a Dockerfile but are not one. */
-const ABOUT_DOCKERFILE = /\.(?:dockerignore|containerignore|md|rst|txt|html|[cm]?[jt]s|go|py|rb|rs|sh|png|svg)$/i;
+/** After any comments, a YAML map starts with a key or a brace. A licence or a script does not. */
+const STARTS_AS_MAP = /^(?!#!)(?:[ \t]*(?:#.*|---.*)?\r?\n)*[ \t]*(?:\{|["']?[\w./-]+["']?[ \t]*:\s)/;
 
-/** Which reader a path gets. Files with the same reader and content have the same pins. */
-export function readerKind(path: string): string {
-  const name = path.slice(path.lastIndexOf("/") + 1);
-  if (LOCK_FILE.test(name)) return "none";
-  if (/\.ya?ml$/i.test(name) || name === "Kustomization") return "yaml";
-  if (/\.json$/i.test(name)) return "json";
-  return DOCKERFILE.test(name) && !ABOUT_DOCKERFILE.test(name) ? "dockerfile" : "none";
+/**
+ * Returns the pins in one file. Never throws. Text that fails the prefilter is not parsed, so reports no problem.
+ * `customPins` are the entries of the policy's `pins` whose paths match it.
+ */
+export function readPins(path: string, text: string, customPins: CustomPin[] = []): FilePins {
+  return readFile(path, text, customPins, false);
 }
 
-export function mayHoldPins(path: string): boolean {
-  return readerKind(path) !== "none";
-}
-
-/** Returns the pins in one file. Never throws. Text that fails the prefilter is not parsed, so reports no problem. */
-export function readPins(path: string, text: string, _customPins: CustomPin[] = []): FilePins {
-  const kind = readerKind(path);
-  return kind === "dockerfile" || PIN_PREFILTER.test(text) ? parseFile(kind, text) : { pins: [] };
+/** Like `readPins`, but every other value that could be a version is a pin too. */
+export function readEveryValue(path: string, text: string, customPins: CustomPin[]): FilePins {
+  return readFile(path, text, customPins, true);
 }
 
 /** Returns why the file cannot be parsed. Unlike `readPins`, it skips the prefilter. */
 export function syntaxProblem(path: string, text: string): string | undefined {
-  return parseFile(readerKind(path), text).problem;
+  const format = formatOf(path);
+  const isParsed = format === "yaml" || format === "chart" || format === "json";
+  return isParsed ? readYaml(format, withNewlines(text), {}).problem : undefined;
 }
 
-/** Hints for mistakes that the parser's message does not explain, matched against the failing line. */
-const HINTS: [RegExp, string][] = [
-  [/^\s*```/, "remove the Markdown code fence"],
-  [/^\s*\/[/*]/, "neither YAML nor JSON has // comments"],
-  [/\u00a0/, "replace the no-break space with a plain one"],
-];
+/** A lone carriage return ends a line too. Offsets do not change. */
+function withNewlines(text: string): string {
+  return text.includes("\r") ? text.replace(/\r(?!\n)/g, "\n") : text;
+}
 
-function parseFile(kind: string, written: string): FilePins {
-  // A lone carriage return ends a line too. Offsets do not change.
-  const text = written.replace(/\r(?!\n)/g, "\n");
-  if (kind === "yaml") return readSections(splitSections(text));
+function readFile(path: string, written: string, customPins: CustomPin[], everyValue: boolean): FilePins {
+  const text = withNewlines(written);
+  const hasKeys = customPins.some(({ key }) => key !== undefined);
+  const own = formatOf(path);
+  // A `key` says that the file is YAML or JSON, whatever its name or size.
+  const format = hasKeys && (own === "none" || own === "bare") ? "yaml" : own;
+  const search = { customPins: hasKeys ? customPins : undefined, everyValue };
+  try {
+    let found = readFormat(format, text, search);
+    if (!customPins.some(({ pattern }) => pattern !== undefined)) return found;
+    // A pattern is for text of any kind, so it also reads a file that does not parse.
+    if (found.problem) found = { pins: [], templateProblem: found.problem };
+    const pins = [...found.pins, ...readByPattern(text, customPins, found.pins)];
+    const result: FilePins = { ...found, pins, needsFullParse: true };
+    return format === "none" || format === "bare" ? withMarkedLines(result, text, search) : result;
+  } catch (error) {
+    return { pins: [], problem: problemOf(error, text) };
+  }
+}
+
+function readFormat(format: Format, text: string, search: Search): FilePins {
+  if (format === "none") return { pins: [] };
+  if (format === "dockerfile") return withMarkedLines(readDockerfile(text), text, search);
+  if (format !== "yaml" && format !== "chart" && format !== "json" && format !== "bare")
+    return readByLine(format, text, search);
+  if (format === "bare" && (text.length > MAX_BARE_BYTES || !STARTS_AS_MAP.test(text))) return { pins: [] };
+  if (format !== "chart" && !search.customPins && !search.everyValue && !PIN_PREFILTER.test(text)) return { pins: [] };
+  const found = readYaml(format, text, search);
+  if (found.problem === undefined) return found;
+  if (format === "bare") return { pins: [] };
+  if (format === "json" || !/\{[{%]/.test(text)) return found;
+  const role = format === "chart" ? format : undefined;
+  return { ...readByLine("template", text, { ...search, role }), templateProblem: found.problem };
+}
+
+function readYaml(format: Format, text: string, search: Search): FilePins {
   // JSON is valid YAML, except that it may be indented with tabs.
-  if (kind === "json") return readSections([text.replaceAll("\t", " ")]);
-  return kind === "dockerfile" ? readDockerfile(text) : { pins: [] };
-}
-
-function readSections(texts: string[]): FilePins {
-  const read = texts.length > 1 ? readSectionCached : readSection;
-  const filePins: FilePins = { pins: [] };
-  let [offset, lines, aliasedValues] = [0, 0, 0];
-  for (const text of texts) {
-    try {
-      const section = read(text);
-      aliasedValues += section.aliasedValues;
-      if (aliasedValues > MAX_ALIASED_VALUES) throw tooManyAliases(0);
-      addFilePins(filePins, { ...section, pins: section.pins.map((pin) => shifted(pin, offset, lines)) });
-    } catch (error) {
-      const counter = lineCounterOf(text);
-      const { line } = counter.linePos(error instanceof Unreadable ? error.offset : 0);
-      const written = text.slice(counter.lineStarts[line - 1], counter.lineStarts[line]);
-      const hint = HINTS.find(([pattern]) => pattern.test(written))?.[1];
-      const reason = error instanceof Error ? error.message : String(error);
-      return { pins: [], problem: `line ${lines + line}: ${reason.slice(0, 200)}${hint ? `; ${hint}` : ""}` };
-    }
-    offset += text.length;
-    for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
-  }
-  return filePins;
-}
-
-function shifted(pin: Pin, offset: number, lines: number): Pin {
-  const moved = { ...pin, line: pin.line + lines };
-  for (const field of ["tagSpan", "digestSpan"] as const) {
-    const span = pin[field];
-    if (span) moved[field] = { start: span.start + offset, end: span.end + offset };
-  }
-  return moved;
+  if (format === "json") return readSections([text.replaceAll("\t", " ")], search);
+  return readSections(splitSections(text), format === "chart" ? { ...search, role: format } : search);
 }

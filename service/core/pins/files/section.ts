@@ -5,7 +5,7 @@ import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { FilePins } from "../types.ts";
 import { parseFast } from "../yaml/quick-tree.ts";
 import { AliasBudget, parseFull } from "../yaml/tree.ts";
-import { addFilePins, collectPins } from "./collect.ts";
+import { addFilePins, collectPins, type Search } from "./collect.ts";
 
 /** The pins in one section of a file: one or more whole documents. Lines and offsets count from the section's start. */
 export interface Section extends FilePins {
@@ -20,12 +20,14 @@ export function lineCounterOf(text: string): LineCounter {
 }
 
 /** Throws `Unreadable`. */
-export function readSection(text: string): Section {
+export function readSection(text: string, search: Search = {}): Section {
   const section: Section = { pins: [], aliasedValues: 0 };
-  const lines = PIN_PREFILTER.test(text) ? lineCounterOf(text) : undefined;
+  const isSearched = search.role || search.customPins || search.everyValue || PIN_PREFILTER.test(text);
+  const lines = isSearched ? lineCounterOf(text) : undefined;
   const budget = new AliasBudget();
   for (const root of parseFast(text, budget) ?? parseFull(text, budget)) {
-    if (lines) addFilePins(section, collectPins(root, { text, budget, lineAt: (at) => lines.linePos(at).line }));
+    if (lines)
+      addFilePins(section, collectPins(root, { ...search, text, budget, lineAt: (at) => lines.linePos(at).line }));
   }
   section.aliasedValues = budget.spent;
   return section;

@@ -1,5 +1,6 @@
-import type { Node, Scalar } from "../yaml/tree.ts";
+import { commentsOf, type Node, type Scalar } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
+import { hostedReferenceIn } from "./any-reference.ts";
 import { digestIn, type FoundPin, referenceIn, type Shape, versionIn } from "./shape.ts";
 
 export interface FluxMarker {
@@ -12,8 +13,11 @@ export interface FluxMarker {
 const MARKER = /^\s*\{\s*"\$imagepolicy"\s*:\s*"([^":]+:[^":]+)(?::(name|tag|digest))?"\s*\}/;
 
 export function fluxMarkerOf(scalar: Scalar | undefined): FluxMarker | undefined {
-  const match = scalar?.comment === undefined ? null : MARKER.exec(scalar.comment);
-  return match?.[1] ? { policy: match[1], field: (match[2] ?? "reference") as FluxMarker["field"] } : undefined;
+  for (const comment of commentsOf(scalar)) {
+    const [, policy, field = "reference"] = MARKER.exec(comment) ?? [];
+    if (policy) return { policy, field: field as FluxMarker["field"] };
+  }
+  return undefined;
 }
 
 type Fields = Partial<Record<FluxMarker["field"], Scalar>>;
@@ -43,16 +47,26 @@ export const fluxMarker: Shape = {
     if (node.kind !== "scalar") return [];
     const marker = fluxMarkerOf(node);
     if (!marker) return [];
+    const needsMarker = !hostedReferenceIn(node);
     if (marker.field === "reference") {
       // Until Flux first writes there, a field named for a tag holds a tag, whatever its marker says.
       const version = /(?:tag|version)$/i.test(key) ? versionIn(node) : undefined;
-      return [{ place, image: "", ...(version ?? referenceIn(node)), scalars: [node] }];
+      return [{ place, image: "", ...(version ?? referenceIn(node)), scalars: [node], needsMarker }];
     }
     const fields = { ...fieldsBeside(parent?.node, marker.policy), [marker.field]: node };
     const { name, tag, digest }: Fields = fields;
     if (node !== (tag ?? digest ?? name)) return [];
     const version = versionIn(tag) ?? referenceIn(tag);
     const image = referenceIn(name)?.image ?? "";
-    return [{ place, image, ...version, digest: version?.digest ?? digestIn(digest), scalars: [node, digest, name] }];
+    return [
+      {
+        place,
+        image,
+        ...version,
+        digest: version?.digest ?? digestIn(digest),
+        scalars: [node, digest, name],
+        needsMarker,
+      },
+    ];
   },
 };

@@ -16,6 +16,8 @@ export interface Scalar {
   textAt?: number;
   /** The comment that ends its line, without the `#`. */
   comment?: string;
+  /** A marker that stands alone on the line above. */
+  above?: string;
   /** Written with `|` or `>`. */
   block?: true;
   /** Set if an alias refers to it. */
@@ -25,6 +27,8 @@ export interface Scalar {
 export interface Mapping {
   kind: "map";
   entries: Map<string, Node>;
+  /** Only outside YAML: the same map with other values for keys that are repeated, as in a template's branches. */
+  alternatives?: Mapping[];
 }
 
 interface List {
@@ -56,6 +60,14 @@ export function child(node: Node | undefined, key: string): Node | undefined {
 export function scalarAt(node: Node | undefined, key: string): Scalar | undefined {
   const value = child(node, key);
   return value?.kind === "scalar" ? value : undefined;
+}
+
+const NO_COMMENTS: string[] = [];
+
+/** The comments in which this scalar's markers may be. */
+export function commentsOf(scalar: Scalar | undefined): string[] {
+  if (scalar?.comment === undefined && scalar?.above === undefined) return NO_COMMENTS;
+  return [scalar.comment, scalar.above].filter((comment) => comment !== undefined);
 }
 
 const NULL = /^(?:~|null|Null|NULL)$/;

@@ -3,7 +3,11 @@ import { imageName, parseReference } from "../image.ts";
 import { tooDeep } from "./parse.ts";
 import { child, type Node, scalarAt } from "./tree.ts";
 
+/** What a file's name says of its keys: that they are a chart's, or variables. */
+export type FileRole = "chart" | "env";
+
 interface DocumentName {
+  role?: FileRole;
   kind: string;
   /** `Kind/namespace/name`, or "" when the document has no name. */
   id: string;
@@ -33,12 +37,14 @@ export interface Walk {
   unflatten(context: NodeContext): Node;
   /** The kind to assume if the document has none. For a patch, it is the kind of its target. */
   kind: string;
+  role?: FileRole;
 }
 
 /** Calls `visit` for every node, parents before children. */
 export function walkNodes(root: Node, walk: Walk): void {
   const document = nameOf(root);
   document.kind ||= walk.kind;
+  document.role = walk.role;
   descend({ node: root, key: "", place: "", parent: undefined, document }, walk, 0);
 }
 
@@ -57,6 +63,7 @@ function descend(context: NodeContext, walk: Walk, depth: number): void {
         depth + 1,
       );
     }
+    for (const alternative of node.alternatives ?? []) descend({ ...context, node: alternative }, walk, depth);
   } else if (node.kind === "list") {
     for (const item of node.items) {
       // The items of a `kind: List` are documents in their own right.

@@ -30,7 +30,9 @@ async function lowered(gitDir: string, tip: string, { file, key, lower }: TrialP
   const filePins = readPins(file, text);
   const placed = placePins(file, filePins).find((pin) => pin.key === key);
   const span = filePins.pins.find(({ line, tag }) => line === placed?.line && tag === placed.tag)?.tagSpan;
-  return span && text.slice(0, span.start) + lower + text.slice(span.end);
+  // The span may be only a piece of the tag.
+  if (!span || text.slice(span.start, span.end) !== placed?.tag) return undefined;
+  return text.slice(0, span.start) + lower + text.slice(span.end);
 }
 
 /** The commits live in a temporary object directory, as a real push's do in quarantine. */

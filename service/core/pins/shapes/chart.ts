@@ -1,0 +1,35 @@
+import { child, scalarAt } from "../yaml/tree.ts";
+import type { NodeContext } from "../yaml/walk.ts";
+import { type FoundPin, projectName, releaseIn, type Shape } from "./shape.ts";
+
+const VERSION_KEYS = new Set(["version", "targetRevision", "chartVersion"]);
+const HELM_RELEASE = /(?:^|[ .])spec\.chart\.spec\.version$/;
+
+/** The name of the chart that this is the version of, "" if a patch leaves it out, or undefined if it is no chart's. */
+function chartOf({ key, place, parent, document }: NodeContext): string | undefined {
+  const beside = (name: string): string | undefined => scalarAt(parent?.node, name)?.text || undefined;
+  const named = beside("chart") ?? beside("chartName");
+  if (named !== undefined || key !== "version") return named;
+  if (HELM_RELEASE.test(place)) return "";
+  const list = parent?.parent?.node.kind === "list" ? parent.parent.key : undefined;
+  const isUnderName =
+    list === "helmCharts" ||
+    (list === "releases" && child(parent?.node, "inherit") !== undefined) ||
+    (list === "dependencies" && document.role === "chart") ||
+    (parent?.node === document.root && document.kind === "HelmChartInflationGenerator") ||
+    (parent?.key === "chart" && /^(?:Flux)?HelmRelease$/.test(document.kind));
+  return isUnderName ? beside("name") : undefined;
+}
+
+/** The version of a Helm chart in Flux, Argo CD, Helmfile, kustomize or a chart's `dependencies`. */
+export const chartVersion: Shape = {
+  prefilter: /chart|inherit/,
+  startsAt: "scalar",
+  find(context: NodeContext): FoundPin[] {
+    const { node, key, place } = context;
+    if (node.kind !== "scalar" || !VERSION_KEYS.has(key)) return [];
+    const [chart, release] = [chartOf(context), releaseIn(node)];
+    if (chart === undefined || !release) return [];
+    return [{ place, kind: "chart", image: projectName(chart), ...release, scalars: [node] }];
+  },
+};

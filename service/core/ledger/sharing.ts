@@ -23,6 +23,6 @@ function shareTexts(existing: PlacedPin, pin: PlacedPin): void {
 function isSamePin(a: PlacedPin, b: PlacedPin): boolean {
   const sameValue = a.image === b.image && a.tag === b.tag && a.digest === b.digest;
   const samePlace = a.file === b.file && a.key === b.key && a.line === b.line;
-  const sameOrigin = a.inheritedFrom === b.inheritedFrom && a.ends === b.ends;
+  const sameOrigin = a.source === b.source && a.inheritedFrom === b.inheritedFrom && a.ends === b.ends;
   return sameValue && samePlace && sameOrigin && a.kind === b.kind && a.marker === b.marker && a.order === b.order;
 }

@@ -4,7 +4,7 @@ import { type Movable, matchMoves } from "./moves.ts";
 import { Pairing, type PairingEntry, type Sides } from "./pairing.ts";
 import type { FileChange, FilePins, PinChange, PlacedPin } from "./types.ts";
 
-const COMPARED = ["file", "key", "kind", "tag", "digest", "image", "marker", "order", "ends"] as const;
+const COMPARED = ["file", "key", "kind", "tag", "digest", "image", "source", "marker", "order", "ends"] as const;
 
 interface MovablePins extends Movable {
   pins: PairingEntry[];
@@ -65,12 +65,24 @@ function differs(a: PlacedPin, b: PlacedPin): boolean {
 function entriesOf(file: string, filePins: FilePins | undefined): PairingEntry[] {
   const seen = new Map<string, number>();
   return (filePins?.pins ?? []).map((pin) => {
-    const { document, place, image, tag, digest, marker, needsMarker, line } = pin;
+    const { document, place, kind, image, tag, digest, marker, needsMarker, line } = pin;
     const slot = slotOf(pin);
     const occurrence = (seen.get(slot) ?? 0) + 1;
     seen.set(slot, occurrence);
     const key = occurrence === 1 ? slot : `${slot}#${occurrence}`;
-    return { document, place, image, tag, digest, marker, needsMarker, line, slot, placed: placed(file, key, pin) };
+    return {
+      document,
+      place,
+      kind,
+      image,
+      tag,
+      digest,
+      marker,
+      needsMarker,
+      line,
+      slot,
+      placed: placed(file, key, pin),
+    };
   });
 }
 

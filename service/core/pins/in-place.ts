@@ -7,9 +7,10 @@ export function slotOf({ document, place, image }: Pick<Pin, "document" | "place
 }
 
 export function placed(file: string, key: string, found: Pin): PlacedPin {
-  const { kind, image, tag, digest, line, marker, order, ends } = found;
+  const { kind, image, tag, digest, line, source, marker, order, ends } = found;
   const pin: PlacedPin = { file, key, image, tag, digest, line };
   if (kind) pin.kind = kind;
+  if (source) pin.source = source;
   if (ends) pin.ends = ends;
   if (marker) pin.marker = marker;
   if (order) pin.order = order;
@@ -26,7 +27,7 @@ export function changesInPlace(file: string, before: Pin[], after: Pin[]): PinCh
     const was = before[index];
     if (!was || was.document !== is.document || was.place !== is.place) return undefined;
     if (was.image !== is.image || was.marker !== is.marker || was.order !== is.order) return undefined;
-    if (was.kind !== is.kind || is.ends) return undefined;
+    if (was.kind !== is.kind || was.source !== is.source || is.ends) return undefined;
     if (was.tag === is.tag && was.digest === is.digest) continue;
     const slot = slotOf(is);
     places.add(is.place);

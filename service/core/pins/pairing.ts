@@ -32,14 +32,20 @@ const SAME_PLACE: PairingKey[] = [
   (pin) => pin.marker && join(pin.document, pin.place, pin.marker),
 ];
 
+/** What a pin is of. A chart shares its name with its image and its `appVersion`, and many remotes end in `default`. */
+function subjectOf({ kind, image, place }: PairingEntry): string {
+  if (kind === "chart") return join(kind, imageName(image), String(place === "appVersion"));
+  return kind ? join(kind, image) : imageName(image);
+}
+
 /** For pins that moved. These keys pair only when exactly one pin on each side has the key. */
 const OTHER_PLACE: PairingKey[] = [
   (pin) => pin.marker,
-  (pin) => (pin.image ? join(pin.document, imageName(pin.image)) : undefined),
-  (pin) => (pin.image ? join(pin.place, imageName(pin.image)) : undefined),
-  (pin) => imageName(pin.image) || undefined,
+  (pin) => (pin.image ? join(pin.document, subjectOf(pin)) : undefined),
+  (pin) => (pin.image ? join(pin.place, subjectOf(pin)) : undefined),
+  (pin) => (pin.image ? subjectOf(pin) : undefined),
   // Without an image name, only an equal tag and digest show that it is the same image.
-  (pin) => (pin.image ? undefined : join(pin.tag, pin.digest)),
+  (pin) => (pin.image ? undefined : join(pin.kind, pin.tag, pin.digest)),
 ];
 
 /** Matches each pin before a commit to the same pin after it. */

@@ -30,6 +30,8 @@ export interface Pin {
   tag: string;
   /** Such as `sha256:...`, or "". */
   digest: string;
+  /** For a chart, the repository that it comes from, if the file says. */
+  source?: string;
   /** The ImagePolicy that a Flux marker names, as `namespace:name`. */
   marker?: string;
   /** The order that a Flux v1 annotation gives it. */
@@ -85,6 +87,7 @@ export interface PlacedPin {
   image: string;
   tag: string;
   digest: string;
+  source?: string;
   marker?: string;
   order?: "semver";
   line: number;

@@ -60,6 +60,9 @@ function checkChange(input: RuleInput): Violation | undefined {
   if (!automation && from.image && to.image && imageOwner(from.image) !== imageOwner(to.image)) {
     return warning(`The image changes owner from ${from.image}, so it may have its own numbers.`);
   }
+  if (!automation && from.source && to.source && from.source !== to.source) {
+    return warning(`The chart no longer comes from ${from.source}, so it may have its own numbers.`);
+  }
   const waitKey = automation && event.previous ? downgradeKey(event.previous, to) : undefined;
   const { refusedSince } = input.facts;
   const since = waitKey && settings.allowAfter > 0 && refusedSince.known && (refusedSince.value.get(waitKey) ?? now);

@@ -1,13 +1,15 @@
 import { expect, it } from "vitest";
-import { mayHoldPins } from "../../../service/core/pins/files/read.ts";
+import { formatOf } from "../../../service/core/pins/files/format.ts";
 import { imageName, imageOwner } from "../../../service/core/pins/image.ts";
 import { decodeText } from "../../../service/core/pins/text.ts";
+
+const mayHoldPins = (path) => formatOf(path) !== "none";
 
 it.each(["a.yaml", "a/.b.yml", "a.json", "a/Kustomization", "clock.yaml"])("reads %s", (path) => {
   expect(mayHoldPins(path)).toBe(true);
 });
 
-it.each(["a.md", "a.yaml/b", "a/package-lock.json", "pnpm-lock.yaml", "packages.lock.json"])("skips %s", (path) => {
+it.each(["a.md", "a.yaml/b.go", "a/package-lock.json", "pnpm-lock.yaml", "packages.lock.json"])("skips %s", (path) => {
   expect(mayHoldPins(path)).toBe(false);
 });
 

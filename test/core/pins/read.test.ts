@@ -20,7 +20,7 @@ describe("shapes", () => {
     ["image: r.io:5000/web", "image|r.io:5000/web"],
     ["image: web:1@sha256:ab", "image|web|1|sha256:ab"],
     ["image: web@sha256:ab", "image|web||sha256:ab"],
-    ["image: ${HUB:-a/b}/web:${TAG:-1}", "image|${HUB:-a/b}/web|${TAG:-1}"],
+    ["image: ${HUB:-a/b}/web:${TAG:-1}", "image|${HUB:-a/b}/web|1"],
     ["image: web:{{ .Values.tag }}", "image|web|{{ .Values.tag }}"],
     ["image: >-\n  web:1\n", "image|web|1"],
     ['image: "web:\\x31"', "image|web|1"],

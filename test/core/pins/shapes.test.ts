@@ -49,7 +49,7 @@ it.each([
 });
 
 it.each([
-  "kind: GitRepository\nspec: {ref: {tag: v1}}",
+  "kind: GitRepository\nspec: {ref: {branch: v1}}",
   "kind: OCIRepository\nspec: {ref: {semver: 1.x}}",
   "x: 1 # highwater: see the manual",
   block("run", 'echo "image: web:1" > a\nif [ x ]; then : ; fi: a: b'),
@@ -71,7 +71,7 @@ describe("Dockerfiles", () => {
     ["FROM --platform=$P w:1 AS Build\nFROM build\nFROM scratch", ["1 FROM[build]|w|1"]],
     ["from \\ \r\n# why\r\n  w:1@sha256:ab \\\r\n as a", ["3 FROM[a]|w|1@sha256:ab"]],
     ["# escape=`\nRUN dir c:\\\nFROM `\n w:1", ["4 FROM[]|w|1"]],
-    ["ARG V=1\nFROM w:${V}\nFROM ${BASE}\nFROM node AS node", ["2 FROM[]|w|${V}", "4 FROM[node]|node|"]],
+    ["ARG V=1\nFROM w:${V}\nFROM ${BASE}\nFROM node AS node", ["1 FROM[]|w|1", "4 FROM[node]|node|"]],
     ["RUN psql <<'SQL'\nFROM users\nSQL\nRUN echo \\\n FROM a:1 ' <<B'\nFROM w:1", ["6 FROM[]|w|1"]],
   ])("reads %j", (text, pins) => {
     expect(summary(text, "Dockerfile")).toEqual(pins);

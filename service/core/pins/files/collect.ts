@@ -122,7 +122,7 @@ function relativeToOuter(pin: Pin, { document, place }: NodeContext): Pin {
 }
 
 function toPin(
-  { place, kind, image, tag, digest, scalars, needsMarker }: FoundPin,
+  { place, kind, image, tag, digest, scalars, source: chartSource, needsMarker }: FoundPin,
   { document }: NodeContext,
   source: EmbeddedSource,
   section: CollectContext,
@@ -138,6 +138,7 @@ function toPin(
   const marker = scalars.map(fluxMarkerOf).find(Boolean);
   const [tagSpan, digestSpan] = [spanOf(tag, source, section), spanOf(digest, source, section)];
   if (kind && kind !== "image") pin.kind = kind;
+  if (chartSource) pin.source = chartSource;
   if (needsMarker) pin.needsMarker = true;
   if (marker) pin.marker = marker.policy;
   if (hasSemverFilter(document.root, place)) pin.order = "semver";

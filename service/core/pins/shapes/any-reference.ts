@@ -10,6 +10,9 @@ const NO_REGISTRY = /(?:^|\.)kubernetes\.io$|^(?:nvidia|amd|intel|github|gitlab)
 /** As in a line of a file: `example.com/app/main.go:12`. */
 const FILE = /\.(?:ya?ml|json|conf|go|py|[jt]s|sh|md|txt|git|sock)$/;
 
+/** A schema or a comment shows what a value may be, and deploys nothing. */
+const DESCRIPTIVE_KEY = /^(?:examples?|enum|description|title|comment)$/;
+
 /** Reads a scalar that holds `HOST/PATH:TAG`, which is an image wherever it stands. */
 export function hostedReferenceIn(scalar: Scalar): ReturnType<typeof referenceIn> {
   const reference = scalar.text.includes("/") ? referenceIn(scalar) : undefined;
@@ -24,8 +27,10 @@ export function hostedReferenceIn(scalar: Scalar): ReturnType<typeof referenceIn
 export const anyReference: Shape = {
   prefilter: /\/[\w.-]{1,200}[:@][\w${<]/,
   startsAt: "scalar",
-  find({ node, place }: NodeContext): FoundPin[] {
+  find({ node, key, place, parent }: NodeContext): FoundPin[] {
     const reference = node.kind === "scalar" && hostedReferenceIn(node);
-    return reference ? [{ place, ...reference, scalars: [node] }] : [];
+    return reference && !DESCRIPTIVE_KEY.test(key || (parent?.key ?? ""))
+      ? [{ place, ...reference, scalars: [node] }]
+      : [];
   },
 };

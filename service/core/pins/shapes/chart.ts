@@ -21,6 +21,12 @@ function chartOf({ key, place, parent, document }: NodeContext): string | undefi
   return isUnderName ? beside("name") : undefined;
 }
 
+function sourceOf({ parent, document }: NodeContext): string | undefined {
+  const url = ["repository", "repo", "repoURL"].map((key) => scalarAt(parent?.node, key)?.text).find(Boolean);
+  if (url) return projectName(url);
+  return document.role === "chart" ? "the folder charts/" : scalarAt(child(parent?.node, "sourceRef"), "name")?.text;
+}
+
 /** The version of a Helm chart in Flux, Argo CD, Helmfile, kustomize or a chart's `dependencies`. */
 export const chartVersion: Shape = {
   prefilter: /chart|inherit/,
@@ -30,6 +36,8 @@ export const chartVersion: Shape = {
     if (node.kind !== "scalar" || !VERSION_KEYS.has(key)) return [];
     const [chart, release] = [chartOf(context), releaseIn(node)];
     if (chart === undefined || !release) return [];
-    return [{ place, kind: "chart", image: projectName(chart), ...release, scalars: [node] }];
+    return [
+      { place, kind: "chart", image: projectName(chart), source: sourceOf(context), ...release, scalars: [node] },
+    ];
   },
 };

@@ -81,7 +81,7 @@ class Install {
   }
 
   async isReread() {
-    return (await (await this.store()).rereads.outdatedBranches()).length === 0;
+    return (await (await this.store()).rereads.outdatedBranches("")).length === 0;
   }
 }
 
@@ -140,7 +140,7 @@ export function rereadSuite(newUrl) {
       expect(await sync(repo)).toMatchObject({ status: 0, text: expect.stringContaining("2 pins") });
 
       // Only the host can say that a branch is gone, since a sync may run in a clone.
-      expect(await (await install.store()).rereads.outdatedBranches()).toEqual(["release/1"]);
+      expect(await (await install.store()).rereads.outdatedBranches("")).toEqual(["release/1"]);
       await install.update("rereads", {}, { time: 0 });
       const sorted = (steps) =>
         steps.map((step) => ({ ...step, changes: step.changes.map((it) => JSON.stringify(it)).sort() }));
@@ -189,9 +189,9 @@ export function rereadSuite(newUrl) {
       };
       const rereader = new Rereader(repositories, slowReader, pino({ level: "silent" }), async () => {});
       const done = repositories.use((await install.store()).name, async (handle) => {
-        expect(await rereader.claim(handle)).toBe(true);
-        const tips = await rereader.wantedTips(handle);
-        await rereader.start(handle, { repository, gaps: { whole: true }, tips, gone: [] });
+        expect(await rereader.claim(handle, [])).toBe(true);
+        const tips = await rereader.wantedTips(handle, []);
+        await rereader.start(handle, { repository, options: { whole: true, customPins: [] }, tips, gone: [] });
       });
       await eventually("the reread is under way", () => paused.length);
 

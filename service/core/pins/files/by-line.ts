@@ -4,6 +4,7 @@ import { parseMarkedLines } from "../lines/marked-lines.ts";
 import { parseTemplate, withoutControl } from "../lines/template.ts";
 import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { Pin } from "../types.ts";
+import { attachMarkersAbove } from "../yaml/markers-above.ts";
 import { AliasBudget, type Node } from "../yaml/tree.ts";
 import { collectPins, type Search } from "./collect.ts";
 import type { Format } from "./format.ts";
@@ -16,6 +17,7 @@ function pinsIn(roots: Node[], text: string, search: Search): { pins: Pin[]; nee
   if (roots.length === 0) return { pins: [], needsFullParse: false };
   const lines = lineCounterOf(text);
   const context = { ...search, text, budget: new AliasBudget(), lineAt: (at: number) => lines.linePos(at).line };
+  attachMarkersAbove(roots, text);
   const parts = roots.map((root) => collectPins(root, context));
   const pins = parts.flatMap((part) => part.pins).filter(({ tag, digest }) => !NOT_LITERAL.test(tag + digest));
   return { pins, needsFullParse: parts.some((part) => part.needsFullParse) };

@@ -53,7 +53,6 @@ function collect(root: Node, source: EmbeddedSource, section: CollectContext, ki
   const claimed = new Set<Node>();
   const versions = new Set<Node | undefined>();
   const finders = findersFor(root, source, section);
-  attachMarkersAbove(root, source.text);
   const visit = (context: NodeContext): void => {
     for (const find of finders[context.node.kind]) {
       for (const found of find(context)) {
@@ -108,6 +107,7 @@ function collectEmbedded(
   const count = filePins.pins.length;
   for (const { root, source } of embeddedDocuments(context, outer, section.budget, section.everyValue)) {
     const targetKind = scalarAt(child(context.parent?.node, "target"), "kind")?.text ?? "";
+    attachMarkersAbove([root], source.text);
     const inner = collect(root, source, section, targetKind);
     addFilePins(filePins, { ...inner, pins: inner.pins.map((pin) => relativeToOuter(pin, context)) });
   }

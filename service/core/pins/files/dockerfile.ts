@@ -47,7 +47,8 @@ function spanOf(source: Pieces, part: Part | undefined, written: Pieces): Span |
   if (!part) return undefined;
   const { parts } = sliceOf(source, part.at, part.at + part.text.length);
   // Arguments are declared before the `FROM`.
-  const piece = parts.length === 1 ? parts[0] : parts.find(({ at }) => at < offsetOf(written, 0));
+  const fromArguments = parts.filter(({ at }) => at < offsetOf(written, 0));
+  const piece = parts.length === 1 ? parts[0] : (fromArguments.find(({ text }) => /\d/.test(text)) ?? fromArguments[0]);
   return piece && { start: piece.at, end: piece.at + piece.text.length };
 }
 

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { LineCounter } from "yaml";
 import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { FilePins } from "../types.ts";
+import { attachMarkersAbove } from "../yaml/markers-above.ts";
 import { parseFast } from "../yaml/quick-tree.ts";
 import { AliasBudget, parseFull } from "../yaml/tree.ts";
 import { addFilePins, collectPins, type Search } from "./collect.ts";
@@ -25,7 +26,9 @@ export function readSection(text: string, search: Search = {}): Section {
   const isSearched = search.role || search.customPins || search.everyValue || PIN_PREFILTER.test(text);
   const lines = isSearched ? lineCounterOf(text) : undefined;
   const budget = new AliasBudget();
-  for (const root of parseFast(text, budget) ?? parseFull(text, budget)) {
+  const roots = parseFast(text, budget) ?? [...parseFull(text, budget)];
+  if (lines) attachMarkersAbove(roots, text);
+  for (const root of roots) {
     if (lines)
       addFilePins(section, collectPins(root, { ...search, text, budget, lineAt: (at) => lines.linePos(at).line }));
   }

@@ -1,5 +1,5 @@
 import { MAX_YAML_DEPTH } from "../../limits.ts";
-import { Unreadable } from "../yaml/parse.ts";
+import { tooDeep, Unreadable } from "../yaml/parse.ts";
 import { AliasBudget, type Node, parseFull, type Scalar } from "../yaml/tree.ts";
 import { addAt, emptyMap, linesOf, scalarInLine } from "./build.ts";
 
@@ -32,6 +32,7 @@ export function parseTemplate(text: string): Node[] {
 
 class Outline {
   readonly roots: Node[] = [];
+  private lineAt = 0;
   private levels: Level[] = [];
   /** A key or a dash whose value may follow on the next lines. */
   private open: { indent: number; key?: string; add(node: Node): void } | undefined;
@@ -43,6 +44,7 @@ class Outline {
     let indent = line.search(/\S/);
     if (indent < 0 || (this.block && indent > this.block.indent)) return;
     this.endBlock(at);
+    this.lineAt = at;
     if (/^---(?:\s|$)/.test(line)) [this.levels, this.open] = [[], undefined];
     let isItem = false;
     for (let dash = DASH.exec(line.slice(indent)); dash; dash = DASH.exec(line.slice(indent))) {
@@ -90,7 +92,8 @@ class Outline {
       }
     }
     const node: Node = kind === "map" ? emptyMap() : { kind, items: [] };
-    if (isValue && levels.length < MAX_YAML_DEPTH / 2) open.add(node);
+    if (levels.length > MAX_YAML_DEPTH) throw tooDeep(this.lineAt);
+    if (isValue) open.add(node);
     else this.roots.push(node);
     levels.push({ indent, node });
     return node;

@@ -29,11 +29,11 @@ function addCandidates(node: Node, candidates: Candidate[]): void {
 }
 
 /** Gives each marker that stands alone to the last value on the line under it. */
-export function attachMarkersAbove(root: Node, text: string): void {
+export function attachMarkersAbove(roots: Node[], text: string): void {
   const markers = markersAbove(text);
   if (markers.length === 0) return;
   const candidates: Candidate[] = [];
-  addCandidates(root, candidates);
+  for (const root of roots) addCandidates(root, candidates);
   candidates.sort(([a], [b]) => b.source.start - a.source.start);
   let takenAt: number | undefined;
   for (const [{ text: value, source }, meant] of candidates) {

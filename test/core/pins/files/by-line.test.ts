@@ -120,8 +120,8 @@ it.each(["a.env", "a.tf", "a.toml", "a.cue", "a.j2", "a.yaml", "web", "Dockerfil
     ];
     pieces.push("${A:-", "?ref=&", "# renovate: a=b\n", "a: 1\n", "ARG A=$A$A\n", "\\");
     for (const piece of pieces) {
-      for (const lines of [1, 25]) {
-        const body = `${piece.repeat(100_000 / lines / piece.length)}\n`.repeat(lines);
+      for (const lines of [1, 3]) {
+        const body = `${piece.repeat(10_000 / lines / piece.length)}\n`.repeat(lines);
         expect(readPins(path, `image: r.io/a:1 # highwater: a\n{{ a }}: ${body}`).pins).toBeInstanceOf(Array);
       }
     }

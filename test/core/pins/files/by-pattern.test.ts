@@ -24,6 +24,6 @@ it("tells lines apart by what stands before the version, but not by its dates", 
 });
 
 it("names a pattern that is too costly for its file", () => {
-  const { pins, problem } = readPins("a.txt", `${"a".repeat(99)}\n`.repeat(1000), entry("(?P<tag>(a?){300}a{300})"));
+  const { pins, problem } = readPins("a.txt", `${"a".repeat(99)}\n`.repeat(1000), entry("(?P<tag>a{900})"));
   expect([pins, problem]).toEqual([[], expect.stringMatching(/pattern in the policy's "pins" is too costly.*limit/)]);
 });

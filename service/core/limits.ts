@@ -1,4 +1,6 @@
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+/** For the search for versions that are no pins. */
+export const MAX_COMPARED_MIB = 2;
 export const MAX_YAML_DEPTH = 200;
 export const MAX_POLICY_BYTES = 256 * 1024;
 export const MAX_JUDGED_COMMITS = 10_000;

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { printable, printableJson } from "../core/format/text.ts";
 
 export function printLines(lines: string[]): void {
@@ -10,6 +11,13 @@ export function jsonText(value: unknown, indent?: number): string {
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${jsonText(value, 2)}\n`);
+}
+
+/** Waits for a slow reader, so that long output does not pile up in memory. */
+export async function printJsonLines(values: unknown[]): Promise<void> {
+  if (values.length === 0) return;
+  if (!process.stdout.write(values.map((value) => `${jsonText(value)}\n`).join("")))
+    await once(process.stdout, "drain");
 }
 
 /** One line on a terminal that is redrawn, then wiped. Pipes and logs get nothing. */

@@ -25,6 +25,7 @@ export function addLocalCommands(program: Command): void {
     .option("--policy <file>", "try this policy in place of the repository's")
     .addOption(defaultBranchOption())
     .addOption(formatOption("text", "jsonl"))
+    .option("--all", "with --format jsonl: also the changes that pass, and those that the gate does not see")
     .action(exitWith(async (branch, options) => (await import("../reports/replay.ts")).replay(branch, options)));
 
   program

@@ -7,7 +7,7 @@ import type { PlacedPin } from "../../core/pins/types.ts";
 const SUGGESTIONS = 5;
 const LONGEST_COMPARED = 300;
 
-/** Finds pins by path or image name. Deleted pins are returned only if no existing pin matches. */
+/** Finds pins by path or by name. Deleted pins are returned only if no existing pin matches. */
 export function findPins(events: PinEvent[], name: string): PinEvent[] {
   const path = posix.normalize(name).replace(/\/$/, "");
   const image = withoutHub(parseReference(name)?.image ?? name);
@@ -20,7 +20,7 @@ export function findPins(events: PinEvent[], name: string): PinEvent[] {
   return tries.find((found) => found.length > 0) ?? [];
 }
 
-/** Images and files with a name like this one, the nearest first. */
+/** Pins and files with a name like this one, the nearest first. */
 export function similarNames(pins: PlacedPin[], name: string): string[] {
   const wanted = name.slice(0, LONGEST_COMPARED).toLowerCase();
   const gap = (candidate: string): number => {

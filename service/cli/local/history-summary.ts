@@ -1,6 +1,6 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { type PinStatus, pinStatuses } from "../../core/pin-state/status.ts";
-import type { Writer } from "../../core/policy/types.ts";
+import type { Policy, Writer } from "../../core/policy/types.ts";
 import { defaultPolicy } from "../../core/policy-file/schema.ts";
 import { type Authors, classifyAuthors } from "./authors.ts";
 import { type Contention, selfUndoingPins, sharedPins } from "./contention.ts";
@@ -8,6 +8,8 @@ import type { FluxSetup } from "./flux-setup.ts";
 
 /** Findings from a repository's history that help in writing its policy. */
 export interface HistorySummary extends FluxSetup {
+  /** The policy that the draft amounts to. */
+  policy: Policy;
   commits: number;
   pins: number;
   authors: Authors;
@@ -34,6 +36,7 @@ export function summarizeHistory(ledger: Ledger, flux: FluxSetup, now: number): 
   const pins = all.map(({ event }) => event);
   return {
     ...flux,
+    policy,
     commits: ledger.length,
     pins: pins.length,
     authors,

@@ -1,12 +1,14 @@
 import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { recentCoverage } from "../../app/blind-spots/measure.ts";
+import { coverageSentences } from "../../core/blind-spots/text.ts";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import { askGit } from "../../infra/git/run.ts";
 import { printLines } from "../../infra/terminal.ts";
-import { readFluxSetup } from "../local/flux-setup.ts";
-import { type HistorySummary, summarizeHistory } from "../local/history-summary.ts";
+import { type FluxSetup, readFluxSetup } from "../local/flux-setup.ts";
+import { summarizeHistory } from "../local/history-summary.ts";
 import { type LocalRepository, withRepository } from "../local/local-repository.ts";
 import { readHistory } from "../local/read-history.ts";
 import { policyDraft, sourceIgnoreAdvice } from "./policy-draft.ts";
@@ -24,23 +26,27 @@ export function init({ directory, stdout, force }: InitOptions): Promise<number>
     if (path && !force && lstatSync(path, { throwIfNoEntry: false })) {
       throw new UserError(`${path} exists. Add --stdout to see a new draft, or --force to replace it.`);
     }
-    const summary = await historySummaryOf(local);
+    const { ledger, flux } = await historyAndFlux(local);
+    const summary = summarizeHistory(ledger, flux, Date.now());
+    const coverage = await recentCoverage(local.repository, summary.policy, ledger);
+    const draft = policyDraft(summary, coverage);
     if (!path) {
-      printLines(policyDraft(summary));
+      printLines(draft);
       return 0;
     }
-    write(path, `${policyDraft(summary).join("\n")}\n`, force);
+    write(path, `${draft.join("\n")}\n`, force);
     const next = `Wrote ${path}. Read its comments, and commit it to the default branch.`;
-    printLines([next, ...sourceIgnoreAdvice(summary)]);
+    printLines([next, ...coverageSentences(coverage), ...sourceIgnoreAdvice(summary)]);
     return 0;
   });
 }
 
-async function historySummaryOf(local: LocalRepository): Promise<HistorySummary> {
+async function historyAndFlux(local: LocalRepository): Promise<{ ledger: Ledger; flux: FluxSetup }> {
   const isEmpty = (await askGit(local.gitDir, ["rev-list", "--max-count=1", "--all"])) === "";
-  if (isEmpty) return summarizeHistory(new Ledger(), { sharedAuthors: [], rootSyncs: [] }, Date.now());
-  const { ledger, tip } = await readHistory(local, undefined);
-  return summarizeHistory(ledger, await readFluxSetup(local.repository, tip), Date.now());
+  if (isEmpty) return { ledger: new Ledger(), flux: { sharedAuthors: [], rootSyncs: [] } };
+  // The draft has no `pins`, so those of a file that it would replace do not count.
+  const { ledger, tip } = await readHistory(local, undefined, { customPins: [] });
+  return { ledger, flux: await readFluxSetup(local.repository, tip) };
 }
 
 function write(path: string, text: string, force: boolean | undefined): void {

@@ -1,7 +1,9 @@
+import { type FileSurvey, surveyFiles } from "../../app/blind-spots/survey-files.ts";
 import { columns, counted } from "../../core/format/text.ts";
 import { imageText, valueText } from "../../core/format/values.ts";
 import { pinStatuses } from "../../core/pin-state/status.ts";
-import { printJson, printLines } from "../../infra/terminal.ts";
+import { kindOf, type PinKind } from "../../core/pins/kind.ts";
+import { printJson, printLines, printWarning } from "../../infra/terminal.ts";
 import { withRepository } from "../local/local-repository.ts";
 import type { PinStatusAtLine } from "../local/pin-lines.ts";
 import { withLines } from "../local/pin-lines.ts";
@@ -17,8 +19,13 @@ export function pins(given: string | undefined, options: PinsOptions): Promise<n
     const { revision, tip, ledger, policy } = await readHistory(local, given);
     const placed = await withLines(local.repository, tip, pinStatuses(ledger, policy, Date.now()), policy.pins);
     const records = placed.map(pinRecord);
-    if (options.format === "json") printJson(records);
-    else printLines(pinsReport(revision, records));
+    const { unreadable } = await surveyFiles(local.repository, tip, policy);
+    if (options.format === "text") {
+      printLines([...pinsReport(revision, records), ...unreadableLines(unreadable)]);
+    } else {
+      printJson(records);
+      for (const { file, problem } of unreadable) printWarning(`Could not read ${file}: ${problem}`);
+    }
     return 0;
   });
 }
@@ -27,6 +34,7 @@ export function pins(given: string | undefined, options: PinsOptions): Promise<n
 interface PinRecord {
   file: string;
   line: number;
+  kind: PinKind;
   image: string;
   tag: string;
   digest: string;
@@ -40,6 +48,7 @@ function pinRecord({ event: { pin }, line, floor, isBelowFloor, holds }: PinStat
   return {
     file: pin.file,
     line,
+    kind: kindOf(pin),
     image: pin.image,
     tag: pin.tag,
     digest: pin.digest,
@@ -53,11 +62,20 @@ function pinRecord({ event: { pin }, line, floor, isBelowFloor, holds }: PinStat
   };
 }
 
+function unreadableLines(unreadable: FileSurvey["unreadable"]): string[] {
+  if (unreadable.length === 0) return [];
+  return [
+    "",
+    `Could not read ${counted(unreadable.length, "file")}, so any versions there are not guarded:`,
+    ...unreadable.map(({ file, problem }) => `  ${file}: ${problem}`),
+  ];
+}
+
 function pinsReport(revision: string, records: PinRecord[]): string[] {
-  if (records.length === 0) return [`${revision} has no pins outside ignored files.`];
+  if (records.length === 0) return [`${revision} has no pins outside ignored files and kinds that are off.`];
   const rows = records.map((record) => [
     `${record.file}:${record.line}`,
-    imageText(record.image),
+    imageText(record.image, record.kind),
     valueText(record),
     record.floor ?? "-",
     [...(record.belowFloor ? ["below its floor"] : []), ...record.holds.map(({ value }) => `holds ${value}`)].join(
@@ -67,7 +85,7 @@ function pinsReport(revision: string, records: PinRecord[]): string[] {
   const files = new Set(records.map(({ file }) => file)).size;
   const below = records.filter(({ belowFloor }) => belowFloor).length;
   return [
-    ...columns([["PLACE", "IMAGE", "TAG", "FLOOR"], ...rows]),
+    ...columns([["PLACE", "NAME", "TAG", "FLOOR"], ...rows]),
     "",
     `${counted(records.length, "pin")} in ${counted(files, "file")} of ${revision}, ${below || "none"} below the floor.`,
   ];

@@ -1,3 +1,5 @@
+import type { Coverage } from "../../core/blind-spots/coverage.ts";
+import { blindSpotsYaml, coverageSentences } from "../../core/blind-spots/text.ts";
 import { counted, printable } from "../../core/format/text.ts";
 import { dayText, imageText } from "../../core/format/values.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
@@ -17,6 +19,11 @@ const SETTINGS = [
   "mode: enforce",
   "",
   ...comment(
+    "Charts, and other versions such as git refs, are often lowered on purpose. Each is enforce, warn or off.",
+  ),
+  "kinds: {chart: warn, other: warn}",
+  "",
+  ...comment(
     "Other settings, at their defaults:",
     "branches: [main, master]  # the default branch is always guarded",
     "ignore: []                # paths that are not judged",
@@ -28,16 +35,14 @@ const SETTINGS = [
 ];
 
 /** Returns the lines of a valid policy file, with the history summary in its comments. */
-export function policyDraft(summary: HistorySummary): string[] {
+export function policyDraft(summary: HistorySummary, coverage: Coverage): string[] {
   const basis = `${counted(summary.commits, "commit")} and ${counted(summary.pins, "pin")}`;
   const sections = [
-    [
-      ...comment(`Highwater's policy, drafted from ${basis}. A pin is one place that names an image version.`),
-      "version: 1",
-    ],
+    [...comment(`Highwater's policy, drafted from ${basis}. A pin is one place that names a version.`), "version: 1"],
     comment(...sourceIgnoreAdvice(summary)),
     SETTINGS,
     automation(summary.authors),
+    blindSpots(coverage),
     comment(...belowFloor(summary)),
     comment(...shared(summary)),
     comment(...sharedNameAdvice(summary)),
@@ -75,8 +80,8 @@ function fullName({ name, email }: Writer): string {
   return `${name} <${email}>`.trim();
 }
 
-function place({ file, image }: PlacedPin): string {
-  return `${file}  ${imageText(image)}`;
+function place({ file, image, kind }: PlacedPin): string {
+  return `${file}  ${imageText(image, kind)}`;
 }
 
 function automation({ known, likely, possible }: Authors): string[] {
@@ -102,11 +107,23 @@ function automation({ known, likely, possible }: Authors): string[] {
   ];
 }
 
+function blindSpots(coverage: Coverage): string[] {
+  const yaml = blindSpotsYaml(coverage);
+  return [
+    ...comment(...coverageSentences(coverage)),
+    ...(yaml.length > 0
+      ? comment('Uncomment "pins" and the entries to guard, or list their paths under "ignore".')
+      : []),
+    // Not shortened as other comments are, since an entry must stay whole.
+    ...yaml.map((line) => `# ${printable(line)}`),
+  ];
+}
+
 function belowFloor(summary: HistorySummary): string[] {
   if (summary.belowFloor.length === 0) return ["No pin sits below its floor, the highest tag that it has held."];
   return [
     `Below the floor (the highest tag held, less deliberate rollbacks): ${counted(summary.belowFloor.length, "pin")}.`,
-    "Each may stay as it is, but a new tag that is still below the floor is refused. To lower a floor, put the line",
+    "Each may stay as it is, but a new tag that is still below the floor is a downgrade. To lower a floor, put the line",
     '"Rollback: <reason>" in the message of the next change. "highwater explain FILE" shows what happened.',
     ...listed(summary.belowFloor, ({ event, floor }) => [
       place(event.pin),

@@ -1,19 +1,23 @@
 import type { Replayed } from "../../app/gate/replay.ts";
-import { counted, printable } from "../../core/format/text.ts";
+import type { Coverage } from "../../core/blind-spots/coverage.ts";
+import { blindSpotsYaml, coverageSentences } from "../../core/blind-spots/text.ts";
+import { counted, printable, share } from "../../core/format/text.ts";
 import type { Level } from "../../core/judge/finding.ts";
-import { isIgnored } from "../../core/policy/settings.ts";
+import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { mayRollBack } from "../../core/policy/writers.ts";
 import { downgradesOf, episodesOf } from "./replay-episodes.ts";
 import { automationExamples, exampleSection, latestExamples } from "./replay-examples.ts";
 import { ruleTable, writerTable } from "./replay-tables.ts";
-import { asEnforced, grouped, isRefused, type JudgedCommit, share } from "./replay-tally.ts";
+import { asEnforced, grouped, isRefused, type JudgedCommit } from "./replay-tally.ts";
 
 /** Answers "what would the gate have stopped here?". */
-export function replayReport(branch: string, replayed: Replayed[], policy: Policy): string[] {
+export function replayReport(branch: string, replayed: Replayed[], policy: Policy, coverage: Coverage): string[] {
   const judged = asEnforced(replayed, policy);
   const opening = `Replayed ${counted(replayed.length, "commit")} of ${printable(branch)}.`;
-  if (judged.length === 0) return [opening, nothingToJudge(replayed, policy)];
+  const seen = coverageSentences(coverage);
+  const blindSpots = exampleSection(BLIND_SPOTS, blindSpotsYaml(coverage));
+  if (judged.length === 0) return [opening, nothingToJudge(replayed, policy), ...seen, ...blindSpots];
 
   const changing = judged.filter(({ changesVersion }) => changesVersion);
   const bots = judged.filter(({ automation }) => automation);
@@ -22,7 +26,8 @@ export function replayReport(branch: string, replayed: Replayed[], policy: Polic
   const refusedBots = bots.filter(isRefused);
   const episodes = episodesOf(refusedBots);
   return [
-    `${opening} ${changing.length.toLocaleString("en")} changed an image's version.`,
+    `${opening} ${changing.length.toLocaleString("en")} changed a pinned version.`,
+    ...seen,
     ...verdictLines(refused),
     automationLine(bots, episodes.length),
     ...peopleLines(people),
@@ -34,9 +39,12 @@ export function replayReport(branch: string, replayed: Replayed[], policy: Polic
     ...automationExamples(episodes, downgradesOf(refusedBots, replayed)),
     ...exampleSection("People's latest refusals:", latestExamples(people.filter(isRefused))),
     ...(refused.length > 0 ? ["", ...CAVEAT] : []),
+    ...blindSpots,
     ...exampleSection("Next:", nextSteps(judged, policy)),
   ];
 }
+
+const BLIND_SPOTS = 'Not guarded, the most frequent first. Add an entry to .highwater.yaml, or its paths to "ignore":';
 
 const CAVEAT = [
   "Commit dates stand in for push times, and pushers are unknown. Each refused commit did land, so later ones are",
@@ -44,14 +52,14 @@ const CAVEAT = [
 ];
 
 function nothingToJudge(replayed: Replayed[], policy: Policy): string {
-  const files = replayed.flatMap(({ entry }) => entry.events.map(({ pin }) => pin.file));
-  if (files.length === 0) {
-    return "Found no image versions, so there was nothing to judge. Check that this is the branch with your manifests.";
+  const pins = replayed.flatMap(({ entry }) => entry.events.map(({ pin }) => pin));
+  if (pins.length === 0) {
+    return "Found no pins, so there was nothing to judge. Check that this is the branch with your manifests.";
   }
-  if (files.every((file) => isIgnored(policy, file))) {
-    return 'All image versions are in files under "ignore" in the policy, so there was nothing to judge.';
+  if (!pins.some((pin) => isJudged(policy, pin))) {
+    return 'All pins are in files under "ignore" in the policy, or of a kind that is off, so there was nothing to judge.';
   }
-  return 'No commit changed an image\'s version, so there was nothing to judge. "highwater pins" lists the versions.';
+  return 'No commit changed a pinned version, so there was nothing to judge. "highwater pins" lists the pins.';
 }
 
 function verdictLines(refused: JudgedCommit[]): string[] {
@@ -66,7 +74,7 @@ function verdictLines(refused: JudgedCommit[]): string[] {
 }
 
 function automationLine(bots: JudgedCommit[], episodes: number): string {
-  if (bots.length === 0) return "  Automation: no writer that changed a version was recognised as such.";
+  if (bots.length === 0) return "  Automation: no writer that changed a pin was recognised as such.";
   const refused = bots.filter(isRefused).length;
   const passing = `${share(bots.length - refused, bots.length)} of ${counted(bots.length, "commit")} pass`;
   const stopped = refused > 0 ? ` ${refused.toLocaleString("en")} refused, in ${counted(episodes, "episode")}.` : "";
@@ -98,7 +106,7 @@ function nextSteps(judged: JudgedCommit[], policy: Policy): string[] {
   );
   const steps = [
     judged.some(({ findings }) => findings.length > 0) &&
-      'See every finding with --format jsonl, and one image\'s history with "highwater explain IMAGE".',
+      'See every finding with --format jsonl, and one pin\'s history with "highwater explain IMAGE".',
     judged.some(({ automation }) => !automation) &&
       'If a writer under People is a bot, list it under "automation" in .highwater.yaml.',
     refused.length > 0 &&

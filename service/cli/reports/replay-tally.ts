@@ -2,7 +2,7 @@ import type { Replayed } from "../../app/gate/replay.ts";
 import { type Finding, verdictOf } from "../../core/judge/finding.ts";
 import type { LedgerEntry } from "../../core/ledger/ledger.ts";
 import { changesValue } from "../../core/pin-state/value-change.ts";
-import { isIgnored } from "../../core/policy/settings.ts";
+import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { isAutomation } from "../../core/policy/writers.ts";
 
@@ -20,7 +20,7 @@ export interface JudgedCommit {
 export function asEnforced(replayed: Replayed[], policy: Policy): JudgedCommit[] {
   const hasWarnMode = [policy, ...policy.overrides].some(({ mode }) => mode === "warn");
   return replayed.flatMap(({ entry, findings: given, judge }) => {
-    const changesVersion = entry.events.some((event) => changesValue(event) && !isIgnored(policy, event.pin.file));
+    const changesVersion = entry.events.some((event) => changesValue(event) && isJudged(policy, event.pin));
     if (!changesVersion && given.length === 0) return [];
     // A warning does not say whether the mode made it one, so the judge is asked again.
     const isInDoubt = hasWarnMode && given.some(({ level }) => level === "warn");
@@ -47,9 +47,4 @@ export function grouped<T>(items: T[], keysOf: (item: T) => string[]): [string, 
     }
   }
   return [...groups].sort(([, a], [, b]) => b.length - a.length);
-}
-
-/** Rounded down, so that only all is 100%. */
-export function share(part: number, whole: number): string {
-  return `${Math.floor((part * 1000) / whole) / 10}%`;
 }

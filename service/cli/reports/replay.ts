@@ -1,10 +1,13 @@
+import { recentCoverage } from "../../app/blind-spots/measure.ts";
 import { Replay } from "../../app/gate/replay.ts";
 import { policyAt } from "../../app/history/policy-at.ts";
+import { UserError } from "../../core/errors.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
-import { jsonText, printLines } from "../../infra/terminal.ts";
+import { printJsonLines, printLines } from "../../infra/terminal.ts";
 import { findDefaultBranch, replayFactSources } from "../local/default-branch.ts";
 import { readPolicyFile, withRepository } from "../local/local-repository.ts";
 import { readHistory, revisionOf } from "../local/read-history.ts";
+import { allLines } from "./replay-lines.ts";
 import { replayReport } from "./replay-summary.ts";
 
 export interface ReplayOptions {
@@ -12,9 +15,13 @@ export interface ReplayOptions {
   policy?: string;
   defaultBranch?: string;
   format: "text" | "jsonl";
+  all?: boolean;
 }
 
 export function replay(branch: string | undefined, options: ReplayOptions): Promise<number> {
+  if (options.all && options.format === "text") {
+    throw new UserError("--all prints a line for each change, so it needs --format jsonl.");
+  }
   const given = options.policy === undefined ? undefined : readPolicyFile(options.policy);
   return withRepository(options.directory, async (local) => {
     const { revision, tip } = await revisionOf(local, branch);
@@ -29,8 +36,13 @@ export function replay(branch: string | undefined, options: ReplayOptions): Prom
     const onPart = (part: Ledger): Promise<unknown> => judging.catchUp(part);
     const { ledger } = await readHistory(local, branch, { onPart, customPins: policy.pins });
     const replayed = await judging.catchUp(ledger);
-    if (options.format === "text") printLines(replayReport(revision, replayed, policy));
-    else for (const finding of replayed.flatMap((it) => it.findings)) process.stdout.write(`${jsonText(finding)}\n`);
+    if (options.format === "text") {
+      printLines(replayReport(revision, replayed, policy, await recentCoverage(local.repository, policy, ledger)));
+    } else if (options.all) {
+      for await (const lines of allLines(local.repository, policy, replayed)) await printJsonLines(lines);
+    } else {
+      for (const { findings } of replayed) await printJsonLines(findings);
+    }
     return 0;
   });
 }

@@ -17,9 +17,9 @@ interface Examined {
 
 const NAME_WIDTH = 12;
 
-function linesOf({ status, check, message, fix }: NamedResult): string[] {
+function linesOf({ status, check, message, fix, details = [] }: NamedResult): string[] {
   const heading = `  ${status.padEnd(4)}  ${check.padEnd(NAME_WIDTH)}  `;
-  return [heading + message, ...(fix ? [" ".repeat(heading.length) + fix] : [])];
+  return [heading + message, ...[...(fix ? [fix] : []), ...details].map((line) => " ".repeat(heading.length) + line)];
 }
 
 function worstOf(results: NamedResult[]): DoctorStatus {

@@ -18,6 +18,11 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
+/** Rounded down, so that only all is 100%. */
+export function share(part: number, whole: number): string {
+  return `${Math.floor((part * 1000) / whole) / 10}%`;
+}
+
 /** The most that a column is padded to. A longer cell shifts only its own row. */
 const WIDEST = 64;
 

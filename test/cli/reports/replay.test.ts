@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { share } from "../../../service/cli/reports/replay-tally.ts";
+import { share } from "../../../service/core/format/text.ts";
 import { highwater } from "../../support/process.ts";
 import { cart, DECLARED, EAST, OPERATOR, Repo, search, WEST } from "../../support/repo.ts";
 
@@ -106,8 +106,8 @@ test("a clean history passes whole, and a writer's name stays text", async () =>
 });
 
 test.each([
-  ["no files", {}, "Found no image versions"],
-  ["no pins", { "notes.yaml": "owner: platform\n" }, "Found no image versions"],
+  ["no files", {}, "Found no pins"],
+  ["no pins", { "notes.yaml": "owner: platform\n" }, "Found no pins"],
   ["pins that never change", cart("1.0.0"), "No commit changed"],
 ])("a history with %s is not called a pass", async (_, files, words) => {
   const text = await report(await history([[0, OPERATOR, files]]));

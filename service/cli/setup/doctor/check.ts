@@ -8,6 +8,8 @@ export interface DoctorResult {
   status: DoctorStatus;
   message: string;
   fix?: string;
+  /** Lines that go with the message, such as YAML to paste. */
+  details?: string[];
 }
 
 export type NamedResult = DoctorResult & { check: string };

@@ -3,6 +3,7 @@ import { runHook } from "../../hook/run-hook.ts";
 import { isOurHook } from "../../hook/script.ts";
 import type { Covered } from "../../hosts/coverage.ts";
 import { attempt, type DoctorCheck, type DoctorInput, type NamedResult, named } from "../check.ts";
+import { blindSpots } from "./blind-spots.ts";
 import { config, hook, pushOptions } from "./files.ts";
 import { branchesBehind, index, policy } from "./history.ts";
 import { landing } from "./landing.ts";
@@ -19,6 +20,7 @@ const CHECKS: DoctorCheck[] = [
   versions,
   index,
   policy,
+  blindSpots,
   pushers,
   landing,
   trial,

@@ -1,4 +1,4 @@
-import { isOpaque, outlineOf, type Token, versionTokens } from "./tokens.ts";
+import { isOpaque, type LineToken, outlineOf, versionTokens } from "./tokens.ts";
 
 /** A line in which only a version-like value changed. */
 export interface VersionEdit {
@@ -6,8 +6,8 @@ export interface VersionEdit {
   line: number;
   /** The new line, without its line end. */
   text: string;
-  from: Token;
-  to: Token;
+  from: LineToken;
+  to: LineToken;
 }
 
 function splitLines(text: string): string[] {

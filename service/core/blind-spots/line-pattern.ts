@@ -13,10 +13,10 @@ export function linePattern(change: UnseenChange): string {
   const name = nameBefore(change);
   const part = (start: number, end: number): string => withAnyVersions(text, start, end);
   const lead = name ? part(indent, name.at) + IMAGE + part(name.at + name.text.length, to.at) : part(indent, to.at);
+  const { tag, digest } = tagAndDigest(to);
+  const version = `(?P<tag>${/\d/.test(tag) ? WORD_WITH_DIGIT : WORD})${digest ? `(?:@${DIGEST})?` : ""}`;
   // With no words to go by, the pattern needs the rest of the line to tell it from others.
   const hasWords = /\p{L}/u.test(text.slice(indent, name?.at ?? to.at));
-  const { tag, digest } = tagAndDigest(to);
-  const version = `(?P<tag>${hasWords ? WORD : WORD_WITH_DIGIT})${digest ? `(?:@${DIGEST})?` : ""}`;
   const rest = hasWords ? "" : String.raw`${part(to.at + to.text.length, text.trimEnd().length)}\s*$`;
   return `^${indent > 0 ? String.raw`[\s-]*` : ""}${lead}${tag ? version : DIGEST}${rest}`;
 }

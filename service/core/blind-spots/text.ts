@@ -3,7 +3,7 @@ import { valueText } from "../format/values.ts";
 import { MAX_COMPARED_MIB } from "../limits.ts";
 import type { BlindSpot, Coverage } from "./coverage.ts";
 import { entryLines } from "./suggest.ts";
-import { type Token, tagAndDigest } from "./tokens.ts";
+import { type LineToken, tagAndDigest } from "./tokens.ts";
 
 const LISTED_SPOTS = 10;
 const LONGEST_VALUE = 40;
@@ -46,7 +46,7 @@ function spotText({ count, files, example: { file, line, from, to } }: BlindSpot
   return `${counted(count, "change")}${spread}, as at ${file}:${line}: ${shown(from)} -> ${shown(to)}`;
 }
 
-function shown(token: Token): string {
+function shown(token: LineToken): string {
   const text = valueText(tagAndDigest(token));
   return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text;
 }

@@ -1,5 +1,5 @@
 /** A word that may change while its line stays the same line: a version, or some other number. */
-export interface Token {
+export interface LineToken {
   text: string;
   at: number;
   /** False for counts, dates, addresses, checksums and the like. */
@@ -10,7 +10,8 @@ export interface Token {
 const LONGEST_LINE = 1000;
 const LONGEST_KEY = 80;
 
-const WORD = /sha(?:256|512):[0-9a-f]{32,}|\w[\w.+-]*(?:@sha(?:256|512):[0-9a-f]{32,})?/g;
+/** A digest joins the tag before it, but not a name, which follows a slash. */
+const WORD = /sha\d+:[0-9a-f]{32,}|(?<=\/)\w[\w.+-]*|\w[\w.+-]*(?:@sha\d+:[0-9a-f]{32,})?/g;
 const COMMENT_LINE = /^\s*(?:#|\/\/|\/\*|\* |<!--|;)/;
 const KEY = /([\w./-]+)["']?\s*[:?]?[:=]\s*["']?$/;
 const VERSION_KEY = /(?:tag|version|build|release|revision|commit|digest|(?:^|[^a-z])(?:rev|ref|sha))$/i;
@@ -26,6 +27,7 @@ const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 const QUANTITY = /^[\d.]+(?:[KMGT]i?B?|m|ms|s|h)$/;
 /** The hours or minutes that come before a time's seconds. */
 const IN_TIME = /(?:^|[\sT"'])\d\d:(?:\d\d:)?$/;
+const API_GROUP = /apiVersion\W+[\w.-]+\/$/;
 const AFTER_IMAGE = /[^/]\/[\w.-]+:$/;
 
 export function isVersionKey(key: string): boolean {
@@ -37,9 +39,9 @@ export function isOpaque(word: string): boolean {
   return /^(?:sha\d+:)?[0-9a-f]{7,}$/.test(word);
 }
 
-export function versionTokens(line: string): Token[] {
+export function versionTokens(line: string): LineToken[] {
   if (line.length > LONGEST_LINE || COMMENT_LINE.test(line) || line.includes("ENC[")) return [];
-  const tokens: Token[] = [];
+  const tokens: LineToken[] = [];
   for (const { 0: text, index: at } of line.matchAll(WORD)) {
     if (!/\d/.test(text) && !isOpaque(text)) continue;
     const isVersion = looksLikeVersion(text, line.slice(Math.max(0, at - LONGEST_KEY), at));
@@ -49,6 +51,7 @@ export function versionTokens(line: string): Token[] {
 }
 
 function looksLikeVersion(word: string, before: string): boolean {
+  if (API_GROUP.test(before)) return false;
   if (AFTER_IMAGE.test(before)) return true;
   const key = KEY.exec(before)?.[1] ?? "";
   if (OTHER_KEY.test(key) || IN_TIME.test(before)) return false;
@@ -67,7 +70,7 @@ export function outlineOf(line: string): string {
   return outline + line.slice(from);
 }
 
-export function tagAndDigest({ text }: Token): { tag: string; digest: string } {
+export function tagAndDigest({ text }: LineToken): { tag: string; digest: string } {
   const [, tag = "", digest = ""] = /^(.*?)(?:@?(sha\d+:.*))?$/.exec(text) ?? [];
   return { tag, digest };
 }

@@ -15,7 +15,7 @@ export interface UnseenChange extends VersionEdit {
   kind?: PinKind;
 }
 
-const LOCK_FILES = /(?:[.-]lock(?:\.\w+)?|\.lockb|\.lockfile|shrinkwrap\.\w+|\.sum)$/i;
+const LOCK_FILES = /(?:\.lock(?:\.\w+|b|file)?|(?:(?:package|pnpm|conda|devcontainer)-lock|shrinkwrap)\.\w+|\.sum)$/i;
 const PROSE = /\.(?:mdx?|markdown|rst|adoc|html?|svg|log|snap|patch|diff)$|(?:^|\/)(?:changelog|readme)[^/]*$/i;
 
 /** Lock files follow from other files, and prose deploys nothing. */

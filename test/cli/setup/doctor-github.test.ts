@@ -71,12 +71,14 @@ async function doctor(state, args = ["--github", "acme/fleet"], env = ADMINISTRA
 }
 
 describe.concurrent("doctor --github", () => {
-  test("passes a protected branch, in the JSON of any doctor", async () => {
+  test("passes a protected branch, in the JSON of any doctor, and says what it did not look at", async () => {
     const { status, stdout } = await doctor({}, ["--github", "acme/fleet", "--format", "json"]);
     const names = "app permissions events webhook policy required pinned staleness bypass".split(" ");
     const checks = names.map((check) => ({ check, status: "ok", message: expect.any(String) }));
-    const repositories = [{ path: "acme/fleet", host: "github", status: "ok", checks }];
-    expect([status, JSON.parse(stdout)]).toEqual([0, { status: "ok", repositories }]);
+    const [message, fix] = [expect.stringContaining("Did not look"), expect.stringContaining("highwater replay")];
+    checks.push({ check: "coverage", status: "warn", message, fix });
+    const repositories = [{ path: "acme/fleet", host: "github", status: "warn", checks }];
+    expect([status, JSON.parse(stdout)]).toEqual([0, { status: "warn", repositories }]);
   });
 
   const classic = (settings) => ({ rules: [], classic: settings });
@@ -117,7 +119,7 @@ describe.concurrent("doctor --github", () => {
     ["a hidden bypass list", {}, [/^warn +bypass +Cannot tell/], {}],
   ])("%s", async (_, state, problems, env = ADMINISTRATOR) => {
     const { status, text } = await doctor(state, undefined, env);
-    const found = (text.match(/^ {2}(fail|warn) .*/gm) ?? []).map((line) => line.trim());
+    const found = (text.match(/^ {2}(fail|warn) {2}(?!coverage).*/gm) ?? []).map((line) => line.trim());
     expect(found, text).toEqual(problems.map((pattern) => expect.stringMatching(pattern)));
     expect(status, text).toBe(found.some((line) => line.startsWith("fail")) ? 1 : 0);
   });

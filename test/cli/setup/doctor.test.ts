@@ -66,6 +66,26 @@ describe.concurrent("the trial", () => {
   });
 });
 
+describe.concurrent("coverage", () => {
+  const ship = (tag) => ({ "deploy/list.txt": `ship acme/api ${tag}\n` });
+
+  test("warns of a blind spot, until its entry is in the policy", async () => {
+    const repo = await Repo.create(service);
+    for (const tag of ["1.0.0", "1.1.0"]) await repo.past(EAST, { ...cart(tag), ...ship(tag) });
+    await repo.guard();
+    const { status, stdout } = await highwater(["doctor", repo.bare]);
+    expect(stdout).toMatch(/warn +coverage +The gate guards 50% of automation's 2 version changes/);
+    expect(status).toBe(0);
+    await repo.accepts(OPERATOR, { ".highwater.yaml": /^ +pins:\n( {20}.*\n)+/m.exec(stdout)[0] });
+    expect(await doctor(repo)).toEqual({ problems: [], text: expect.stringContaining("guards 100%") });
+  });
+
+  test("warns of a branch with no pins", async () => {
+    const repo = await Repo.guarded(service, ship("1.0.0"));
+    expect(await doctor(repo)).toEqual({ problems: ["warn coverage"], text: expect.stringContaining("has no pins") });
+  });
+});
+
 const automation = (name) => `apiVersion: image.toolkit.fluxcd.io/v1
 kind: ImageUpdateAutomation
 metadata: {name: ${name}}
@@ -116,7 +136,7 @@ test.concurrent.each([
   ["a stale index", (repo) => landUnjudged(repo, cart("1.3.0")), ["fail index"], "highwater sync"],
   ["an invalid policy", withPolicy("mode: loud"), ["fail policy"], "highwater validate"],
   ["warn mode", withPolicy("mode: warn"), ["warn policy", "warn trial"], "mode: enforce"],
-  ["a policy that ignores all", withPolicy('ignore: ["**"]'), ["fail trial"], "would be accepted"],
+  ["a policy that ignores all", withPolicy('ignore: ["**"]'), ["warn coverage", "fail trial"], "would be accepted"],
   ["rollbackBy with no pushers", withPolicy("rollbackBy: [operator]"), ["warn pushers"], "nobody can roll back"],
   ["automation with no pusher", (repo) => repo.accepts(EAST, cart("1.3.0")), ["warn pushers"], "HIGHWATER_PUSHER"],
   [

@@ -29,7 +29,7 @@ async function examineCoverage(local: LocalRepository, tip: string): Promise<Doc
   const message = coverageSentences(coverage).join(" ");
   if (guarded + unguarded === 0 && !(await surveyFiles(local.repository, tip, policy)).hasPins) {
     return warn(
-      `The default branch has no pins. ${message}`,
+      `The default branch has no pins outside ignored files. ${message}`,
       `Name the places of its versions under "pins" in ${POLICY_FILE}.`,
     );
   }

@@ -55,7 +55,7 @@ export function nameBefore({ text, to }: VersionEdit): { text: string; at: numbe
 }
 
 const TOOL_FILES =
-  /(?:^|\/)(?:\.github\/.*|go\.mod|package\.json|(?:pyproject|Cargo|\.?mise)\.toml|requirements[^/]*\.(?:txt|in)|Gemfile|\.tool-versions|\.[\w-]+-version|\.nvmrc|\.pre-commit-config\.yaml|[^/]*\.tf)$/;
+  /(?:^|\/)(?:\.github\/.*|go\.mod|package\.json|(?:pyproject|Cargo|\.?mise)\.toml|requirements.*\.(?:txt|in)|Gemfile|\.tool-versions|\.[\w-]+-version|\.nvmrc|\.pre-commit-config\.yaml|[^/]*\.tf)$/;
 const REFERENCE = /\buses:|\b(?:ref|rev|revision|commit)["']?\s*[:=]|https?:\/\//i;
 
 function plainKind(file: string, { text, to }: VersionEdit): PinKind | undefined {

@@ -1,7 +1,8 @@
+import { holdsVersions } from "../../core/pins/files/unreadable.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
-import { FileReader, holdsVersions } from "../history/file-reader.ts";
+import { FileReader } from "../history/file-reader.ts";
 
 /** What the gate makes of a commit's files, outside `ignore`. */
 export interface FileSurvey {

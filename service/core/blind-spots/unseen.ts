@@ -47,10 +47,13 @@ function withoutPins(edits: VersionEdit[], pins: PlacedPin[]): VersionEdit[] {
   });
 }
 
-/** Such as `acme/web`, in `acme/web:1.2.0`, `acme/web@v4` or `ship acme/web 1.2.0`. */
+const PATH_NAME = /(?:^|[\s"'=]|:\/\/)(\w[\w.-]*(?::\d+)?(?:\/[\w.-]+)+)([:@]|\s+|@[0-9a-f]+\s+#\s*)$/;
+const PACKAGE_NAME = /^(\w[\w.-]*)(==)$/;
+
+/** The name in `acme/web:1.2.0`, `acme/web@HASH # v4`, `ship acme/web 1.2.0` or `web==1.2.0`. */
 export function nameBefore({ text, to }: VersionEdit): { text: string; at: number } | undefined {
-  const [, name, gap = ""] =
-    /(?:^|[\s"'=]|:\/\/)(\w[\w.-]*(?::\d+)?(?:\/[\w.-]+)+)([:@]|\s+)$/.exec(text.slice(0, to.at)) ?? [];
+  const before = text.slice(0, to.at);
+  const [, name, gap = ""] = PATH_NAME.exec(before) ?? PACKAGE_NAME.exec(before) ?? [];
   return name === undefined ? undefined : { text: name, at: to.at - gap.length - name.length };
 }
 

@@ -18,6 +18,8 @@ test.each([
   ["a.yaml", "args:\n- --fast\n- --web=%\n", undefined],
   ["a.yaml", "script: |\n  set -e\n  fetch web %\n", undefined],
   ["list.txt", "# ours\r\nship acme/api %\r\n", undefined],
+  ["requirements.txt", "web==% \\\n  --hash=x\n", undefined],
+  ["a.yaml", "- uses: acme/login@9f2c1ab # %\n", undefined],
   ["VERSION", "%\n", undefined],
   ["list.txt", "% web\nplain words\n", undefined],
   ["a.sh", "curl 'https://example.test/v9.9/(tool)/%/tool-%.tgz'\n", undefined],

@@ -4,7 +4,7 @@ import { isVersionKey } from "./tokens.ts";
 type Segment = { key: string } | { itemName: string | undefined };
 
 /** The documents of a YAML or JSON text, or none if it does not parse. */
-export function documentsOf(text: string): Node[] {
+export function parsedDocuments(text: string): Node[] {
   try {
     return [...parseFull(text.replaceAll("\t", " "), new AliasBudget())];
   } catch {

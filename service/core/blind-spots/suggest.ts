@@ -2,7 +2,7 @@ import { printable } from "../format/text.ts";
 import { readPins } from "../pins/files/read.ts";
 import type { CustomPin } from "../pins/types.ts";
 import { customPinSchema } from "../policy-file/pins-schema.ts";
-import { documentsOf, keyAt } from "./key-path.ts";
+import { keyAt, parsedDocuments } from "./key-path.ts";
 import { linePattern } from "./line-pattern.ts";
 import { globsFor } from "./path-globs.ts";
 import { tagAndDigest } from "./tokens.ts";
@@ -13,7 +13,7 @@ import type { UnseenChange } from "./unseen.ts";
  * there is none for a value that no entry would find.
  */
 export function suggestEntries(file: string, text: string, changes: UnseenChange[]): (CustomPin | undefined)[] {
-  const documents = /\.(?:ya?ml|json)$/i.test(file) ? documentsOf(text) : [];
+  const documents = /\.(?:ya?ml|json)$/i.test(file) ? parsedDocuments(text) : [];
   const lineStarts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
   const paths = globsFor([file]);
   return changes.map((change) => {

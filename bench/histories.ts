@@ -92,6 +92,18 @@ export async function generated(commits: number, files: number): Promise<string>
   return gitDir;
 }
 
+/** A copy of a repository, with this many overlays on its first folder. Each has an entry for one of its images. */
+export async function withOverlayFolders(gitDir: string, count: number): Promise<string> {
+  const resources = Array.from({ length: FILES_PER_FOLDER }, (_, app) => `- app-${app}.yaml\n`);
+  const overlays = Array.from({ length: count }, (_, n) => [
+    `overlays/cluster-${n}/kustomization.yaml`,
+    `resources: [../../apps/team-0]\nimages:\n- {name: registry.example/shop/app-${n % FILES_PER_FOLDER}, newTag: 2.0.0}\n`,
+  ]);
+  const base = { "apps/team-0/kustomization.yaml": `resources:\n${resources.join("")}` };
+  const { client } = await clientOf(gitDir, [{ ...base, ...Object.fromEntries(overlays) }]);
+  return client;
+}
+
 export function copyOf(gitDir: string, path: string = newPath("copy")): string {
   cpSync(gitDir, path, { recursive: true });
   return path;

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Client, clientOf, copyOf, generated, pushArgs, upgrades } from "./histories.ts";
+import { type Client, clientOf, copyOf, generated, pushArgs, upgrades, withOverlayFolders } from "./histories.ts";
 import { at, median, must, type Options, type Row, row, startService } from "./support.ts";
 
 /** Long enough for what a hook leaves in the background to end, so that it slows no other push. */
@@ -65,17 +65,22 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
     await clientOf(small, upgrades(WARM_UP + rounds, 50)),
     await clientOf(large, upgrades(WARM_UP + rounds, 50)),
   ];
+  const layered = await withOverlayFolders(small, 100);
+  const onBase = await clientOf(layered, upgrades(WARM_UP + rounds, 50));
   const targets = {
     plain: targetOf(near, copyOf(small)),
     curl: targetOf(near, withHook(copyOf(small), curlHook)),
     conftest: targetOf(near, withHook(copyOf(small), conftestHook)),
     gate: targetOf(near, copyOf(small)),
+    plainBase: targetOf(onBase, copyOf(layered)),
+    gateBase: targetOf(onBase, copyOf(layered)),
     plainLarge: targetOf(far, copyOf(large)),
     gateLarge: targetOf(far, copyOf(large)),
   };
   // A service each, so that the large history's cost falls on its own pushes alone.
   const services = [await startService(), await startService()] as const;
   await services[0].install(targets.gate.gitDir);
+  await services[0].install(targets.gateBase.gitDir);
   await services[1].install(targets.gateLarge.gitDir);
   await sleep(5000);
 
@@ -107,6 +112,7 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
     );
   return [
     versus("Time added to a push, against a hook that only calls curl", gate, curl, 2),
+    versus("The same, for a base under 100 overlays", added(targets.gateBase, targets.plainBase), curl, 2),
     versus("The same, against a conftest hook", gate, conftest, 0.6),
     versus(
       `The same at ${commits.toLocaleString("en")} commits and 5,000 files, against 1,000 commits`,

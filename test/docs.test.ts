@@ -111,7 +111,7 @@ async function play({ policy, rows }) {
       const time = Date.UTC(2025, 0, 1, ...clock.split(":").map(Number));
       const hops = await mainline(repository, ledger.tip, tip);
       const pushed = [];
-      for await (const steps of reader.stream(repository, hops, { final: true })) {
+      for await (const steps of reader.stream(repository, hops, { final: true, customPins: [] })) {
         pushed.push(...asPushed(steps, { time }));
       }
       const sources = { refusedSince: async () => ({ known: true, value: refusedSince }) };

@@ -6,8 +6,8 @@ import { groupBy } from "../../core/group-by.ts";
 import type { Ledger, LedgerEntry } from "../../core/ledger/ledger.ts";
 import { decodeText } from "../../core/pins/text.ts";
 import type { Policy } from "../../core/policy/types.ts";
-import { isAutomation } from "../../core/policy/writers.ts";
 import type { Repository } from "../../infra/git/repository.ts";
+import { automatedSteps } from "./automated.ts";
 import { type StepAfter, scanSteps } from "./scan.ts";
 
 /** Enough for a steady share, and old layouts say little about what is guarded today. */
@@ -39,7 +39,7 @@ export async function measureCoverage(
   steps: StepAfter[],
   extent: Pick<Coverage, "commits" | "isPartial">,
 ): Promise<Coverage> {
-  const automated = steps.filter(({ step }) => isAutomation(policy, step.writer));
+  const automated = await automatedSteps(repository, policy, steps);
   const counts = await countChanges(repository, policy, automated);
   if (counts.guarded + counts.unguarded > 0) return { ...extent, ...counts, isOfAllWriters: false };
   return { ...extent, ...(await countChanges(repository, policy, steps)), isOfAllWriters: true };

@@ -21,7 +21,7 @@ export interface KnownGaps {
 /** The work is too much for the event loop, and must move to a worker thread. */
 export class OverBudget extends Error {}
 
-export type Content = { text: string; problem?: undefined } | { text?: undefined; problem: string };
+type Content = { text: string; problem?: undefined } | { text?: undefined; problem: string };
 
 export type FetchedBlobs = Map<string, GitObject | undefined>;
 

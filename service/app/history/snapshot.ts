@@ -6,9 +6,9 @@ import {
   isArgoSource,
   KUSTOMIZATION_NAMES,
   type Kustomization,
-  localPath,
   parseOverlay,
   referencesOf,
+  resolveLocal,
 } from "../../core/overlays/kustomization.ts";
 import { type Manifest, parseManifest } from "../../core/overlays/manifest.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
@@ -70,7 +70,9 @@ export class Snapshot {
       const overlays = await this.overlays(folders);
       for (const overlay of overlays) sources.set(posix.dirname(overlay.file), overlay);
       const named = overlays.flatMap(({ file, kustomization }) =>
-        only ? kustomization.components.flatMap((it) => localPath(file, it) ?? []) : referencesOf(file, kustomization),
+        only
+          ? kustomization.components.flatMap((it) => resolveLocal(file, it) ?? [])
+          : referencesOf(file, kustomization),
       );
       paths = named.filter((path) => !seen.has(path) && seen.add(path));
     }

@@ -1,3 +1,4 @@
+import { automatedSteps } from "../../app/blind-spots/automated.ts";
 import { stepsAfter } from "../../app/blind-spots/measure.ts";
 import { scanSteps } from "../../app/blind-spots/scan.ts";
 import type { Replayed } from "../../app/gate/replay.ts";
@@ -29,19 +30,19 @@ export async function* allLines(
   policy: Policy,
   replayed: Replayed[],
 ): AsyncGenerator<(Finding | ChangeLine)[]> {
-  const automated = replayed.map(({ entry }) => entry).filter(({ step }) => isAutomation(policy, step.writer));
+  const automated = await automatedSteps(repository, policy, stepsAfter(replayed.map(({ entry }) => entry)));
   if (automated.length === 0) {
     printWarning(
       'No writer is recognised as automation, so no change is listed as "unseen". See "automation" in the policy.',
     );
   }
-  const scan = scanSteps(repository, policy, stepsAfter(automated));
+  const scan = scanSteps(repository, policy, automated);
   let [next, unread] = [await scan.next(), 0];
   for (const commit of replayed) {
     const { step } = commit.entry;
     yield [...commit.findings, ...passLines(policy, commit)];
     for (; !next.done && next.value.step === step; next = await scan.next()) {
-      if (next.value.changes) yield next.value.changes.map((change) => unseenLine(step, change));
+      if (next.value.changes) yield next.value.changes.map((change) => unseenLine(policy, step, change));
       else unread++;
     }
   }
@@ -66,11 +67,18 @@ function passLines(policy: Policy, { entry, findings }: Replayed): ChangeLine[] 
   });
 }
 
-function unseenLine(step: Step, change: UnseenChange): ChangeLine {
+function unseenLine(policy: Policy, step: Step, change: UnseenChange): ChangeLine {
   const { file, line, kind, image } = change;
   const [{ tag: from }, { tag: to, digest }] = [tagAndDigest(change.from), tagAndDigest(change.to)];
   const place = { file, line, kind, image, from, to, digest, order: compareTags(from, to) };
-  return { rule: null, level: "unseen", commit: step.commit, ...place, automation: true, ...writerAndTime(step) };
+  return {
+    rule: null,
+    level: "unseen",
+    commit: step.commit,
+    ...place,
+    automation: isAutomation(policy, step.writer),
+    ...writerAndTime(step),
+  };
 }
 
 function writerAndTime({ writer, time }: Step): Pick<Finding, "writer" | "time"> {

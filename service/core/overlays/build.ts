@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Container, containerOf } from "./container.ts";
 import { applyEntry, givesVersion, type ImageEntry, matchesImage } from "./image-entry.ts";
-import { type Kustomization, localPath, type ManifestSource } from "./kustomization.ts";
+import { type Kustomization, type ManifestSource, resolveLocal } from "./kustomization.ts";
 import type { Manifest } from "./manifest.ts";
 import { applyPatches } from "./patches.ts";
 
@@ -48,15 +48,15 @@ class Builder {
   build({ file, kustomization }: OverlayFile, gathered: Container[], overrides?: OverlayFile): Container[] {
     this.enter(posix.dirname(file));
     const { resources, components, patches, entries, rewrites } = kustomization;
-    let containers = gathered.concat(resources.flatMap((path) => this.containersAt(localPath(file, path))));
+    let containers = gathered.concat(resources.flatMap((path) => this.containersAt(resolveLocal(file, path))));
     for (const written of components) {
-      const component = this.sourceAt(localPath(file, written));
+      const component = this.sourceAt(resolveLocal(file, written));
       if (component && "file" in component) containers = this.build(component, containers);
       else containers = inDoubt(containers, `the component ${written} is not in this repository`);
     }
     for (const patch of patches) {
       const manifest = this.manifestOf(file, patch);
-      const origin = patch.path === undefined ? file : (localPath(file, patch.path) ?? file);
+      const origin = patch.path === undefined ? file : (resolveLocal(file, patch.path) ?? file);
       this.spend(containers.length * (1 + (manifest?.resources.length ?? 0) + (manifest?.operations.length ?? 0)));
       if (manifest) containers = applyPatches(containers, manifest, patch.target, origin);
       else containers = inDoubt(containers, `the patch ${patch.path} is not in this repository`);
@@ -91,7 +91,7 @@ class Builder {
   }
 
   private manifestOf(file: string, { path, inline }: ManifestSource): Manifest | undefined {
-    const source = inline ?? this.sourceAt(localPath(file, path));
+    const source = inline ?? this.sourceAt(resolveLocal(file, path));
     return source && "file" in source ? undefined : source;
   }
 

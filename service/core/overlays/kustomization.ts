@@ -41,7 +41,7 @@ export function isOverlayFile(path: string): boolean {
 }
 
 /** The path from the repository's root. Undefined for a remote, or for what lies outside the repository. */
-export function localPath(file: string, written: string): string | undefined {
+export function resolveLocal(file: string, written: string): string | undefined {
   if (REMOTE.test(written) || written.startsWith("/")) return undefined;
   const path = posix.join(posix.dirname(file), written).replace(/\/$/, "");
   return path === ".." || path.startsWith("../") ? undefined : path;
@@ -50,7 +50,7 @@ export function localPath(file: string, written: string): string | undefined {
 /** Every local file and folder that the kustomization in `file` names. */
 export function referencesOf(file: string, { resources, components, patches, rewrites }: Kustomization): string[] {
   const written = [...resources, ...components, ...[...patches, ...rewrites].flatMap(({ path }) => path ?? [])];
-  return written.flatMap((it) => localPath(file, it) ?? []);
+  return written.flatMap((it) => resolveLocal(file, it) ?? []);
 }
 
 /** Reads a kustomization, or the entries of Argo CD's file. Undefined if it does not parse. */

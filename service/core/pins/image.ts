@@ -15,7 +15,7 @@ export interface Reference extends ImageVersion {
 
 const MAX_REFERENCE_LENGTH = 1024;
 const TEMPLATE = /\{\{.*?\}\}|\$\{(?:[^{}]|\{[^{}]*\})*\}|\$\([^()]*\)/g;
-const SCHEME = /^(?:docker|oci):\/\//;
+const SCHEME = /^(?:docker:\/\/|oci:(?:\/\/|:))/;
 const NAME = /^[\w$][\w$.-]*(?::[\d$]+(?=\/))?(?:\/[\w$][\w$.-]*)*$/;
 const VERSION = /^([\w$<][\w$.+<>-]*)?(?:@([\w$][\w$:.+-]*))?$/;
 

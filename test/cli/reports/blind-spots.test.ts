@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { sideCommit } from "../../support/hook.ts";
 import { policyOf } from "../../support/policy.ts";
 import { highwater } from "../../support/process.ts";
 import { cart, EAST, OPERATOR, Repo } from "../../support/repo.ts";
@@ -18,6 +19,16 @@ const ALL = ["replay", "--format", "jsonl", "--all"];
 const allLines = async (repo, policy?) =>
   (await say(repo, ALL, policy)).stdout.match(/.+/g).map((it) => JSON.parse(it));
 const ship = (tag) => ({ "deploy/list.txt": `ship acme/api ${tag}\n` });
+
+test("a person's merge of automation's branch counts as automation's change", async () => {
+  const repo = await Repo.create();
+  await repo.past(OPERATOR, { ...cart("1.0.0"), ...ship("1.0.0") });
+  await repo.past(EAST, cart("1.1.0"));
+  await sideCommit(repo, "update", ship("1.1.0"), { who: EAST });
+  await repo.git(["merge", "-q", "--no-ff", "-m", "Merge update", "update"]);
+  expect(await report(repo)).toContain("guards 50% of automation's 2 version changes");
+  expect((await allLines(repo)).at(-1)).toMatchObject({ level: "unseen", automation: false });
+});
 
 describe("a history with pins and blind spots", () => {
   let repo: Repo;

@@ -5,12 +5,21 @@ import { AUTOCOMMIT_PERMISSIONS, EVENTS, PERMISSIONS } from "../../../service/cl
 import { GitHub } from "../../support/github.ts";
 import { expectOneError } from "../../support/hook.ts";
 import { highwater, ROOT } from "../../support/process.ts";
+import { cart, EAST, Repo } from "../../support/repo.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const manifest = JSON.parse(read("deploy/github-app.json"));
 const APP = new GitHub().appId;
 const REPO = "GET /repos/{owner}/{repo}";
 const ADMINISTRATOR = { GITHUB_TOKEN: "administrator" };
+
+async function historyOf(filesAt) {
+  const repo = await Repo.create();
+  for (const tag of ["1.0.0", "1.1.0"]) await repo.past(EAST, filesAt(tag));
+  return `file://${repo.work}`;
+}
+const SEEN = await historyOf(cart);
+const UNSEEN = await historyOf((tag) => ({ "list.txt": `ship acme/web ${tag}\n` }));
 
 const requires = (check = {}, strict = true) => ({
   type: "required_status_checks",
@@ -22,9 +31,22 @@ const requires = (check = {}, strict = true) => ({
 });
 
 /** The stand-in, with one repository's settings. Each is shown only to those who may see it. */
-async function hostWith({ rules = [requires()], bypass = [], classic, policy, installation, delivery = 202, fault }) {
+async function hostWith({
+  rules = [requires()],
+  bypass = [],
+  classic,
+  policy,
+  installation,
+  delivery = 202,
+  fault,
+  cloneUrl = SEEN,
+}) {
   const github = await GitHub.start({ pageSize: 1 });
-  github.repos.push({ fullName: "acme/fleet", installation: 7, json: () => ({ default_branch: "main" }) });
+  github.repos.push({
+    fullName: "acme/fleet",
+    installation: 7,
+    json: () => ({ default_branch: "main", clone_url: cloneUrl }),
+  });
   const administrator = { installation: 7, expires: Number.POSITIVE_INFINITY };
   github.tokens.set("administrator", administrator).set("expired", { installation: 7, expires: 0 });
   let isAdministrator = false;
@@ -71,14 +93,12 @@ async function doctor(state, args = ["--github", "acme/fleet"], env = ADMINISTRA
 }
 
 describe.concurrent("doctor --github", () => {
-  test("passes a protected branch, in the JSON of any doctor, and says what it did not look at", async () => {
+  test("passes a protected branch, in the JSON of any doctor", async () => {
     const { status, stdout } = await doctor({}, ["--github", "acme/fleet", "--format", "json"]);
-    const names = "app permissions events webhook policy required pinned staleness bypass".split(" ");
+    const names = "app permissions events webhook policy required pinned staleness bypass coverage".split(" ");
     const checks = names.map((check) => ({ check, status: "ok", message: expect.any(String) }));
-    const [message, fix] = [expect.stringContaining("Did not look"), expect.stringContaining("highwater replay")];
-    checks.push({ check: "coverage", status: "warn", message, fix });
-    const repositories = [{ path: "acme/fleet", host: "github", status: "warn", checks }];
-    expect([status, JSON.parse(stdout)]).toEqual([0, { status: "warn", repositories }]);
+    const repositories = [{ path: "acme/fleet", host: "github", status: "ok", checks }];
+    expect([status, JSON.parse(stdout)]).toEqual([0, { status: "ok", repositories }]);
   });
 
   const classic = (settings) => ({ rules: [], classic: settings });
@@ -116,10 +136,12 @@ describe.concurrent("doctor --github", () => {
     ["an expired token", classic({}), [/^fail +staleness +Cannot tell/], { GITHUB_TOKEN: "expired" }],
     ["exempt administrators", classic({ admins: false }), [/^warn +bypass .*administrators/]],
     ["a bypass list", { bypass: [{ actor_type: "DeployKey", actor_id: null }] }, [/^warn +bypass .*DeployKey/]],
+    ["a blind spot", { cloneUrl: UNSEEN }, [/^warn +coverage +The gate guards 0%/]],
+    ["a history that cannot be fetched", { cloneUrl: `${SEEN}-gone` }, [/^warn +coverage +Did not look/]],
     ["a hidden bypass list", {}, [/^warn +bypass +Cannot tell/], {}],
   ])("%s", async (_, state, problems, env = ADMINISTRATOR) => {
     const { status, text } = await doctor(state, undefined, env);
-    const found = (text.match(/^ {2}(fail|warn) {2}(?!coverage).*/gm) ?? []).map((line) => line.trim());
+    const found = (text.match(/^ {2}(fail|warn) .*/gm) ?? []).map((line) => line.trim());
     expect(found, text).toEqual(problems.map((pattern) => expect.stringMatching(pattern)));
     expect(status, text).toBe(found.some((line) => line.startsWith("fail")) ? 1 : 0);
   });

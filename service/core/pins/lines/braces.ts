@@ -2,7 +2,7 @@ import { MAX_YAML_DEPTH } from "../../limits.ts";
 import { tooDeep } from "../yaml/parse.ts";
 import { type Node, type Scalar, scalarAt } from "../yaml/tree.ts";
 import { addAt, emptyMap } from "./build.ts";
-import { type Token, tokensIn } from "./tokens.ts";
+import { type Lexeme, tokensIn } from "./tokens.ts";
 
 export type BracesDialect = "hcl" | "toml" | "jsonnet" | "cue";
 
@@ -32,7 +32,7 @@ class BracesReader {
   private isInHeader = false;
   /** The present statement: its keys so far, and the tokens after them. */
   private path: string[] = [];
-  private tokens: Token[] = [];
+  private tokens: Lexeme[] = [];
   /** The last value on this line, which a comment at its end belongs to. */
   private last: Scalar | undefined;
 
@@ -42,7 +42,7 @@ class BracesReader {
     return this.frames.at(-1)?.node ?? this.table;
   }
 
-  read(token: Token): void {
+  read(token: Lexeme): void {
     const { type, text } = token;
     if (type === "comment" || type === "newline") this.endLine(token);
     else if (type !== "sign") this.tokens.push(token);
@@ -68,7 +68,7 @@ class BracesReader {
     }
   }
 
-  private endLine({ type, text }: Token): void {
+  private endLine({ type, text }: Lexeme): void {
     if (this.isInHeader) {
       this.table = emptyMap();
       addAt(this.root, this.tokens.splice(0).flatMap(keysIn).slice(0, MAX_KEYS), this.table);
@@ -127,7 +127,7 @@ class BracesReader {
     } else addAt(this.parent, path, node);
   }
 
-  private scalarOf({ type, text, at }: Token): Scalar {
+  private scalarOf({ type, text, at }: Lexeme): Scalar {
     // A bare number cannot be edited into any other version, so it gets no position.
     const textAt = type === "string" ? at : undefined;
     this.last = { kind: "scalar", text, source: { start: at, end: at + text.length }, textAt };
@@ -140,13 +140,13 @@ function isRepeatable([key = ""]: string[]): boolean {
   return /containers?$/i.test(key);
 }
 
-function keysIn({ type, text }: Token): string[] {
+function keysIn({ type, text }: Lexeme): string[] {
   if (type === "sign") return [];
   return type === "word" ? text.split(".").filter(Boolean) : [text];
 }
 
 /** A string or a number on its own, or CUE's default as in `string | *"1.2.0"`. */
-function literalIn(tokens: Token[]): Token | undefined {
+function literalIn(tokens: Lexeme[]): Lexeme | undefined {
   const [first] = tokens;
   if (tokens.length === 1) return first?.type === "string" || /^\d/.test(first?.text ?? "") ? first : undefined;
   const isChoice = tokens.some(({ type, text }) => type === "sign" && text === "|");

@@ -1,4 +1,4 @@
-export interface Token {
+export interface Lexeme {
   type: "word" | "string" | "comment" | "sign" | "newline";
   /** For a string, what is between its quotes. For a comment, what follows its sign. */
   text: string;
@@ -12,7 +12,7 @@ const NEXT =
 const CUE_DEFINITION = /^[A-Za-z_]/;
 
 /** Splits HCL, TOML, Jsonnet or CUE into tokens. They are alike enough for finding keys and strings. */
-export function* tokensIn(text: string, isCue: boolean): Generator<Token> {
+export function* tokensIn(text: string, isCue: boolean): Generator<Lexeme> {
   const next = new RegExp(NEXT);
   for (let match = next.exec(text); match; match = next.exec(text)) {
     const { 0: whole, 1: newline, 2: comment, 3: opener, 4: double, 5: single, 6: word, index: at } = match;

@@ -5,6 +5,7 @@ reads("a.yaml", [
   ["scan:\n- r.io/a:1.2.0\n- 'registry:5000/b/c:v7'", "2 image r.io/a=1.2.0", "3 image registry:5000/b/c=v7"],
   ["from: 10.0.0.5:5000/web:1.2.0@sha256:ab", "1 image 10.0.0.5:5000/web=1.2.0@sha256:ab"],
   ["url: oci://ghcr.io/acme/web:1.2.0", "1 image ghcr.io/acme/web=1.2.0"],
+  ["policy: [oci::r.io/acme/rules:1.2.0]", "1 image r.io/acme/rules=1.2.0"],
   ["env:\n- {name: RELATED, value: r.io/web@sha256:ab}", "2 image r.io/web=@sha256:ab"],
   ["x: ${BASE:-r.io/web:1.2.0}", "1 image r.io/web=1.2.0"],
 ]);

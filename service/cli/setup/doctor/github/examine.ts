@@ -5,7 +5,8 @@ import { describeProblems, POLICY_FILE, type Policy } from "../../../../core/pol
 import { POLICY_TOO_LARGE, parsePolicy } from "../../../../core/policy-file/parse.ts";
 import { defaultPolicy } from "../../../../core/policy-file/schema.ts";
 import { type GitHubApi, GitHubApp, type GitHubAppOptions } from "../../../../infra/github/app.ts";
-import { attempt, type DoctorResult, fail, type NamedResult, named, ok, WARN_MODE, warn } from "../check.ts";
+import { attempt, type DoctorResult, fail, type NamedResult, named, ok, WARN_MODE } from "../check.ts";
+import { checkBlindSpots } from "./blind-spots.ts";
 import { checkWebhook, judgeEvents, judgePermissions } from "./installation.ts";
 import { judgeProtection } from "./judge-protection.ts";
 import { type GitHubClients, type OwnerAndRepo, readProtection } from "./read-protection.ts";
@@ -20,12 +21,6 @@ interface PolicyFound {
   policy: Policy;
   results: DoctorResult[];
 }
-
-/** It takes the repository's history, and this doctor has only GitHub's API. */
-const COVERAGE_UNKNOWN = warn(
-  "Did not look at how much of automation's version changes is guarded.",
-  'Run "highwater replay" in a clone.',
-);
 
 function parseOwnerAndRepo(name: string): OwnerAndRepo {
   const [, owner, repo] = /^([\w-]+)\/((?!\.\.?$)[\w.-]+)$/.exec(name) ?? [];
@@ -125,6 +120,6 @@ export async function examineGitHub(target: GitHubTarget): Promise<NamedResult[]
     ...(await attempt("required", async () =>
       examineBranches(clients, ownerAndRepo, await policyRequest, app_id, target.branch),
     )),
-    ...named("coverage", COVERAGE_UNKNOWN),
+    ...named("coverage", await checkBlindSpots(app, id, ownerAndRepo)),
   ];
 }

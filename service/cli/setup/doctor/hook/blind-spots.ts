@@ -1,50 +1,10 @@
-import { measureCoverage } from "../../../../app/blind-spots/measure.ts";
-import { surveyFiles } from "../../../../app/blind-spots/survey-files.ts";
-import { mainline } from "../../../../app/history/mainline.ts";
-import { policyAt } from "../../../../app/history/policy-at.ts";
-import type { Coverage } from "../../../../core/blind-spots/coverage.ts";
-import { blindSpotsYaml, coverageSentences } from "../../../../core/blind-spots/text.ts";
-import { printable } from "../../../../core/format/text.ts";
-import { POLICY_FILE, type Policy } from "../../../../core/policy/types.ts";
-import { type LocalRepository, withRepository } from "../../../local/local-repository.ts";
-import { type DoctorCheck, type DoctorResult, warn } from "../check.ts";
-
-/** Fewer than `replay` looks at, since `--all` checks every repository of a host. */
-const RECENT_COMMITS = 1000;
-const NOTABLE_SHARE = 0.1;
-const LISTED_SPOTS = 3;
+import type { DoctorCheck, DoctorResult } from "../check.ts";
+import { examineCoverage } from "../coverage.ts";
 
 export const blindSpots: DoctorCheck = {
   name: "coverage",
   async run({ gitDir, diagnostics, isGuarded }): Promise<DoctorResult[]> {
     const tip = diagnostics?.branches.find(({ name }) => name === diagnostics.policy.branch)?.tip;
-    return tip && isGuarded ? withRepository(gitDir, (local) => examineCoverage(local, tip)) : [];
+    return tip && isGuarded ? examineCoverage(gitDir, tip) : [];
   },
 };
-
-async function examineCoverage(local: LocalRepository, tip: string): Promise<DoctorResult[]> {
-  const policy = await policyAt(local.repository, tip);
-  const coverage = await latestCoverage(local, policy, tip);
-  const { guarded, unguarded, unread } = coverage;
-  const message = coverageSentences(coverage).join(" ");
-  if (guarded + unguarded === 0 && !(await surveyFiles(local.repository, tip, policy)).hasPins) {
-    return warn(
-      `The default branch has no pins outside ignored files. ${message}`,
-      `Name the places of its versions under "pins" in ${POLICY_FILE}.`,
-    );
-  }
-  const missed = unguarded + unread;
-  const details = unguarded > 0 ? blindSpotsYaml(coverage, LISTED_SPOTS).map(printable) : undefined;
-  if (missed === 0 || missed < (guarded + missed) * NOTABLE_SHARE) return [{ status: "ok", message, details }];
-  const fix = `In ${POLICY_FILE}, add these places to "pins", or their paths to "ignore". "highwater replay" lists more.`;
-  return [{ status: "warn", message, fix: details ? fix : 'Add the paths that deploy nothing to "ignore".', details }];
-}
-
-async function latestCoverage({ repository, reader }: LocalRepository, policy: Policy, tip: string): Promise<Coverage> {
-  const all = await mainline(repository, undefined, tip);
-  const latest = all.slice(-RECENT_COMMITS);
-  const compared = latest.filter(({ previous }) => previous !== undefined);
-  const steps = await reader.read(repository, compared, { final: true, customPins: policy.pins });
-  const paired = steps.map((step, index) => ({ step, previous: compared[index]?.previous ?? "" }));
-  return measureCoverage(repository, policy, paired, { commits: latest.length, isPartial: latest.length < all.length });
-}

@@ -3,7 +3,7 @@ import { buildOverlay, CannotBuild, type OverlayFile, type OverlaySources } from
 import type { Container } from "../../core/overlays/container.ts";
 import { matchesImage } from "../../core/overlays/image-entry.ts";
 import { componentChanges, type Inheritance, inheritances, type OverlaySide } from "../../core/overlays/inherit.ts";
-import { isArgoSource, isOverlayFile, structureOf } from "../../core/overlays/kustomization.ts";
+import { isArgoSource, isOverlayFile, renamedBetween, structureOf } from "../../core/overlays/kustomization.ts";
 import { placePins } from "../../core/pins/changes.ts";
 import { readPinsWithoutParsing } from "../../core/pins/files/shortcut.ts";
 import type { FileChange, PinChange, UnreadableFile } from "../../core/pins/types.ts";
@@ -12,6 +12,8 @@ import { Snapshot } from "./snapshot.ts";
 
 /** The key of a container's image, or of an entry in a kustomization. */
 const SEEN_BY_KUSTOMIZE = /ontainers\[[^\]]*\]\.image"|","images\[/;
+
+const APPLICATION_ENTRY = /"spec\.(?:.*\.kustomize\.)?images\[/;
 
 export interface OverlayResult {
   changes: PinChange[];
@@ -28,21 +30,26 @@ export async function withOverlays(
   files: FileChange[],
   changes: PinChange[],
 ): Promise<OverlayResult> {
-  const restructured = files.filter(mayBeRestructured);
+  const restructured = files.filter((file) => mayBeRestructured(file, files));
   const renamed = changes.filter(
     ({ before, after }) => before && after && before.image !== after.image && SEEN_BY_KUSTOMIZE.test(after.key),
   );
   if (previous === undefined || restructured.length + renamed.length === 0) return { changes, unchecked: [] };
   const overlays = new OverlayChanges(reader, previous, commit, files, changes);
   for (const file of restructured) await overlays.checkEdited(file);
-  for (const change of renamed) await overlays.checkAbove(change);
+  for (const { before, after } of renamed)
+    await overlays.checkAbove(after?.file ?? "", [before?.image ?? "", after?.image ?? ""]);
   return overlays.result;
 }
 
-function mayBeRestructured({ path, before, after }: FileChange): boolean {
+function mayBeRestructured({ path, before, after }: FileChange, files: FileChange[]): boolean {
   if (!isOverlayFile(path) || after?.filePins.problem) return false;
-  // A kustomization that comes or goes takes its whole overlay with it. Argo CD's file does not.
-  if (!before || !after) return isArgoSource(path);
+  if (!before || !after) {
+    // A kustomization that comes or goes takes its whole overlay with it, unless it only changes its name.
+    const isHeir = (it: FileChange): boolean =>
+      !it.before && isOverlayFile(it.path) && posix.dirname(it.path) === posix.dirname(path);
+    return isArgoSource(path) || (!after && files.some(isHeir));
+  }
   if (before.text === undefined || after.text === undefined) return false;
   return !readPinsWithoutParsing({ text: before.text, filePins: before.filePins }, after.text);
 }
@@ -73,12 +80,12 @@ class OverlayChanges {
     if (was?.entries.length || is?.entries.length) await this.attempt(path, () => this.checkEntries(file));
     if (was && is && !is.isComponent && String(was.components) !== String(is.components))
       await this.attempt(path, () => this.checkComponents(path));
+    const names = isArgoSource(path) ? [] : renamedBetween(was, is);
+    if (names.length > 0) await this.checkAbove(path, names);
   }
 
   /** An image has a new name, so the entries in overlays above it may match no longer, or only now. */
-  async checkAbove({ before, after }: PinChange): Promise<void> {
-    const file = after?.file ?? "";
-    const names = [before?.image ?? "", after?.image ?? ""];
+  async checkAbove(file: string, names: string[]): Promise<void> {
     const paths = new Set([isOverlayFile(file) ? posix.dirname(file) : file]);
     for (const path of paths) {
       for (const overlay of await this.after.includersOf(path)) {
@@ -132,10 +139,21 @@ class OverlayChanges {
     if (doubts[0]) this.reportUnchecked(path, doubts[0]);
     const { changes } = this.result;
     for (const inheritance of found) {
-      if (await this.isSetAbove(path, roots, inheritance)) continue;
+      if (this.movesToApplication(inheritance) || (await this.isSetAbove(path, roots, inheritance))) continue;
       const index = inheritance.written ? changes.indexOf(inheritance.written) : changes.length;
       changes[index] = inheritance.deployed;
     }
+  }
+
+  /** Whether the commit gives a dropped entry's tag to a Flux Kustomization or an Argo CD Application instead. */
+  private movesToApplication({ deployed: { before: was }, fallen }: Inheritance): boolean {
+    const takesOver = ({ before, after }: PinChange): boolean =>
+      !before &&
+      after !== undefined &&
+      APPLICATION_ENTRY.test(after.key) &&
+      after.image === was?.image &&
+      after.tag === was.tag;
+    return fallen.length > 0 && this.written.some(takesOver);
   }
 
   /** The folders to build to see a file's entries at work: its own, or for a component, those of its users. */

@@ -28,7 +28,8 @@ const UNNAMEABLE_PATH = /[\r\n\ufffd]/;
 /** A hook leaves out missing files just as it leaves out huge ones. A file that was read before is not huge. */
 async function requireKnownFiles(repository: Repository, steps: Step[]): Promise<void> {
   const known = steps.flatMap(({ commit, changes, policy }) => {
-    const files = new Set(changes.flatMap(({ after }) => after?.file ?? []));
+    // A pin that ends may have gone with its file.
+    const files = new Set(changes.flatMap(({ after }) => (after && !after.ends ? [after.file] : [])));
     if (policy?.text !== undefined) files.add(POLICY_FILE);
     return [...files].filter((file) => !UNNAMEABLE_PATH.test(file)).map((file) => ({ commit, file }));
   });

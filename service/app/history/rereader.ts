@@ -105,6 +105,8 @@ export class Rereader {
           batch.flatMap(({ start, end }) => entries.slice(start, end)),
         );
         const segments = batch.map(({ ordinal, start, end }) => ({ ordinal, steps: steps.splice(0, end - start) }));
+        // `pins` has changed again, and the reread for that writes the same rows.
+        if (await rereads.isSuperseded(id)) return;
         await rereads.stage(branch, generation, id, segments);
       }
     }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { lineCounterOf } from "../pins/files/section.ts";
 import { child, type Node } from "../pins/yaml/tree.ts";
 import { givesVersion, type ImageEntry, splitImage } from "./image-entry.ts";
-import { documentsOf, itemsOf, type Manifest, parseManifest, textAt } from "./manifest.ts";
+import { documentsOf, itemsOf, type Manifest, maySetImages, parseManifest, textAt } from "./manifest.ts";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -77,7 +77,7 @@ export function parseOverlay(path: string, text: string): Kustomization | undefi
     resources: [...texts("resources"), ...texts("bases")],
     components: texts("components"),
     patches: [...list("patchesStrategicMerge"), ...list("patches"), ...list("patchesJson6902")].map(patchOf),
-    entries: list("images").map((item) => {
+    entries: [...list("images"), ...list("imageTags")].map((item) => {
       const [name = "", newName = "", newTag = "", digest = "", tagSuffix = ""] = ENTRY_KEYS.map((key) =>
         textAt(item, key),
       );
@@ -101,12 +101,7 @@ function sourceOf(node: Node): ManifestSource {
   const path = node.kind === "scalar" ? node.text : textAt(node, "path");
   if (path && !/\n|: /.test(path)) return { path };
   const text = path || textAt(node, "patch");
-  return { inline: text ? parseManifest(text) : { resources: [], operations: [], mentionsImages: namesImages(node) } };
-}
-
-function namesImages(node: Node): boolean {
-  if (node.kind === "scalar") return /image/i.test(node.text);
-  return (node.kind === "list" ? node.items : [...node.entries.values()]).some(namesImages);
+  return { inline: text ? parseManifest(text) : { resources: [], operations: [], mentionsImages: maySetImages(node) } };
 }
 
 function patchOf(node: Node): Kustomization["patches"][number] {
@@ -118,11 +113,27 @@ function patchOf(node: Node): Kustomization["patches"][number] {
 }
 
 /** Equal for two versions of a file whose entries match the same images. Tags and remotes' refs are left out. */
-export function structureOf({ resources, components, entries }: Kustomization): string {
+export function structureOf({ resources, components, patches, entries }: Kustomization): string {
+  const local = [resources, components].map((paths) => paths.filter((it) => !REMOTE.test(it)));
   const matching = entries.map((it) => [it.name, splitImage(it.newName).name, givesVersion(it)]);
-  return JSON.stringify([
-    resources.filter((it) => !REMOTE.test(it)),
-    components.filter((it) => !REMOTE.test(it)),
-    matching,
-  ]);
+  return JSON.stringify([local, matching, patches.map(({ path, inline }) => path ?? imageNamesIn(inline))]);
+}
+
+function imageNamesIn({ resources, operations }: Manifest): string[] {
+  const images = [
+    ...resources.flatMap(({ containers }) => containers.map(({ image }) => image)),
+    ...operations.map(({ path, value }) => (path.endsWith("/image") ? value : undefined)),
+  ];
+  return images.flatMap((image) => (image ? [splitImage(image).name] : []));
+}
+
+/** The names that overlays above see in one version and not in the other, as when an entry gains a `newName`. */
+export function renamedBetween(was: Kustomization | undefined, is: Kustomization | undefined): string[] {
+  const renames = (it: Kustomization | undefined): string[] => [
+    ...(it?.entries ?? []).flatMap(({ name, newName }) => (newName ? [`${name} ${splitImage(newName).name}`] : [])),
+    ...(it?.patches ?? []).flatMap(({ inline }) => (inline ? imageNamesIn(inline) : [])),
+  ];
+  const [before, after] = [renames(was), renames(is)];
+  const changed = [...before.filter((it) => !after.includes(it)), ...after.filter((it) => !before.includes(it))];
+  return changed.flatMap((it) => it.split(" "));
 }

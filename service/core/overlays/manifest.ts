@@ -54,14 +54,26 @@ export function textAt(node: Node | undefined, key: string): string {
 }
 
 export function parseManifest(text: string): Manifest {
-  const mentionsImages = /image/i.test(text);
-  const documents = /ontainers|\$patch|\bop["']?\s*:/.test(text) ? (documentsOf(text) ?? []) : [];
+  const documents = /ontainers|targets|\$patch|\bop["']?\s*:/.test(text) ? (documentsOf(text) ?? []) : [];
   const operations = documents.flatMap(itemsOf).map((item) => ({
     op: textAt(item, "op"),
     path: textAt(item, "path"),
     value: scalarAt(item, "value")?.text,
   }));
+  const replacements = documents
+    .flatMap((it) => (it.kind === "list" ? it.items : [it]))
+    .filter((it) => child(it, "targets"));
+  const mentionsImages = replacements.length > 0 ? replacements.some(maySetImages) : /image/i.test(text);
   return { resources: documents.flatMap(resourcesIn), operations, mentionsImages };
+}
+
+/** Of a replacement, only the targets count: its source may read an image. */
+export function maySetImages(node: Node): boolean {
+  if (node.kind === "scalar") return /image/i.test(node.text);
+  const targets = child(node, "targets");
+  return targets
+    ? maySetImages(targets)
+    : (node.kind === "list" ? node.items : [...node.entries.values()]).some(maySetImages);
 }
 
 function resourcesIn(root: Node): Resource[] {

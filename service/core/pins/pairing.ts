@@ -1,5 +1,6 @@
 import { groupBy } from "../group-by.ts";
 import { imageName } from "./image.ts";
+import { pairAlike } from "./nearest.ts";
 import type { Pin, PlacedPin } from "./types.ts";
 
 /** A pin, with the path and key that identify it. */
@@ -83,10 +84,7 @@ export class Pairing {
     for (const [key, before] of groupBy(oldPins, keyOf)) {
       const after = candidates.get(key);
       if (!after || !allows(before, after)) continue;
-      for (const [index, pin] of before.entries()) {
-        const partner = after[index];
-        if (partner) this.#partners.set(pin, partner).set(partner, pin);
-      }
+      for (const [pin, partner] of pairAlike(before, after)) this.#partners.set(pin, partner).set(partner, pin);
     }
   }
 }

@@ -92,6 +92,12 @@ export class RereadStore {
     return row !== undefined;
   }
 
+  /** Whether a reread with other `pins` has been claimed since. */
+  async isSuperseded(customPinsId: string): Promise<boolean> {
+    const [row] = await selectRows(this.database, "rereads", { repository: this.repository });
+    return row !== undefined && row.custom_pins !== customPinsId;
+  }
+
   /** Writes segments' pin changes under `generation`. Rows from a later `READER_VERSION` are not overwritten. */
   async stage(
     branch: string,

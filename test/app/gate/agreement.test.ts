@@ -116,7 +116,9 @@ test.each(fc.sample(histories, { seed: 20, numRuns: 2 }).map((history, index) =>
     const tip = await repo.git(["rev-parse", "HEAD"]);
     await repo.accepts(OPERATOR, { "notes.txt": "done\n" });
     const stored = await storedLedger(name);
-    const fromScratch = await withRepository(repo.bare, (local) => local.ledgerOf(tip));
+    const fromScratch = await withRepository(repo.bare, (local) =>
+      local.ledgerOf(tip, { final: true, customPins: [] }),
+    );
     expect(stored.last.step.seen).toBe(true);
     expect(contentOf(stored.fork(stored.positionOf(tip)))).toEqual(contentOf(fromScratch));
   },

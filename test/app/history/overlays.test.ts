@@ -19,6 +19,7 @@ const argo = (tag, app = "-prod") => ({
 });
 const START = { ...base("0.9.0"), ...prod(entry("1.6.0")) };
 const WITH_COMPONENT = { ...base("0.9.0"), ...component("pins", entry("1.6.0")), ...prod({ components: ["../pins"] }) };
+const READS_IMAGE = { replacements: [{ source: { fieldPath: "spec.image" }, targets: [{ fieldPaths: ["data.a"] }] }] };
 const patch = (tag) => ({ patches: [{ patch: deployment("web", { web: `${WEB}:${tag}` }) }] });
 
 /** What `check` finds when automation commits `change` on top of `start`, as "rule level file from>to". */
@@ -42,6 +43,30 @@ describe.concurrent("what an overlay deploys", () => {
     ["its entry names another registry", START, prod(entry("1.6.0", "quay.io/acme/web")), FALLS],
     ["its entry loses its tag", START, prod({ images: [{ name: WEB, newName: "r.io/acme/web" }] }), FALLS],
     ["the base moves to another registry", START, base("0.9.0", "quay.io/acme/web"), FALLS],
+    [
+      "the base gives the image a new name",
+      START,
+      kustomization("base", { resources: ["web.yaml"], images: [{ name: WEB, newName: "mirror.io/acme/web" }] }),
+      FALLS,
+    ],
+    [
+      "a patch moves the image away from its entry",
+      START,
+      prod({ ...entry("1.6.0"), patches: [{ patch: deployment("web", { web: "quay.io/acme/web:0.9.0" }) }] }),
+      FALLS,
+    ],
+    [
+      "its file changes its name as the entry goes",
+      START,
+      { "prod/kustomization.yaml": null, "prod/kustomization.yml": "resources: [../base]\n" },
+      FALLS,
+    ],
+    [
+      "its entry is dropped, beside a replacement that only reads an image",
+      { ...START, ...prod({ ...READS_IMAGE, ...entry("1.6.0") }) },
+      prod(READS_IMAGE),
+      FALLS,
+    ],
     ["it drops its component", WITH_COMPONENT, prod({}), FALLS],
     ["its component drops the entry", WITH_COMPONENT, component("pins", {}), FALLS.replace("prod/", "pins/")],
     [
@@ -88,6 +113,15 @@ describe.concurrent("what an overlay deploys", () => {
   test.each([
     ["the base catches up as the entry goes", START, { ...base("1.6.0"), ...prod({}) }],
     ["a patch takes over from the entry", START, prod(patch("1.6.0"))],
+    ["the entry goes under the old key", START, prod({ imageTags: entry("1.6.0").images })],
+    [
+      "the entry moves to the Flux Kustomization",
+      START,
+      {
+        ...prod({}),
+        "sync.yaml": JSON.stringify({ kind: "Kustomization", spec: { path: "./prod", ...entry("1.6.0") } }),
+      },
+    ],
     ["the whole overlay goes", START, { "prod/kustomization.yaml": null }],
     ["the workload goes with its entry", START, kustomization("prod", { resources: [] })],
     ["a new overlay starts below the base", START, kustomization("old", { resources: ["../base"], ...entry("0.1.0") })],
@@ -142,4 +176,10 @@ test("a revert of the commit that added an entry declares the fall", async () =>
   const repo = await Repo.guarded(service, [{ ...START, ...prod({}) }, START]);
   await repo.git(["revert", "--no-edit", "HEAD"]);
   expect(await repo.pushPasses(OPERATOR)).toContain("allowed");
+});
+
+test("a history in which Argo CD's file was deleted can be read again", async () => {
+  const repo = await Repo.guarded(service, [{ ...START, ...argo("1.6.0"), "a.txt": "1.0.0\n" }, argo(undefined)]);
+  await repo.accepts(OPERATOR, { ".highwater.yaml": "pins: [{paths: [a.txt], pattern: '(?P<tag>.+)'}]\n" });
+  expect(await highwater(["sync", repo.bare])).toMatchObject({ status: 0, text: expect.stringContaining("3 pins") });
 });

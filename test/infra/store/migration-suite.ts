@@ -40,6 +40,11 @@ const SENT_WITH_REST = {
   }),
 };
 
+const PIN = {
+  ...{ id: "pin", repository: "fleet", branch: "main", file: "a.yaml", key: "a", line: 1, image: "web", tag: "1.2.0" },
+  ...{ digest: "", below_floor: 0, holds: "[]", changed: 1, writer: "flux" },
+};
+
 /** Opens a database without bringing it past the released format. */
 async function openReleased(url) {
   const dialect = isPostgres(url) ? postgresDialect(url) : sqliteDialect(sqliteFile({ database: url }));
@@ -62,6 +67,7 @@ export function migrationSuite(newUrl) {
       const url = await newUrl();
       const extra = [
         ["segments", LONG_BRANCH],
+        ["pins", [PIN]],
         ["notes", [...MANY_NOTES, SENT_WITH_REST]],
       ];
       await fill(await openReleased(url), ...Object.entries(ROWS), ...extra);
@@ -86,9 +92,18 @@ export function migrationSuite(newUrl) {
           time: push.time,
           steps: stepsOf(push),
           readerVersion: 1,
+          customPinsId: "",
         },
       ]);
       expect(await store.attribution(note("landing-commit").key)).toEqual(note("landing-commit").value);
+    });
+
+    test("has its history read again, and its pins are images", async () => {
+      const { rereads } = new LedgerStore(database, "fleet");
+      expect(await rereads.outdatedBranches("")).toContain("main");
+      expect(await database.selectFrom("pins").select(["tag", "kind"]).execute()).toEqual([
+        { tag: "1.2.0", kind: "image" },
+      ]);
     });
 
     test("keeps what waits to land, and what has", async () => {

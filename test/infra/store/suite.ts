@@ -129,20 +129,39 @@ export function storeSuite(newUrl) {
       const step = (commit) => ({ commit, time: 5, changes: [] });
       await store.append("main", 0, undefined, { steps: [step("a"), step("b")], readerVersion: READER_VERSION - 1 });
       await store.append("main", 1, "b", { steps: [step("c")] });
-      expect(await rereads.outdatedSegments("main")).toEqual([{ ordinal: 0, start: 0, end: 2 }]);
-      expect((await times(4, () => rereads.claim(NOW, 1000))).filter(Boolean)).toHaveLength(1);
-      expect([await rereads.claim(NOW + 1001, 1000), await rereads.claim(NOW - 1000, 1000)]).toEqual([true, true]);
+      expect(await rereads.outdatedSegments("main", "")).toEqual([{ ordinal: 0, start: 0, end: 2 }]);
+      expect((await times(4, () => rereads.claim(NOW, 1000, ""))).filter(Boolean)).toHaveLength(1);
+      expect([await rereads.claim(NOW + 1001, 1000, ""), await rereads.claim(NOW - 1000, 1000, "")]).toEqual([
+        true,
+        true,
+      ]);
 
       const found = { changes: [{ after: { file: ODD } }] };
       const changesNow = async () =>
         (await store.segments("main", 0, 9)).flatMap(({ steps }) => steps.map(({ changes }) => changes.length));
-      await rereads.stage("main", 1, [{ ordinal: 0, steps: [found, found] }]);
+      await rereads.stage("main", 1, "", [{ ordinal: 0, steps: [found, found] }]);
       await rereads.deleteReplaced();
-      expect([await changesNow(), await rereads.outdatedBranches()]).toEqual([[0, 0, 0], ["main"]]);
-      await rereads.activateNext();
+      expect([await changesNow(), await rereads.outdatedBranches("")]).toEqual([[0, 0, 0], ["main"]]);
+      await rereads.activateNext("");
       expect(await changesNow()).toEqual([1, 1, 0]);
       await rereads.deleteReplaced();
-      expect([await changesNow(), await rereads.outdatedBranches()]).toEqual([[1, 1, 0], []]);
+      expect([await changesNow(), await rereads.outdatedBranches("")]).toEqual([[1, 1, 0], []]);
+    });
+
+    test("are outdated under other pins, and never activate what a reread for yet others left", async () => {
+      const store = new LedgerStore(database, "repin");
+      const { rereads } = store;
+      await store.append("main", 0, undefined, { steps: [{ commit: "a", time: 5, changes: [] }], customPinsId: "b" });
+      const outdated = await Promise.all(["", "b", "c"].map((id) => rereads.outdatedBranches(id)));
+      expect(outdated).toEqual([["main"], [], ["main"]]);
+
+      expect([await rereads.claim(NOW, 1000, "c"), await rereads.claim(NOW, 1000, "c")]).toEqual([true, false]);
+      await rereads.stage("main", 1, "c", [{ ordinal: 0, steps: [{ changes: [{ after: { file: "c" } }] }] }]);
+      expect(await rereads.claim(Date.now(), 1000, "b")).toBe(true);
+      expect([await rereads.isSuperseded("c"), await rereads.isSuperseded("b")]).toEqual([true, false]);
+      await rereads.deleteStaged("b");
+      await rereads.activateNext("b");
+      expect(await store.segments("main", 0, 9)).toMatchObject([{ steps: [{ changes: [] }] }]);
     });
 
     test("remember the first refusal, whatever its key", async () => {

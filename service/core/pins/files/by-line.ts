@@ -33,7 +33,8 @@ export function readByLine(format: Format, written: string, search: Search): { p
   if (format === "hcl" || format === "toml" || format === "jsonnet" || format === "cue")
     roots = parseBraces(text, format);
   else roots = format === "env" ? parseEnv(text) : parseTemplate(text);
-  const { pins, needsFullParse } = pinsIn(roots, text, { ...search, role: format === "env" ? "env" : search.role });
+  const role = format === "template" ? search.role : format === "env" ? format : "code";
+  const { pins, needsFullParse } = pinsIn(roots, text, { ...search, role: role });
   return withMarkedLines(needsFullParse ? { pins, needsFullParse } : { pins }, text, search);
 }
 

@@ -16,7 +16,7 @@ export function patternSize(customPins: CustomPin[]): number {
   return programs.reduce((sum, it) => sum + (typeof it === "string" ? 0 : it.programSize()), 0);
 }
 
-/** The pins that the `pattern` entries of the policy's `pins` find, and that are not in `known`. Throws `Unreadable`. */
+/** `known`, and the other pins that the `pattern` entries of the policy's `pins` find. Throws `Unreadable`. */
 export function readByPattern(text: string, customPins: CustomPin[], known: Pin[]): Pin[] {
   const size = patternSize(customPins);
   if (size * text.length > MAX_PATTERN_STEPS) {
@@ -27,15 +27,17 @@ export function readByPattern(text: string, customPins: CustomPin[], known: Pin[
     );
   }
   const lines = lineCounterOf(text);
-  const taken = new Set(
-    known.flatMap(({ line, tag, digest }) => [`${line} ${tag || digest}`, `${line} ${digest || tag}`]),
-  );
-  const pins: Pin[] = [];
+  const pins = known.map((pin) => ({ ...pin }));
+  const shaped = new Map(pins.flatMap((pin) => [pin.tag, pin.digest].map((value) => [`${pin.line} ${value}`, pin])));
+  const taken = new Set<string>();
   for (const entry of customPins) {
     for (const pin of pinsMatching(text, entry, (at) => lines.linePos(at).line)) {
       const id = `${pin.line} ${pin.tag || pin.digest}`;
-      if (!taken.has(id)) pins.push(pin);
+      if (taken.has(id)) continue;
       taken.add(id);
+      const same = shaped.get(id);
+      if (!same) pins.push(pin);
+      else if (entry.kind) same.kind = pin.kind;
     }
   }
   return pins;

@@ -1,5 +1,5 @@
 import { anyValue } from "../shapes/any-value.ts";
-import { customKeyFinder } from "../shapes/custom-key.ts";
+import { customKeyFinder, customKeysIn } from "../shapes/custom-key.ts";
 import { fluxMarkerOf } from "../shapes/flux-marker.ts";
 import { FINDERS, unflatten } from "../shapes/index.ts";
 import { markedImageOf } from "../shapes/own-marker.ts";
@@ -52,7 +52,8 @@ function collect(root: Node, source: EmbeddedSource, section: CollectContext, ki
   const filePins: FilePins = { pins: [] };
   const claimed = new Set<Node>();
   const versions = new Set<Node | undefined>();
-  const finders = findersFor(root, source, section);
+  const named = section.customPins && source.level === 0 ? customKeysIn(root, section.customPins) : undefined;
+  const finders = findersFor(named, section.everyValue);
   const visit = (context: NodeContext): void => {
     for (const find of finders[context.node.kind]) {
       for (const found of find(context)) {
@@ -60,7 +61,9 @@ function collect(root: Node, source: EmbeddedSource, section: CollectContext, ki
         for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
         versions.add(found.tag?.scalar).add(found.digest?.scalar);
         if (found.dependsOnValue) filePins.needsFullParse = true;
-        filePins.pins.push(toPin(found, context, source, section));
+        // The policy has the last word on a kind, whichever shape found the value.
+        const kind = named?.get(found.scalars[0])?.kind;
+        filePins.pins.push(toPin(kind ? { ...found, kind } : found, context, source, section));
       }
     }
     if (context.node.kind === "scalar") {
@@ -87,9 +90,9 @@ function collect(root: Node, source: EmbeddedSource, section: CollectContext, ki
   return filePins;
 }
 
-function findersFor(root: Node, source: EmbeddedSource, { customPins, everyValue }: Search): typeof FINDERS {
-  if (!customPins && !everyValue) return FINDERS;
-  const custom = customPins && source.level === 0 ? [customKeyFinder(root, customPins)] : [];
+function findersFor(named: Map<Node, CustomPin> | undefined, everyValue = false): typeof FINDERS {
+  if (!named && !everyValue) return FINDERS;
+  const custom = named ? [customKeyFinder(named)] : [];
   return { ...FINDERS, scalar: [...FINDERS.scalar, ...custom, ...(everyValue ? [anyValue] : [])] };
 }
 

@@ -25,7 +25,8 @@ export function readDockerfile(text: string): FilePins {
     isInStage = true;
     const written = sliceOf(instruction, lead.length, lead.length + name.length);
     // A tag that is written out keeps its name as written too, whatever the arguments make of it.
-    const source = /[:@][\w.:@+-]+$/.test(name) ? written : args.expand(written);
+    const { tag: writtenTag, digest: writtenDigest } = parseReference(name) ?? {};
+    const source = (writtenTag ?? writtenDigest)?.text.includes("$") === false ? written : args.expand(written);
     if (source !== written) filePins.needsFullParse = true;
     const reference = stages.has(source.text.toLowerCase()) ? undefined : parseReference(source.text);
     if (stage) stages.add(stage.toLowerCase());

@@ -25,7 +25,7 @@ const DIGEST = /^[a-z0-9]+:[0-9a-f]{32,128}$/;
 const NOT_A_STRING =
   /^(?:\d[\d_]*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?|e[-+]?\d+|0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d{4}-\d\d?-\d\d?|y|n|yes|no|on|off|true|false|null)$/i;
 const EMPTY_DIGEST_FIELD = /\bdigest["']?[ \t]*:[ \t]*(?:""|''|~|null)?[ \t]*(?:[#,}]|$)/m;
-const YAML_LIKE = new Set(["yaml", "chart", "json", "bare", "template"]);
+const YAML_LIKE = new Set(["yaml", "chart", "env-yaml", "json", "bare", "template"]);
 const OCI_REF = /(?:^|[ .])spec\.ref$/;
 
 class UnsafeEdit extends Error {}

@@ -1,3 +1,4 @@
+import { parseTemplate, withoutControl } from "../lines/template.ts";
 import { PIN_PREFILTER } from "../shapes/index.ts";
 import { splitSections, TooCostly, Unreadable } from "../yaml/parse.ts";
 import { parseFast } from "../yaml/quick-tree.ts";
@@ -9,6 +10,7 @@ export const MAX_EMBEDDING = 5;
 
 /** This annotation is kubectl's copy of an earlier manifest, so its images are not pins. */
 const LAST_APPLIED_KEY = "kubectl.kubernetes.io/last-applied-configuration";
+const CONTROL_LINE = /^[ \t]*\{[{%]-? *(?:if|range|with|for)\b/m;
 const COLLECTION = /^\s*[[{]/;
 
 /** A YAML text, and how its offsets map to the file's. */
@@ -21,7 +23,7 @@ export interface EmbeddedSource {
   exact: boolean;
 }
 
-/** Parses the YAML documents embedded in a scalar. Invalid YAML yields none. Throws only if a limit is exceeded. */
+/** Parses the YAML documents embedded in a scalar. Invalid YAML yields none, unless it is a template. Throws only if a limit is exceeded. */
 export function embeddedDocuments(
   context: NodeContext,
   outer: EmbeddedSource,
@@ -62,6 +64,16 @@ function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[
     return (parseFast(text, budget) ?? [...parseFull(text, budget)]).filter((root) => root.kind !== "scalar");
   } catch (error) {
     if (error instanceof TooCostly) throw new TooCostly(error.message, offset);
+    if (!(error instanceof Unreadable)) throw error;
+    // As in an ApplicationSet's `templatePatch`.
+    return CONTROL_LINE.test(text) ? templateIn(text) : [];
+  }
+}
+
+function templateIn(text: string): Node[] {
+  try {
+    return parseTemplate(withoutControl(text));
+  } catch (error) {
     if (error instanceof Unreadable) return [];
     throw error;
   }

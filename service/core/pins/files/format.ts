@@ -1,7 +1,8 @@
 import type { BracesDialect } from "../lines/braces.ts";
 
 /** How a file is read. `bare` is a file with no extension, which is read only if it is a small YAML map. */
-export type Format = "yaml" | "chart" | "json" | "dockerfile" | "bare" | "env" | "template" | BracesDialect | "none";
+export type Format =
+  "yaml" | "chart" | "env-yaml" | "json" | "dockerfile" | "bare" | "env" | "template" | BracesDialect | "none";
 
 export const MAX_BARE_BYTES = 64 * 1024;
 
@@ -13,6 +14,7 @@ const TEMPLATE = /\.(?:j2|jinja2?|gotmpl|tpl|tmpl|tftpl)$/i;
 
 const BY_NAME: [RegExp, Format][] = [
   [/^(?:Chart|requirements)\.ya?ml$/, "chart"],
+  [/^\.env.*\.ya?ml$/i, "env-yaml"],
   [/\.ya?ml$/i, "yaml"],
   [/^Kustomization$/, "yaml"],
   [/\.json$/i, "json"],
@@ -41,7 +43,11 @@ export function formatOf(path: string): Format {
   return formatOfName(path.slice(path.lastIndexOf("/") + 1));
 }
 
+export function isYamlFormat(format: Format): boolean {
+  return format === "yaml" || format === "chart" || format === "env-yaml";
+}
+
 /** Whether a file of this format that held pins must stay readable. */
 export function isStrict(format: Format): boolean {
-  return format === "yaml" || format === "chart" || format === "json" || format === "dockerfile";
+  return isYamlFormat(format) || format === "json" || format === "dockerfile";
 }

@@ -1,15 +1,17 @@
 import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { CustomPin, FilePins } from "../types.ts";
 import { splitSections } from "../yaml/parse.ts";
+import type { FileRole } from "../yaml/walk.ts";
 import { readByLine, withMarkedLines } from "./by-line.ts";
 import { readByPattern } from "./by-pattern.ts";
 import type { Search } from "./collect.ts";
 import { readDockerfile } from "./dockerfile.ts";
-import { type Format, formatOf, MAX_BARE_BYTES } from "./format.ts";
+import { type Format, formatOf, isYamlFormat, MAX_BARE_BYTES } from "./format.ts";
 import { problemOf, readSections } from "./yaml-file.ts";
 
 /** After any comments, a YAML map starts with a key or a brace. A licence or a script does not. */
-const STARTS_AS_MAP = /^(?!#!)(?:[ \t]*(?:#.*|---.*)?\r?\n)*[ \t]*(?:\{|["']?[\w./-]+["']?[ \t]*:\s)/;
+const STARTS_AS_MAP = /^(?!#!)(?:[ \t]*(?:[#%].*|---.*)?\r?\n)*[ \t]*(?:\{|[^\s#-][^\n:]{0,200}:["']?\s)/;
+const ROLES: Partial<Record<Format, FileRole>> = { chart: "chart", "env-yaml": "env" };
 
 /**
  * Returns the pins in one file. Never throws. Text that fails the prefilter is not parsed, so reports no problem.
@@ -27,7 +29,7 @@ export function readEveryValue(path: string, text: string, customPins: CustomPin
 /** Returns why the file cannot be parsed. Unlike `readPins`, it skips the prefilter. */
 export function syntaxProblem(path: string, text: string): string | undefined {
   const format = formatOf(path);
-  const isParsed = format === "yaml" || format === "chart" || format === "json";
+  const isParsed = format === "json" || isYamlFormat(format);
   return isParsed ? readYaml(format, withNewlines(text), {}).problem : undefined;
 }
 
@@ -48,7 +50,7 @@ function readFile(path: string, written: string, customPins: CustomPin[], everyV
     if (!customPins.some(({ pattern }) => pattern !== undefined)) return found;
     // A pattern is for text of any kind, so it also reads a file that does not parse.
     if (found.problem) found = { pins: [], templateProblem: found.problem };
-    const pins = [...found.pins, ...readByPattern(text, customPins, found.pins)];
+    const pins = readByPattern(text, customPins, found.pins);
     const result: FilePins = { ...found, pins, needsFullParse: true };
     return format === "none" || format === "bare" ? withMarkedLines(result, text, search) : result;
   } catch (error) {
@@ -59,20 +61,19 @@ function readFile(path: string, written: string, customPins: CustomPin[], everyV
 function readFormat(format: Format, text: string, search: Search): FilePins {
   if (format === "none") return { pins: [] };
   if (format === "dockerfile") return withMarkedLines(readDockerfile(text), text, search);
-  if (format !== "yaml" && format !== "chart" && format !== "json" && format !== "bare")
-    return readByLine(format, text, search);
+  if (format !== "json" && format !== "bare" && !isYamlFormat(format)) return readByLine(format, text, search);
   if (format === "bare" && (text.length > MAX_BARE_BYTES || !STARTS_AS_MAP.test(text))) return { pins: [] };
-  if (format !== "chart" && !search.customPins && !search.everyValue && !PIN_PREFILTER.test(text)) return { pins: [] };
+  const role = ROLES[format];
+  if (!role && !search.customPins && !search.everyValue && !PIN_PREFILTER.test(text)) return { pins: [] };
   const found = readYaml(format, text, search);
   if (found.problem === undefined) return found;
   if (format === "bare") return { pins: [] };
   if (format === "json" || !/\{[{%]/.test(text)) return found;
-  const role = format === "chart" ? format : undefined;
   return { ...readByLine("template", text, { ...search, role }), templateProblem: found.problem };
 }
 
 function readYaml(format: Format, text: string, search: Search): FilePins {
   // JSON is valid YAML, except that it may be indented with tabs.
   if (format === "json") return readSections([text.replaceAll("\t", " ")], search);
-  return readSections(splitSections(text), format === "chart" ? { ...search, role: format } : search);
+  return readSections(splitSections(text), { ...search, role: ROLES[format] });
 }

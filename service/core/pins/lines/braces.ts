@@ -1,7 +1,9 @@
 import { MAX_YAML_DEPTH } from "../../limits.ts";
+import { namesAVersion } from "../yaml/markers-above.ts";
 import { tooDeep } from "../yaml/parse.ts";
 import { type Node, type Scalar, scalarAt } from "../yaml/tree.ts";
 import { addAt, emptyMap } from "./build.ts";
+import { literalIn, referenceArguments, scalarFrom } from "./expression.ts";
 import { type Lexeme, tokensIn } from "./tokens.ts";
 
 export type BracesDialect = "hcl" | "toml" | "jsonnet" | "cue";
@@ -14,6 +16,8 @@ interface Frame {
   node: Node;
   /** The keys that it stands under, in the frame around it. */
   path: string[];
+  /** The statement that goes on after it, if it is a function's argument. */
+  outer: { path: string[]; parentheses: number };
 }
 
 /** Reads the keys and literal values of HCL, TOML, Jsonnet or CUE as a tree. Nothing is evaluated. */
@@ -29,12 +33,15 @@ class BracesReader {
   private readonly frames: Frame[] = [];
   /** In TOML, the table that keys go in. */
   private table: Node = this.root;
-  private isInHeader = false;
+  /** The brackets that have opened a TOML header on this line. */
+  private headerBrackets = 0;
+  private readonly lists = new Map<string, { items: Node[] }>();
   /** The present statement: its keys so far, and the tokens after them. */
   private path: string[] = [];
   private tokens: Lexeme[] = [];
-  /** The last value on this line, which a comment at its end belongs to. */
-  private last: Scalar | undefined;
+  private parentheses = 0;
+  /** The value on this line that a comment at its end belongs to. */
+  private last: { scalar: Scalar; isVersion: boolean } | undefined;
 
   constructor(private readonly dialect: BracesDialect) {}
 
@@ -44,40 +51,51 @@ class BracesReader {
 
   read(token: Lexeme): void {
     const { type, text } = token;
+    if (type === "sign" && text === "(") this.parentheses++;
+    if (type === "sign" && text === ")") this.parentheses = Math.max(0, this.parentheses - 1);
     if (type === "comment" || type === "newline") this.endLine(token);
     else if (type !== "sign") this.tokens.push(token);
-    else if (this.isInHeader) return;
+    else if (this.headerBrackets > 0) this.headerBrackets += Number(text === "[");
     else if (text === "{" || text === "[") this.open(text, token.at);
     else if (text === "}" || text === "]") this.close();
-    else if (text === "," || text === ";") this.endStatement();
-    else if (!ASSIGNS.test(text) || !this.takeKey()) this.tokens.push(token);
+    else if ((text === "," && this.parentheses === 0) || text === ";") this.endStatement();
+    else if (!ASSIGNS.test(text) || this.parentheses > 0 || !this.takeKey()) this.tokens.push(token);
   }
 
   endStatement(): void {
     const { path, tokens } = this;
-    [this.path, this.tokens] = [[], []];
+    [this.path, this.tokens, this.parentheses] = [[], [], 0];
     const literal = literalIn(tokens);
     if (literal && (path.length > 0 || this.parent.kind === "list")) {
-      this.add(path, this.scalarOf(literal));
-      return;
-    }
-    // A reference may also be a function's argument, unless more is joined to it.
-    for (const [index, token] of tokens.entries()) {
-      const isWhole = [tokens[index - 1], tokens[index + 1]].every((it) => !it || it.text === "(" || it.text === ")");
-      if (token.type === "string" && token.text.includes("/") && isWhole) this.add([], this.scalarOf(token));
-    }
+      const scalar = scalarFrom(literal);
+      this.add(path, scalar);
+      const isVersion = namesAVersion(path.at(-1) ?? "");
+      if (isVersion || !this.last?.isVersion) this.last = { scalar, isVersion };
+    } else for (const argument of referenceArguments(tokens)) this.add(path, argument);
   }
 
   private endLine({ type, text }: Lexeme): void {
-    if (this.isInHeader) {
-      this.table = emptyMap();
-      addAt(this.root, this.tokens.splice(0).flatMap(keysIn).slice(0, MAX_KEYS), this.table);
-      this.isInHeader = false;
-    }
+    if (this.headerBrackets > 0) this.startTable();
     // A value may start on the line after its key.
-    if (this.tokens.length > 0) this.endStatement();
-    if (type === "comment" && this.last) this.last.comment = text;
+    if (this.tokens.length > 0 && this.parentheses === 0) this.endStatement();
+    if (type === "comment" && this.last) this.last.scalar.comment = text;
     this.last = undefined;
+  }
+
+  /** `[[name]]` adds an item to a list, and `[name.inner]` then goes in that item. */
+  private startTable(): void {
+    const path = this.tokens.splice(0).flatMap(keysIn).slice(0, MAX_KEYS);
+    const depth = path.findLastIndex((_, index) => this.lists.has(path.slice(0, index + 1).join(".")));
+    const list = this.lists.get(path.slice(0, depth + 1).join("."));
+    const [parent, rest] = [list?.items.at(-1) ?? this.root, path.slice(depth + 1)];
+    this.table = emptyMap();
+    if (list && rest.length === 0) list.items.push(this.table);
+    else if (this.headerBrackets > 1) {
+      const fresh = { kind: "list" as const, items: [this.table] };
+      this.lists.set(path.join("."), fresh);
+      addAt(parent, rest, fresh);
+    } else addAt(parent, rest, this.table);
+    this.headerBrackets = 0;
   }
 
   /** Takes the token before `=` or `:` as a key. Keys chain, as in CUE's `image: tag: "1.2.0"`. */
@@ -93,28 +111,32 @@ class BracesReader {
 
   private open(sign: string, at: number): void {
     if (this.dialect === "toml" && this.frames.length === 0 && this.path.length === 0) {
-      this.isInHeader = true;
+      this.headerBrackets = 1;
       return;
     }
     if (this.frames.length >= MAX_YAML_DEPTH) throw tooDeep(at);
     const isBlock = this.dialect === "hcl" && sign === "{" && this.path.length === 0;
     const labels = isBlock && this.tokens.every(({ type }) => type !== "sign") ? this.tokens.slice(0, MAX_KEYS) : [];
     const path = [...this.path, ...labels.map(({ text }) => text)];
-    [this.path, this.tokens] = [[], []];
+    const outer = { path: this.parentheses > 0 ? this.path : [], parentheses: this.parentheses };
+    for (const argument of referenceArguments(this.tokens)) this.add(this.path, argument);
+    [this.path, this.tokens, this.parentheses] = [[], [], 0];
     const node: Node = sign === "{" ? emptyMap() : { kind: "list", items: [] };
-    this.frames.push({ node, path });
+    this.frames.push({ node, path, outer });
   }
 
   private close(): void {
     this.endStatement();
     const frame = this.frames.pop();
     if (!frame) return;
-    const { node, path } = frame;
-    const [name, value] = [scalarAt(node, "name"), scalarAt(node, "value")];
+    const { node, path, outer } = frame;
+    [this.path, this.parentheses] = [outer.path, outer.parentheses];
+    const name = scalarAt(node, "name");
+    const settings = path[0] === "set" ? (node.kind === "list" ? node.items : [node]).flatMap(settingIn) : [];
     const fallback = path[0] === "variable" && node.kind === "map" ? node.entries.get("default") : undefined;
     // A Terraform variable stands for its default, and `set` in a helm_release for the value that it sets.
     if (fallback) this.add(path, fallback);
-    else if (path[0] === "set" && name && value) this.add(["set", ...name.text.split(".", MAX_KEYS)], value);
+    else if (settings.length > 0) for (const [keys, value] of settings) this.add(["set", ...keys], value);
     else this.add(path.length === 1 && name && isRepeatable(path) ? [`${path[0]}[${name.text}]`] : path, node);
   }
 
@@ -126,13 +148,11 @@ class BracesReader {
       }
     } else addAt(this.parent, path, node);
   }
+}
 
-  private scalarOf({ type, text, at }: Lexeme): Scalar {
-    // A bare number cannot be edited into any other version, so it gets no position.
-    const textAt = type === "string" ? at : undefined;
-    this.last = { kind: "scalar", text, source: { start: at, end: at + text.length }, textAt };
-    return this.last;
-  }
+function settingIn(node: Node): [string[], Scalar][] {
+  const [name, value] = [scalarAt(node, "name"), scalarAt(node, "value")];
+  return name && value ? [[name.text.split(".", MAX_KEYS), value]] : [];
 }
 
 /** HCL's blocks for containers, which are told apart by name as list items are. */
@@ -143,12 +163,4 @@ function isRepeatable([key = ""]: string[]): boolean {
 function keysIn({ type, text }: Lexeme): string[] {
   if (type === "sign") return [];
   return type === "word" ? text.split(".").filter(Boolean) : [text];
-}
-
-/** A string or a number on its own, or CUE's default as in `string | *"1.2.0"`. */
-function literalIn(tokens: Lexeme[]): Lexeme | undefined {
-  const [first] = tokens;
-  if (tokens.length === 1) return first?.type === "string" || /^\d/.test(first?.text ?? "") ? first : undefined;
-  const isChoice = tokens.some(({ type, text }) => type === "sign" && text === "|");
-  return isChoice ? tokens.find(({ type }, index) => type === "string" && tokens[index - 1]?.text === "*") : undefined;
 }

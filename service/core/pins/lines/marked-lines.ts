@@ -20,7 +20,8 @@ export function parseMarkedLines(text: string, isTaken: (at: number) => boolean,
     const [comment, end] = [match?.[1], match?.index];
     if (!(everyLine || under.has(at) || MARKER.test(comment ?? "")) || isTaken(at)) continue;
     const words = [...line.slice(0, end).matchAll(WORD)].filter(([word]) => !KEYWORD.test(word));
-    const index = words.findLastIndex(([word], position) => position > 0 && /\d/.test(word));
+    const ranks = words.map(([word], position) => (position > 0 ? versionLikeness(word) : 0));
+    const index = ranks.includes(2) ? ranks.lastIndexOf(2) : ranks.lastIndexOf(1);
     // A value with no digit, such as `latest`, is known only by standing alone after its key.
     const chosen = index < 0 && words.length === 2 ? 1 : index;
     const [key, value] = [words[chosen - 1]?.[0], words[chosen]];
@@ -30,4 +31,10 @@ export function parseMarkedLines(text: string, isTaken: (at: number) => boolean,
     addEntry(root, key.replace(/:$/, ""), { kind: "scalar", text: value[0], source, textAt: start, comment });
   }
   return [root];
+}
+
+/** How much a value looks like a version: 2 if plainly, 1 if it has a digit, else 0. */
+function versionLikeness(text: string): number {
+  if (/\d\.\d|(?:^|:)v\d|\b[0-9a-f]{7}/.test(text)) return 2;
+  return Number(/\d/.test(text));
 }

@@ -1,12 +1,12 @@
 import { MAX_YAML_DEPTH } from "../../limits.ts";
 import { tooDeep, Unreadable } from "../yaml/parse.ts";
-import { AliasBudget, type Node, parseFull, type Scalar } from "../yaml/tree.ts";
+import { AliasBudget, expandAlias, mergeInto, type Node, parseFull, type Scalar } from "../yaml/tree.ts";
 import { addAt, emptyMap, linesOf, scalarInLine } from "./build.ts";
 
 /** Comments, Jinja's statements, and Go's actions that have their lines to themselves. */
 const CONTROL =
   /\{\{-? ?\/\*(?:(?!\{\{-? ?\/\*)[\s\S]){0,8000}?\*\/ ?-?\}\}|\{#[^#]{0,8000}#\}|\{%[^%]{0,2000}%\}|^[ \t]*(?:\{\{[^{}]{0,2000}\}\}[ \t]*)+$/gm;
-const KEY = /^(?:((?:\{\{[^{}]*\}\}|[\w./@-])+)|"([^"]*)"|'([^']*)')[ \t]*:(?:[ \t]+|$)/;
+const KEY = /^(?:((?:\{\{[^{}]*\}\}|[\w./@-])+|<<)|"([^"]*)"|'([^']*)')[ \t]*:(?:[ \t]+|$)/;
 const DASH = /^-(?:[ \t]+|$)/;
 const ANCHOR = /^[&!]\S*[ \t]*/;
 const BLOCK = /^[|>][\d+-]*(?:[ \t]|$)/;
@@ -32,6 +32,8 @@ export function parseTemplate(text: string): Node[] {
 
 class Outline {
   readonly roots: Node[] = [];
+  private readonly anchors = new Map<string, Node>();
+  private readonly budget = new AliasBudget();
   private lineAt = 0;
   private levels: Level[] = [];
   /** A key or a dash whose value may follow on the next lines. */
@@ -56,9 +58,11 @@ class Outline {
     const match = KEY.exec(line.slice(indent));
     if (match) {
       const [map, key] = [this.levelAt(indent, "map"), match[1] ?? match[2] ?? match[3] ?? ""];
-      this.open = { indent, key, add: (node) => addAt(map, [key], node) };
+      this.open = { indent, key, add: (node) => addOrMerge(map, key, node) };
     }
-    if (match || isItem) this.value(line.slice(indent + (match?.[0].length ?? 0)), at + line.length);
+    // A value may stand on the line under its key.
+    if (match || isItem || (this.open && indent > this.open.indent))
+      this.value(line.slice(indent + (match?.[0].length ?? 0)), at + line.length);
   }
 
   endBlock(at: number): void {
@@ -72,12 +76,25 @@ class Outline {
   private value(written: string, end: number): void {
     const rest = written.replace(ANCHOR, "");
     const { open } = this;
-    if (!open || rest === "" || rest.startsWith("#")) return;
+    if (!open) return;
+    const anchor = /^&(\S+)/.exec(written)?.[1];
+    if (anchor) this.anchor(open, anchor);
+    if (rest === "" || rest.startsWith("#")) return;
     const at = end - rest.length;
     const scalar = scalarInLine(rest, at);
     if (BLOCK.test(rest)) this.block = { indent: open.indent, scalar, bodyAt: end };
-    open.add(/^(?:\[|\{(?!\{))/.test(rest) ? (flowCollection(rest, at) ?? scalar) : scalar);
+    const aliased = this.anchors.get(/^\*(\S+)/.exec(rest)?.[1] ?? "");
+    if (aliased) open.add(expandAlias(aliased, this.levels.length, at, this.budget));
+    else open.add(/^(?:\[|\{(?!\{))/.test(rest) ? (flowCollection(rest, at) ?? scalar) : scalar);
     this.open = undefined;
+  }
+
+  private anchor(open: { add(node: Node): void }, name: string): void {
+    const { add } = open;
+    open.add = (node): void => {
+      this.anchors.set(name, node);
+      add(node);
+    };
   }
 
   /** The map or list that a line at this indent adds to. */
@@ -98,6 +115,11 @@ class Outline {
     levels.push({ indent, node });
     return node;
   }
+}
+
+function addOrMerge(map: Node, key: string, node: Node): void {
+  if (key !== "<<") addAt(map, [key], node);
+  else if (map.kind === "map") mergeInto(map.entries, [node]);
 }
 
 /** Parses `[a, b]` or `{a: b}` on one line, which starts at `at`. */

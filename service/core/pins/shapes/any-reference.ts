@@ -4,14 +4,15 @@ import type { NodeContext } from "../yaml/walk.ts";
 import { type FoundPin, referenceIn, type Shape } from "./shape.ts";
 
 const HOST = /^(?:(?:[a-z\d-]+\.)+[a-z]{2,}|(?:\d+\.){3}\d+)(?::\d+)?$|^[a-z\d.-]+:\d+$/;
-const PATH = /^(?:\/[a-z\d][a-z\d._-]*)+$/;
+/** Digits alone are a network's size. */
+const PATH = /^(?!\/\d+$)(?:\/[a-z\d][a-z\d._-]*)+$/;
 /** Labels, taints, device counts and source repositories are written like references. */
 const NO_REGISTRY = /(?:^|\.)kubernetes\.io$|^(?:nvidia|amd|intel|github|gitlab)\.com$|^bitbucket\.org$/;
 /** As in a line of a file: `example.com/app/main.go:12`. */
 const FILE = /\.(?:ya?ml|json|conf|go|py|[jt]s|sh|md|txt|git|sock)$/;
 
-/** A schema or a comment shows what a value may be, and deploys nothing. */
-const DESCRIPTIVE_KEY = /^(?:examples?|enum|description|title|comment)$/;
+/** A schema or a comment shows what a value may be and deploys nothing, and what ends an address is a port. */
+const OTHER_KEY = /^(?:examples?|enum|description|title|comment)$|(?:endpoints?|address(?:es)?|addrs?|hosts?)$/i;
 
 /** Reads a scalar that holds `HOST/PATH:TAG`, which is an image wherever it stands. */
 export function hostedReferenceIn(scalar: Scalar): ReturnType<typeof referenceIn> {
@@ -29,8 +30,6 @@ export const anyReference: Shape = {
   startsAt: "scalar",
   find({ node, key, place, parent }: NodeContext): FoundPin[] {
     const reference = node.kind === "scalar" && hostedReferenceIn(node);
-    return reference && !DESCRIPTIVE_KEY.test(key || (parent?.key ?? ""))
-      ? [{ place, ...reference, scalars: [node] }]
-      : [];
+    return reference && !OTHER_KEY.test(key || (parent?.key ?? "")) ? [{ place, ...reference, scalars: [node] }] : [];
   },
 };

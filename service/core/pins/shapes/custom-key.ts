@@ -48,11 +48,15 @@ function* select(node: Node, segments: string[]): Generator<Node> {
 }
 
 /** The values in one document that the `key` entries of the policy's `pins` name. The first entry for a value wins. */
-export function customKeyFinder(root: Node, customPins: CustomPin[]): Shape["find"] {
+export function customKeysIn(root: Node, customPins: CustomPin[]): Map<Node, CustomPin> {
   const entries = new Map<Node, CustomPin>();
   for (const entry of customPins.toReversed()) {
     for (const node of entry.key === undefined ? [] : select(root, segmentsOf(entry.key))) entries.set(node, entry);
   }
+  return entries;
+}
+
+export function customKeyFinder(entries: Map<Node, CustomPin>): Shape["find"] {
   return ({ node, place }: NodeContext): FoundPin[] => {
     const entry = entries.get(node);
     if (!entry || node.kind !== "scalar") return [];

@@ -1,5 +1,6 @@
 import { scalarAt } from "../yaml/tree.ts";
 import { type NodeContext, placeOf } from "../yaml/walk.ts";
+import { imageBeside } from "./image-beside.ts";
 import { type FoundPin, referenceIn, type Shape, versionIn } from "./shape.ts";
 
 const TAG_KEY = /^(.*image)[_-]?tag$/i;
@@ -8,8 +9,9 @@ const TAG_KEY = /^(.*image)[_-]?tag$/i;
 export const imageTag: Shape = {
   prefilter: /image/,
   startsAt: "map",
-  find({ node, place }: NodeContext): FoundPin[] {
+  find({ node, place, document }: NodeContext): FoundPin[] {
     if (node.kind !== "map") return [];
+    const hasVariables = document.role === "env" || document.role === "code";
     const found: FoundPin[] = [];
     for (const [key, tag] of node.entries) {
       const stem = TAG_KEY.exec(key)?.[1];
@@ -19,7 +21,7 @@ export const imageTag: Shape = {
       const name = [stem, `${stem}Repository`, `${stem}Name`, ...(stem === "image" ? ["repository"] : [])]
         .map((nameKey) => scalarAt(node, nameKey))
         .find((scalar) => referenceIn(scalar) && !referenceIn(scalar)?.tag);
-      const image = referenceIn(name)?.image ?? "";
+      const image = referenceIn(name)?.image ?? (hasVariables ? imageBeside(node, key) : "");
       found.push({ place: placeOf(place, stem), image, ...version, scalars: [tag, name] });
     }
     return found;

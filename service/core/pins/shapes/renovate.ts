@@ -9,7 +9,8 @@ const KINDS: Record<string, PinKind> = { docker: "image", helm: "chart" };
 const NAME_KEY = /^(?:name|chart|repo|repository|registry|image)$/;
 const VERSION_IN_URL = /(?<=[/=@])v?\d+(?:\.\d+)+(?:-[a-z]+\.?\d+)?(?=$|[/&?]|\.[a-z])/;
 
-function dependencyOf(scalar: Scalar): { kind: PinKind; image: string } | undefined {
+/** What a Renovate comment on this scalar says that it is. */
+export function dependencyOf(scalar: Scalar): { kind: PinKind; image: string } | undefined {
   const settings = commentsOf(scalar)
     .map((comment) => COMMENT.exec(comment)?.[1])
     .find(Boolean);

@@ -12,40 +12,48 @@ export function markersAbove(text: string): { comment: string; start: number; en
   });
 }
 
-/** A scalar, and the one that a marker above it is meant for. */
-type Candidate = [written: Scalar, meant: Scalar];
+/** Of several values on its line, a marker takes the last under such a key, or else the last. */
+export function namesAVersion(key: string): boolean {
+  return /(?:version|tag|release|image|revision|ref)$/i.test(key);
+}
 
-function addCandidates(node: Node, candidates: Candidate[]): void {
-  if (node.kind === "list") for (const item of node.items) addCandidates(item, candidates);
-  else if (node.kind === "scalar") candidates.push([node, node]);
+interface Candidate {
+  key: string;
+  written: Scalar;
+  /** The scalar that a marker above `written` is meant for. */
+  meant: Scalar;
+}
+
+function addCandidates(node: Node, key: string, candidates: Candidate[]): void {
+  if (node.kind === "list") for (const item of node.items) addCandidates(item, "", candidates);
+  else if (node.kind === "scalar") candidates.push({ key, written: node, meant: node });
   else {
     // Over `- name: CLI_VERSION`, it is meant for the `value` below.
     const [name, value] = [scalarAt(node, "name"), scalarAt(node, "value")];
-    for (const inner of [...node.entries.values(), ...(node.alternatives ?? [])]) {
-      if (name && value && inner === name) candidates.push([name, value]);
-      else addCandidates(inner, candidates);
+    for (const [innerKey, inner] of node.entries) {
+      if (name && value && inner === name) candidates.push({ key: innerKey, written: name, meant: value });
+      else addCandidates(inner, innerKey, candidates);
     }
+    for (const alternative of node.alternatives ?? []) addCandidates(alternative, key, candidates);
   }
 }
 
-/** Gives each marker that stands alone to the last value on the line under it. */
+/** Gives each marker that stands alone to the version on the line under it. */
 export function attachMarkersAbove(roots: Node[], text: string): void {
   const markers = markersAbove(text);
   if (markers.length === 0) return;
   const candidates: Candidate[] = [];
-  for (const root of roots) addCandidates(root, candidates);
-  candidates.sort(([a], [b]) => b.source.start - a.source.start);
-  let takenAt: number | undefined;
-  for (const [{ text: value, source }, meant] of candidates) {
-    while (source.start < (markers.at(-1)?.start ?? 0)) {
-      markers.pop();
-      takenAt = undefined;
+  for (const root of roots) addCandidates(root, "", candidates);
+  candidates.sort((a, b) => a.written.source.start - b.written.source.start);
+  let next = 0;
+  for (const { comment, start, end } of markers) {
+    const onLine: Candidate[] = [];
+    for (let it = candidates[next]; it && it.written.source.start < end; it = candidates[++next]) {
+      if (it.written.source.start >= start && it.written.text) onLine.push(it);
     }
-    const marker = markers.at(-1);
-    if (!marker) return;
-    if (!value || source.start >= marker.end) continue;
+    const chosen = onLine.findLast(({ key }) => namesAVersion(key)) ?? onLine.at(-1);
     // An alias's copy has the same position as its anchor, and gets the marker too.
-    takenAt ??= source.start;
-    if (source.start === takenAt) meant.above = marker.comment;
+    for (const { written, meant } of onLine)
+      if (written.source.start === chosen?.written.source.start) meant.above = comment;
   }
 }

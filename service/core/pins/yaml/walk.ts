@@ -3,8 +3,8 @@ import { imageName, parseReference } from "../image.ts";
 import { tooDeep } from "./parse.ts";
 import { child, type Node, scalarAt } from "./tree.ts";
 
-/** What a file's name says of its keys: that they are a chart's, or variables. */
-export type FileRole = "chart" | "env";
+/** What a file's name says of its keys: that they are a chart's, environment variables, or names in code. */
+export type FileRole = "chart" | "env" | "code";
 
 interface DocumentName {
   role?: FileRole;

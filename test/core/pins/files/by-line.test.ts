@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { pinChanges } from "../../../../service/core/pins/changes.ts";
 import { readPins } from "../../../../service/core/pins/files/read.ts";
 import { findsNone, found, reads } from "../table.ts";
 
@@ -10,11 +11,13 @@ for (const path of ["prod.env", ".env", ".env.production", "app.env.j2"]) {
     ['export web_tag="1.2.0" # why', "1 image =1.2.0"],
     ["  WEB_TAG : '1.2.0'  ", "1 image =1.2.0"],
     ["WEB_IMAGE=acme/web\nWEB_IMAGE_TAG=1.2.0", "2 image acme/web=1.2.0"],
+    ["DB_IMAGE_NAME=postgres\nDB_IMAGE_TAG=1.2.0", "2 image postgres=1.2.0"],
     ["WEB_TAG=7\nWEB_TAG=1.2.0", "2 image =1.2.0"],
     ["SIDECAR=r.io/web:1.2.0\nCLI_VERSION=7", `1 ${WEB}`, "2 other =7"],
   ]);
 }
 findsNone("prod.env", ["# WEB_TAG=1.2.0", "WEB_TAG=$OTHER\nDB=db.example.com:5432/shop", "WEB_TAG=\nPORT=8080"]);
+reads(".env.yaml", [["WEB_TAG: 1.2.0", "1 image =1.2.0"]]);
 reads("web.container", [["[Container]\nImage=r.io/web:1.2.0\nPublishPort=80:80", `2 ${WEB}`]]);
 
 reads("main.tf", [
@@ -28,6 +31,8 @@ reads("main.tf", [
   ['a = jsonencode([{ name = "x", image = "r.io/web:1.2.0" }])', `1 ${WEB}`],
   ['resource "helm_release" "a" {\n  chart = "edge"\n  version = "1.2.0"\n}', "3 chart edge=1.2.0"],
   ['set {\n  name = "image.tag"\n  value = "1.2.0"\n}', "3 image =1.2.0"],
+  ['set = [\n  { name = "image.tag", value = "1.2.0" },\n]', "2 image =1.2.0"],
+  ['image_name = "postgres"\nimage_tag = "1.2.0"', "2 image postgres=1.2.0"],
   ["values = [<<-EOT\n  image:\n    tag: 1.2.0\n  EOT\n]", "3 image =1.2.0"],
 ]);
 findsNone("main.tf", [
@@ -48,10 +53,12 @@ findsNone("Cargo.toml", ['[package]\nversion = "1.2.0"\n[dependencies]\nimage = 
 reads("app.libsonnet", [
   ["{ _images+:: {\n  web: 'r.io/web:1.2.0',\n} }", `2 ${WEB}`],
   ["{ image: { repository: 'web', tag: '1.2.0' } }", "1 image web=1.2.0"],
+  ["a: container.new(\n  'web',\n  'r.io/web:1.2.0'\n) + container.withPorts([]),", `3 ${WEB}`],
   ["container.new('web', 'r.io/web:1.2.0')", `1 ${WEB}`],
 ]);
 findsNone("app.jsonnet", ["{ image: 'r.io/web:v' + tag }", "{ image: 'r.io/web:1.%s' % minor }"]);
 reads("app.cue", [
+  ['image_tag: "1.2.0" @tag(v)\nimage: string & "b:7"', "1 image =1.2.0", "2 image b=7"],
   ['web: spec: image: "r.io/web:1.2.0"', `1 ${WEB}`],
   ['#Web: {\n\timage: tag: string | *"1.2.0"\n}', "2 image =1.2.0"],
 ]);
@@ -63,6 +70,9 @@ for (const path of ["a.yaml.j2", "values.gotmpl", "templates/a.yaml"]) {
       "{{- if .a }}\nimage:\n  name: {{ .name }}\n  {{- /* why */}}\n  tag: 1.2.0\n{{- end }}",
       "5 image {{ .name }}=1.2.0",
     ],
+    ["{{ if .a }}\nimage:\n  r.io/web:1.2.0\n{{ end }}", `3 ${WEB}`],
+    ["{{ if .a }}\nv: &v 1.2.0\nimage:\n  tag: *v\n{{ end }}", "2 image =1.2.0"],
+    ["{{ if .a }}\nd: &d\n  chart: edge\nreleases:\n- <<: *d\n  version: 1.2.0\n{{ end }}", "6 chart edge=1.2.0"],
     ["{% if a %}\nimage: a:1.2.0\n{% else %}\nimage: b:7\n{% endif %}", "2 image a=1.2.0", "4 image b=7"],
     ["{{ range .a }}\nreleases:\n- name: a\n  chart: c/edge\n  version: 1.2.0\n{{ end }}", "5 chart c/edge=1.2.0"],
     ["{{ if .a }}\nimage: {name: web, tag: '1.2.0'}\n{{ end }}", "2 image web=1.2.0"],
@@ -82,7 +92,10 @@ it("keeps a pin's place when its file becomes a template", () => {
   expect(places(`{{ if .a }}\n${pod}{{ end }}\n`)).toEqual(places(pod));
 });
 
-reads("tags/prod/web", [["# why\n---\nimage_tag: v1.2.0\npromote: true", "3 image =v1.2.0"]]);
+reads("tags/prod/web", [
+  ["# why\n---\nimage_tag: v1.2.0\npromote: true", "3 image =v1.2.0"],
+  ["%YAML 1.2\n---\n$schema: a\nimage_tag: 1.2.0", "4 image =1.2.0"],
+]);
 findsNone("LICENSE", [
   "MIT License\n\nimage: web:1.2.0",
   "#!/bin/sh\nimage: web:1.2.0",
@@ -118,7 +131,7 @@ it.each(["a.env", "a.tf", "a.toml", "a.cue", "a.j2", "a.yaml", "web", "Dockerfil
       "#\n",
       "/a",
     ];
-    pieces.push("${A:-", "?ref=&", "# renovate: a=b\n", "a: 1\n", "ARG A=$A$A\n", "\\");
+    pieces.push("${A:-", "?ref=&", "# renovate: a=b\n", "a: 1\n", "ARG A=$A$A\n", "\\", '\\"');
     for (const piece of pieces) {
       for (const lines of [1, 3]) {
         const body = `${piece.repeat(10_000 / lines / piece.length)}\n`.repeat(lines);
@@ -127,3 +140,22 @@ it.each(["a.env", "a.tf", "a.toml", "a.cue", "a.j2", "a.yaml", "web", "Dockerfil
     }
   },
 );
+
+const pg = (tag) => `r.io/pg:${tag}`;
+const service = (name, tag) => `[[svc]]\nname = "${name}"\n[svc.run]\nimage = "${pg(tag)}"\n`;
+const call = (name, tag) => `c.new('${name}', '${pg(tag)}')`;
+
+it.each([
+  ["a.toml", service("a", "16.1"), service("b", "17.0") + service("a", "16.0"), ["16.1>16.0"]],
+  ["a.jsonnet", `{a: ${call("a", "16.1")}, b: ${call("b", "14.1")}}`, `{b: ${call("b", "16.2")}}`, ["14.1>16.2"]],
+  ["a.jsonnet", `[${call("a", "16.1")}, ${call("b", "14.1")}]`, `[${call("b", "16.2")}]`, ["14.1>16.2"]],
+  ["a.yaml", `a: ["${pg("20.1")}", "${pg("18.1")}"]`, `a: ["${pg("18.2")}"]`, ["18.1>18.2"]],
+  ["a.yaml", `a: ["${pg("2.0")}", "${pg("1.0")}"]`, `a: ["${pg("1.1")}", "${pg("2.1")}"]`, ["1.0>1.1", "2.0>2.1"]],
+  ["a.yaml", `a: ["${pg("2.0")}", "${pg("1.0")}"]`, `a: ["${pg("1.5")}", "${pg("1.6")}"]`, ["2.0>1.5", "1.0>1.6"]],
+])("in %s, tells apart the pins of one image in %j", (path, before, after, expected) => {
+  const side = (text) => ({ blob: text, filePins: readPins(path, text) });
+  const changes = pinChanges([{ path, before: side(before), after: side(after) }]).filter(
+    (it) => it.before && it.after,
+  );
+  expect(changes.map((it) => `${it.before.tag}>${it.after.tag}`)).toEqual(expected);
+});

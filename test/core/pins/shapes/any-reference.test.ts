@@ -17,6 +17,8 @@ findsNone("a.yaml", [
   "a: example.com:8443",
   "a: 10.0.0.5:/exports/data",
   "a: r.io/web",
+  "a: 10.0.0.0/24:9090",
+  "endpoint: api.example.com/health:9090",
   "a: git@example.com:acme/web.git",
   "a: github.com/acme/tool@v1.2.0",
   "a: example.com/acme/tool@v1.2.0",

@@ -11,6 +11,10 @@ reads("a.yaml", [
   ["kind: HelmRelease\nspec: {chart: {spec: {version: 1.2.0}}}", "2 chart =1.2.0"],
   ["patch: |\n  - {op: replace, path: /spec/chart/spec/version, value: 1.2.0}", "2 chart =1.2.0"],
   ["kind: HelmRelease\nspec:\n  chart: {repository: 'https://c.io', name: edge, version: 1.2.0}", "3 chart edge=1.2.0"],
+  [
+    "templatePatch: |\n  {{- if .a }}\n  source:\n    chart: shop\n    targetRevision: 1.2.0\n  {{- end }}",
+    "5 chart shop=1.2.0",
+  ],
   ["source: {repoURL: c.io, chart: shop, targetRevision: 1.2.0}", "1 chart shop=1.2.0"],
   [
     "template:\n  sources:\n  - {repoURL: c.io, chart: a, targetRevision: 1.2.0}\n  - {repoURL: c.io, chart: b, targetRevision: 3.x}",

@@ -22,3 +22,6 @@ reads("a.json", [['{"build": "1.2.0"}', "1 other acme/cli=1.2.0"]], ENTRY);
 reads("release.conf", [["build: 1.2.0", "1 other acme/cli=1.2.0"]], ENTRY);
 reads("a.toml", [['build = "1.2.0"', "1 other acme/cli=1.2.0"]], ENTRY);
 findsNone("a.yaml", ["build: {a: 1}", "build: see the notes", "a: {build: 1.2.0}"], ENTRY);
+for (const entry of [{ key: "version" }, { pattern: "^version: (?P<tag>.+)" }]) {
+  reads("a.yaml", [["chart: edge\nversion: 1.2.0", "2 image edge=1.2.0"]], [{ paths: [], ...entry, kind: "image" }]);
+}

@@ -18,6 +18,9 @@ reads("a.jsonnet", [
 ]);
 reads("run.sh.j2", [["{% if a %}\nexport RELEASE=1.2.0 # highwater: acme/web\n{% endif %}", `2 ${MARKED}`]]);
 reads("Dockerfile", [["FROM a\n# highwater: acme/web\nARG RELEASE=1.2.0", `3 ${MARKED}`]]);
+reads("Dockerfile", [["FROM a\n# highwater: acme/web\nENV RELEASE=1.2.0 WORKERS=4", `3 ${MARKED}`]]);
+reads("a.toml", [['web = { release = "1.2.0", workers = "4" } # highwater: acme/web', `1 ${MARKED}`]]);
+reads("a.yaml", [["# highwater: acme/web\nweb: {release: 1.2.0, workers: 4}", `2 ${MARKED}`]]);
 
 findsNone("a.yaml", [
   "# release: 1.0.0 # highwater: acme/web\nreplicas: 3",

@@ -9,6 +9,7 @@ reads("a.yaml", [
   [substitute("webTag: 1.2.0"), "4 image =1.2.0"],
   [substitute("WEB_REPOSITORY: acme/web", "WEB_TAG: 1.2.0"), "5 image acme/web=1.2.0"],
   [substitute("WEB_IMAGE: v1.2.0"), "4 image =v1.2.0"],
+  [substitute("WEB_IMAGE: main-12-abcdef"), "4 image =main-12-abcdef"],
   [substitute("CLI_VERSION: 1.2.0"), "4 other =1.2.0"],
   [substitute('APP_VERSION: 1.2.0 # {"$imagepolicy": "ns:web:tag"}'), "4 image =1.2.0"],
   [parameters("web.releaseTag"), "4 image =1.2.0"],

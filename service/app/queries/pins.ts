@@ -1,5 +1,5 @@
 import { isoTime } from "../../core/format/values.ts";
-import type { PinEvent } from "../../core/ledger/ledger.ts";
+import { isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
 import { pinStatusOf } from "../../core/pin-state/status.ts";
 import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
@@ -68,9 +68,11 @@ export async function findPin(
   for (let event: PinEvent | undefined = latest; event; event = event.previous)
     if (setsValue(event)) events.push(event);
   const shown = events.slice(0, limit).reverse();
-  const versions = shown.map((event) => {
+  const versions = shown.map((event, index) => {
     const { from, to, order, automation } = valueChangeOf(policy, event);
-    const { time, commit, writer } = event.step;
+    const { commit, writer } = event.step;
+    // It was set no later than the next version.
+    const { time } = (isPlaceholder(event) ? (shown[index + 1] ?? latest) : event).step;
     const direction = from ? order.compare(from.tag, to.tag) : null;
     return {
       time: isoTime(time),

@@ -2,7 +2,7 @@ import { UserError } from "../../core/errors.ts";
 import { columns, counted } from "../../core/format/text.ts";
 import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import type { Selector } from "../../core/ledger/image-policies.ts";
-import { historyOf, type PinEvent } from "../../core/ledger/ledger.ts";
+import { historyOf, isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { changesValue, setsValue, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
@@ -101,7 +101,7 @@ function holdLines({ holds }: PinStatus, now: number): string[] {
 
 function writerLines(history: PinEvent[], policy: Policy): string[] {
   const counts = new Map<string, number>();
-  for (const { step } of history.filter(setsValue)) {
+  for (const { step } of history.filter((event) => setsValue(event) && !isPlaceholder(event))) {
     const kind = isAutomation(policy, step.writer) ? "automation" : "person";
     const writer = `${writerLabel(step.writer)} <${step.writer.email}> (${kind})`;
     counts.set(writer, (counts.get(writer) ?? 0) + 1);
@@ -141,7 +141,8 @@ function settingLines(settings: PinSettings): string[] {
 
 function historyRow(event: PinEvent, policy: Policy): string[] {
   const { step, pin } = event;
-  return [minuteText(step.time), shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy)];
+  const time = isPlaceholder(event) ? "in or before" : minuteText(step.time);
+  return [time, shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy)];
 }
 
 function notes(event: PinEvent, policy: Policy): string {

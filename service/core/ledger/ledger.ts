@@ -192,6 +192,11 @@ export class Ledger {
   }
 }
 
+/** Whether this stands for a value that git showed, and that no recorded commit set. It has no time and no writer. */
+export function isPlaceholder({ step }: PinEvent): boolean {
+  return step.time === 0;
+}
+
 /** A pin's events up to this one, the latest first. */
 export function historyOf(last: PinEvent): PinEvent[] {
   const events: PinEvent[] = [];

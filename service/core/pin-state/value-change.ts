@@ -1,5 +1,5 @@
 import { shortId } from "../format/values.ts";
-import type { PinEvent } from "../ledger/ledger.ts";
+import { isPlaceholder, type PinEvent } from "../ledger/ledger.ts";
 import { kindOf, type PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { formatDuration } from "../policy/duration.ts";
@@ -48,7 +48,8 @@ export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
 }
 
 /** Such as "7s ago by flux-eu in 9be01d2". */
-export function whenAndWho({ step }: PinEvent, now: number): string {
-  if (step.time === 0) return `in or before ${shortId(step.commit)}`;
+export function whenAndWho(event: PinEvent, now: number): string {
+  const { step } = event;
+  if (isPlaceholder(event)) return `in or before ${shortId(step.commit)}`;
   return `${formatDuration(Math.max(0, now - step.time))} ago by ${writerLabel(step.writer)} in ${shortId(step.commit)}`;
 }

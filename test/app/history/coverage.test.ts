@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { ask } from "../../server/web/support.ts";
 import { eventually, highwater } from "../../support/process.ts";
 import { cart, EAST, OPERATOR, pushedBy, Repo } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
@@ -138,6 +139,8 @@ describe.concurrent("the service's own commits", () => {
     expect(batch.landed.map(({ kind }) => kind).sort()).toEqual(["chart", "image", "image", "image", "other"]);
     await eventually("charts are listed", async () => (await api(repo, "pins?kind=chart")).items[0]?.tag === "1.1.0");
     expect((await api(repo, "pins?kind=chart")).items).toMatchObject([{ kind: "chart", image: "acme/edge" }]);
+    const { text } = await ask(`${service.url}/pins?kind=chart`, { token: repo.viewer });
+    expect(text.match(/(?<=">)[\w/.]+ \(\w+\)(?=<)/g)).toEqual(["acme/edge (chart)"]);
   });
 
   test("never lower a kind that only warns", async () => {

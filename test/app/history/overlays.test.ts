@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { highwater } from "../../support/process.ts";
+import { eventually, highwater } from "../../support/process.ts";
 import { DECLARED, EAST, OPERATOR, Repo } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
+import { api, landing } from "../autocommit/support.ts";
 import { component, deployment, kustomization, WEB } from "./overlay-support.ts";
 
 const service = await Service.start();
@@ -182,4 +183,14 @@ test("a history in which Argo CD's file was deleted can be read again", async ()
   const repo = await Repo.guarded(service, [{ ...START, ...argo("1.6.0"), "a.txt": "1.0.0\n" }, argo(undefined)]);
   await repo.accepts(OPERATOR, { ".highwater.yaml": "pins: [{paths: [a.txt], pattern: '(?P<tag>.+)'}]\n" });
   expect(await highwater(["sync", repo.bare])).toMatchObject({ status: 0, text: expect.stringContaining("3 pins") });
+});
+
+test("a tag that was inherited before the entry came is shown with no date of its own", async () => {
+  const repo = await landing(service, { ...START, ...prod({}) }, "window: off\n");
+  await repo.accepts(EAST, START);
+  const { id } = await eventually("it is listed", async () => (await api(repo, "pins?place=prod/")).items[0]);
+  const [first, second] = (await api(repo, `pins/${id}`)).timeline.versions;
+  expect([first.tag, first.time]).toEqual(["0.9.0", second.time]);
+  const { stdout } = await highwater(["explain", "prod", "-C", repo.work]);
+  expect(stdout).toMatch(/in or before.*0\.9\.0.*inherited from base\/web\.yaml/);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { findingsTable } from "../../../service/core/judge/markdown.ts";
 import { parsePolicy } from "../../../service/core/policy-file/parse.ts";
 import { BOT, PERSON, RIVAL, Story } from "../../support/story.ts";
 
@@ -26,6 +27,7 @@ test("a finding has its kind, digest and order", () => {
   const story = starting(chart("2.0.0"));
   story.push(BOT, chart("1.0.0"));
   expect(story.findings).toMatchObject([{ kind: "chart", image: "edge", digest: "", order: "down" }]);
+  expect(findingsTable(story.findings, 9999)).toContain("| warning | edge.yaml:6 | edge (chart) | 2.0.0 | 1.0.0 |");
 });
 
 test.each([

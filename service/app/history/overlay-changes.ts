@@ -1,19 +1,18 @@
 import { posix } from "node:path";
-import { buildOverlay, CannotBuild, type OverlayFile, type OverlaySources } from "../../core/overlays/build.ts";
+import { CannotBuild, type OverlayFile } from "../../core/overlays/build.ts";
 import type { Container } from "../../core/overlays/container.ts";
 import { matchesImage } from "../../core/overlays/image-entry.ts";
-import { componentChanges, type Inheritance, inheritances, type OverlaySide } from "../../core/overlays/inherit.ts";
+import { componentChanges, inheritances, type OverlaySide } from "../../core/overlays/inherit.ts";
 import { isArgoSource, isOverlayFile, renamedBetween, structureOf } from "../../core/overlays/kustomization.ts";
 import { placePins } from "../../core/pins/changes.ts";
 import { readPinsWithoutParsing } from "../../core/pins/files/shortcut.ts";
 import type { FileChange, PinChange, UnreadableFile } from "../../core/pins/types.ts";
 import type { FileReader } from "./file-reader.ts";
+import { isTakenOver } from "./overlay-takeover.ts";
 import { Snapshot } from "./snapshot.ts";
 
 /** The key of a container's image, or of an entry in a kustomization. */
 const SEEN_BY_KUSTOMIZE = /ontainers\[[^\]]*\]\.image"|","images\[/;
-
-const APPLICATION_ENTRY = /"spec\.(?:.*\.kustomize\.)?images\[/;
 
 export interface OverlayResult {
   changes: PinChange[];
@@ -30,7 +29,9 @@ export async function withOverlays(
   files: FileChange[],
   changes: PinChange[],
 ): Promise<OverlayResult> {
-  const restructured = files.filter((file) => mayBeRestructured(file, files));
+  const overlayFiles = files.filter(({ path }) => isOverlayFile(path));
+  const gainingFolders = new Set(overlayFiles.flatMap(({ path, before }) => (before ? [] : [posix.dirname(path)])));
+  const restructured = overlayFiles.filter((file) => mayBeRestructured(file, gainingFolders));
   const renamed = changes.filter(
     ({ before, after }) => before && after && before.image !== after.image && SEEN_BY_KUSTOMIZE.test(after.key),
   );
@@ -42,14 +43,10 @@ export async function withOverlays(
   return overlays.result;
 }
 
-function mayBeRestructured({ path, before, after }: FileChange, files: FileChange[]): boolean {
-  if (!isOverlayFile(path) || after?.filePins.problem) return false;
-  if (!before || !after) {
-    // A kustomization that comes or goes takes its whole overlay with it, unless it only changes its name.
-    const isHeir = (it: FileChange): boolean =>
-      !it.before && isOverlayFile(it.path) && posix.dirname(it.path) === posix.dirname(path);
-    return isArgoSource(path) || (!after && files.some(isHeir));
-  }
+function mayBeRestructured({ path, before, after }: FileChange, gainingFolders: Set<string>): boolean {
+  if (after?.filePins.problem) return false;
+  // A kustomization that comes or goes takes its whole overlay with it, unless it only changes its name.
+  if (!before || !after) return isArgoSource(path) || (!after && gainingFolders.has(posix.dirname(path)));
   if (before.text === undefined || after.text === undefined) return false;
   return !readPinsWithoutParsing({ text: before.text, filePins: before.filePins }, after.text);
 }
@@ -139,21 +136,10 @@ class OverlayChanges {
     if (doubts[0]) this.reportUnchecked(path, doubts[0]);
     const { changes } = this.result;
     for (const inheritance of found) {
-      if (this.movesToApplication(inheritance) || (await this.isSetAbove(path, roots, inheritance))) continue;
+      if (await isTakenOver(this.after, this.written, path, roots, inheritance)) continue;
       const index = inheritance.written ? changes.indexOf(inheritance.written) : changes.length;
       changes[index] = inheritance.deployed;
     }
-  }
-
-  /** Whether the commit gives a dropped entry's tag to a Flux Kustomization or an Argo CD Application instead. */
-  private movesToApplication({ deployed: { before: was }, fallen }: Inheritance): boolean {
-    const takesOver = ({ before, after }: PinChange): boolean =>
-      !before &&
-      after !== undefined &&
-      APPLICATION_ENTRY.test(after.key) &&
-      after.image === was?.image &&
-      after.tag === was.tag;
-    return fallen.length > 0 && this.written.some(takesOver);
   }
 
   /** The folders to build to see a file's entries at work: its own, or for a component, those of its users. */
@@ -178,38 +164,10 @@ class OverlayChanges {
   ): Promise<OverlaySide> {
     const containers: Container[] = [];
     for (const root of roots) {
-      const overrides = isArgoSource(path) ? overridesFor(path, await snapshot.argoSourcesIn(root)) : undefined;
-      containers.push(...this.build(await snapshot.sourcesOf(root), root, overrides));
+      containers.push(...(await snapshot.build(root, isArgoSource(path) ? path : undefined)));
     }
     const entries = side?.text === undefined ? [] : (snapshot.overlayIn(path, side.blob, side.text)?.entries ?? []);
     return { pins: side ? placePins(path, side.filePins) : [], entries, containers };
-  }
-
-  private build(sources: OverlaySources, folder: string, overrides?: OverlayFile): Container[] {
-    return buildOverlay(sources, folder, overrides, (work) => this.reader.blobs.spend(work));
-  }
-
-  /**
-   * Whether a kustomization's entry is gone because others stand in for it: Argo CD's files beside it, or entries that
-   * the commit has moved up into every overlay on it.
-   */
-  private async isSetAbove(path: string, [folder, ...others]: string[], { fallen }: Inheritance): Promise<boolean> {
-    if (fallen.length === 0 || isArgoSource(path) || folder === undefined || others.length > 0) return false;
-    const origins = new Map(fallen.map(({ id, origin }) => [id, origin]));
-    const setsAll = async (root: string, overrides?: OverlayFile): Promise<boolean> =>
-      this.build(await this.after.sourcesOf(root), root, overrides).every(
-        ({ id, origin }) => origins.get(id) !== origin,
-      );
-    const argo = await this.after.argoSourcesIn(folder);
-    const builds = argo.map(({ file }): [string, OverlayFile?] => [folder, overridesFor(file, argo)]);
-    const gaining = new Set(this.written.flatMap(({ before, after }) => (after && !before ? [after.file] : [])));
-    if (builds.length === 0 && [...gaining].some((file) => file !== path && isOverlayFile(file))) {
-      const above = await this.after.includersOf(folder);
-      if (above.some(({ file }) => gaining.has(file)))
-        builds.push(...above.map(({ file }): [string] => [posix.dirname(file)]));
-    }
-    for (const [root, overrides] of builds) if (!(await setsAll(root, overrides))) return false;
-    return builds.length > 0;
   }
 
   private async checkComponents(path: string): Promise<void> {
@@ -217,18 +175,12 @@ class OverlayChanges {
     const [was, is] = [await this.before.sourcesOf(folder), await this.after.sourcesOf(folder)];
     const isSwapped = (origin: string): boolean => was.has(posix.dirname(origin)) !== is.has(posix.dirname(origin));
     const { changes } = this.result;
-    for (const change of componentChanges(path, this.build(was, folder), this.build(is, folder), isSwapped)) {
+    const [earlier, later] = [await this.before.build(folder), await this.after.build(folder)];
+    for (const change of componentChanges(path, earlier, later, isSwapped)) {
       const isTaken = changes.some(({ before, after }) =>
         [before, after].some((pin) => pin?.file === path && pin.key === change.after?.key),
       );
       if (!isTaken) changes.push(change);
     }
   }
-}
-
-/** An application's own list of images replaces that in `.argocd-source.yaml`, which is for all. */
-function overridesFor(path: string, present: OverlayFile[]): OverlayFile | undefined {
-  const withEntries = present.filter(({ kustomization }) => kustomization.entries.length > 0);
-  const shared = posix.join(posix.dirname(path), ".argocd-source.yaml");
-  return withEntries.find(({ file }) => file === path) ?? withEntries.find(({ file }) => file === shared);
 }

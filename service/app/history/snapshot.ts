@@ -1,7 +1,14 @@
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import { MAX_FILE_BYTES } from "../../core/limits.ts";
-import { CannotBuild, MAX_OVERLAY_FILES, type OverlayFile, type OverlaySources } from "../../core/overlays/build.ts";
+import {
+  buildOverlay,
+  CannotBuild,
+  MAX_OVERLAY_FILES,
+  type OverlayFile,
+  type OverlaySources,
+} from "../../core/overlays/build.ts";
+import type { Container } from "../../core/overlays/container.ts";
 import {
   isArgoSource,
   KUSTOMIZATION_NAMES,
@@ -77,6 +84,12 @@ export class Snapshot {
       paths = named.filter((path) => !seen.has(path) && seen.add(path));
     }
     return sources;
+  }
+
+  /** The containers that a folder deploys, perhaps for the application with this file of Argo CD's. Throws `CannotBuild`. */
+  async build(folder: string, argoSource?: string): Promise<Container[]> {
+    const overrides = argoSource === undefined ? undefined : overridesFor(argoSource, await this.argoSourcesIn(folder));
+    return buildOverlay(await this.sourcesOf(folder), folder, overrides, (work) => this.blobs.spend(work));
   }
 
   /** Argo CD's files of overrides in a folder. */
@@ -209,4 +222,11 @@ function kustomizationIn(folder: string, tree: Tree): FileAt[] {
   const name = KUSTOMIZATION_NAMES.find((it) => tree.get(it)?.isFolder === false);
   const blob = name && tree.get(name)?.id;
   return name && blob ? [{ path: posix.join(folder, name), blob }] : [];
+}
+
+/** An application's own list of images replaces that in `.argocd-source.yaml`, which is for all. */
+function overridesFor(path: string, present: OverlayFile[]): OverlayFile | undefined {
+  const withEntries = present.filter(({ kustomization }) => kustomization.entries.length > 0);
+  const shared = posix.join(posix.dirname(path), ".argocd-source.yaml");
+  return withEntries.find(({ file }) => file === path) ?? withEntries.find(({ file }) => file === shared);
 }

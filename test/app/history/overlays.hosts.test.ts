@@ -5,7 +5,6 @@ import { parseAllDocuments } from "yaml";
 import { Blobs } from "../../../service/app/history/blobs.ts";
 import { readSteps } from "../../../service/app/history/read-steps.ts";
 import { Snapshot } from "../../../service/app/history/snapshot.ts";
-import { buildOverlay } from "../../../service/core/overlays/build.ts";
 import { Repository } from "../../../service/infra/git/repository.ts";
 import { afterFile, run } from "../../support/process.ts";
 import { OPERATOR, Repo } from "../../support/repo.ts";
@@ -86,7 +85,7 @@ test("an overlay's images are those that kustomize builds", async () => {
   let [certain, all] = [0, 0];
   for (const { files, top } of trees) {
     const real = await realBuild(repo, top);
-    const ours = buildOverlay(await snapshot.sourcesOf(top), top);
+    const ours = await snapshot.build(top);
     expect(ours).toHaveLength(3);
     for (const { resource, name, image, doubt } of ours) {
       all++;

@@ -41,7 +41,14 @@ function compareTimestamps(a: string, b: string): Sign {
 function compareVersions(a: ParsedTag, b: ParsedTag): Sign {
   if ((a.isBuild && b.version.length > 1) || (b.isBuild && a.version.length > 1)) return undefined;
   if (shortensYear(a.version, b.version) || shortensYear(b.version, a.version)) return undefined;
-  return compareNumbers(a.version, b.version);
+  return isBranchName(a, b) || isBranchName(b, a) ? undefined : compareNumbers(a.version, b.version);
+}
+
+/** Beside `v201`, `v2-filter-test` is a branch's name that starts with a number, not a release from long ago. */
+function isBranchName(name: ParsedTag, counter: ParsedTag): boolean {
+  if (name.version.length > 1 || counter.version.length > 1 || !name.variant || name.variant === counter.variant)
+    return false;
+  return (counter.version[0]?.length ?? 0) - (name.version[0]?.length ?? 0) >= 2;
 }
 
 /** `2023.12` to `24.1` is a calendar version that dropped its century, not a downgrade. */

@@ -39,6 +39,7 @@ const UNORDERED = {
   "floating prerelease": "2.0.0-rc 2.0.0-rc2",
   "build against version": "312 4.0.1 20250101",
   "hashed counter against version": "12-abc1234 4.0.1",
+  "counter against a branch's name": "v201 v2-filter-test",
   variants: "3.3.0 3.3.0-alpine3.18 3.3.0-alpine3.19 3.3.0-java17 3.3.0-java21 3.3.0-dev 3.3.0-1 3.3.0-hotfix",
   "base images": "3.3.0-debian-11-r9 3.3.0-debian-12-r0 3.3.0-arm-v6 3.3.0-arm-v7",
   "unrelated stages": "1.0.0-preview.1 1.0.0-beta.2",

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -54,6 +55,12 @@ function withHook(gitDir: string, script: (gitDir: string) => string): string {
   return gitDir;
 }
 
+/** In a fixed order, one kind would always follow conftest, and always find the processor's caches cold. */
+function shuffled<T>(items: T[], seed: number): T[] {
+  const keyed = items.map((item, index) => ({ item, key: hash("sha256", `${seed} ${index}`) }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ item }) => item);
+}
+
 /** The time that each hook adds to a push of one commit: its median, less that of the same push with no hook. */
 export async function benchPush({ rounds = 150, commits = 100_000 }: Options): Promise<Row[]> {
   const idle = createServer((request, response) => request.resume().on("end", () => response.end()));
@@ -86,8 +93,7 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
 
   const all = Object.values(targets);
   for (let round = 0; round < WARM_UP + rounds; round++) {
-    for (const turn of all.keys()) {
-      const { client, ids, gitDir, times } = at(all, (turn + round) % all.length);
+    for (const { client, ids, gitDir, times } of shuffled(all, round)) {
       const { ms } = await must("git", pushArgs(client, gitDir, at(ids, round)));
       if (round >= WARM_UP) times.push(ms);
       await sleep(PAUSE_MS);

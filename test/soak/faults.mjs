@@ -6,6 +6,16 @@ import { within } from "./process.mjs";
 const LEGS = ["request", "reply"];
 const PAST_THE_DEADLINE_MS = 4300;
 
+/** The service may add a file meanwhile. `maxRetries` would not help, since it does not list the folder again. */
+function deleteInUse(folder, triesLeft = 10) {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch (error) {
+    if (error.code !== "ENOTEMPTY" || triesLeft === 0) throw error;
+    deleteInUse(folder, triesLeft - 1);
+  }
+}
+
 /** The service works on the same files meanwhile, so any of them may be gone. */
 function ifThere(act) {
   try {
@@ -87,7 +97,7 @@ export const FAULTS = {
   },
   async "delete-mirror"({ stage, endure }) {
     const mirrors = stage.replicas.flatMap(mirrorsOf);
-    for (const mirror of mirrors) rmSync(mirror, { recursive: true, force: true, maxRetries: 10 });
+    for (const mirror of mirrors) deleteInUse(mirror);
     await endure();
     return mirrors.length;
   },

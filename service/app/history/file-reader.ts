@@ -142,10 +142,11 @@ export class FileReader {
       filePins = withUnmarked(path, text, customPins, filePins, unmarked);
     }
     if (filePins.pins.length > 0 || filePins.templateProblem || !holdsVersions(earlier.filePins)) return filePins;
+    // A template did not parse before either.
+    if (earlier.filePins.templateProblem) return filePins;
     // Text with no sign of a pin is never parsed, so it may be broken.
     this.spend(text, []);
-    const problem = syntaxProblem(path, text);
-    return earlier.filePins.templateProblem ? filePins : { ...filePins, problem };
+    return { ...filePins, problem: syntaxProblem(path, text) };
   }
 
   private spend(text: string, customPins: CustomPin[]): void {

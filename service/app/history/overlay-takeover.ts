@@ -8,8 +8,8 @@ import type { Snapshot } from "./snapshot.ts";
 const APPLICATION_ENTRY = /"spec\.(?:.*\.kustomize\.)?images\[/;
 
 /**
- * Whether an entry in `path` stops applying only because others stand in for it, so that nothing deployed falls. `roots`
- * are the folders whose builds it was part of.
+ * Whether an entry in `path` stops applying only because others stand in for it, so that nothing deployed falls.
+ * `roots` are the folders whose builds it was part of.
  */
 export async function isTakenOver(
   after: Snapshot,

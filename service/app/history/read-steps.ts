@@ -17,8 +17,8 @@ import { withOverlays } from "./overlay-changes.ts";
 const BATCH = 100;
 
 /**
- * Reads a step for each mainline commit. A step depends only on its two commits and `customPins`, so any part of a history can be read
- * on any thread, with the same result as reading it push by push.
+ * Reads a step for each mainline commit. A step depends only on its two commits and `customPins`, so any part of a
+ * history can be read on any thread, with the same result as reading it push by push.
  */
 export async function readSteps(
   repository: Repository,

@@ -86,7 +86,10 @@ export class Snapshot {
     return sources;
   }
 
-  /** The containers that a folder deploys, perhaps for the application with this file of Argo CD's. Throws `CannotBuild`. */
+  /**
+   * The containers that a folder deploys, perhaps for the application with this file of Argo CD's. Throws
+   * `CannotBuild`.
+   */
   async build(folder: string, argoSource?: string): Promise<Container[]> {
     const overrides = argoSource === undefined ? undefined : overridesFor(argoSource, await this.argoSourcesIn(folder));
     return buildOverlay(await this.sourcesOf(folder), folder, overrides, (work) => this.blobs.spend(work));

@@ -30,8 +30,8 @@ export interface PolicyEdit {
 }
 
 /**
- * What one mainline commit did. Of the policy it depends only on `pins`, so other keys apply to old history without git.
- * Steps are stored as JSON: add fields, but never change their meaning.
+ * What one mainline commit did. Of the policy it depends only on `pins`, so other keys apply to old history without
+ * git. Steps are stored as JSON: add fields, but never change their meaning.
  */
 export interface Step {
   commit: string;

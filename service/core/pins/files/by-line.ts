@@ -2,11 +2,10 @@ import { parseBraces } from "../lines/braces.ts";
 import { parseEnv } from "../lines/env.ts";
 import { parseMarkedLines } from "../lines/marked-lines.ts";
 import { parseTemplate, withoutControl } from "../lines/template.ts";
-import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { Pin } from "../types.ts";
 import { attachMarkersAbove } from "../yaml/markers-above.ts";
 import { AliasBudget, type Node } from "../yaml/tree.ts";
-import { collectPins, type Search } from "./collect.ts";
+import { collectPins, mayHoldPins, type Search } from "./collect.ts";
 import type { Format } from "./format.ts";
 import { lineCounterOf } from "./section.ts";
 
@@ -25,16 +24,14 @@ function pinsIn(roots: Node[], text: string, search: Search): { pins: Pin[]; nee
 
 /** Reads a format that has no parser here, or a template, as the tree that its lines suggest. Throws `Unreadable`. */
 export function readByLine(format: Format, written: string, search: Search): { pins: Pin[]; needsFullParse?: true } {
-  const isWorthReading =
-    format === "env" || search.role || search.everyValue || search.customPins || PIN_PREFILTER.test(written);
-  if (!isWorthReading) return { pins: [] };
+  if (format !== "env" && !mayHoldPins(written, search)) return { pins: [] };
   const text = format === "template" ? withoutControl(written) : written;
   let roots: Node[];
   if (format === "hcl" || format === "toml" || format === "jsonnet" || format === "cue")
     roots = parseBraces(text, format);
   else roots = format === "env" ? parseEnv(text) : parseTemplate(text);
   const role = format === "template" ? search.role : format === "env" ? format : "code";
-  const { pins, needsFullParse } = pinsIn(roots, text, { ...search, role: role });
+  const { pins, needsFullParse } = pinsIn(roots, text, { ...search, role });
   return withMarkedLines(needsFullParse ? { pins, needsFullParse } : { pins }, text, search);
 }
 

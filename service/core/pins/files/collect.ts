@@ -1,7 +1,7 @@
 import { anyValue } from "../shapes/any-value.ts";
 import { customKeyFinder, customKeysIn } from "../shapes/custom-key.ts";
 import { fluxMarkerOf } from "../shapes/flux-marker.ts";
-import { FINDERS, unflatten } from "../shapes/index.ts";
+import { FINDERS, PIN_PREFILTER, unflatten } from "../shapes/index.ts";
 import { markedImageOf } from "../shapes/own-marker.ts";
 import type { FoundPin, ScalarPart } from "../shapes/shape.ts";
 import type { CustomPin, FilePins, Pin, Span } from "../types.ts";
@@ -24,6 +24,11 @@ export interface Search {
   /** Set if the policy names keys in this file. */
   customPins?: CustomPin[];
   everyValue?: boolean;
+}
+
+/** False if the text can hold no pin, so need not be parsed. The prefilter knows only the shapes of ordinary files. */
+export function mayHoldPins(text: string, { role, customPins, everyValue }: Search): boolean {
+  return role !== undefined || customPins !== undefined || everyValue === true || PIN_PREFILTER.test(text);
 }
 
 /** State shared by all documents in one section of a file. */

@@ -43,7 +43,9 @@ export function readDockerfile(text: string): FilePins {
   return filePins;
 }
 
-/** The span of a tag or digest. If an argument gives a piece of it, that piece's. Undefined if a continuation splits it. */
+/**
+ * The span of a tag or digest. If an argument gives a piece of it, that piece's. Undefined if a continuation splits it.
+ */
 function spanOf(source: Pieces, part: Part | undefined, written: Pieces): Span | undefined {
   if (!part) return undefined;
   const { parts } = sliceOf(source, part.at, part.at + part.text.length);

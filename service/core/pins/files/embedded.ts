@@ -23,7 +23,10 @@ export interface EmbeddedSource {
   exact: boolean;
 }
 
-/** Parses the YAML documents embedded in a scalar. Invalid YAML yields none, unless it is a template. Throws only if a limit is exceeded. */
+/**
+ * Parses the YAML documents embedded in a scalar. Invalid YAML yields none, unless it is a template. Throws only if a
+ * limit is exceeded.
+ */
 export function embeddedDocuments(
   context: NodeContext,
   outer: EmbeddedSource,

@@ -1,10 +1,9 @@
-import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { CustomPin, FilePins } from "../types.ts";
 import { splitSections } from "../yaml/parse.ts";
 import type { FileRole } from "../yaml/walk.ts";
 import { readByLine, withMarkedLines } from "./by-line.ts";
 import { readByPattern } from "./by-pattern.ts";
-import type { Search } from "./collect.ts";
+import { mayHoldPins, type Search } from "./collect.ts";
 import { readDockerfile } from "./dockerfile.ts";
 import { type Format, formatOf, isYamlFormat, MAX_BARE_BYTES } from "./format.ts";
 import { problemOf, readSections } from "./yaml-file.ts";
@@ -64,7 +63,7 @@ function readFormat(format: Format, text: string, search: Search): FilePins {
   if (format !== "json" && format !== "bare" && !isYamlFormat(format)) return readByLine(format, text, search);
   if (format === "bare" && (text.length > MAX_BARE_BYTES || !STARTS_AS_MAP.test(text))) return { pins: [] };
   const role = ROLES[format];
-  if (!role && !search.customPins && !search.everyValue && !PIN_PREFILTER.test(text)) return { pins: [] };
+  if (!mayHoldPins(text, { ...search, role })) return { pins: [] };
   const found = readYaml(format, text, search);
   if (found.problem === undefined) return found;
   if (format === "bare") return { pins: [] };

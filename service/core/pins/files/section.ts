@@ -1,12 +1,11 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { LineCounter } from "yaml";
-import { PIN_PREFILTER } from "../shapes/index.ts";
 import type { FilePins } from "../types.ts";
 import { attachMarkersAbove } from "../yaml/markers-above.ts";
 import { parseFast } from "../yaml/quick-tree.ts";
 import { AliasBudget, parseFull } from "../yaml/tree.ts";
-import { addFilePins, collectPins, type Search } from "./collect.ts";
+import { addFilePins, collectPins, mayHoldPins, type Search } from "./collect.ts";
 
 /** The pins in one section of a file: one or more whole documents. Lines and offsets count from the section's start. */
 export interface Section extends FilePins {
@@ -23,14 +22,13 @@ export function lineCounterOf(text: string): LineCounter {
 /** Throws `Unreadable`. */
 export function readSection(text: string, search: Search = {}): Section {
   const section: Section = { pins: [], aliasedValues: 0 };
-  const isSearched = search.role || search.customPins || search.everyValue || PIN_PREFILTER.test(text);
-  const lines = isSearched ? lineCounterOf(text) : undefined;
   const budget = new AliasBudget();
   const roots = parseFast(text, budget) ?? [...parseFull(text, budget)];
-  if (lines) attachMarkersAbove(roots, text);
-  for (const root of roots) {
-    if (lines)
-      addFilePins(section, collectPins(root, { ...search, text, budget, lineAt: (at) => lines.linePos(at).line }));
+  if (mayHoldPins(text, search)) {
+    const lines = lineCounterOf(text);
+    const context = { ...search, text, budget, lineAt: (at: number) => lines.linePos(at).line };
+    attachMarkersAbove(roots, text);
+    for (const root of roots) addFilePins(section, collectPins(root, context));
   }
   section.aliasedValues = budget.spent;
   return section;

@@ -1,9 +1,8 @@
-import { markersAbove } from "../yaml/markers-above.ts";
+import { MARKER, markersAbove } from "../yaml/markers-above.ts";
 import type { Node } from "../yaml/tree.ts";
 import { addEntry, emptyMap, linesOf } from "./build.ts";
 
 const COMMENT = /(?:^|\s)(?:#|\/\/)(.*)$/;
-const MARKER = /highwater:|renovate:|\$imagepolicy/;
 const WORD = /[\w$][\w$./:@+{}-]*/g;
 const KEYWORD = /^(?:ARG|ENV|export|local|let|const|readonly)$/i;
 

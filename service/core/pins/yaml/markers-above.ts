@@ -1,11 +1,12 @@
 import { type Node, type Scalar, scalarAt } from "./tree.ts";
 
+export const MARKER = /highwater:|renovate:|\$imagepolicy/;
 /** A marker alone on its line, and the line under it. A line that is commented out, marker and all, does not match. */
 const ABOVE = /^[ \t]*(?:#+|\/\/)[ \t]*((?:highwater:|renovate:|\{[ \t]*"\$imagepolicy").*)\r?\n(?=(.*))/gm;
 
 /** Each marker that stands alone, with the span of the line under it, in order. */
 export function markersAbove(text: string): { comment: string; start: number; end: number }[] {
-  if (!/highwater:|renovate:|\$imagepolicy/.test(text)) return [];
+  if (!MARKER.test(text)) return [];
   return Array.from(text.matchAll(ABOVE), ({ 0: whole, 1: comment = "", 2: line = "", index }) => {
     const start = index + whole.length;
     return { comment, start, end: start + line.length };

@@ -2,7 +2,7 @@ import { holdsVersions } from "../../core/pins/files/unreadable.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
-import { FileReader } from "../history/file-reader.ts";
+import { filesAt } from "../history/files-at.ts";
 
 /** What the gate makes of a commit's files, outside `ignore`. */
 export interface FileSurvey {
@@ -10,18 +10,11 @@ export interface FileSurvey {
   unreadable: { file: string; problem: string }[];
 }
 
-/** How many files are in memory at once. */
-const BATCH = 500;
-
 export async function surveyFiles(repository: Repository, commit: string, policy: Policy): Promise<FileSurvey> {
-  const paths = (await repository.files(commit)).filter(({ path }) => !isIgnored(policy, path));
-  const reader = new FileReader(repository, { final: true, customPins: policy.pins }, Number.POSITIVE_INFINITY);
   const survey: FileSurvey = { hasPins: false, unreadable: [] };
-  for (let start = 0; start < paths.length; start += BATCH) {
-    for (const { path, after } of (await reader.changes([paths.slice(start, start + BATCH)])).flat()) {
-      survey.hasPins ||= holdsVersions(after?.filePins);
-      if (after?.filePins.problem) survey.unreadable.push({ file: path, problem: after.filePins.problem });
-    }
+  for await (const { path, filePins } of filesAt(repository, commit, policy.pins, (it) => !isIgnored(policy, it))) {
+    survey.hasPins ||= holdsVersions(filePins);
+    if (filePins.problem) survey.unreadable.push({ file: path, problem: filePins.problem });
   }
   return survey;
 }

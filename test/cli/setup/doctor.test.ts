@@ -52,6 +52,19 @@ describe.concurrent("the trial", () => {
     expect(await doctor(repo)).toEqual({ problems: [], text: expect.stringContaining(`${change} would be refused`) });
   });
 
+  test.each([
+    ["a key", "v.yaml", "app: {build: 1.2.0}\n", "key: app.build"],
+    ["a pattern", "v.txt", "ship 1.2.0\n", "pattern: '^ship (?P<tag>.+)'"],
+    ["a marker", "v.env", "RELEASE=1.2.0 # highwater: acme/web\r\n"],
+    ["no extension", "web", "\uFEFFimage_tag: 1.2.0\n"],
+    ["a build argument", "Dockerfile", "ARG V=1.2.0\nFROM python:$V\n"],
+  ])("lowers a real pin that has %s", async (_, path, text, entry) => {
+    const policy = entry && `pins:\n- {paths: [${path}], ${entry}}\n`;
+    const repo = await Repo.guarded(service, { [path]: text }, { policy });
+    const said = expect.stringContaining(`${path} (1.2.0 -> 0.2.0) would be refused`);
+    expect(await doctor(repo)).toEqual({ problems: [], text: said });
+  });
+
   test("fails when an outage would let it through", async () => {
     const repo = await withTags(service, ["1.2.0"], { install: ["--on-error", "accept"] });
     const tip = await repo.git(["rev-parse", "HEAD"]);

@@ -1,10 +1,13 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { filesAt } from "../../../../app/history/files-at.ts";
+import { policyAt } from "../../../../app/history/policy-at.ts";
 import type { Diagnostics, TrialPin } from "../../../../app/queries/diagnostics.ts";
 import { placePins } from "../../../../core/pins/changes.ts";
-import { readPins } from "../../../../core/pins/files/read.ts";
+import type { Repository } from "../../../../infra/git/repository.ts";
 import { git } from "../../../../infra/git/run.ts";
+import { withRepository } from "../../../local/local-repository.ts";
 
 const OWN_FILE = "highwater-doctor-trial.yaml";
 const IDENTITY = Object.fromEntries(
@@ -25,14 +28,21 @@ function ownManifest(tag: string): string {
   return `kind: Pod\nspec:\n  containers:\n    - name: trial\n      image: highwater.invalid/trial:${tag}\n`;
 }
 
-async function lowered(gitDir: string, tip: string, { file, key, lower }: TrialPin): Promise<string | undefined> {
-  const text = await git(gitDir, ["cat-file", "blob", `${tip}:${file}`]);
-  const filePins = readPins(file, text);
-  const placed = placePins(file, filePins).find((pin) => pin.key === key);
-  const span = filePins.pins.find(({ line, tag }) => line === placed?.line && tag === placed.tag)?.tagSpan;
-  // The span may be only a piece of the tag.
-  if (!span || text.slice(span.start, span.end) !== placed?.tag) return undefined;
-  return text.slice(0, span.start) + lower + text.slice(span.end);
+async function lowered(
+  repository: Repository,
+  tip: string,
+  { file, key, lower }: TrialPin,
+): Promise<string | undefined> {
+  const policy = await policyAt(repository, tip);
+  for await (const { text, filePins } of filesAt(repository, tip, policy.pins, (path) => path === file)) {
+    const placed = placePins(file, filePins).find((pin) => pin.key === key);
+    const span = filePins.pins.find(({ line, tag }) => line === placed?.line && tag === placed.tag)?.tagSpan;
+    // The span may be only a piece of the tag.
+    if (text && span && text.slice(span.start, span.end) === placed?.tag) {
+      return text.slice(0, span.start) + lower + text.slice(span.end);
+    }
+  }
+  return undefined;
 }
 
 /** The commits live in a temporary object directory, as a real push's do in quarantine. */
@@ -64,7 +74,7 @@ export async function withTrialPush<T>(
 
     const tip = diagnostics.branches.find(({ name }) => name === branch)?.tip;
     const pin = diagnostics.trialPin;
-    const text = tip && pin && (await lowered(gitDir, tip, pin));
+    const text = tip && pin && (await withRepository(gitDir, ({ repository }) => lowered(repository, tip, pin)));
     if (text) return await push(`${pin.file} (${pin.tag} -> ${pin.lower})`, tip, await commit(tip, pin.file, text));
     const high = await commit(tip, OWN_FILE, ownManifest("2.0.0"));
     return await push("a made-up pin", tip ?? high, await commit(high, OWN_FILE, ownManifest("1.0.0")));

@@ -22,6 +22,10 @@ export function manifest(tags, name = "app") {
 export const cart = (tag, path = "cart.yaml") => ({ [path]: manifest({ cart: tag }, "cart") });
 export const search = (tag, path = "search.yaml") => ({ [path]: manifest({ search: tag }, "search") });
 
+/** A version that no shape covers, and the policy that names its place. */
+export const ship = (tag) => ({ "deploy/list.txt": `ship acme/api ${tag}\n` });
+export const SHIP_PINS = "pins:\n- {paths: [deploy], pattern: '^ship (?P<image>\\S+) (?P<tag>\\S+)$'}\n";
+
 /** A bare repository and a clone of it. `files` maps a path to its content, or to null to delete it. */
 export class Repo {
   static async create(service, { format = "sha1" } = {}) {

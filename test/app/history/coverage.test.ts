@@ -4,21 +4,19 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ask } from "../../server/web/support.ts";
 import { eventually, highwater } from "../../support/process.ts";
-import { cart, EAST, OPERATOR, pushedBy, Repo } from "../../support/repo.ts";
+import { cart, EAST, OPERATOR, pushedBy, Repo, SHIP_PINS, ship } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { api, EAST as BOT, INTAKE, landing, onSide, SALVAGE, waitFor } from "../autocommit/support.ts";
 
 const service = await Service.start();
 
-const ship = (tag) => ({ "deploy/list.txt": `ship acme/web ${tag}\n` });
-const PINS = "pins:\n- {paths: [deploy], pattern: '^ship (?P<image>\\S+) (?P<tag>\\S+)$'}\n";
 const chart = (version) => ({ "edge.yaml": `releases:\n- {name: edge, chart: acme/edge, version: ${version}}\n` });
 
 describe.concurrent("the policy's pins", () => {
   test("count their history from the install on, in the hook and in check", async () => {
     const repo = await Repo.create(service);
     for (const tag of ["2.0.0", "nightly"]) await repo.past(EAST, ship(tag));
-    await repo.guard({ policy: PINS });
+    await repo.guard({ policy: SHIP_PINS });
     await repo.commit(EAST, ship("1.0.0"));
     expect(await highwater(["check", "-C", repo.work, "HEAD~", "HEAD"])).toMatchObject({ status: 1 });
     expect(await repo.pushFails("downgrade", EAST)).toContain("2.0.0");
@@ -30,7 +28,7 @@ describe.concurrent("the policy's pins", () => {
     await repo.accepts(EAST, ship("3.0.0"));
     await repo.accepts(pushedBy(OPERATOR, "oncall"), ship("2.0.0"), { push: ["-o", "rollback=it leaks", "HEAD"] });
 
-    await repo.accepts(OPERATOR, { ".highwater.yaml": PINS });
+    await repo.accepts(OPERATOR, { ".highwater.yaml": SHIP_PINS });
     await repo.refuses("downgrade", EAST, ship("1.0.0"));
     await eventually("the history is read again", async () => (await pins())[0]?.holds.length > 0);
     expect(await repo.refuses("hold", EAST, ship("3.0.0"))).toMatch(/oncall.*it leaks/);
@@ -43,7 +41,7 @@ describe.concurrent("the policy's pins", () => {
   test("say so when a pattern is too costly for a file that held versions", async () => {
     const policy = "pins:\n- {paths: [deploy], pattern: '^ship \\S{1,400} (?P<tag>\\S{1,400})$'}\n";
     const repo = await Repo.guarded(service, ship("2.0.0"), { policy });
-    const padded = `ship acme/web 1.0.0\n${"# more\n".repeat(10_000)}`;
+    const padded = `ship acme/api 1.0.0\n${"# more\n".repeat(10_000)}`;
     expect(await repo.refuses("unreadable", EAST, { "deploy/list.txt": padded })).toContain("too costly");
   });
 });
@@ -128,7 +126,7 @@ describe.concurrent("the service's own commits", () => {
   });
 
   test("salvage every kind of pin", async () => {
-    const repo = await landing(service, { ...everyKind("1.0.0"), ...cart("2.0.0") }, SALVAGE + PINS);
+    const repo = await landing(service, { ...everyKind("1.0.0"), ...cart("2.0.0") }, SALVAGE + SHIP_PINS);
     await repo.refuses("downgrade", BOT, { ...everyKind("1.1.0"), ...cart("1.0.0") });
     await waitFor(repo, "edge.yaml", "1.1.0");
     for (const [path, text] of Object.entries(everyKind("1.1.0"))) expect(await repo.landed(path)).toBe(text.trim());

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { sideCommit } from "../../support/hook.ts";
 import { policyOf } from "../../support/policy.ts";
 import { highwater } from "../../support/process.ts";
-import { cart, EAST, OPERATOR, Repo } from "../../support/repo.ts";
+import { cart, EAST, OPERATOR, Repo, ship } from "../../support/repo.ts";
 
 async function say(repo, args, policy?) {
   const file = join(repo.root, "policy.yaml");
@@ -18,7 +18,6 @@ const report = async (repo, policy?) => (await say(repo, ["replay"], policy)).st
 const ALL = ["replay", "--format", "jsonl", "--all"];
 const allLines = async (repo, policy?) =>
   (await say(repo, ALL, policy)).stdout.match(/.+/g).map((it) => JSON.parse(it));
-const ship = (tag) => ({ "deploy/list.txt": `ship acme/api ${tag}\n` });
 
 test("a person's merge of automation's branch counts as automation's change", async () => {
   const repo = await Repo.create();

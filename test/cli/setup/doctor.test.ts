@@ -4,7 +4,7 @@ import Libsql from "libsql";
 import { beforeAll, describe, expect, test } from "vitest";
 import { configure, expectOneError, standIn, withTags } from "../../support/hook.ts";
 import { highwater, scratch } from "../../support/process.ts";
-import { cart, EAST, OPERATOR, pushedBy, Repo, search, WEST } from "../../support/repo.ts";
+import { cart, EAST, OPERATOR, pushedBy, Repo, search, ship, WEST } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { installAll, published, snapshot } from "./plain-support.ts";
 
@@ -80,8 +80,6 @@ describe.concurrent("the trial", () => {
 });
 
 describe.concurrent("coverage", () => {
-  const ship = (tag) => ({ "deploy/list.txt": `ship acme/api ${tag}\n` });
-
   test("warns of a blind spot, until its entry is in the policy", async () => {
     const repo = await Repo.create(service);
     for (const tag of ["1.0.0", "1.1.0"]) await repo.past(EAST, { ...cart(tag), ...ship(tag) });

@@ -1,11 +1,9 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { GitHub } from "../../support/github.ts";
 import { HostedRepo } from "../../support/github-repo.ts";
-import { EAST, OPERATOR } from "../../support/repo.ts";
+import { EAST, OPERATOR, SHIP_PINS, ship } from "../../support/repo.ts";
 
 const chart = (version) => ({ "edge.yaml": `releases:\n- name: edge\n  chart: acme/edge\n  version: ${version}\n` });
-const ship = (tag) => ({ "deploy/list.txt": `ship acme/web ${tag}\n` });
-const PINS = "pins:\n- {paths: [deploy], pattern: '^ship (?P<image>\\S+) (?P<tag>\\S+)$'}\n";
 
 let github: GitHub;
 beforeAll(async () => {
@@ -32,7 +30,7 @@ test("an open pull request is judged by a place's whole history once the policy 
   const repo = await HostedRepo.on(github, [ship("3.0.0"), ship("nightly")]);
   const pull = await repo.propose(EAST, ship("2.0.0"));
   expect(await pull.check()).toMatchObject({ conclusion: "success", annotations: [] });
-  await repo.push(OPERATOR, { ".highwater.yaml": PINS });
+  await repo.push(OPERATOR, { ".highwater.yaml": SHIP_PINS });
   await pull.turns("failure");
   expect((await pull.check()).annotations).toMatchObject([
     {

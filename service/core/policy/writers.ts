@@ -2,8 +2,11 @@ import { matchesGlobs } from "./glob.ts";
 import { alternativesOf, isExclusion } from "./glob-syntax.ts";
 import type { Policy, Writer } from "./types.ts";
 
-const AUTOMATION_WORD =
-  /(?<![\p{L}\p{M}])(bot|flux|fluxcd|fluxbot|fluxcdbot|renovate|dependabot|argocd|kargo|ci|github-actions)(?![\p{L}\p{M}])/iu;
+const AUTOMATION_WORD = new RegExp(
+  "(?<![\\p{L}\\p{M}])(bot|flux|fluxcd|fluxbot|fluxcdbot|renovate|dependabot|updatebot|updatecli|argocd|kargo|keel|" +
+    "ci|cicd|github-actions|gitea-actions|forgejo-actions)(?![\\p{L}\\p{M}])",
+  "iu",
+);
 
 /**
  * Author and pusher are checked separately, so a commit that a bot pushes under a person's name is still automation.

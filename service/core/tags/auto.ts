@@ -28,7 +28,8 @@ export const autoOrder: TagOrder = {
 function compareParsed(a: ParsedTag, b: ParsedTag): Sign {
   const main = a.timestamp ? compareTimestamps(a.timestamp, b.timestamp) : compareVersions(a, b);
   if (main !== 0) return main;
-  const stage = comparePrereleases(a.prerelease, b.prerelease);
+  const stage =
+    hasUnrankedStage(a, b) || hasUnrankedStage(b, a) ? undefined : comparePrereleases(a.prerelease, b.prerelease);
   return stage === 0 ? compareBuilds(a, b) : stage;
 }
 
@@ -71,6 +72,11 @@ function compareNumbers(a: string[], b: string[]): Sign {
   return a.length === b.length ? 0 : undefined;
 }
 
+/** Beside `1.0-beta.2`, `1.0-debug.4` may be another prerelease. Beside `1.0-beta.2-debug`, it is the release. */
+function hasUnrankedStage({ unrankedWord }: Suffix, other: Suffix): boolean {
+  return unrankedWord !== "" && other.prerelease !== undefined && !other.variant.split(" ").includes(unrankedWord);
+}
+
 function comparePrereleases(a: Suffix["prerelease"], b: Suffix["prerelease"]): Sign {
   if (!a || !b) return Number(!a) - Number(!b);
   if (a.stage === b.stage) return compareNumbers(a.numbers, b.numbers);
@@ -85,5 +91,9 @@ function compareBuilds(a: Suffix, b: Suffix): Sign {
     const other = b.counters[index]?.digits ?? "";
     if (digits !== other) return isTimestamp ? compareTimestamps(digits, other) : compareDigits(digits, other);
   }
-  return compareDigits(a.ahead, b.ahead);
+  return compareDigits(a.ahead, b.ahead) || compareRunIds(a.runId, b.runId);
+}
+
+function compareRunIds(a: Suffix["runId"], b: Suffix["runId"]): Sign {
+  return a && b && a.group === b.group ? compareDigits(a.digits, b.digits) : undefined;
 }

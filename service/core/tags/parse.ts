@@ -8,7 +8,7 @@ export interface ParsedTag extends Suffix {
   /** The digits of the timestamp that orders the tag, or "" if `version` orders it. */
   timestamp: string;
   version: string[];
-  /** True for a single build number, which has no order against a dotted version. */
+  /** True for a build number, or a lone number with a suffix. It has no order against a dotted version. */
   isBuild: boolean;
 }
 
@@ -18,9 +18,10 @@ const YEAR_LAST_DATE = /(?:^|[^\d.])(?:[0-3]?\d[-_][0-3]?\d[-_]|0\d\.[0-3]\d\.|[
 /** Splits a tag into a prefix, a version or timestamp, and a suffix. Undefined if it has nothing to order it by. */
 export function parseTag(tag: string): ParsedTag | undefined {
   const tokens = tokenize(tag) ?? [];
-  const index = findAnchor(tokens);
-  const anchor = tokens[index];
-  if (!anchor) return undefined;
+  const found = findAnchor(tokens);
+  if (!found) return undefined;
+  const { index, group } = found;
+  const anchor = tokens[index] as TagToken;
   const hasTimestamp = isTimestamp(anchor);
   if (!hasTimestamp && YEAR_LAST_DATE.test(tag)) return undefined;
 
@@ -28,14 +29,16 @@ export function parseTag(tag: string): ParsedTag | undefined {
   const suffix = readSuffix(hasTimestamp ? after.filter((token) => !isTimestamp(token)) : after);
   const hashed = tokens.some(mayBeHash) && suffix.ahead === "0";
   const isBuild = !hasTimestamp && anchor.kind !== "dotted" && (hashed || anchor.text.length >= 3);
-  // Words after a timestamp, or after a build number with a hash, may name a branch, just as a prefix does.
-  const branch = hasTimestamp || (isBuild && hashed) ? suffix.variant.replace(/ #\w*/g, "") : "";
+  // Words after a timestamp that does not start the tag, or after a build number with a hash, may name a branch.
+  const branch = (hasTimestamp ? index > 0 : isBuild && hashed) ? suffix.variant.replace(/ #\w*/g, "") : "";
+  // In Java's `8u402` the joined part belongs to the version.
+  const hasSuffix = Boolean(after[0]?.separator);
   const scheme = hasTimestamp || anchor.kind === "digits" ? anchor.kind : "version";
   return {
-    family: [scheme, prefixOf(tokens.slice(0, index)), branch, suffix.pullRequest].join("/"),
+    family: [scheme, prefixOf(tokens.slice(0, index)), branch, suffix.pullRequest, group].join("/"),
     timestamp: hasTimestamp ? timestampDigits(anchor) : "",
     version: hasTimestamp ? [] : numbersOf(anchor),
-    isBuild,
+    isBuild: isBuild || (anchor.kind === "number" && hasSuffix),
     ...suffix,
   };
 }

@@ -1,6 +1,8 @@
+import { isLetterCounter } from "./letter-counter.ts";
+import { hasAttempt, runIdGroup } from "./run-id.ts";
 import { withoutLeadingZeros } from "./text.ts";
 import { isTimestamp, mayBeHash, type TagToken, timestampDigits } from "./tokens.ts";
-import { COUNTER_WORDS, PRERELEASE_WORDS, PULL_REQUEST_WORDS, TICKET_WORDS, wordOf } from "./words.ts";
+import { COUNTER_WORDS, PRERELEASE_WORDS, PULL_REQUEST_WORDS, RELEASE_WORDS, TICKET_WORDS, wordOf } from "./words.ts";
 
 /** What follows a tag's version or timestamp. */
 export interface Suffix {
@@ -11,6 +13,10 @@ export interface Suffix {
   /** Commits past the version, from `git describe`. */
   ahead: string;
   pullRequest: string;
+  /** The variant's first word, unless it is known to mark a release. It may be a prerelease's name, as `debug` is. */
+  unrankedWord: string;
+  /** Digits that may be a CI run id or a hash. They decide only when all else is equal. */
+  runId?: { group: string; digits: string };
 }
 
 /** Python writes `1.0a1` and `1.0b2`. After a separator, `b2` is a build. */
@@ -28,7 +34,7 @@ function isNumeric(token: TagToken | undefined): token is TagToken {
 }
 
 export function readSuffix(tokens: TagToken[]): Suffix {
-  const suffix: Suffix = { variant: "", counters: [], ahead: "0", pullRequest: "" };
+  const suffix: Suffix = { variant: "", counters: [], ahead: "0", pullRequest: "", unrankedWord: "" };
   // Whether a number here counts builds, or belongs to the variant's name as in `debian-12`.
   let counting = true;
   for (let index = 0; index < tokens.length; index++) {
@@ -40,7 +46,13 @@ export function readSuffix(tokens: TagToken[]): Suffix {
       suffix.prerelease = { stage, numbers: numbered ? numbersOf(next) : [] };
       if (numbered) index++;
       counting = true;
+    } else if (hasAttempt(tokens, index)) {
+      suffix.variant += ` #${runIdGroup(token)}`;
+      suffix.counters.push({ digits: token.text, isTimestamp: false });
+      counting = true;
     } else if (mayBeHash(token)) {
+      const group = token.kind === "digits" ? runIdGroup(token) : "";
+      if (group) suffix.runId ??= { group, digits: token.text };
       counting = true;
     } else if (isGitDescribe(token, next)) {
       suffix.ahead = withoutLeadingZeros(token.text);
@@ -56,10 +68,17 @@ export function readSuffix(tokens: TagToken[]): Suffix {
     } else {
       suffix.variant += ` ${token.text}`;
       if (PULL_REQUEST_WORDS.has(wordOf(token)) && isNumeric(next)) suffix.pullRequest = next.text;
-      counting = startsCounter(token, next);
+      counting = startsCounter(token, next) || isLetterCounter(tokens, index + 1);
     }
   }
+  if (!suffix.prerelease) suffix.unrankedWord = unrankedWordOf(tokens);
   return suffix;
+}
+
+function unrankedWordOf(tokens: TagToken[]): string {
+  const index = tokens.findIndex((token) => token.kind === "word");
+  const isMetadata = tokens.slice(0, index + 1).some((token) => token.separator === "+");
+  return isMetadata || RELEASE_WORDS.has(wordOf(tokens[index])) ? "" : (tokens[index]?.text ?? "");
 }
 
 function stageOf(token: TagToken, next: TagToken | undefined, first: boolean): string | undefined {

@@ -24,7 +24,7 @@ const SHORT_HASH = `(?=\\d*[a-f])(?=[a-f]*\\d)(?!b\\d{5})[0-9a-f]{6}${END}`;
 const TOKEN_PATTERNS: [TokenKind, RegExp][] = [
   ["date", sticky(`(?:${DATE})${END}`)],
   ["epoch", sticky(`1\\d{9}(?:\\d{3}){0,3}${END}`)],
-  ["hash", sticky(`${LONG_HASH}|${SHORT_HASH}|(?:git|sha|g)[0-9a-f]{7,}${END}`)],
+  ["hash", sticky(`${LONG_HASH}|${SHORT_HASH}|(?:git|sha|g|h)[0-9a-f]{7,}${END}`)],
   // In `b16.20220627` the number belongs to the word, and the date is no minor version.
   ["number", sticky(`(?<=[a-uw-z])\\d+(?=\\.${COMPACT_DATE})`)],
   ["dotted", sticky(`(?!\\d{7,8}\\.)\\d+(?:\\.(?!${LONG_HASH})\\d+)+`)],
@@ -35,6 +35,8 @@ const TOKEN_PATTERNS: [TokenKind, RegExp][] = [
 const SEPARATOR = sticky("[-_.+]*");
 const V_PREFIX = sticky("v\\.?(?=\\d)");
 const HASH_LABEL = /^(?:sha|git|commit|hash)$/i;
+/** In chartpress's `git.2816.h5db2f98` the number after `git` counts commits, and the hash comes next. */
+const COMMIT_COUNT = sticky(`\\d+\\.h[0-9a-f]{7,}${END}`);
 const DATE_ONLY_DIGITS = new RegExp(`^${COMPACT_DATE}(?:\\d\\d){0,3}$`);
 
 function sticky(source: string): RegExp {
@@ -64,7 +66,7 @@ export function tokenize(tag: string): TagToken[] | undefined {
     const found = tokenAt(tag, at);
     if (!found) return undefined;
     const labelled = found.kind !== "word" && found.kind !== "dotted" && HASH_LABEL.test(tokens.at(-1)?.text ?? "");
-    const kind = labelled && found.kind !== "date" ? "hash" : found.kind;
+    const kind = labelled && found.kind !== "date" && !textAt(COMMIT_COUNT, tag, at) ? "hash" : found.kind;
     tokens.push({ kind, text: found.text, separator: tokens.length ? separator : "-", hasVPrefix: prefix !== "" });
     at += found.text.length;
   }
@@ -77,6 +79,10 @@ export function isTimestamp(token: TagToken): boolean {
 
 export function mayBeHash(token: TagToken | undefined): boolean {
   return token?.kind === "hash" || token?.kind === "digits";
+}
+
+export function isChartpressHash(token: TagToken | undefined): boolean {
+  return token?.kind === "hash" && /^h/i.test(token.text);
 }
 
 export function isDateShaped(digits: string): boolean {

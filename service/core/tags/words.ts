@@ -4,11 +4,15 @@ function words(list: string): ReadonlySet<string> {
   return new Set(list.split(" "));
 }
 
+const REVISIONS = "r rev revision ls k3s rke2r rancher eksbuild gke u update p patch post hotfix hf rel release";
+
 /** The number after one of these counts builds. After any other word it names a variant, as in `java17`. */
 export const COUNTER_WORDS = words(
-  "r rev revision b build ci run ls k3s rke2r rancher eksbuild gke u update p patch post hotfix hf " +
-    "rel release dev devel develop nightly unstable edge main master trunk",
+  `${REVISIONS} b build ci run dev devel develop nightly unstable edge main master trunk`,
 );
+
+/** After a version, these mark a build of the release itself. Any other word may name a prerelease. */
+export const RELEASE_WORDS = words(`${REVISIONS} final ga stable lts alpine debian ubuntu ubi slim distroless`);
 
 /** The number after one of these is an id: a higher one is not a later build. */
 export const PULL_REQUEST_WORDS = words("pr mr pull pullrequest request");

@@ -7,7 +7,8 @@ const RISING = {
   "large parts": "4.18446744073709551616 4.18446744073709551617 18446744073709551616.0",
   prereleases: "2.9.9 3.0.0-alpha.2 3.0.0-alpha.11 3.0.0b1 3.0.0-beta2 3.0.0RC9 3.0.0-rc10 3.0.0 3.0.1-dev",
   snapshots: "5.1.0-SNAPSHOT 5.1.0 5.2.0-SNAPSHOT",
-  "version before variant": "7.1-bookworm 7.2-alpine3.19 7.3 8-alpine 9.0.1-abc1234",
+  "version before variant": "7.1-bookworm 7.2-alpine3.19 7.3 9.0.1-abc1234",
+  "lone numbers with a suffix": "7-alpine 8 9-alpine 10-slim",
   "package revisions": "6.2.1-debian-12-r8 6.2.1-debian-12-r21 6.2.2-debian-11-r0",
   "two counters": "v3.2-r900-ls98 v3.2-r900-ls101 v3.2-r1000-ls2",
   "counter after a hash": "1.4.0-9fe12ab-ls8 1.4.0-0123456-ls11",
@@ -31,6 +32,34 @@ const RISING = {
   "pipeline ids": "main-fedcba9-998877665 main-00aa11b-10203040506",
   "lone counters": "7 99 100 54321",
   "joined counters": "b999 b4000 b10000",
+  chartpress:
+    "1.0.0-0.dev.git.998.hfe12ab3 1.0.0-0.dev.git.1001.h1234567 1.0.0-0.dev.git.1002.h0012e45 " +
+    "1.0.0-0.dev.git.1010.h20250101 1.0.1-0.dev.git.7.habcdefa",
+  "chartpress after a prerelease": "2.0.0-beta.1.git.9.hfe12ab3 2.0.0-beta.1.git.10.h1234567 2.0.0-beta.2 2.0.0",
+  "older chartpress": "0.3.0-n9.hfe12ab3 0.3.0-n012.h7654321 0.3.0-n100.h1234567 0.3.0-n1000.h00aa11b2",
+  "a letter and a counter": "c7 c0012 c0999 c1000",
+  "a letter and a counter with a variant": "c0012 c0013_east c0020_east c0100_west",
+  "a letter and a counter after a prefix": "app-k007 app-k099 app-k100",
+  "a letter and a counter after a version": "1.2.0-c0099 1.2.0-c0100 1.2.0-c1000",
+  "a leading date, whatever follows":
+    "20250101-main 20250102-feature 2025-01-03-090000-candidate-v2.0.0-dev 2025-01-03T10-00-00Z-v1.0.0 " +
+    "202501041200-base-20241201120000 20250105-base-20241101 v20250106_arm64",
+  "a leading Unix time, whatever follows": "1700000000-main 1700000001-v0.1.0 1700000002500-abc1234-fix",
+  "a time after a leading date": "20250101-main-1735700000 20250101-main-1735700060",
+  "run ids of 8 digits": "48210034 48210100 48219977",
+  "run ids of 9 digits": "ci-912300001-arm64 ci-912399999-arm64",
+  "run ids of 10 digits": "main-8450000017 main-8451200000 main-8459999999",
+  "run ids that look like an early Unix time": "main-1104000017 main-1104900000",
+  "run ids of 11 digits": "main-17000000001 main-21000000000",
+  "run ids of 12 digits": "main-845000001700 main-845900000000",
+  "run ids with attempts": "main-8450000017-1 main-8450000017-3 main-8450000020-1",
+  "run ids after a version": "1.2.0-8450000017 1.2.0-8451200000 1.2.1-8450000001",
+  "run ids with attempts after a version": "1.2.0-8450000017-2 1.2.0-8451200000-1",
+  "a counter after an all-digit hash": "main-87654321-10 main-12345678-11 main-abcdef12-12",
+  "prerelease of a variant": "3.0.0-rc1-apache 3.0.0-rc2-apache 3.0.0-apache",
+  "prerelease and a build of the release": "3.0.0-rc1 3.0.0-debian-12-r0",
+  "prerelease and build metadata": "3.0.0-rc1 3.0.0+acme.1",
+  "one unranked word": "4.1.0-debug.4 4.1.0-debug.10 4.1.1-beta.1",
   "one pull request": "pr-41-fedcba9-20250101120000 pr-41-1234567-20250102120000",
 };
 
@@ -48,7 +77,25 @@ const UNORDERED = {
   "labelled hashes": "sha-123456 sha-654321 sha-abc1234 main-1234567 main-7654321",
   prefixes: "qa-abc1234-1700000000 live-abc1234-1700000001 pg15-v1.0 pg16-v1.1 jammy-20250101 noble-20250102",
   "versions in prefixes": "cuda-12.1-v1.2.0 cuda-11.8-v1.3.0 b16.20220627.1 b3.20220628.1",
-  "branches after a stamp": "20250101-main 20250102-feature",
+  "branches after a prefix and a stamp": "app-20250101-main app-20250102-feature",
+  "suffixes of one leading stamp": "20250101-main 20250101-feature",
+  "pull requests after a leading stamp": "20250101-pr-8 20250102-pr-7 20250103-main",
+  "a lone number with a suffix against a version": "31-buildf00ba47 0.4.2",
+  "a lone number with a variant against a version": "8-alpine 7.3-alpine",
+  "unranked prerelease words": "4.1.0-debug.4 4.1.0-beta.2 4.1.0-nightly.7 4.1.0-dev 4.1.0-0.dev.git.12.hfe12ab3",
+  "chartpress builds of one count": "0.3.0 0.3.0-n012.h1234567 0.3.0-n012.h1234568 0.3.0-n012.hfe12ab3",
+  "hashes after h": "h1234567 h1234568 h123456 h123457 h48210034 h48210035",
+  "hashes that start with a letter": "c004312 c004313 a123456 a123457 c00431 c00432 e12345678 e12345679",
+  "counters of different letters": "c0041 k0002 app-c0042",
+  "a letter and a number that name something":
+    "x86 x64 i386 i686 h264 h265 gpu-t4 gpu-t40 T1234 T1235 fix-a123 fix-a124",
+  "such names after a version": "1.0-i386 1.0-i686 1.0-j11 1.0-j17 1.0-h100 1.0-h200 1.0-j11-abc1234 1.0-j17-abc1235",
+  "ids that start differently": "main-48210034 main-48220034 main-8450000017 main-8460000017 main-845000001700",
+  "ids that start differently, with attempts": "main-8450000017-2 main-8460000017-1",
+  "ids that start differently after a version":
+    "1.2.0-8450000017 1.2.0-8460000017 1.2.0-8470000017-2 1.2.0-8480000017-1",
+  "digits that are no run id": "4821003 4821004 04821003 04821004 sha-48210034 sha-48210035 pr-48210034 pr-48210035",
+  "a run id against a Unix time": "main-1104000017 main-1700000000",
   "pull requests": "pr-7 pr-8 PR9 PR10 pr-7-abc1234 pr-8-abc1234-1700000000 pr-9-abc1234-1700000001 7-merge 8-merge",
   "pull requests after a version": "1.0.0-pr.7 1.0.0-pr.8 1.0.1-pr.6",
   tickets: "OPS-12 OPS-13 issue-4 issue-5",
@@ -75,6 +122,11 @@ describe("the automatic order", () => {
     }
     expectBothWays(autoOrder, "latest@sha256:aa", "latest@sha256:bb", "same");
     expectBothWays(autoOrder, "4.5.6@sha256:ff", "4.5.7@sha256:00", "up");
+  });
+
+  it("keeps run ids that have no order in different families, so that a pin's floors stay few in each", () => {
+    const tags = ["main-8450000017", "main-8460000017", "main-845000001700", "main-48210034"];
+    expect(new Set(tags.map(autoOrder.family)).size).toBe(tags.length);
   });
 
   it("has one family for each prefix and pull request, and none for a hash", () => {

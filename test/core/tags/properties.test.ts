@@ -7,12 +7,16 @@ import { OPPOSITE } from "./support.ts";
 
 const PIECES =
   "0 1 2 10 24 176 2023 1.2 1.2.3 v1.10 rc rc1 beta2 r1 r2 alpine pr main abc1234 gabc1234 1234567 " +
-  "20250101 202501011200 20250101120030 202501021200 999999999999 1700000000 1700000000500";
+  "20250101 202501011200 20250101120030 202501021200 999999999999 1700000000 1700000000500 " +
+  "c0042 n077 habc1234 git debug 8450000017 8451200000 8460000017 1104000017";
 const piece = fc.tuple(fc.constantFrom("-", "-", ".", "_", "+", ""), fc.constantFrom(...PIECES.split(" ")));
 const tail = fc.array(piece, { maxLength: 3 }).map((pieces) => pieces.flat().join(""));
 /** Tags with one start, so that many pairs reach the later rules. */
 const related = fc
-  .tuple(fc.constantFrom("1", "1.2", "1.2.3", "main", "pr-1"), fc.array(tail, { minLength: 12, maxLength: 20 }))
+  .tuple(
+    fc.constantFrom("1", "1.2", "1.2.3", "main", "pr-1", "c0042", "20250101"),
+    fc.array(tail, { minLength: 12, maxLength: 20 }),
+  )
   .map(([start, tails]) => tails.map((end) => start + end));
 const anything = fc.array(fc.string({ unit: "binary" }), { maxLength: 5 });
 
@@ -46,7 +50,21 @@ describe.each<OrderSpec>([
   });
 
   it("answers for very long text, and gives no order past the limit", () => {
-    for (const unit of ["1", "0", "a", "1.", "a1", "-", "1-", "abc1234-", "20250101-", "v"]) {
+    for (const unit of [
+      "1",
+      "0",
+      "a",
+      "1.",
+      "a1",
+      "-",
+      "1-",
+      "abc1234-",
+      "20250101-",
+      "v",
+      "c001-",
+      "84500000-1-",
+      "git.1.",
+    ]) {
       const long = unit.repeat(MAX_ORDERED_TAG_LENGTH / unit.length - 1);
       expect(order.compare(long, `${long}z`)).toBe(OPPOSITE[order.compare(`${long}z`, long)]);
       expect(order.compare(long + long, "1")).toBe("unordered");

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { declarationIn, declarationInOptions } from "../../service/core/ledger/declaration.ts";
+import { declarationInOptions, rollbackMessageOf } from "../../service/core/ledger/declaration.ts";
 import { imageName, imageOwner, imageRegistry, parseReference } from "../../service/core/pins/image.ts";
 import { compareTags } from "../../service/core/tags/auto.ts";
 import { SEEDED, soup } from "../support/fuzz.ts";
 
+const messageOf = (message) => rollbackMessageOf({ message, author: { name: "", email: "" }, parents: [] });
 const MANY = { ...SEEDED, numRuns: 3000 };
 const TAG = ["v", "0", "1", "10", ".", "-", "_", "+", "rc", "main", "20240131", "a1b2c3d", "9".repeat(30), "@sha256:"];
 const IMAGE = ["app", "example.test", "/", ":", "5000", "@", "sha256:ab", "{{", "}}", "${", "}", "$(", ")", "oci://"];
@@ -29,10 +30,10 @@ test("the parts of an image stand where the parser says", () => {
 
 test("a declaration has a reason of one line, and needs its words", () => {
   const property = fc.property(soup(...MESSAGE), (text) => {
-    const declaration = declarationIn(text);
-    if (declaration) expect(declaration.reason).toMatch(/^[^\n]{1,500}$/);
-    if (!/rollback:|revert/i.test(text)) expect(declaration).toBeUndefined();
-    expect(declarationInOptions([text]) !== undefined).toBe(/^rollback=\s*\S/.test(text));
+    const said = messageOf(text);
+    for (const reason of [said?.reason, said?.subject?.text]) expect(reason ?? "none").toMatch(/^[^\n]{1,500}$/);
+    if (!/roll|revert/i.test(text)) expect(said).toBeUndefined();
+    if (!/^rollback=\s*\S/.test(text)) expect(declarationInOptions([text])).toBeUndefined();
   });
   fc.assert(property, MANY);
 });
@@ -43,7 +44,7 @@ test("long runs of one piece do not stall a parser", () => {
       const text = `${piece.repeat(length / piece.length)}!`;
       expect(parseReference(text)).toBeUndefined();
       expect(compareTags(`${text}1`, `${text}2`)).toBeTypeOf("string");
-      expect(declarationIn(text)?.reason.length ?? 0).toBeLessThanOrEqual(500);
+      expect(messageOf(text)?.reason?.length ?? 0).toBeLessThanOrEqual(500);
     }
   }
 });

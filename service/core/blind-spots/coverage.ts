@@ -1,7 +1,7 @@
 import { groupBy } from "../group-by.ts";
 import type { Step } from "../ledger/step.ts";
-import { pinValue } from "../pin-state/value-change.ts";
 import type { CustomPin } from "../pins/types.ts";
+import { pinValue } from "../pins/value.ts";
 import { isJudged, kindModeOf } from "../policy/settings.ts";
 import type { Policy } from "../policy/types.ts";
 import { globsFor } from "./path-globs.ts";

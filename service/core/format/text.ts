@@ -18,6 +18,10 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** Rounded down, so that only all is 100%. */
 export function share(part: number, whole: number): string {
   return `${Math.floor((part * 1000) / whole) / 10}%`;

@@ -1,11 +1,12 @@
-import { automaticRollback, isDeclared } from "../pin-state/rollback.ts";
+import type { Declaration } from "../pin-state/declaration.ts";
+import { automaticRollback, declaredRollback } from "../pin-state/rollback.ts";
 import type { PinKind } from "../pins/kind.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { kindMode } from "../policy/settings.ts";
 import type { PinSettings } from "../policy/types.ts";
-import { isAutomation } from "../policy/writers.ts";
-import { floorsAbove } from "../rules/downgrade.ts";
-import { holdNotice, holdRule } from "../rules/hold.ts";
+import { isAutomation, mayRollBack } from "../policy/writers.ts";
+import { holdNotice } from "../remedies/hold-notice.ts";
+import { holdRule } from "../rules/hold.ts";
 import type { RuleId } from "../rules/index.ts";
 import type { CommitInput, FileViolation, Rule, RuleInput, Violation } from "../rules/rule.ts";
 import type { Level } from "./finding.ts";
@@ -27,20 +28,25 @@ export interface RuleResult extends Violation {
 
 /** Runs every rule on one change of one pin. */
 export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictness: Strictness): RuleResult[] {
-  const { event, settings, kind, automation, now } = input;
+  const { state, settings, kind, automation, declaration, now } = input;
   const refuses = isEnforced(settings, kind, strictness);
   let broken: BrokenRule[] = [];
   for (const rule of rules) {
     const violation = binds(rule, automation) && rule.checkChange?.(input as RuleInput<never>);
     if (violation) broken.push({ ...violation, rule });
   }
+  if (broken.some(({ endsHold }) => endsHold)) broken = broken.filter(({ rule }) => binds(rule, false));
   let allowed: RuleResult[] = [];
-  if (isDeclared(event.declared, settings.rollbackBy, event.declarer)) {
-    allowed = declaredResults(input, broken.filter(isPassedByDeclaration));
-    broken = broken.filter((it) => !isPassedByDeclaration(it));
+  if (declaration) {
+    const isRollback = !declaration.isWeak && state.goesBack(input);
+    // The end of a hold is always a warning.
+    const isPassed = (it: BrokenRule): boolean =>
+      isPassedByDeclaration(it) || (isRollback && !it.endsHold && it.rule.passedBy.includes("declared-rollback"));
+    allowed = declaredResults(input, declaration, broken.filter(isPassed));
+    broken = broken.filter((it) => !isPassed(it));
     // A change that is still refused sets no hold.
     if (broken.some((it) => withLevel(it, refuses).level === "refuse")) allowed = [];
-  } else if (automaticRollback(input, floorsAbove(input), false)) {
+  } else if (automaticRollback(input, state.floorsAbove(input), false)) {
     broken = broken.filter((it) => !isPassedByAutomaticRollback(it));
   }
   return [...allowed, ...withRetryAdvice(broken, now).map((it) => withLevel(it, refuses))];
@@ -61,8 +67,8 @@ export function applyToCommit(
       if (kind && kindMode(settings, kind) === "off") continue;
       const broken = { ...violation, rule };
       const reason = event?.declared ?? declared;
-      const isPassed =
-        isPassedByDeclaration(broken) && isDeclared(reason, settings.rollbackBy, event?.declarer ?? writer.pusher);
+      const isDeclared = reason !== undefined && mayRollBack(settings.rollbackBy, event?.declarer ?? writer.pusher);
+      const isPassed = isDeclared && isPassedByDeclaration(broken);
       const result = isPassed
         ? asAllowed(broken, reason)
         : withLevel(broken, isEnforced(settings, kind ?? "image", strictness));
@@ -103,11 +109,11 @@ function asAllowed({ rule, message }: BrokenRule, reason: string | undefined): R
  * Reports what a declaration allowed. The first result names the new holds. A rollback between unordered values breaks
  * no rule, but still gets a result to name its hold.
  */
-function declaredResults(input: RuleInput, passed: BrokenRule[]): RuleResult[] {
-  const notice = holdNotice(input, floorsAbove(input).length > 0 ? "declared" : undefined);
+function declaredResults(input: RuleInput, declaration: Declaration, passed: BrokenRule[]): RuleResult[] {
+  const notice = holdNotice(input, input.state, declaredRollback(input, declaration));
   const shown = passed.length === 0 && notice ? [{ rule: holdRule, message: "The two values have no order." }] : passed;
   return shown.map((it, index) => ({
-    ...asAllowed(it, input.event.declared),
+    ...asAllowed(it, declaration.reason),
     remedy: index === 0 ? notice : undefined,
   }));
 }

@@ -1,6 +1,7 @@
 import { addressOf } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
-import type { PinKind } from "../pins/kind.ts";
+import { kindOf, type PinKind } from "../pins/kind.ts";
+import type { PlacedPin } from "../pins/types.ts";
 import type { RuleId } from "../rules/index.ts";
 import type { Direction } from "../tags/types.ts";
 
@@ -21,6 +22,8 @@ export interface Finding {
   to: string;
   /** The new value's digest, or "". */
   digest?: string;
+  /** The old value's digest, if it had one. */
+  fromDigest?: string;
   /** How `to` compares with `from`. */
   order?: Direction;
   automation: boolean;
@@ -44,6 +47,9 @@ export interface PassingChange {
   image: string;
   from: string;
   to: string;
+  /** Each is absent where that value has no digest. */
+  fromDigest?: string;
+  digest?: string;
   /** The push was refused, and the service lands this change itself. */
   salvaged?: true;
 }
@@ -60,6 +66,15 @@ export interface PushJudgement extends Judgement {
   waitKeys: string[];
 }
 
+/** Describes a pin's change to the value that it has in `to`. */
+export function changeBetween(from: Pick<PlacedPin, "tag" | "digest">, to: PlacedPin): PassingChange {
+  const { file, line, key, image, tag } = to;
+  const change: PassingChange = { file, line, pin: key, kind: kindOf(to), image, from: from.tag, to: tag };
+  if (from.digest) change.fromDigest = from.digest;
+  if (to.digest) change.digest = to.digest;
+  return change;
+}
+
 /** The `addressOf` the pin that a finding or a change is about. */
 export function pinAddressOf({ file, pin = "" }: Pick<Finding, "file" | "pin">): string {
   return addressOf({ file, key: pin });
@@ -73,15 +88,9 @@ export function verdictOf(findings: Finding[]): Verdict {
 
 /** Returns one change for each pin, since several rules may refuse the same change. */
 export function distinctChanges(findings: Finding[]): PassingChange[] {
-  const changes = findings.map(({ file, line, pin = "", kind, image, from, to }) => ({
-    file,
-    line,
-    pin,
-    kind,
-    image,
-    from,
-    to,
-  }));
+  const changes = findings.map(({ file, line, pin = "", kind, image, from, to, fromDigest, digest }) => {
+    return { file, line, pin, kind, image, from, to, fromDigest, digest: digest || undefined };
+  });
   return [...new Map(changes.map((change) => [pinAddressOf(change), change])).values()];
 }
 

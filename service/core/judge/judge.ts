@@ -3,9 +3,9 @@ import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
 import { markWaited } from "../pin-state/allow-after.ts";
 import { BranchView } from "../pin-state/branch-view.ts";
+import { isPermitted } from "../pin-state/declaration.ts";
 import { stateAfter } from "../pin-state/pin-state.ts";
 import { setsValue, valueChangeOf } from "../pin-state/value-change.ts";
-import { kindOf } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { isIgnored, isJudged, kindMode } from "../policy/settings.ts";
 import type { Policy, Writer } from "../policy/types.ts";
@@ -14,9 +14,9 @@ import { parseEdit } from "../policy-file/in-force.ts";
 import { RULES, type RuleId } from "../rules/index.ts";
 import type { Facts, Rule } from "../rules/rule.ts";
 import { applyToChange, applyToCommit, type RuleResult, type Strictness } from "./apply-rules.ts";
-import { type Finding, type PassingChange, type PushJudgement, pinAddressOf } from "./finding.ts";
+import { changeBetween, type Finding, type PassingChange, type PushJudgement, pinAddressOf } from "./finding.ts";
 
-type Place = Pick<Finding, "file" | "line" | "kind" | "image" | "from" | "to" | "digest" | "order" | "pin">;
+type Place = Omit<PassingChange, "pin"> & Pick<Finding, "order" | "pin">;
 type PlacedResult = RuleResult & { place: Place; writer: Writer };
 
 /** Applies a policy to steps on one branch. It does no I/O and reads no clock: each step has its own time. */
@@ -75,17 +75,32 @@ export class Judge {
     const { policy, facts, rules } = this;
     const { step, previous, pin: to } = event;
     if (!previous || !setsValue(event) || isIgnored(policy, to.file)) return [];
-    const { settings, kind, order, automation } = valueChangeOf(policy, event);
+    const change = valueChangeOf(policy, event);
+    const { settings, kind, order, automation } = change;
     if (kindMode(settings, kind) === "off") return [];
     const state = stateAfter(policy, previous);
     const from = previous.pin;
+    const declared = state.declarationOf(change);
+    const [declaration, now] = [declared && isPermitted(change) ? declared : undefined, step.time];
     // The fields are listed one by one, since spreading the value change would take a third of a replay's judging time.
-    const input = { policy, branch, facts, event, settings, kind, order, automation, state, from, to, now: step.time };
+    const input = {
+      policy,
+      branch,
+      facts,
+      event,
+      settings,
+      kind,
+      order,
+      automation,
+      state,
+      declaration,
+      from,
+      to,
+      now,
+    };
     const results = applyToChange(rules, input, this.strictness);
     if (results.length === 0) return [];
-    const { file, line, image, tag, digest, key } = to;
-    const direction = order.compare(from.tag, tag);
-    const place = { file, line, kind, image, from: from.tag, to: tag, digest, order: direction, pin: key };
+    const place = { ...changeBetween(from, to), kind, digest: to.digest, order: order.compare(from.tag, to.tag) };
     return results.map((result) => ({
       ...result,
       message: result.message + originNote(from, to),
@@ -123,7 +138,7 @@ function trackChange(changes: Map<object, PassingChange>, event: PinEvent, polic
   const { identity, previous, pin, deleted } = event;
   if (deleted) changes.delete(identity);
   if (!previous || !setsValue(event) || !isJudged(policy, pin)) return;
-  const from = changes.get(identity)?.from ?? previous.pin.tag;
-  const { file, line, key, image, tag } = pin;
-  changes.set(identity, { file, line, pin: key, kind: kindOf(pin), image, from, to: tag });
+  const earlier = changes.get(identity);
+  const from = earlier ? { tag: earlier.from, digest: earlier.fromDigest ?? "" } : previous.pin;
+  changes.set(identity, changeBetween(from, pin));
 }

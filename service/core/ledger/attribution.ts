@@ -18,5 +18,5 @@ export function attributed(step: Step, attribution: Attribution): Step {
     const writer = attribution.find(({ file, key }) => file === after?.file && key === after.key)?.writer;
     return { before, after, writer };
   });
-  return { ...step, changes, autocommit: true, declared: undefined };
+  return { ...step, changes, autocommit: true, declared: undefined, merged: undefined };
 }

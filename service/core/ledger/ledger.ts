@@ -1,5 +1,6 @@
 import { groupBy } from "../group-by.ts";
 import type { PlacedPin } from "../pins/types.ts";
+import type { RollbackSubject } from "./declaration.ts";
 import { afterEdits, type NamedPolicies, type Selector, selectorIn } from "./image-policies.ts";
 import { isSameWriter, shareWith } from "./sharing.ts";
 import type { ImagePolicyEdit, PolicyEdit, Step, StepChange } from "./step.ts";
@@ -11,7 +12,10 @@ export interface PinEvent {
   /** The pin after the event or, if it was deleted, its last state. */
   pin: PlacedPin;
   deleted: boolean;
+  /** The reason of an explicit declaration. `PinState.declarationOf` also weighs the subjects. */
   declared: string | undefined;
+  subjects?: RollbackSubject[];
+  labelled?: true;
   /** Who made the declaration. It counts only if `rollbackBy` matches this name. */
   declarer?: string;
   waited?: true;
@@ -158,7 +162,7 @@ export class Ledger {
   }
 
   private eventOf(step: Step, change: StepChange, leaving: Set<string>): PinEvent | undefined {
-    const { before, after, declared, declaredBy, waited } = change;
+    const { before, after, declared, subjects, labelled, declaredBy, waited } = change;
     const pin = after ?? before;
     if (!pin) return undefined;
     const isTakenOver = !before && leaving.has(addressOf(pin));
@@ -171,6 +175,8 @@ export class Ledger {
       pin,
       deleted: !after,
       declared: declared ?? step.declared,
+      subjects,
+      labelled,
       declarer: declaredBy ?? step.writer.pusher,
       waited,
       selector,

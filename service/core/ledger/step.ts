@@ -1,13 +1,22 @@
 import type { ImagePolicy, PinChange, UnreadableFile } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
+import type { RollbackSubject } from "./declaration.ts";
 
-export interface StepChange extends PinChange {
-  /** The reason, when a commit message or a label declares this change a rollback. */
+/** What says that one change is a rollback. At most one of the two is set. */
+export interface ChangeDeclaration {
+  /** The reason, when a `Rollback:` line, a revert of a known commit or a label declares it. */
   declared?: string;
+  /** The subjects that it rests on, if it is a rollback at all. A merge may bring several. */
+  subjects?: RollbackSubject[];
+}
+
+export interface StepChange extends PinChange, ChangeDeclaration {
   /**
    * Who declared it, if not the pusher: whoever labelled the pull request, or pushed commits that someone else merged.
    */
   declaredBy?: string;
+  /** A pull request's label declared it. */
+  labelled?: true;
   /** In the service's own commit, the writer who asked for this change. */
   writer?: Writer;
   /** It is a downgrade that had been refused for `allowAfter`. */
@@ -46,8 +55,16 @@ export interface Step {
   autocommit?: true;
   /** The reason, when a push option or a label declares the whole push. */
   declared?: string;
+  /** The host says that the pusher merged a pull request. */
+  merged?: true;
+  /** It does not descend from the step before it. */
+  forced?: true;
+  /** A commit whose declaration leaves out one of these changes. It explains a refusal, and decides nothing. */
+  partlyDeclaredIn?: string;
   changes: StepChange[];
   unreadable?: UnreadableFile[];
+  /** The files that held pins, and now hold nothing or `null`. */
+  emptied?: string[];
   imagePolicies?: ImagePolicyEdit[];
   policy?: PolicyEdit;
 }
@@ -60,11 +77,14 @@ export interface PushFacts {
   key?: string;
   /** The reason, when the whole push is declared a rollback. */
   declared?: string;
+  /** The push is the host's merge of a pull request. */
+  merged?: true;
 }
 
 /** Adds what the host reported of the push that brought these steps. */
-export function asPushed(steps: Step[], { time, pusher, key, declared }: PushFacts): Step[] {
-  return steps.map((step) => ({ ...step, writer: { ...step.writer, pusher, key }, time, seen: true, declared }));
+export function asPushed(steps: Step[], { time, pusher, key, declared, merged }: PushFacts): Step[] {
+  const facts = { time, seen: true, declared, merged } as const;
+  return steps.map((step) => ({ ...step, writer: { ...step.writer, pusher, key }, ...facts }));
 }
 
 /** For commits read from history, with no push seen. A date in the future is capped at `now`. */

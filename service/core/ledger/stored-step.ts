@@ -1,15 +1,15 @@
 import type { PinChange } from "../pins/types.ts";
-import type { Step, StepChange } from "./step.ts";
+import type { ChangeDeclaration, Step, StepChange } from "./step.ts";
 
 /**
  * Raise this when the same commits would produce different steps, as after a new file shape or a parser fix. Stored
  * history is then read again. Pins that an earlier version found must keep their keys, since `ObservedStep` uses them.
  */
-export const READER_VERSION = 2;
+export const READER_VERSION = 3;
 
 /** The part of a step that can be read from git again. */
-export interface DerivedStep extends Pick<Step, "unreadable" | "imagePolicies" | "policy"> {
-  changes: Pick<StepChange, "before" | "after" | "declared">[];
+export interface DerivedStep extends Pick<Step, "unreadable" | "emptied" | "imagePolicies" | "policy"> {
+  changes: (PinChange & ChangeDeclaration)[];
 }
 
 type ChangeObservation = Omit<StepChange, "before" | "after">;
@@ -31,24 +31,24 @@ function changeId({ before, after }: PinChange): string {
  * label or a squashed commit.
  */
 export function splitStep(step: Step): { observed: ObservedStep; derived: DerivedStep } {
-  const { changes, unreadable, imagePolicies, policy, ...observed } = step;
+  const { changes, unreadable, emptied, imagePolicies, policy, ...observed } = step;
   const pins: ObservedStep["pins"] = {};
   const derivedChanges = changes.map((change) => {
-    const { before, after, declared, ...rest } = change;
-    const observation = step.seen && declared !== undefined ? { ...rest, declared } : rest;
+    const { before, after, declared, subjects, ...rest } = change;
+    const observation = step.seen ? { ...rest, declared, subjects } : rest;
     if (Object.values(observation).some((value) => value !== undefined)) pins[changeId(change)] = observation;
-    return { before, after, declared: step.seen ? undefined : declared };
+    return step.seen ? { before, after } : { before, after, declared, subjects };
   });
   return {
     observed: Object.keys(pins).length > 0 ? { ...observed, pins } : observed,
-    derived: { changes: derivedChanges, unreadable, imagePolicies, policy },
+    derived: { changes: derivedChanges, unreadable, emptied, imagePolicies, policy },
   };
 }
 
 /** What to store for a step that is read again. Unlike `splitStep`, it keeps declarations that no observation holds. */
-export function derivedPart({ changes, unreadable, imagePolicies, policy }: Step): DerivedStep {
-  const derived = changes.map(({ before, after, declared }) => ({ before, after, declared }));
-  return { changes: derived, unreadable, imagePolicies, policy };
+export function derivedPart({ changes, unreadable, emptied, imagePolicies, policy }: Step): DerivedStep {
+  const derived = changes.map(({ before, after, declared, subjects }) => ({ before, after, declared, subjects }));
+  return { changes: derived, unreadable, emptied, imagePolicies, policy };
 }
 
 /**
@@ -58,7 +58,10 @@ export function derivedPart({ changes, unreadable, imagePolicies, policy }: Step
 export function withJudgedDeclarations(reread: Step, stored: Step): Step {
   if (!stored.seen) return reread;
   const judged = new Map(stored.changes.map((change) => [changeId(change), change]));
-  const changes = reread.changes.map((it) => ({ ...it, declared: (judged.get(changeId(it)) ?? it).declared }));
+  const changes = reread.changes.map((change) => {
+    const { declared, subjects } = judged.get(changeId(change)) ?? change;
+    return { ...change, declared, subjects };
+  });
   return { ...reread, changes };
 }
 

@@ -1,31 +1,41 @@
 import type { Selector } from "../ledger/image-policies.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
+import { pinValue } from "../pins/value.ts";
 import type { PinSettings } from "../policy/types.ts";
+import { mayRollBack, pusherIsAutomation, writerLabel } from "../policy/writers.ts";
 import { selectsTag } from "../tags/order.ts";
 import type { Floors } from "./floors.ts";
-import { isTrusted, type RollbackKind } from "./rollback.ts";
-import { pinValue, type ValueChange } from "./value-change.ts";
+import type { Rollback } from "./rollback.ts";
+import type { ValueChange } from "./value-change.ts";
 
 /** A value that a rollback removed, and that automation may not put back for now. */
 export interface Hold {
   /** `tag`: a tag, with any digest. `value`: one tag and digest. `excluded`: a tag, while its ImagePolicy excludes it. */
   kind: "tag" | "value" | "excluded";
   value: string;
-  rollback: PinEvent;
+  /** The change that set it. */
+  event: PinEvent;
+  rollback: Rollback;
+}
+
+/** A person behind a change, with the account that `rollbackBy` is matched against. */
+interface Person {
+  name: string;
+  pusher: string | undefined;
 }
 
 /** `floors` are those before the change. */
-export function holdsSetBy(change: ValueChange, rollbackKind: RollbackKind | undefined, floors: Floors): Hold[] {
+export function holdsSetBy(change: ValueChange, rollback: Rollback | undefined, floors: Floors): Hold[] {
   const { event, from, to, order } = change;
-  const holds: Hold[] = [];
-  if (rollbackKind && rollbackKind !== "withdrawn") {
-    const kind = rollbackKind === "image-policy" ? "excluded" : "tag";
-    for (const value of floors.tagsAbove(to.tag, order)) holds.push({ kind, value, rollback: event });
-  }
-  if (from && pinValue(from) && event.declared !== undefined && isTrusted(change)) {
+  if (!rollback?.setsHold || !from) return [];
+  const isBelowFloor = from.tag !== to.tag && floors.above(to.tag, order).length > 0;
+  const kind = rollback.kind === "image-policy" ? "excluded" : "tag";
+  const tags = isBelowFloor ? floors.tagsAbove(to.tag, order) : [];
+  const holds = tags.map((value): Hold => ({ kind, value, event, rollback }));
+  if (rollback.kind === "declared" && pinValue(from)) {
     const direction = order.compare(from.tag, to.tag);
     if (direction === "unordered" || direction === "same") {
-      holds.push({ kind: "value", value: pinValue(from), rollback: event });
+      holds.push({ kind: "value", value: pinValue(from), event, rollback });
     }
   }
   return holds;
@@ -36,9 +46,27 @@ export function isPutBack({ kind, value }: Hold, { from, to, order }: ValueChang
   return from?.tag !== to.tag && (value === to.tag || order.compare(value, to.tag) === "same");
 }
 
+/** The people who stand behind a change: whoever labelled its pull request, and whoever wrote it or else merged it. */
+export function peopleBehind({ event, policy, automation }: ValueChange): Person[] {
+  const { labelled, declarer, step } = event;
+  const { pusher } = step.writer;
+  const named = (account: string | undefined): Person[] =>
+    account && !pusherIsAutomation(policy, account) ? [{ name: account, pusher: account }] : [];
+  const people = labelled ? named(declarer) : [];
+  if (!automation) return [...people, { name: writerLabel(step.writer), pusher }];
+  return step.merged ? [...people, ...named(pusher)] : people;
+}
+
+/** Who ends a hold by this change, if anyone may. Once it has landed, an unknown pusher is trusted. */
+export function holdEnder(change: ValueChange, hasLanded: boolean): string | undefined {
+  const mayEnd = ({ pusher }: Person): boolean =>
+    (hasLanded && pusher === undefined) || mayRollBack(change.settings.rollbackBy, pusher);
+  return peopleBehind(change).find(mayEnd)?.name;
+}
+
 /** When the hold expires. Infinity if it has no time limit. */
-export function holdEnd({ kind, rollback }: Hold, settings: PinSettings): number {
-  return kind === "excluded" ? Number.POSITIVE_INFINITY : rollback.step.time + settings.hold;
+export function holdEnd({ kind, event }: Hold, settings: PinSettings): number {
+  return kind === "excluded" ? Number.POSITIVE_INFINITY : event.step.time + settings.hold;
 }
 
 export function isInForce(hold: Hold, settings: PinSettings, selector: Selector | undefined, now: number): boolean {

@@ -1,20 +1,20 @@
 import type { PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
-import { mayRollBack } from "../policy/writers.ts";
+import { mayRollBack, writerLabel } from "../policy/writers.ts";
 import { selectsTag } from "../tags/order.ts";
+import { type Declaration, isTrusted } from "./declaration.ts";
 import type { ValueChange } from "./value-change.ts";
 
-/** Why a downgrade counts as deliberate. */
-export type RollbackKind = "declared" | "person" | "image-policy" | "withdrawn";
+/** The ways down that automation has without a declaration. */
+export type AutomaticRollback = "image-policy" | "withdrawn";
 
-/** Whether a declaration counts: it has a reason, and `rollbackBy` matches whoever made it. */
-export function isDeclared(reason: string | undefined, rollbackBy: string[], declarer: string | undefined): boolean {
-  return reason !== undefined && mayRollBack(rollbackBy, declarer);
-}
-
-/** For a change that has landed, an unknown pusher is trusted, since commits from before the gate have no pusher. */
-export function isTrusted({ event: { declarer }, settings }: ValueChange): boolean {
-  return declarer === undefined || mayRollBack(settings.rollbackBy, declarer);
+/** A change that went down or back on purpose. */
+export interface Rollback {
+  kind: "declared" | "person" | AutomaticRollback;
+  /** Whose decision it was. For a label or an ImagePolicy, that is not the commit's writer. */
+  by: string;
+  reason?: string;
+  setsHold: boolean;
 }
 
 /** Whether the pin's ImagePolicy now excludes the tags in `left` and selects the new one. */
@@ -27,31 +27,41 @@ export function isExcludedByImagePolicy(change: ValueChange, left: PinEvent[], h
   const isPermitted = ({ writer, seen }: Step): boolean =>
     mayRollBack(settings.rollbackBy, writer.pusher) || (hasLanded && !seen && !event.step.seen);
   // Pointing the marker at a narrower ImagePolicy needs the same permission as narrowing one.
-  const isRepointed = left.some(({ pin }) => pin.marker !== to.marker);
-  return isPermitted(selector.editor) && (!isRepointed || isPermitted(lastMarking(event).step));
+  const repointer = repointingStep(change, left);
+  return isPermitted(selector.editor) && (!repointer || isPermitted(repointer));
 }
 
-function lastMarking(event: PinEvent): PinEvent {
+/** The step that gave the pin its marker, if it had another when it took one of the tags in `left`. */
+function repointingStep({ event, to }: ValueChange, left: PinEvent[]): Step | undefined {
+  if (left.every(({ pin }) => pin.marker === to.marker)) return undefined;
   let marking = event;
-  while (marking.previous && marking.previous.pin.marker === event.pin.marker) marking = marking.previous;
-  return marking;
+  while (marking.previous && marking.previous.pin.marker === to.marker) marking = marking.previous;
+  return marking.step;
 }
 
 /** Automation can roll back with no declaration: by following a narrowed ImagePolicy, or by waiting out `allowAfter`. */
-export function automaticRollback(
-  change: ValueChange,
-  floors: PinEvent[],
-  hasLanded: boolean,
-): RollbackKind | undefined {
+export function automaticRollback(change: ValueChange, floors: PinEvent[], hasLanded: boolean): Rollback | undefined {
+  const { event, to } = change;
   if (floors.length === 0) return undefined;
-  if (isExcludedByImagePolicy(change, floors, hasLanded)) return "image-policy";
-  return change.event.waited ? "withdrawn" : undefined;
+  if (event.selector && isExcludedByImagePolicy(change, floors, hasLanded)) {
+    const { editor } = event.selector;
+    const repointer = repointingStep(change, floors);
+    const isRepointed = repointer !== undefined && repointer.time >= editor.time;
+    const reason = `${isRepointed ? "pointed the marker at" : "narrowed"} the ImagePolicy ${to.marker}`;
+    return { kind: "image-policy", by: writerLabel((isRepointed ? repointer : editor).writer), reason, setsHold: true };
+  }
+  return event.waited ? { kind: "withdrawn", by: writerLabel(event.step.writer), setsHold: false } : undefined;
 }
 
-/** The kind of rollback, if a change that landed below `floors` was deliberate. Only a rollback lowers a floor. */
-export function rollbackKindOf(change: ValueChange, floors: PinEvent[]): RollbackKind | undefined {
+export function declaredRollback({ event }: ValueChange, { reason, isWeak }: Declaration): Rollback {
+  const by = (event.labelled && event.declarer) || writerLabel(event.step.writer);
+  return { kind: "declared", by, reason, setsHold: !isWeak };
+}
+
+/** The rollback that a change with no declaration was, if it landed below `floors`. */
+export function undeclaredRollback(change: ValueChange, floors: PinEvent[], hasLapsed: boolean): Rollback | undefined {
   if (floors.length === 0) return undefined;
-  if (isTrusted(change) && change.event.declared !== undefined) return "declared";
-  if (isTrusted(change) && !change.automation) return "person";
-  return automaticRollback(change, floors, true);
+  if (change.automation || !isTrusted(change)) return automaticRollback(change, floors, true);
+  // An upgrade under a floor from long ago takes nothing away that automation should be kept from.
+  return { kind: "person", by: writerLabel(change.event.step.writer), setsHold: !hasLapsed };
 }

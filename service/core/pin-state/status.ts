@@ -4,7 +4,7 @@ import { isJudged, settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
 import { type Hold, holdEnd, isInForce } from "./holds.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
-import { stateAfter } from "./pin-state.ts";
+import { type PinState, stateAfter } from "./pin-state.ts";
 
 /** A pin's current value, floors and holds. */
 export interface PinStatus {
@@ -19,6 +19,12 @@ export interface PinStatus {
   isBelowFloor: boolean;
   /** `until` is Infinity for a hold with no time limit. */
   holds: (Hold & { until: number })[];
+}
+
+/** A state that includes `event`. The pin's latest is preferred, since an earlier one is worked out from the start. */
+export function stateWith(ledger: Ledger, policy: Policy, event: PinEvent): PinState {
+  const latest = ledger.latest(event.pin);
+  return stateAfter(policy, latest?.identity === event.identity ? latest : event);
 }
 
 export function pinStatusOf(ledger: Ledger, policy: Policy, event: PinEvent, now: number): PinStatus {

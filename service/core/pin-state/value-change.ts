@@ -2,6 +2,7 @@ import { shortId } from "../format/values.ts";
 import { isPlaceholder, type PinEvent } from "../ledger/ledger.ts";
 import { kindOf, type PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
+import { pinValue } from "../pins/value.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
@@ -10,6 +11,7 @@ import { orderFor, type PinOrder } from "./pin-order.ts";
 
 /** A pin getting a new value, with the settings, tag order and kind of writer that the policy assigns to it. */
 export interface ValueChange {
+  policy: Policy;
   event: PinEvent;
   /** Absent for a pin that is new. */
   from: PlacedPin | undefined;
@@ -18,10 +20,6 @@ export interface ValueChange {
   settings: PinSettings;
   order: PinOrder;
   automation: boolean;
-}
-
-export function pinValue({ tag, digest }: PlacedPin): string {
-  return digest ? `${tag}@${digest}` : tag;
 }
 
 export function setsValue({ deleted, pin, previous }: PinEvent): boolean {
@@ -36,6 +34,7 @@ export function changesValue(event: PinEvent): boolean {
 export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
   const settings = settingsFor(policy, event.pin.file, event.pin.image);
   return {
+    policy,
     event,
     from: event.previous?.pin,
     to: event.pin,
@@ -48,8 +47,8 @@ export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
 }
 
 /** Such as "7s ago by flux-eu in 9be01d2". */
-export function whenAndWho(event: PinEvent, now: number): string {
+export function whenAndWho(event: PinEvent, now: number, who?: string): string {
   const { step } = event;
   if (isPlaceholder(event)) return `in or before ${shortId(step.commit)}`;
-  return `${formatDuration(Math.max(0, now - step.time))} ago by ${writerLabel(step.writer)} in ${shortId(step.commit)}`;
+  return `${formatDuration(Math.max(0, now - step.time))} ago by ${who ?? writerLabel(step.writer)} in ${shortId(step.commit)}`;
 }

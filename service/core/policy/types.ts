@@ -16,6 +16,7 @@ export interface PinSettings {
   mode: "enforce" | "warn";
   kinds: KindModes;
   floor: "since-rollback" | "all-time";
+  declare: "subject" | "explicit";
   order: OrderSpec;
   hold: Duration;
   allowAfter: Duration;

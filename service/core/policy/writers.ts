@@ -56,7 +56,7 @@ function authorIsAutomation(policy: Policy, { name, email }: Writer): boolean {
   return soundsAutomated(name) || soundsAutomated(localPart(email)) || listedIn(policy.automation);
 }
 
-function pusherIsAutomation(policy: Policy, pusher: string | undefined): boolean {
+export function pusherIsAutomation(policy: Policy, pusher: string | undefined): boolean {
   if (!pusher || matchesPusher(policy.people, pusher)) return false;
   return soundsAutomated(pusher) || matchesPusher(policy.automation, pusher);
 }

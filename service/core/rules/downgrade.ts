@@ -1,3 +1,4 @@
+import { utcText } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import { downgradeKey } from "../pin-state/allow-after.ts";
 import { automaticRollback } from "../pin-state/rollback.ts";
@@ -5,8 +6,8 @@ import { whenAndWho } from "../pin-state/value-change.ts";
 import { imageOwner } from "../pins/image.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { choice, duration } from "../policy/fields.ts";
-import { mayRollBack } from "../policy/writers.ts";
-import { holdNotice } from "./hold.ts";
+import { holdNotice } from "../remedies/hold-notice.ts";
+import { howToDeclare, staleWriterRemedy } from "../remedies/rolling-back.ts";
 import { defineRule, type RuleInput, type Violation } from "./rule.ts";
 
 export const downgradeRule = defineRule({
@@ -19,7 +20,14 @@ export const downgradeRule = defineRule({
     floor: {
       schema: choice("since-rollback", "all-time"),
       default: "since-rollback",
-      description: "since-rollback lets a deliberate rollback lower a pin's floor; with all-time nothing lowers it.",
+      description:
+        "since-rollback lets a deliberate rollback lower a pin's floor, and upgrades pass after seven days below it; all-time allows neither.",
+      isPerPin: true,
+    },
+    declare: {
+      schema: choice("subject", "explicit"),
+      default: "subject",
+      description: 'subject lets a subject such as "Downgrade web" declare a rollback; explicit does not.',
       isPerPin: true,
     },
     allowAfter: {
@@ -32,42 +40,56 @@ export const downgradeRule = defineRule({
   checkChange,
 });
 
-export function floorsAbove({ from, to, state, order }: RuleInput): PinEvent[] {
-  return from.tag === to.tag ? [] : state.floors.above(to.tag, order);
-}
-
 function checkChange(input: RuleInput): Violation | undefined {
-  const { event, from, to, state, order, settings, automation, now } = input;
-  const floors = floorsAbove(input);
+  const { event, to, state, settings, automation, now } = input;
+  const floors = state.floorsAbove(input);
   const floor = floors.at(-1);
   if (!floor) return disputedOrder(input);
-  // Without this sentence, refusing 1.1.0 -> 1.2.0 as a downgrade would look like a bug in the gate.
-  const isAlreadyBelow = state.floors.above(from.tag, order).length > 0;
-  const already = isAlreadyBelow ? " It is still the floor: the pin went below it with no deliberate rollback." : "";
-  const message = `${floor.pin.tag} was set ${whenAndWho(floor, now)}.${settings.floor === "all-time" ? "" : already}`;
-  const warning = (cause: string): Violation => ({
-    message: `${message} ${cause}`,
-    onlyWarns: true,
-  });
+  const message = `${floor.pin.tag} was set ${whenAndWho(floor, now)}.`;
+  const lapsesAt = state.floorsLapseAt(input, floors);
+  const excuse = excuseFor(input, floors, lapsesAt);
+  if (excuse) return { ...excuse, message: `${message} ${excuse.message}`, onlyWarns: true };
 
-  const rollbackKind = automaticRollback(input, floors, false);
-  if (rollbackKind === "image-policy") {
-    const cause = `The ImagePolicy ${to.marker} now excludes it, so this is a rollback.`;
-    return { ...warning(cause), remedy: holdNotice(input, rollbackKind) };
-  }
-  if (rollbackKind)
-    return warning(`This was refused for ${formatDuration(settings.allowAfter)} (allowAfter), so it is a rollback.`);
-  if (!automation && from.image && to.image && imageOwner(from.image) !== imageOwner(to.image)) {
-    return warning(`The image changes owner from ${from.image}, so it may have its own numbers.`);
-  }
-  if (!automation && from.source && to.source && from.source !== to.source) {
-    return warning(`The chart no longer comes from ${from.source}, so it may have its own numbers.`);
-  }
   const waitKey = automation && event.previous ? downgradeKey(event.previous, to) : undefined;
   const { refusedSince } = input.facts;
   const since = waitKey && settings.allowAfter > 0 && refusedSince.known && (refusedSince.value.get(waitKey) ?? now);
-  const retryAt = since ? since + settings.allowAfter : undefined;
-  return { message, remedy: rollbackRemedy(input), waitKey, retryAt };
+  return {
+    message: message + stillTheFloor(input, lapsesAt),
+    remedy: automation ? staleWriterRemedy(input) : howToDeclare(input),
+    waitKey,
+    retryAt: since ? since + settings.allowAfter : undefined,
+  };
+}
+
+/** Why a change below the floor only warns, if it does. */
+function excuseFor(input: RuleInput, floors: PinEvent[], lapsesAt: number): Violation | undefined {
+  const { from, to, state, settings, automation, now } = input;
+  const rollback = automaticRollback(input, floors, false);
+  if (rollback?.kind === "image-policy") {
+    const message = `The ImagePolicy ${to.marker} now excludes it, so this is a rollback by ${rollback.by}.`;
+    return { message, remedy: holdNotice(input, state, rollback) };
+  }
+  if (rollback) {
+    return {
+      message: `This was refused for ${formatDuration(settings.allowAfter)} (allowAfter), so it is a rollback.`,
+    };
+  }
+  if (now >= lapsesAt) return { message: "The pin has been below it for seven days or more, so upgrades pass." };
+  if (automation) return undefined;
+  if (from.image && to.image && imageOwner(from.image) !== imageOwner(to.image)) {
+    return { message: `The image changes owner from ${from.image}, so it may have its own numbers.` };
+  }
+  if (from.source && to.source && from.source !== to.source) {
+    return { message: `The chart no longer comes from ${from.source}, so it may have its own numbers.` };
+  }
+  return undefined;
+}
+
+/** Without this, refusing 1.1.0 -> 1.2.0 as a downgrade would look like a bug in the gate. */
+function stillTheFloor({ from, state, order, settings }: RuleInput, lapsesAt: number): string {
+  if (settings.floor === "all-time" || state.floors.above(from.tag, order).length === 0) return "";
+  const end = Number.isFinite(lapsesAt) ? ` Upgrades below it pass from ${utcText(lapsesAt)}.` : "";
+  return ` It is still the floor: the pin went below it with no deliberate rollback.${end}`;
 }
 
 function disputedOrder({ from, to, order }: RuleInput): Violation | undefined {
@@ -77,13 +99,4 @@ function disputedOrder({ from, to, order }: RuleInput): Violation | undefined {
     remedy: 'Set "order" in the policy, or change the tags so that both agree.',
     onlyWarns: true,
   };
-}
-
-function rollbackRemedy({ event, settings }: RuleInput): string {
-  const { pusher } = event.step.writer;
-  if (mayRollBack(settings.rollbackBy, pusher)) {
-    return 'To roll back on purpose, add the line "Rollback: <reason>" to the commit message.';
-  }
-  const who = pusher === undefined ? "this push has no known pusher" : `${pusher} is not one`;
-  return `Only a pusher in rollbackBy (${settings.rollbackBy.join(", ")}) can declare "Rollback: <reason>", and ${who}.`;
 }

@@ -1,10 +1,13 @@
-import { counted } from "../format/text.ts";
+import { capitalized, counted } from "../format/text.ts";
+import { valueText } from "../format/values.ts";
 import { isWithin } from "../pin-state/branch-view.ts";
 import { isExcludedByImagePolicy } from "../pin-state/rollback.ts";
-import { pinValue, whenAndWho } from "../pin-state/value-change.ts";
+import { whenAndWho } from "../pin-state/value-change.ts";
+import { pinValue } from "../pins/value.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { duration } from "../policy/fields.ts";
 import type { Duration } from "../policy/types.ts";
+import { adviceFor } from "../remedies/tools.ts";
 import { defineRule, type RuleInput, type Violation } from "./rule.ts";
 
 const MAX_DOUBLED_WAIT = 24 * 60 * 60 * 1000;
@@ -27,22 +30,24 @@ export const flapRule = defineRule({
 
 function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefined {
   const { event, from, to, state, order, settings, now } = input;
-  const past = settings.flap > 0 ? state.olderValue(input) : undefined;
-  if (!past?.left || order.compare(from.tag, to.tag) === "up") return undefined;
+  const past = settings.flap > 0 ? state.returnedTo(input) : undefined;
+  const direction = past?.left && order.compare(from.tag, to.tag);
+  if (!past?.left || direction === "up") return undefined;
   const wait = Math.min(settings.flap * 2 ** past.returns, Math.max(settings.flap, MAX_DOUBLED_WAIT));
-  if (!isWithin(wait, past.left.step.time, now)) return undefined;
-  const replaced = `${pinValue(to) || "The empty tag"} was replaced ${whenAndWho(past.left, now)}.`;
+  const mustWait = isWithin(wait, past.left.step.time, now);
+  // `downgrade` speaks of these.
+  if (!mustWait && (direction === "down" || state.floorsAbove(input).length > 0)) return undefined;
+  const replaced = `${pinValue(to) ? valueText(to) : "The empty tag"} was replaced ${whenAndWho(past.left, now)}.`;
   // Tags with no order have no floor to exclude, but switching the ImagePolicy back is just as deliberate.
   if (event.previous && isExcludedByImagePolicy(input, [event.previous], false)) {
-    return {
-      message: `${replaced} The ImagePolicy ${to.marker} now excludes ${from.tag}.`,
-      onlyWarns: true,
-    };
+    return { message: `${replaced} The ImagePolicy ${to.marker} now excludes ${from.tag}.`, onlyWarns: true };
   }
+  const { stale } = adviceFor(event.step.writer, to);
+  if (!mustWait) return { message: replaced, remedy: `If going back to it is not meant, ${stale}.`, onlyWarns: true };
   const before = past.returns > 0 ? `, since it has gone back ${counted(past.returns, "time")} before` : "";
   return {
     message: `${replaced} Automation waits ${formatDuration(wait)} to go back to it${before}.`,
-    remedy: "If two writers want different values here, give each a pin of its own.",
+    remedy: `${capitalized(stale)}. If two writers want different values here, give each a pin of its own.`,
     retryAt: past.left.step.time + wait,
   };
 }

@@ -1,22 +1,25 @@
-import { type Hold, holdEnd, holdsSetBy, isInForce, isPutBack } from "../pin-state/holds.ts";
-import type { RollbackKind } from "../pin-state/rollback.ts";
+import { capitalized } from "../format/text.ts";
+import { valueText } from "../format/values.ts";
+import { type Hold, holdEnd, holdEnder, peopleBehind } from "../pin-state/holds.ts";
 import { whenAndWho } from "../pin-state/value-change.ts";
-import { formatDuration } from "../policy/duration.ts";
+import { pinValue } from "../pins/value.ts";
 import { duration } from "../policy/fields.ts";
+import { mayRollBack } from "../policy/writers.ts";
+import { notListed, permittedPerson } from "../remedies/rolling-back.ts";
+import { adviceFor } from "../remedies/tools.ts";
 import { defineRule, type RuleInput, type Violation } from "./rule.ts";
-
-const LISTED_HOLDS = 5;
 
 export const holdRule = defineRule({
   id: "hold",
   summary: "undid a rollback",
-  binds: "automation",
-  passedBy: ["declaration"],
+  binds: "everyone",
+  // Undoing a rollback is no rollback, whatever its message says.
+  passedBy: ["declared-rollback"],
   settings: {
     hold: {
       schema: duration({ forever: true }),
       default: 24 * 60 * 60_000,
-      description: "How long automation may not undo a deliberate rollback.",
+      description: "How long a deliberate rollback can be undone only by a person who may roll back.",
       isPerPin: true,
     },
   },
@@ -24,43 +27,42 @@ export const holdRule = defineRule({
 });
 
 function checkChange(input: RuleInput): Violation | undefined {
-  const { event, state, settings, now } = input;
-
-  const found = state.holds.find((it) => isPutBack(it, input) && isInForce(it, settings, event.selector, now));
-  if (!found) return undefined;
-  const reason = found.rollback.declared === undefined ? "" : ` (${found.rollback.declared})`;
-  const message = `${found.value} was rolled back ${whenAndWho(found.rollback, now)}${reason}.`;
-  if (found.kind === "excluded") {
-    return {
-      message: `${message} The ImagePolicy ${event.pin.marker} excludes it.`,
-      remedy: "Let this cluster sync that ImagePolicy, or widen the ImagePolicy to end the hold.",
-    };
+  const { state, settings, now } = input;
+  const [found] = state.holdsAgainst(input);
+  if (!found) return undeclaredReturn(input);
+  const { value, event, rollback } = found;
+  const reason = rollback.reason === undefined ? "" : ` (${rollback.reason})`;
+  const message = `${value} was rolled back ${whenAndWho(event, now, rollback.by)}${reason}.`;
+  const ender = holdEnder(input, false);
+  if (ender !== undefined) {
+    return { message: `${message} By putting it back, ${ender} ends the hold.`, onlyWarns: true, endsHold: true };
   }
   const end = holdEnd(found, settings);
+  return { message, remedy: remedyFor(input, found), retryAt: Number.isFinite(end) ? end : undefined };
+}
+
+function remedyFor(input: RuleInput, { kind }: Hold): string {
+  const { event, to, settings, automation } = input;
+  const person = peopleBehind(input).at(-1);
+  if (person) return `Only ${permittedPerson(settings)} can end the hold, and ${notListed(person.pusher)}.`;
+  if (kind === "excluded" && automation) {
+    return `The ImagePolicy ${to.marker} excludes it. Let this cluster sync that ImagePolicy, or widen it to end the hold.`;
+  }
+  const { exclude } = adviceFor(event.step.writer, to);
+  const toEnd = `To end the hold, ${permittedPerson(settings)} can commit this value under their own name.`;
+  return `${capitalized(exclude)}, or publish a newer version. ${toEnd}`;
+}
+
+/** With no order, the gate cannot tell a rollback from any other change, so only a declaration sets a hold. */
+function undeclaredReturn(input: RuleInput): Violation | undefined {
+  const { event, from, to, state, order, settings, automation, declaration } = input;
+  if (automation || declaration || settings.hold === 0 || !pinValue(from) || !state.returnedTo(input)) return undefined;
+  const direction = order.compare(from.tag, to.tag);
+  if (direction === "up" || direction === "down" || state.floorsAbove(input).length > 0) return undefined;
+  if (!mayRollBack(settings.rollbackBy, event.step.writer.pusher)) return undefined;
   return {
-    message,
-    remedy: "Publish a newer image, or have a person put this one back, which ends the hold.",
-    retryAt: Number.isFinite(end) ? end : undefined,
+    message: `${valueText(to)} is an earlier value. With no order and no declaration, this sets no hold.`,
+    remedy: `Declaring a rollback, as with the line "Rollback: <reason>", would keep automation from putting ${valueText(from)} back.`,
+    onlyWarns: true,
   };
-}
-
-/** A message that names the holds which an accepted rollback sets, and their effect on automation. */
-export function holdNotice(input: RuleInput, rollbackKind: RollbackKind | undefined): string | undefined {
-  const { event, state, settings, policy, now } = input;
-  const holds = holdsSetBy(input, rollbackKind, state.floors).filter((it) =>
-    isInForce(it, settings, event.selector, now),
-  );
-  if (holds.length === 0) return undefined;
-  let until = Number.isFinite(settings.hold) ? `for ${formatDuration(settings.hold)}` : "until a person puts it back";
-  if (rollbackKind === "image-policy") until = "while the ImagePolicy excludes it";
-  const effect =
-    policy.salvage.length > 0
-      ? "Automation that still wants it is refused; salvage lands the rest of the batch for the pushers that it names."
-      : "Automation that still wants it is refused, with its whole batch, until its ImagePolicy is narrowed or suspended.";
-  return `Now holding ${listed(holds)} ${until}. ${effect}`;
-}
-
-function listed(holds: Hold[]): string {
-  const latest = holds.slice(-LISTED_HOLDS).map(({ value }) => value);
-  return latest.join(", ") + (holds.length > latest.length ? ` and ${holds.length - latest.length} more` : "");
 }

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { PolicyEdit } from "../ledger/step.ts";
 import type { BranchView } from "../pin-state/branch-view.ts";
+import type { Declaration } from "../pin-state/declaration.ts";
 import type { PinState } from "../pin-state/pin-state.ts";
 import type { ValueChange } from "../pin-state/value-change.ts";
 import type { PinKind } from "../pins/kind.ts";
@@ -31,6 +32,8 @@ export interface RuleInput<Settings = unknown> extends ValueChange, CommonInput 
   settings: PinSettings & Settings;
   /** The pin before this change. */
   state: PinState;
+  /** Set if the change is declared, by someone whom `rollbackBy` matches. */
+  declaration: Declaration | undefined;
   now: number;
 }
 
@@ -52,6 +55,8 @@ export interface Violation {
   waitKey?: string;
   /** Only a warning, even with `mode: enforce`. */
   onlyWarns?: boolean;
+  /** A person ends a hold. The change is then that person's, whoever wrote the commit. */
+  endsHold?: true;
 }
 
 /** If a rule returns several for one file, the strictest is reported. */
@@ -81,8 +86,11 @@ export interface Rule<Id extends string = string, Settings = Record<string, unkn
   summary: string;
   /** Whose changes it judges. */
   binds: "everyone" | "automation";
-  /** What exempts a change from this rule. An automatic rollback is one through an ImagePolicy or `allowAfter`. */
-  passedBy: ("declaration" | "automatic-rollback")[];
+  /**
+   * What exempts a change from this rule: any declaration, one that is not weak on a change that goes down or back, or
+   * a rollback through an ImagePolicy or `allowAfter`.
+   */
+  passedBy: ("declaration" | "declared-rollback" | "automatic-rollback")[];
   settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };
   checkChange?(input: RuleInput<Settings>): Violation | undefined;
   checkCommit?(input: CommitInput): FileViolation[];

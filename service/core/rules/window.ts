@@ -1,3 +1,4 @@
+import { valueText } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import { changesValue, whenAndWho } from "../pin-state/value-change.ts";
 import { formatDuration } from "../policy/duration.ts";
@@ -38,7 +39,7 @@ export const windowRule = defineRule({
     if (!competing) return undefined;
     const what = competing.identity === event.identity ? "This pin" : `${competing.pin.file}:${competing.pin.line}`;
     return {
-      message: `${what} was changed ${whenAndWho(competing, now)}, to ${competing.pin.tag || "no tag"}. Competing automation waits ${formatDuration(window)}.`,
+      message: `${what} was changed ${whenAndWho(competing, now)}, to ${valueText(competing.pin)}. Competing automation waits ${formatDuration(window)}.`,
       retryAt: competing.step.time + window,
     };
   },

@@ -10,6 +10,7 @@ const imagePolicy = (spec, { file = "selector.yaml", name = "cart" } = {}) => ({
   [file]: `apiVersion: image.toolkit.fluxcd.io/v1\nkind: ImagePolicy\nmetadata: {name: ${name}}\nspec: ${spec}\n`,
 });
 const range = (text, options) => imagePolicy(`{policy: {semver: {range: "${text}"}}}`, options);
+const digest = (digit) => `sha256:${digit.repeat(64)}`;
 const [A, B, C] = ["abc1234", "bcd2345", "cde3456"];
 
 describe("flap", () => {
@@ -24,14 +25,32 @@ describe("flap", () => {
       story.now = retryAt - 1;
       expect(story.push(BOT, cart(A))).toEqual(["flap refuse"]);
       story.now = retryAt;
-      expect(story.push(BOT, cart(A))).toEqual([]);
+      expect(story.push(BOT, cart(A))).toEqual(["flap warn"]);
     }
     expect(waits).toEqual([10, 20, 40, 80, 160, 320, 640, 1280, 1440, 1440]);
   });
 
   test("a person's return does not lengthen the wait", () => {
     const story = new Story().lands(BOT, cart(A)).lands(BOT, cart(B)).lands(PERSON, cart(A)).lands(BOT, cart(B));
-    expect(story.wait("11m").push(BOT, cart(A))).toEqual([]);
+    expect(story.wait("11m").push(BOT, cart(A))).toEqual(["flap warn"]);
+  });
+
+  test("a return long after only warns, unless the rule is off or another one speaks", () => {
+    const later = (policy, ...tags) => tags.reduce((it, tag) => it.lands(BOT, cart(tag)), new Story(policy)).wait("7d");
+    expect(later("", A, B).push(BOT, cart(A))).toEqual(["flap warn"]);
+    expect(later("flap: off", A, B).push(BOT, cart(A))).toEqual([]);
+    expect(later("", "1.0.0", "1.1.0").push(BOT, cart("1.0.0"))).toEqual(["downgrade refuse"]);
+  });
+
+  test.each(["latest", "", "null"])("leaving %j is no flap, and lengthens no wait", (floating) => {
+    const story = new Story().lands(BOT, cart(A)).lands(PERSON, cart(floating));
+    expect(story.push(BOT, cart(A))).toEqual([]);
+    expect(story.lands(BOT, cart(B)).wait("11m").push(BOT, cart(A))).toEqual(["flap warn"]);
+  });
+
+  test("going back to an older digest of latest is one", () => {
+    const story = new Story().lands(BOT, cart(`latest@${digest("a")}`)).lands(BOT, cart(`latest@${digest("b")}`));
+    expect(story.push(BOT, cart(`latest@${digest("a")}`))).toEqual(["flap refuse"]);
   });
 
   test("switching the ImagePolicy back is only a warning", () => {
@@ -61,7 +80,7 @@ describe("hold", () => {
 
   test("covers every tag that the rollback went below, until it ends", () => {
     const story = rolledBack();
-    expect(story.findings[0].remedy).toMatch(/Now holding 1\.1\.0, 1\.2\.0 for 1d\..*whole batch/);
+    expect(story.findings[0].remedy).toMatch(/If it lands, it holds 1\.1\.0, 1\.2\.0 for 1d\..*whole batch/);
     expect(story.push(BOT, cart("v1.1.0"))).toEqual(["hold refuse"]);
     expect(story.findings[0].message).toContain("it leaks");
     expect(story.wait("23h59m").push(BOT, cart("1.2.0"))).toEqual(["hold refuse"]);
@@ -77,14 +96,15 @@ describe("hold", () => {
 
   test("a person putting a tag back ends its hold", () => {
     const story = rolledBack("flap: off");
-    expect(story.push(PERSON, cart("1.2.0"))).toEqual([]);
+    expect(story.push(PERSON, cart("1.2.0"))).toEqual(["hold warn"]);
     story.lands(PERSON, cart("latest"));
     expect(story.push(BOT, cart("1.2.0"))).toEqual([]);
   });
 
   test("a declared change holds a value with no order, an undeclared one does not", () => {
     const story = new Story().lands(BOT, cart(A)).lands(BOT, cart(B));
-    expect(story.push(PERSON, cart(A))).toEqual([]);
+    expect(story.push(PERSON, cart(A))).toEqual(["hold warn"]);
+    expect(story.findings[0].remedy).toMatch(new RegExp(`^Declaring .* from putting ${B} back`));
     expect(story.push(BOT, cart(B))).toEqual([]);
     expect(story.push(PERSON, cart(A), "bad build")).toEqual(["hold allow"]);
     expect(story.push(BOT, cart(B))).toEqual(["hold refuse"]);
@@ -112,7 +132,16 @@ describe("throttle and unpin", () => {
     ["1.0.0", "latest", BOT, ["unpin refuse"]],
     ["1.0.0", "", BOT, ["unpin refuse"]],
     ["1.0.0", "latest", PERSON, []],
-    [A, "latest", BOT, []],
+    [A, "latest", BOT, ["unpin refuse"]],
+    [`sha-${A}`, "", BOT, ["unpin refuse"]],
+    [`latest@${digest("a")}`, "latest", BOT, ["unpin refuse"]],
+    ["1.0.0", "null", BOT, ["unpin refuse"]],
+    ["main", "undefined", BOT, ["unpin refuse"]],
+    ["latest", "None", BOT, ["unpin refuse"]],
+    ["main", "latest", BOT, []],
+    ["defaced", "latest", BOT, []],
+    ["1.0.0", `latest@${digest("a")}`, BOT, []],
+    [`1.0.0@${digest("a")}`, "1.0.0", BOT, []],
   ])("%s to %j", (from, to, writer, expected) => {
     expect(new Story().lands(PERSON, cart(from)).push(writer, cart(to))).toEqual(expected);
   });

@@ -1,6 +1,17 @@
 import type { FileChange, FilePins, UnreadableFile } from "../types.ts";
 import { formatOf, isStrict } from "./format.ts";
 
+/** Comments alone do not count as empty, since `helm template` writes those for a part that is turned off. */
+const EMPTY = /^(?:\s|---|\.\.\.)*$/;
+const NULL = /^(?:\s|---|#.*\n)*(?:(?:null|~|undefined)(?:\s|---)*)+$/i;
+const MAX_EMPTY_LENGTH = 10_000;
+
+export function isEmptied({ before, after }: FileChange): boolean {
+  const text = after?.text;
+  if (text === undefined || text.length > MAX_EMPTY_LENGTH || after?.filePins.pins.length) return false;
+  return holdsVersions(before?.filePins) && (EMPTY.test(text) || NULL.test(text));
+}
+
 export function holdsVersions(filePins: FilePins | undefined): boolean {
   return filePins?.pins.some(({ tag, digest }) => tag || digest) ?? false;
 }

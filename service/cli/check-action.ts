@@ -2,26 +2,37 @@
 
 import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { isRollbackLabel } from "../app/gate/declared-changes.ts";
+import { isRollbackLabel } from "../app/gate/rollback-label.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { findGitDir, firstParents, hasAncestor } from "../infra/git/revisions.ts";
 import { queueEntryOf } from "../infra/github/app.ts";
-import { GitHubActivity } from "./check/action-activity.ts";
+import { GitHubActivity, pullHeadOf } from "./check/action-activity.ts";
 import { OriginRemote } from "./check/action-origin.ts";
-import { type CheckRequest, type Label, printCheck, runCheck } from "./check/check.ts";
+import { type CheckRequest, printCheck, runCheck } from "./check/check.ts";
+import type { CheckedPull } from "./check/pulls.ts";
 import type { CheckResult } from "./check/result.ts";
 
 const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/);
 const named = z.object({ name: z.string() });
 const sender = z.object({ login: z.string() }).nullish();
 const repository = z.object({ default_branch: z.string() }).nullish();
-const side = z.object({ ref: z.string(), sha: commitId, repo: z.object({ id: z.number() }).nullish() });
+const side = z.object({
+  ref: z.string(),
+  sha: commitId,
+  repo: z.object({ id: z.number(), full_name: z.string() }).nullish(),
+});
 const PULL_EVENT = z.object({
   action: z.string(),
   sender,
   repository,
   label: named.nullish(),
-  pull_request: z.object({ number: z.number().int(), base: side, head: side, labels: z.array(named) }),
+  pull_request: z.object({
+    number: z.number().int(),
+    base: side,
+    head: side,
+    labels: z.array(named),
+    updated_at: z.string().optional(),
+  }),
 });
 const GROUP_EVENT = z.object({
   sender,
@@ -70,15 +81,17 @@ async function fetchCommits(
 }
 
 async function pullRequest({ directory, origin, activity }: Workflow): Promise<Comparison> {
-  const { action, sender, label, repository, pull_request: pull } = readEvent(PULL_EVENT);
-  const head = pull.head.sha;
-  const commits = await fetchCommits(origin, await origin.tips(), pull.base.ref, head, repository?.default_branch);
-  let pusher: string | undefined;
-  if (BRINGS_COMMITS.includes(action)) pusher = sender?.login;
-  else if (pull.head.repo?.id === pull.base.repo?.id) pusher = await activity.pusher(pull.head.ref, head);
-  const by = action === "labeled" && isRollbackLabel(label) ? sender?.login : undefined;
-  const found = pull.labels.some(isRollbackLabel) ? await activity.label(pull.number, { by }) : undefined;
-  return { directory, ...commits, merge: true, pusher, labels: found ? [found] : [] };
+  const { action, sender, label: added, repository, pull_request: event } = readEvent(PULL_EVENT);
+  const pull = pullHeadOf(event);
+  const { head } = pull;
+  const commits = await fetchCommits(origin, await origin.tips(), event.base.ref, head, repository?.default_branch);
+  const pusher = BRINGS_COMMITS.includes(action) ? sender?.login : await activity.pusher(pull);
+  const isAdded = action === "labeled" && isRollbackLabel(added);
+  const time = Date.parse(event.updated_at ?? "");
+  const seen = isAdded ? { by: sender?.login, head, time } : { by: undefined, head: undefined, time };
+  const label = event.labels.some(isRollbackLabel) ? await activity.label(pull, seen) : undefined;
+  if (label?.head) await origin.fetchIfKept(label.head);
+  return { directory, ...commits, merge: true, pusher, pulls: [{ head, label }] };
 }
 
 async function mergeGroup({ directory, origin, activity }: Workflow): Promise<Comparison> {
@@ -87,21 +100,20 @@ async function mergeGroup({ directory, origin, activity }: Workflow): Promise<Co
   const branch = group.base_ref.replace(/^refs\/heads\//, "");
   const tips = await origin.tips();
   const { base, branches } = await fetchCommits(origin, tips, branch, head, repository?.default_branch);
-  const labels: Label[] = [];
+  const numbers = queuedPulls(tips, branch);
   // A group that lacks the base is judged as one merge, in which its pull requests cannot be told apart.
-  if (await hasAncestor(directory, head, base)) {
-    const pulls = queuedPulls(tips, branch);
-    let own: string[] = [];
-    for (const commit of await firstParents(directory, head, { base })) {
-      own.push(commit);
-      const pull = pulls.get(commit);
-      if (pull === undefined) continue;
-      const label = await activity.label(pull);
-      if (label) labels.push({ ...label, commits: own });
-      own = [];
-    }
+  const commits = (await hasAncestor(directory, head, base)) ? await firstParents(directory, head, { base }) : [];
+  const pulls: CheckedPull[] = [];
+  for (const commit of commits) {
+    const number = numbers.get(commit);
+    if (number === undefined) continue;
+    const pull = await activity.pull(number);
+    const [label, pusher] = pull ? [await activity.label(pull), await activity.pusher(pull)] : [];
+    for (const it of [pull?.head, label?.head]) if (it) await origin.fetchIfKept(it);
+    // One that GitHub says nothing of is still listed, or its commits would count as the next one's.
+    pulls.push({ head: pull?.head ?? base, label, queued: { commit, pusher } });
   }
-  return { directory, base, head, branches, pusher: sender?.login, labels };
+  return { directory, base, head, branches, pusher: sender?.login, pulls };
 }
 
 /** Maps the tip of each merge queue branch to its pull request. */

@@ -1,4 +1,5 @@
 import type { MergeCandidate, ReconcileContext } from "./context.ts";
+import { findLabel } from "./label.ts";
 
 export function pullRef(pull: number): string {
   return `refs/pull/${pull}/head`;
@@ -9,9 +10,11 @@ export function pullNumberOf(subject: string): number | undefined {
   return /^\d{1,15}$/.test(subject) ? Number(subject) : undefined;
 }
 
-export async function openPulls({ forge, store }: ReconcileContext): Promise<MergeCandidate[]> {
+export async function openPulls(context: ReconcileContext): Promise<MergeCandidate[]> {
+  const { forge, store } = context;
   const candidates: MergeCandidate[] = [];
-  for (const { number, head, base, branch, hasRollbackLabel } of await forge.openPullRequests()) {
+  for (const pull of await forge.openPullRequests()) {
+    const { number, head, base, branch, hasRollbackLabel } = pull;
     let { sender } = await store.pullHead(number, head);
     if (sender === undefined) {
       const pushes = branch === undefined ? [] : await forge.recentPushes(branch);
@@ -19,10 +22,6 @@ export async function openPulls({ forge, store }: ReconcileContext): Promise<Mer
       // Saved so that it is looked up only once. The time 0 lets a late webhook replace it.
       await store.saveSender(number, head, sender, 0);
     }
-    // Webhooks can be lost, so the forge's own record comes first.
-    const label = hasRollbackLabel
-      ? ((await forge.rollbackLabel(number)) ?? { by: await store.labeller(number) })
-      : undefined;
     candidates.push({
       subject: String(number),
       head,
@@ -30,7 +29,7 @@ export async function openPulls({ forge, store }: ReconcileContext): Promise<Mer
       ref: pullRef(number),
       branch,
       pusher: sender || undefined,
-      label,
+      label: hasRollbackLabel ? await findLabel(context, pull) : undefined,
     });
   }
   return candidates;
@@ -66,7 +65,9 @@ export async function mergeGroups(
   return groups
     .filter(({ head, ref }) => tips.get(ref) === head)
     .map(({ head, base, ref, pusher }) => {
-      const queued = entries.filter((entry) => entry.base === base).map(({ pull }) => String(pull));
+      const queued = entries
+        .filter((entry) => entry.base === base)
+        .map((entry) => ({ subject: String(entry.pull), commit: entry.head }));
       return { subject: head, head, base, ref: `refs/heads/${ref}`, pusher, queued };
     });
 }

@@ -11,12 +11,12 @@ import { RetryAt } from "../infra/jobs/jobs.ts";
 import type { StoredCheck } from "../infra/store/forge-store.ts";
 import { pullNumberOf } from "./candidates.ts";
 import type { MergeCandidate, ReconcileContext } from "./context.ts";
-import { judgeCandidate, queuedDeclarations } from "./judge-candidate.ts";
+import { judgeCandidate, queuedPulls } from "./judge-candidate.ts";
 import { type CheckReport, passes, resultOf } from "./report.ts";
 import { salvagePull } from "./salvage.ts";
 
 /** What each candidate's check was judged on, by its subject. */
-type CheckInputs = Map<string, Pick<StoredCheck, "inputs" | "retryAt" | "declarations">>;
+type CheckInputs = Map<string, Pick<StoredCheck, "inputs" | "retryAt" | "declarations" | "proposal">>;
 
 /**
  * Whether to show a failure on the checks. The first may be transient. The forge's own 5xx errors get more retries,
@@ -68,8 +68,8 @@ async function updateCheck(
   const tip = tips.get(first.base);
 
   const last = await context.store.check(first.subject);
-  const declarations = await queuedDeclarations(context, first);
-  const inputs = JSON.stringify([sharing, tip, state.blob, state.invalid?.commit, declarations, state.generation]);
+  const queued = await queuedPulls(context, first);
+  const inputs = JSON.stringify([sharing, tip, state.blob, state.invalid?.commit, queued, state.generation]);
   if (last?.inputs === inputs && (last.retryAt ?? Number.POSITIVE_INFINITY) > Date.now()) return last.retryAt;
   // A forge takes a moment to close a merged pull request. Its empty merge would pass, and hide the push's own check.
   const { repository, path } = context.clone;
@@ -77,10 +77,10 @@ async function updateCheck(
 
   const judged = [];
   for (const candidate of sharing) {
-    const { report, declarations, decision } = await judgeCandidate(context, state, tips, candidate);
+    const { report, decision, ...kept } = await judgeCandidate(context, state, tips, candidate);
     if (decision) report.notes.push(...(await salvagePull(context, state, candidate, decision)));
     if (decision) report.link = await logDecision(context, state, candidate, decision);
-    judged.push({ subject: candidate.subject, report, declarations });
+    judged.push({ subject: candidate.subject, report, kept });
   }
   const reports = judged.map(({ report }) => report);
   const waits = reports
@@ -88,11 +88,7 @@ async function updateCheck(
     .flatMap(({ level, retryAt }) => (level === "refuse" && retryAt ? [Date.parse(retryAt)] : []));
   const retryAt = waits.length > 0 ? waits.reduce((a, b) => Math.min(a, b)) : undefined;
   const worst = reports.reduce((a, b) => (passes(a) && !passes(b) ? b : a));
-  await publish(
-    context,
-    worst,
-    new Map(judged.map(({ subject, declarations }) => [subject, { inputs, retryAt, declarations }])),
-  );
+  await publish(context, worst, new Map(judged.map(({ subject, kept }) => [subject, { inputs, retryAt, ...kept }])));
   return retryAt;
 }
 
@@ -150,9 +146,8 @@ export async function reportFailure(
   if (!last && base !== defaultBranch && !(await handle.ledgers.store.branches()).includes(base)) return;
   const isGit = error instanceof GitError || error instanceof MissingObjects || error instanceof NeedsObjects;
   const undecided = `${isGit ? "Highwater could not fetch or read the commits" : "Highwater failed"}. It keeps trying, and its log has the cause.`;
-  const inputsBySubject: CheckInputs = new Map([
-    [subject, { inputs: "", declarations: last?.head === head ? last.declarations : [] }],
-  ]);
+  const { declarations = [], proposal } = last?.head === head ? last : {};
+  const inputsBySubject: CheckInputs = new Map([[subject, { inputs: "", declarations, proposal }]]);
   try {
     await publish(context, { head, base, findings: [], notes: [], undecided }, inputsBySubject);
   } catch (failure) {

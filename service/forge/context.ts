@@ -2,12 +2,13 @@ import type { Logger } from "pino";
 import type { DecisionLog, LinkTo } from "../app/gate/decision-log.ts";
 import type { Gate } from "../app/gate/gate.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
+import type { RollbackLabel } from "../app/gate/rollback-label.ts";
 import type { RepoSession } from "../app/gate/session.ts";
 import type { RepoHandle } from "../app/history/repositories.ts";
 import type { Rereader } from "../app/history/rereader.ts";
 import type { StepReader } from "../app/history/step-reader.ts";
 import type { Mirror } from "../infra/git/mirror.ts";
-import { fetchFrom, isDamage } from "../infra/git/remote.ts";
+import { fetchFrom, isDamage, isNotThere } from "../infra/git/remote.ts";
 import { GitError } from "../infra/git/run.ts";
 import type { Lease } from "../infra/jobs/jobs.ts";
 import type { Metrics } from "../infra/metrics/metrics.ts";
@@ -65,12 +66,10 @@ export interface MergeCandidate {
   /** Who pushed the head to that branch. Looked up only for salvage. */
   headPusher?: string;
   /** Set when it has the rollback label. */
-  label?: { by: string | undefined };
-  /** For a group, the pull requests in the queue. */
-  queued?: string[];
+  label?: RollbackLabel;
+  /** For a group, the pull requests in the queue, each with the last commit that it has become. */
+  queued?: { subject: string; commit: string }[];
 }
-
-const NOT_THERE = /not our ref|unadvertised object|couldn't find remote ref/;
 
 export async function fetchRefs({ forge, clone }: ReconcileContext, refspecs: string[]): Promise<void> {
   await clone.ensure();
@@ -80,7 +79,7 @@ export async function fetchRefs({ forge, clone }: ReconcileContext, refspecs: st
     if (!(error instanceof GitError)) throw error;
     if (isDamage(error)) await clone.discard();
     // Git does not say plainly when a token has expired.
-    else if (!NOT_THERE.test(error.stderr)) forge.resetCredentials();
+    else if (!isNotThere(error.stderr)) forge.resetCredentials();
     throw error;
   }
 }
@@ -92,7 +91,7 @@ export async function fetchCommit(context: ReconcileContext, commit: string): Pr
     await fetchRefs(context, [commit]);
     return true;
   } catch (error) {
-    if (error instanceof GitError && NOT_THERE.test(error.stderr)) return false;
+    if (error instanceof GitError && isNotThere(error.stderr)) return false;
     throw error;
   }
 }

@@ -1,13 +1,14 @@
 import { type BranchDecision, decidePush } from "../app/gate/decide.ts";
-import { declaredChangeFor, withDeclaredChanges } from "../app/gate/declared-changes.ts";
+import { withTheirPulls } from "../app/gate/pull-request.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
 import { type BranchUpdate, NeedsFreshTips, OverLimit, type Push, type RepoSession } from "../app/gate/session.ts";
 import { withCurrentLines } from "../app/history/current-lines.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import { asUnjudged, type Step } from "../core/ledger/step.ts";
 import { isGuarded } from "../core/policy/settings.ts";
-import type { DeclaredChange, ForgePush, MergeGroup } from "../infra/store/forge-store.ts";
+import type { ForgePush } from "../infra/store/forge-store.ts";
 import { type ReconcileContext, sessionOf } from "./context.ts";
+import { withMergedPulls } from "./merged-pulls.ts";
 import { attributeSent } from "./own-branch.ts";
 import { pushFrom, startingPoints } from "./pushes.ts";
 
@@ -66,7 +67,7 @@ async function judgeLanded(
     time: reported?.time,
     async amend(read): Promise<Step[]> {
       const steps = await attributeSent(context, branch, await withQueuePushers(context, read), true);
-      return withDeclaredChanges(steps, await mergedDeclarations(context, branch, steps));
+      return withMergedPulls(context, branch, steps);
     },
   };
   const notes = [
@@ -101,30 +102,9 @@ async function judgeLanded(
 async function withQueuePushers({ forge, store }: ReconcileContext, steps: Step[]): Promise<Step[]> {
   if (!forge.queue) return steps;
   const groups = new Map((await store.groups()).map((it) => [it.head, it]));
-  const amended = [...steps];
-  let group: MergeGroup | undefined;
-  for (const [index, step] of [...steps.entries()].reverse()) {
-    group = groups.get(step.commit) ?? group;
-    if (group && step.writer.pusher === forge.queue.pusher)
-      amended[index] = { ...step, writer: { ...step.writer, pusher: group.pusher } };
-  }
-  return amended;
-}
-
-/** The rollbacks declared by the pull requests that these steps merge. */
-async function mergedDeclarations(
-  { forge, store }: ReconcileContext,
-  branch: string,
-  steps: Step[],
-): Promise<DeclaredChange[]> {
-  const declarations: DeclaredChange[] = [];
-  const commits = new Set(steps.map(({ commit }) => commit));
-  for (const check of await store.checks()) {
-    const isRelevant = steps.some(({ changes }) => changes.some((it) => declaredChangeFor(it, check.declarations)));
-    if (check.base !== branch || !isRelevant) continue;
-    const pull = await forge.pullRequestState(Number(check.subject));
-    const isMergedHere = pull?.isMerged && (!pull.mergeCommit || commits.has(pull.mergeCommit));
-    if (isMergedHere || commits.has(check.head)) declarations.push(...check.declarations);
-  }
-  return declarations;
+  return withTheirPulls(steps, groups).map(([step, group]) =>
+    group && step.writer.pusher === forge.queue?.pusher
+      ? { ...step, writer: { ...step.writer, pusher: group.pusher } }
+      : step,
+  );
 }

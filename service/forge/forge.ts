@@ -17,6 +17,7 @@ export interface PullRequest {
 export interface PullRequestState {
   isOpen: boolean;
   isMerged: boolean;
+  head: string;
   /** The commit that it became, if the forge says. */
   mergeCommit: string | undefined;
 }
@@ -32,8 +33,8 @@ export interface Forge {
   pullRequestState(pull: number): Promise<PullRequestState | undefined>;
   /** The forge's own record, newest first. It stands in for webhooks that are late or lost. */
   recentPushes(branch: string): Promise<ForgePush[]>;
-  /** Who last added the rollback label, by the forge's own record. Undefined if it has none. */
-  rollbackLabel(pull: number): Promise<{ by: string | undefined } | undefined>;
+  /** Who last added the rollback label and when, by the forge's own record. Undefined if it has none. */
+  rollbackLabel(pull: number): Promise<{ by: string | undefined; time: number } | undefined>;
   postCheck(report: CheckReport): Promise<void>;
   queue?: MergeQueue;
   /** Without it, salvage and intake do not run through this forge. */
@@ -64,8 +65,7 @@ export interface AutoMerge {
 /** What a webhook reports that git does not record. Times are the forge's own. */
 export type ForgeEvent =
   | { kind: "push"; branch: string; push: Omit<ForgePush, "time"> }
-  | { kind: "head" | "reopened"; pull: number; head: string; sender: string; time: number }
-  | { kind: "labelled"; pull: number; sender: string; time: number }
+  | { kind: "head" | "reopened" | "labelled"; pull: number; head: string; sender: string; time: number }
   | { kind: "group"; group: MergeGroup }
   | { kind: "rerun"; head: string };
 

@@ -142,7 +142,7 @@ async function storeEvent(store: ForgeStore, event: ForgeEvent): Promise<void> {
       if ((await store.pullHead(event.pull, event.head)).sender) return;
       return store.saveSender(event.pull, event.head, event.sender, event.time);
     case "labelled":
-      return store.saveLabeller(event.pull, event.sender, event.time);
+      return store.saveLabel(event.pull, { by: event.sender, time: event.time, head: event.head });
     case "group":
       return store.saveGroup(event.group);
     case "rerun":

@@ -1,33 +1,50 @@
 import { randomUUID } from "node:crypto";
 import { type BranchDecision, ledgerAt } from "../app/gate/decide.ts";
-import { declaredChangesIn, ROLLBACK_LABEL, withDeclaredChanges, withLabel } from "../app/gate/declared-changes.ts";
+import { declaredChangesIn, withDeclaredChanges } from "../app/gate/declared-changes.ts";
 import { withAttribution } from "../app/gate/judge-commits.ts";
 import { CannotMerge, judgeMerge } from "../app/gate/judge-merge.ts";
 import { serviceTarget } from "../app/gate/prepare-judge.ts";
+import { asPersons, withTheirPulls } from "../app/gate/pull-request.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
+import { labelNote, ROLLBACK_LABEL, withLabel } from "../app/gate/rollback-label.ts";
 import { OverLimit } from "../app/gate/session.ts";
 import { withCurrentLines } from "../app/history/current-lines.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import type { Step } from "../core/ledger/step.ts";
-import { mayRollBack } from "../core/policy/writers.ts";
-import type { DeclaredChange } from "../infra/store/forge-store.ts";
-import { fetchRefs, type MergeCandidate, type ReconcileContext, sessionOf } from "./context.ts";
+import type { StoredCheck } from "../infra/store/forge-store.ts";
+import { fetchCommit, fetchRefs, type MergeCandidate, type ReconcileContext, sessionOf } from "./context.ts";
+import { proposalOf } from "./merged-pulls.ts";
 import { attributeSent } from "./own-branch.ts";
 import type { CheckReport } from "./report.ts";
 
-export interface JudgedCandidate {
+/** What a pull request's check leaves for its merge. */
+type Kept = Pick<StoredCheck, "declarations" | "proposal">;
+
+export interface JudgedCandidate extends Kept {
   report: CheckReport;
-  declarations: DeclaredChange[];
   decision?: BranchDecision;
 }
 
-/** What the pull requests in a group's queue have declared. */
-export async function queuedDeclarations(
+/** What the checks of the pull requests in a group's queue have left, by the last commit that each has become. */
+export async function queuedPulls(
   { store }: ReconcileContext,
   { queued = [] }: MergeCandidate,
-): Promise<DeclaredChange[]> {
-  const checks = await Promise.all(queued.map((pull) => store.check(pull)));
-  return checks.flatMap((check) => check?.declarations ?? []);
+): Promise<[string, Kept][]> {
+  const checks = await Promise.all(queued.map(({ subject }) => store.check(subject)));
+  return queued.map(({ commit }, index) => {
+    const { declarations = [], proposal } = checks[index] ?? {};
+    return [commit, { declarations, proposal }];
+  });
+}
+
+async function asQueued(context: ReconcileContext, group: MergeCandidate, read: Step[]): Promise<Step[]> {
+  const pulls = new Map(await queuedPulls(context, group));
+  const declarations = [...pulls.values()].flatMap((it) => it.declarations);
+  const steps = withDeclaredChanges(await attributeSent(context, group.base, read, false), declarations);
+  return withTheirPulls(steps, pulls).map(([step, pull]) => {
+    const person = pull?.proposal?.person;
+    return person ? asPersons(step, person, pulls.has(step.commit)) : step;
+  });
 }
 
 /** Judges what landing a candidate would do to its base as it is now. */
@@ -49,9 +66,11 @@ export async function judgeCandidate(
   const { store } = handle.ledgers;
   const session = sessionOf(context, tips);
   const amend = async (steps: Step[]): Promise<Step[]> => {
-    if (!queued) return withAttribution(store, label ? withLabel(steps, state.policy, label.by) : steps);
-    const declarations = await queuedDeclarations(context, candidate);
-    return withAttribution(store, withDeclaredChanges(await attributeSent(context, base, steps, false), declarations));
+    if (queued) return withAttribution(store, await asQueued(context, candidate, steps));
+    if (!label) return withAttribution(store, steps);
+    // A rebase may have replaced the commit that was labelled.
+    if (label.head) await fetchCommit(context, label.head);
+    return withAttribution(store, await withLabel(session, steps, state.policy, { base: old, head, label }));
   };
   // A merge group's commits land as they are. A pull request lands as one step.
   const request = { base: old, head, mayFastForward: queued !== undefined, pusher: candidate.pusher, amend };
@@ -62,7 +81,9 @@ export async function judgeCandidate(
     const decision = { ...judgement, id: randomUUID(), branch: base, base: old, tip: head };
     const findings = await withCurrentLines(clone.repository, head, decision.findings, state.policy.pins);
     const report = { head, base, findings, notes: notesOn(state, candidate, decision) };
-    return { report, decision, declarations: queued ? [] : declaredChangesIn(decision.steps, state.policy) };
+    if (queued) return { report, decision, declarations: [] };
+    const declarations = declaredChangesIn(decision.steps, state.policy);
+    return { report, decision, declarations, proposal: proposalOf(decision, state.policy) };
   } catch (error) {
     if (error instanceof OverLimit || error instanceof CannotMerge) return undecided(error.message);
     throw error;
@@ -71,7 +92,7 @@ export async function judgeCandidate(
 
 function notesOn(
   { policy, invalid }: RepoState,
-  { base, label, queued }: MergeCandidate,
+  { head, base, label, queued }: MergeCandidate,
   { findings }: BranchDecision,
 ): string[] {
   const isRefused = verdictOf(findings) === "refuse";
@@ -80,12 +101,13 @@ function notesOn(
       ? `Merging this into ${base} as it is now is refused.`
       : `This may merge into ${base}. It is judged again whenever ${base} moves.`,
   ];
-  if (isRefused && label && !mayRollBack(policy.rollbackBy, label.by)) {
-    notes.push(
-      `The label "${ROLLBACK_LABEL}" does not count: ${label.by ?? "whoever added it"} is not known to be in rollbackBy.`,
-    );
-  } else if (isRefused && !label && !queued && findings.some(({ rule }) => rule !== "policy")) {
-    notes.push(`If this is a rollback, someone in rollbackBy can add the label "${ROLLBACK_LABEL}".`);
+  const rules = new Set(
+    findings.filter(({ level, rule }) => level === "refuse" && rule !== "policy").map((it) => it.rule),
+  );
+  if (rules.size > 0 && label) notes.push(labelNote(label, head, policy.rollbackBy));
+  else if (rules.size > 0 && !queued) {
+    const purpose = rules.has("hold") ? "To end the hold, a person" : "If this is a rollback, someone";
+    notes.push(`${purpose} in rollbackBy can add the label "${ROLLBACK_LABEL}".`);
   }
   if (invalid) notes.push(`The policy file is invalid, so the last valid one holds: ${invalid.problem}`);
   return notes;

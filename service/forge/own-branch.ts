@@ -2,7 +2,7 @@ import { OWN_BRANCH_PREFIX } from "../app/autocommit/intake.ts";
 import { attributed } from "../core/ledger/attribution.ts";
 import { addressOf } from "../core/ledger/ledger.ts";
 import type { Step } from "../core/ledger/step.ts";
-import { pinValue } from "../core/pin-state/value-change.ts";
+import { pinValue } from "../core/pins/value.ts";
 import type { ReconcileContext } from "./context.ts";
 
 const AUTOCOMMIT_BRANCH_PREFIX = `${OWN_BRANCH_PREFIX}landing/`;

@@ -16,13 +16,14 @@ export interface CheckReport {
 
 /** A hash of the report. It leaves out the findings' messages, since their relative times keep changing. */
 export function resultOf({ head, base, findings, undecided, notes }: CheckReport): string {
-  const stableFields = findings.map(({ rule, level, file, line, from, to, retryAt }) => [
+  const stableFields = findings.map(({ rule, level, file, line, from, to, digest, retryAt }) => [
     rule,
     level,
     file,
     line,
     from,
     to,
+    digest,
     retryAt,
   ]);
   return createHash("sha256")

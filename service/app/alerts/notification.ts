@@ -41,5 +41,6 @@ export function notificationOf(alert: Alert, isClear: boolean, linkTo: LinkTo): 
   const link = linkTo(view.decision ? `/decisions/${view.decision}` : "/") ?? null;
   const lines = [`Highwater: ${event}`, chatText(`${alert.repository}: ${message}`), ...(link ? [link] : [])];
   const id = isClear ? `${alert.id}-cleared` : alert.id;
-  return { ...view, id, event, text: lines.join("\n"), alert: alert.id, message, link, parse: "none" };
+  const writer = (isClear && alert.details.endedBy) || view.writer;
+  return { ...view, id, writer, event, text: lines.join("\n"), alert: alert.id, message, link, parse: "none" };
 }

@@ -52,7 +52,8 @@ async function deliver(
 ): Promise<void> {
   const alert = await findAlert(database, id);
   if (!alert) return;
-  const lastDue = alert.cleared === undefined ? RAISED : CLEARED;
+  // The end of a hold is news, and no condition that could clear.
+  const lastDue = alert.cleared === undefined || alert.event === "hold-ended" ? RAISED : CLEARED;
   for (let sent = alert.sent + 1; sent <= lastDue; sent++) {
     await lease.confirm();
     const notification = notificationOf(alert, sent === CLEARED, linkTo);

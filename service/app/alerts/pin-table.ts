@@ -3,6 +3,7 @@ import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts"
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
 import { kindOf } from "../../core/pins/kind.ts";
+import { pinValue } from "../../core/pins/value.ts";
 import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
@@ -25,14 +26,16 @@ export interface WatchedBranch {
 /** The holds that can still refuse something. A hold on the current tag, or on a lower one, cannot. */
 export function activeHolds({ holds, order, event: { pin } }: PinStatus): HoldRow[] {
   return holds
-    .filter(({ kind, value }) => kind === "value" || (value !== pin.tag && order.compare(pin.tag, value) !== "down"))
-    .map(({ value, until, rollback: { step, declared } }) => ({
+    .filter(({ kind, value }) =>
+      kind === "value" ? value !== pinValue(pin) : value !== pin.tag && order.compare(pin.tag, value) !== "down",
+    )
+    .map(({ value, until, event: { step }, rollback: { by, reason } }) => ({
       value,
       since: step.time,
       until: Math.min(until, NO_END),
       commit: step.commit,
-      by: writerLabel(step.writer),
-      reason: declared,
+      by,
+      reason,
     }));
 }
 

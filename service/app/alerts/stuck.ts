@@ -21,7 +21,9 @@ const LATEST_CAUSES = 10;
 
 function causesOf({ findings, message }: DecisionDetails): string[] {
   if (message) return [message];
-  return findings.filter(({ level }) => level === "refuse").map(({ file, pin, to }) => JSON.stringify([file, pin, to]));
+  return findings
+    .filter(({ level }) => level === "refuse")
+    .map(({ file, pin, to, digest = "" }) => JSON.stringify([file, pin, to, digest]));
 }
 
 /**
@@ -62,13 +64,15 @@ function stuckIn(key: string, refusals: Refusal[], stuckAfter: number, now: numb
   const others = Object.entries({ "Held up with it": heldUp, Salvaged: salvaged })
     .map(([label, list]) => (list.length > 0 ? ` ${label}: ${listOfChanges(list)}.` : ""))
     .join("");
+  // Flux drops the hook's message, so this may be the only place where its operator reads the remedy.
+  const remedy = refused.find((it) => it.remedy)?.remedy;
   const { branch, writer, writer_id: writerId, id: decision } = latest;
   return {
     key,
     event: "stuck",
     since,
     expires,
-    text: `${writer} is stuck: refused ${tries} times in ${formatDuration(span)} on ${branch}. ${cause}${others}`,
+    text: `${writer} is stuck: refused ${tries} times in ${formatDuration(span)} on ${branch}. ${cause}${others}${remedy ? ` ${remedy}` : ""}`,
     details: { branch, writer, writerId, decision, changes, heldUp },
   };
 }

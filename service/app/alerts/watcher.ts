@@ -1,13 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { shortId } from "../../core/format/values.ts";
 import type { Verdict } from "../../core/judge/finding.ts";
-import { listOfChanges } from "../../core/judge/text.ts";
 import { changesValue } from "../../core/pin-state/value-change.ts";
 import { usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Jobs, Lease } from "../../infra/jobs/jobs.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import { untilIdle } from "../../infra/process.ts";
-import type { Alert, AlertStore, NewAlert } from "../../infra/store/alert-store.ts";
+import type { AlertStore } from "../../infra/store/alert-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../../infra/store/decision-store.ts";
 import { WATCH_JOB } from "../../infra/store/job-store.ts";
@@ -19,6 +17,7 @@ import type { GateListener } from "../gate/gate.ts";
 import { prepareJudge } from "../gate/prepare-judge.ts";
 import { type RepoState, storedState } from "../gate/repo-state.ts";
 import type { RepoHandle, Repositories } from "../history/repositories.ts";
+import { replaceAlerts } from "./clearing.ts";
 import { updatePinTable, type WatchedBranch } from "./pin-table.ts";
 import { quietWriters } from "./quiet.ts";
 import { alertExpiry, endingHolds, landedAlerts } from "./rollbacks.ts";
@@ -152,12 +151,7 @@ export class Watcher implements GateListener {
       const expires = watched ? alertExpiry(watched, alert, now) : 0;
       if (expires > now) current.push({ ...alert, expires });
     }
-    await replaceAlerts(
-      alerts,
-      open.filter(({ event }) => event in CLEARED),
-      current,
-      lease,
-    );
+    await replaceAlerts(alerts, { open, current }, branches, lease);
     jobs.wake();
     const next = [...due, ...current.map(({ expires }) => expires)].reduce((a, b) => Math.min(a, b), NO_END);
     return next < NO_END ? next : undefined;
@@ -211,35 +205,5 @@ export class Watcher implements GateListener {
     await lease.confirm();
     await deletePins(this.deps.database, { repository, branch });
     return { alerted };
-  }
-}
-
-const CLEARED: Partial<Record<NewAlert["event"], (details: Alert["details"]) => string>> = {
-  stuck: ({ writer, branch }) =>
-    `${writer} is no longer stuck on ${branch}: it had a push accepted, or has stopped asking.`,
-  quiet: ({ writer, branch }) =>
-    `${writer} no longer counts as quiet on ${branch}: it has pushed again, or is taken as retired.`,
-  rollback: ({ commit = "", changes = [] }) =>
-    `The rollback in ${shortId(commit)} holds nothing any more: ${listOfChanges(changes)}.`,
-  "no-push-url": () => "Salvage and intake have a push URL, or are no longer asked for.",
-  "hold-ending": ({ commit = "", branch }) => `The hold from ${shortId(commit)} on ${branch} has ended.`,
-  unjudged: ({ commit = "", changes = [] }) =>
-    `The unjudged downgrade in ${shortId(commit)} is settled: ${listOfChanges(changes)}.`,
-};
-
-async function replaceAlerts(alerts: AlertStore, open: Alert[], current: ExpiringAlert[], lease: Lease): Promise<void> {
-  const byKey = new Map(
-    current.map(({ key, event, since, text, details }) => [key, { key, event, since, text, details }]),
-  );
-  for (const alert of open) {
-    const condition = byKey.get(alert.key);
-    byKey.delete(alert.key);
-    await lease.confirm();
-    if (condition) await alerts.update(alert, condition);
-    else await alerts.clear(alert, CLEARED[alert.event]?.(alert.details) ?? "");
-  }
-  for (const condition of byKey.values()) {
-    await lease.confirm();
-    await alerts.raise(condition);
   }
 }

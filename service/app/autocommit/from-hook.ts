@@ -1,4 +1,4 @@
-import { changeText } from "../../core/judge/text.ts";
+import { changeText, listedLines } from "../../core/judge/text.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
 import { usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
@@ -72,7 +72,6 @@ export class HookQueue implements GateListener {
 
 function waitingLines(batch: QueuedUpdates[]): string[] {
   const wait = formatDuration(Math.max(0, Math.min(...batch.map(({ due }) => due)) - Date.now()));
-  return batch.flatMap(({ updates }) =>
-    updates.map((update) => `  Waiting in a batch, due in ${wait}: ${changeText(updateAsChange(update))}`),
-  );
+  const changes = batch.flatMap(({ updates }) => updates.map(updateAsChange));
+  return listedLines(`Waiting in a batch, due in ${wait}`, changes, changeText);
 }

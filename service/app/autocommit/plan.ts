@@ -1,8 +1,8 @@
 import type { Finding, PushJudgement } from "../../core/judge/finding.ts";
 import type { Step } from "../../core/ledger/step.ts";
-import { pinValue } from "../../core/pin-state/value-change.ts";
 import { imageName } from "../../core/pins/image.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
+import { pinValue } from "../../core/pins/value.ts";
 import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
 import { type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
 import { competingGroups, directionOn, type PlacedUpdate, type UpdateGroup } from "./groups.ts";

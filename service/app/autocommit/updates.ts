@@ -1,9 +1,8 @@
-import type { PassingChange } from "../../core/judge/finding.ts";
+import { changeBetween, type PassingChange } from "../../core/judge/finding.ts";
 import { addressOf } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
-import { pinValue } from "../../core/pin-state/value-change.ts";
-import { kindOf } from "../../core/pins/kind.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
+import { pinValue } from "../../core/pins/value.ts";
 import type { PinUpdate } from "../../infra/store/autocommit-store.ts";
 
 /**
@@ -25,13 +24,5 @@ export function netUpdates(steps: Step[]): PinUpdate[] {
 }
 
 export function updateAsChange({ before, after }: PinUpdate): PassingChange {
-  return {
-    file: before.file,
-    line: before.line,
-    pin: before.key,
-    kind: kindOf(after),
-    image: after.image,
-    from: before.tag,
-    to: after.tag,
-  };
+  return { ...changeBetween(before, after), file: before.file, line: before.line, pin: before.key };
 }

@@ -1,27 +1,17 @@
 import type { Step, StepChange } from "../../core/ledger/step.ts";
-import { pinValue } from "../../core/pin-state/value-change.ts";
+import { pinValue } from "../../core/pins/value.ts";
 import { settingsFor } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { mayRollBack } from "../../core/policy/writers.ts";
 import type { DeclaredChange } from "../../infra/store/forge-store.ts";
 
-export const ROLLBACK_LABEL = "rollback";
-
-function mayDeclare(policy: Policy, { before, after }: StepChange, who: string | undefined): boolean {
+export function mayDeclare(policy: Policy, { before, after }: StepChange, who: string | undefined): boolean {
   const pin = after ?? before;
   return pin !== undefined && mayRollBack(settingsFor(policy, pin.file, pin.image).rollbackBy, who);
 }
 
-function mapChanges(steps: Step[], map: (change: StepChange) => StepChange): Step[] {
+export function mapChanges(steps: Step[], map: (change: StepChange) => StepChange): Step[] {
   return steps.map((step) => ({ ...step, changes: step.changes.map(map) }));
-}
-
-/** Declares a rollback on each change whose `rollbackBy` matches the labeller. */
-export function withLabel(steps: Step[], policy: Policy, labeller: string | undefined): Step[] {
-  const declared = `the label "${ROLLBACK_LABEL}"${labeller ? `, added by ${labeller}` : ""}`;
-  return mapChanges(steps, (change) =>
-    mayDeclare(policy, change, labeller) ? { ...change, declared, declaredBy: labeller } : change,
-  );
 }
 
 function placeOf({ before, after }: StepChange): Pick<DeclaredChange, "file" | "key" | "value"> {
@@ -29,31 +19,37 @@ function placeOf({ before, after }: StepChange): Pick<DeclaredChange, "file" | "
   return { file, key, value: after ? pinValue(after) : "" };
 }
 
+function idOfPlace({ file, key, value }: Pick<DeclaredChange, "file" | "key" | "value">): string {
+  return JSON.stringify([file, key, value]);
+}
+
+/** Equal for changes that give one pin the same value, in whichever commit. */
+export function resultingValue(change: StepChange): string {
+  return idOfPlace(placeOf(change));
+}
+
 export function declaredChangesIn(steps: Step[], policy: Policy): DeclaredChange[] {
   return steps.flatMap(({ changes, writer }) =>
     changes.flatMap((change) => {
-      const by = change.declaredBy ?? writer.pusher;
-      if (change.declared === undefined || !mayDeclare(policy, change, by)) return [];
-      return [{ ...placeOf(change), reason: change.declared, by }];
+      const { declared: reason, subjects, labelled, declaredBy: by = writer.pusher } = change;
+      if ((reason === undefined && !subjects) || !mayDeclare(policy, change, by)) return [];
+      return [{ ...placeOf(change), reason, subjects, labelled, by }];
     }),
   );
 }
 
-export function declaredChangeFor(change: StepChange, declarations: DeclaredChange[]): DeclaredChange | undefined {
-  const { file, key, value } = placeOf(change);
-  return declarations.find(
-    (declaration) => declaration.file === file && declaration.key === key && declaration.value === value,
-  );
+export function declaresAny(declarations: DeclaredChange[], outcomes: ReadonlySet<string>): boolean {
+  return declarations.some((declaration) => outcomes.has(idOfPlace(declaration)));
 }
 
 /** Carries a pull request's declarations over to the commits that it becomes. */
 export function withDeclaredChanges(steps: Step[], declarations: DeclaredChange[]): Step[] {
+  const byOutcome = new Map(declarations.toReversed().map((it) => [idOfPlace(it), it]));
   return mapChanges(steps, (change) => {
-    const declaration = declaredChangeFor(change, declarations);
-    return declaration ? { ...change, declared: declaration.reason, declaredBy: declaration.by } : change;
+    const found = byOutcome.get(resultingValue(change));
+    // A subject must not take the place of a `Rollback:` line that the merge has of its own.
+    if (!found || (found.reason === undefined && change.declared !== undefined)) return change;
+    const { reason, subjects, labelled, by } = found;
+    return { ...change, declared: reason, subjects, labelled, declaredBy: by };
   });
-}
-
-export function isRollbackLabel(label: { name: string } | null | undefined): boolean {
-  return label?.name.toLowerCase() === ROLLBACK_LABEL;
 }

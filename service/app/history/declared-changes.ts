@@ -1,8 +1,10 @@
-import { type Declaration, declarationIn } from "../../core/ledger/declaration.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { type RollbackMessage, rollbackMessageOf, subjectOf } from "../../core/ledger/declaration.ts";
+import { declarationAlong } from "../../core/ledger/declared-path.ts";
 import { addressOf } from "../../core/ledger/ledger.ts";
-import type { StepChange } from "../../core/ledger/step.ts";
+import type { ChangeDeclaration, Step, StepChange } from "../../core/ledger/step.ts";
 import { pinChanges, sidesOf } from "../../core/pins/changes.ts";
-import type { PinChange, PlacedPin } from "../../core/pins/types.ts";
+import type { PinChange } from "../../core/pins/types.ts";
 import type { Commit } from "../../infra/git/commit.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
@@ -15,61 +17,104 @@ export interface CommitReaders {
   files: FileReader;
 }
 
-type Covers = (change: PinChange) => boolean;
+/** A declared change of a commit that a merge or a force push brings in. */
+type BroughtChange = StepChange & { commit: string };
 
-/** Marks a mainline commit's changes as rollbacks where its message, or that of a commit it brings in, declares one. */
+/** Marks a step's changes that its own message declares, or that the commits which it brings in do. */
 export async function markDeclared(
   sources: CommitReaders,
   comparison: MainlineCommit,
   tip: Commit,
-  changes: StepChange[],
+  step: Step,
 ): Promise<void> {
-  const mark = (reason: string, covers: Covers): void => {
-    for (const change of changes) if (!change.declared && covers(change)) change.declared = reason;
-  };
   // A force push may go back to an old commit, whose message says nothing of this push.
-  const own = comparison.forced ? undefined : declarationIn(tip.message);
-  if (own) mark(own.reason, await scopeOf(sources, own, comparison));
-  if (!comparison.brought) return;
-  for (const commit of await sources.repository.commits(comparison.brought)) {
-    const declaration = declarationIn(commit.message);
-    if (!declaration) continue;
-    const [diff = []] = await sources.repository.diffs([{ commit: commit.id, previous: commit.parents[0] }]);
-    const paths = new Set(diff.map(({ path }) => path));
-    const inScope = await scopeOf(sources, declaration, comparison);
-    const isTouched = ({ file, inheritedFrom = file }: PlacedPin): boolean =>
-      paths.has(file) || paths.has(inheritedFrom);
-    mark(declaration.reason, (change) => sidesOf(change).some(isTouched) && inScope(change));
+  const own = comparison.forced ? undefined : rollbackMessageOf(tip);
+  if (own) {
+    const declarationOf = await declarationsBy(sources, tip, own, comparison.previous);
+    for (const change of step.changes) {
+      const declaration = declarationOf(change);
+      if (declaration) Object.assign(change, declaration);
+      else if (own.subject) step.partlyDeclaredIn = tip.id;
+    }
+  }
+  if (comparison.brought && own?.reason === undefined) await markBrought(sources, comparison, step);
+}
+
+async function markBrought(sources: CommitReaders, comparison: MainlineCommit, step: Step): Promise<void> {
+  const brought: BroughtChange[] = [];
+  for (const commit of await sources.repository.commits(comparison.brought ?? [])) {
+    const message = rollbackMessageOf(commit);
+    if (!message) continue;
+    const declarationOf = await declarationsBy(sources, commit, message, commit.parents[0]);
+    for (const change of await changesOf(sources, [commit])) {
+      const declaration = declarationOf(change);
+      if (declaration) brought.push({ ...change, ...declaration, commit: commit.id });
+    }
+  }
+  if (brought.length === 0) return;
+  const toSamePin = await samePinLookup(sources.repository, brought, comparison.previous);
+  for (const change of step.changes.filter(({ declared }) => declared === undefined)) {
+    const related = toSamePin(change);
+    const declaration = declarationAlong(change, related);
+    if (declaration) Object.assign(change, { subjects: undefined }, declaration);
+    else if (related[0]) step.partlyDeclaredIn = related[0].commit;
   }
 }
 
-/** A revert of commits of this repository covers only the pins that they changed. */
-async function scopeOf(sources: CommitReaders, declaration: Declaration, comparison: MainlineCommit): Promise<Covers> {
-  const { repository, files } = sources;
-  // Look up any kind of object, so that the id of a blob or tree is not reported as missing.
-  const named = await repository.objects(declaration.reverts);
-  const unknown = declaration.reverts.filter((id, index) => !named[index] && !files.blobs.isForeignCommit(id));
-  if (unknown.length > 0) throw new MissingObjects({ objects: unknown });
-  const found = await Promise.all(declaration.reverts.map((id) => repository.findCommit(id)));
-  const reverted = found.filter((commit) => commit !== undefined);
-  if (reverted.length === 0) return () => true;
+/** Says how a commit's message declares each of its changes. A revert of known commits covers only their pins. */
+async function declarationsBy(
+  sources: CommitReaders,
+  commit: Commit,
+  { reason, reverts, subject }: RollbackMessage,
+  base: string | undefined,
+): Promise<(change: PinChange) => ChangeDeclaration | undefined> {
+  if (reason !== undefined) return () => ({ declared: reason });
+  const reverted = await knownCommits(sources, reverts);
+  if (reverted.length === 0) return () => subject && { subjects: [subject] };
+  const toSamePin = await samePinLookup(sources.repository, await changesOf(sources, reverted), base);
+  const declared = subjectOf(commit.message);
+  return (change) => (toSamePin(change).length > 0 ? { declared } : undefined);
+}
 
-  const comparisons = reverted.map(({ id, parents }) => ({ commit: id, previous: parents[0] }));
+async function knownCommits({ repository, files }: CommitReaders, ids: string[]): Promise<Commit[]> {
+  // Look up any kind of object, so that the id of a blob or tree is not reported as missing.
+  const named = await repository.headers(ids);
+  const unknown = ids.filter((id, index) => !named[index] && !files.blobs.isForeignCommit(id));
+  if (unknown.length > 0) throw new MissingObjects({ objects: unknown });
+  const found = await Promise.all(ids.map((id) => repository.findCommit(id)));
+  return found.filter((commit) => commit !== undefined);
+}
+
+/** What these commits changed, each against its first parent. */
+async function changesOf({ repository, files }: CommitReaders, commits: Commit[]): Promise<PinChange[]> {
+  const comparisons = commits.map(({ id, parents }) => ({ commit: id, previous: parents[0] }));
   const changed = await files.changes(await repository.diffs(comparisons));
-  const pins: PlacedPin[] = [];
+  const changes: PinChange[][] = [];
   for (const [index, it] of comparisons.entries()) {
     const own = changed[index] ?? [];
-    for (const change of (await withOverlays(files, it, own, pinChanges(own))).changes) pins.push(...sidesOf(change));
+    changes.push((await withOverlays(files, it, own, pinChanges(own))).changes);
   }
-  const addresses = new Set(pins.map(addressOf));
-  // Git follows a file that has moved since, so the revert may touch the pin under another path.
-  const paths = [...new Set(pins.map(({ file }) => file))].filter((path) => !/[\r\n]/.test(path));
-  const present = comparison.previous
-    ? await repository.objects(paths.map((path) => `${comparison.previous}:${path}`))
-    : [];
+  return changes.flat();
+}
+
+/**
+ * Finds those of `others` that touch the same pin as a change made on top of `base`. Git follows a file that has
+ * moved since, so a pin whose file `base` lacks is known by its key and one of its tags.
+ */
+async function samePinLookup<T extends PinChange>(
+  repository: Repository,
+  others: T[],
+  base: string | undefined,
+): Promise<(change: PinChange) => T[]> {
+  const sides = others.flatMap((change) => sidesOf(change).map((pin) => ({ change, pin })));
+  const paths = [...new Set(sides.map(({ pin }) => pin.file))].filter((path) => !/[\r\n]/.test(path));
+  const present = base ? await repository.headers(paths.map((path) => `${base}:${path}`)) : [];
   const gone = new Set(paths.filter((_, index) => !present[index]));
-  const movedValues = new Set(pins.filter(({ file }) => gone.has(file)).map(({ key, tag }) => `${key}\0${tag}`));
-  return (change) =>
-    sidesOf(change).some((pin) => addresses.has(addressOf(pin))) ||
-    (change.before !== undefined && movedValues.has(`${change.before.key}\0${change.before.tag}`));
+  const byAddress = groupBy(sides, ({ pin }) => addressOf(pin));
+  const moved = groupBy(sides, ({ pin }) => (gone.has(pin.file) ? `${pin.key}\0${pin.tag}` : undefined));
+  return (change) => {
+    const found = sidesOf(change).flatMap((pin) => byAddress.get(addressOf(pin)) ?? []);
+    const followed = change.before && moved.get(`${change.before.key}\0${change.before.tag}`);
+    return [...new Set([...found, ...(followed ?? [])].map((it) => it.change))];
+  };
 }

@@ -1,5 +1,6 @@
 import { isoTime } from "../../core/format/values.ts";
 import { isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
+import { stateAfter } from "../../core/pin-state/pin-state.ts";
 import { pinStatusOf } from "../../core/pin-state/status.ts";
 import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
@@ -68,12 +69,14 @@ export async function findPin(
   for (let event: PinEvent | undefined = latest; event; event = event.previous)
     if (setsValue(event)) events.push(event);
   const shown = events.slice(0, limit).reverse();
+  const { rollbacks, endedHolds } = stateAfter(policy, latest);
   const versions = shown.map((event, index) => {
     const { from, to, order, automation } = valueChangeOf(policy, event);
     const { commit, writer } = event.step;
     // It was set no later than the next version.
     const { time } = (isPlaceholder(event) ? (shown[index + 1] ?? latest) : event).step;
     const direction = from ? order.compare(from.tag, to.tag) : null;
+    const rollback = rollbacks?.get(event);
     return {
       time: isoTime(time),
       tag: to.tag,
@@ -82,7 +85,8 @@ export async function findPin(
       writer: writerLabel(writer),
       automation,
       direction,
-      declared: event.declared ?? null,
+      declared: event.declared ?? (rollback?.kind === "declared" ? rollback.reason : undefined) ?? null,
+      holdEndedBy: endedHolds?.get(event)?.by ?? null,
     };
   });
   const { items } = await listDecisions(viewer, {
@@ -103,6 +107,7 @@ export async function findPin(
         lastTime,
         count,
         tag: own[0].to,
+        digest: own[0].digest ?? "",
         writer: writer.label,
         rules: [...new Set(own.map(({ rule }) => rule))],
       },

@@ -32,6 +32,10 @@ const policyVersion = text.describe('The git blob of the policy file, or "defaul
 const kind = z.enum(PIN_KINDS).describe("For a chart or any other kind, `image` holds its name.");
 const direction = z.enum(["up", "down", "same", "unordered"]);
 const place = { file: text, line: count, pinId: text, kind, image: text, from: text, to: text };
+const digests = {
+  fromDigest: text.optional().describe("The old value's digest."),
+  digest: text.optional().describe("The new value's digest."),
+};
 const pusher = maybeText.describe("As the host authenticated it, or null if it named none.");
 
 const changes = z.array(
@@ -39,6 +43,7 @@ const changes = z.array(
     "Change",
     z.object({
       ...place,
+      ...digests,
       pin: text,
       salvaged: z.literal(true).optional().describe("Its push was refused, and the service took it to land itself."),
     }),
@@ -52,7 +57,7 @@ const finding = named(
     level: z.enum(["refuse", "warn", "allow"]).describe("`allow` is a finding that a declaration let through."),
     ...place,
     pin: text.optional(),
-    digest: text.optional(),
+    ...digests,
     order: direction.optional().describe("How `to` compares with `from`."),
     commit: text,
     writer: text,
@@ -139,13 +144,23 @@ const version = z.object({
   automation: z.boolean(),
   direction: direction.nullable(),
   declared: maybeText.describe("The reason, if it was declared a rollback."),
+  holdEndedBy: maybeText.describe("Who ended a hold by putting this value back."),
 });
 
 const timeline = z.object({
   versions: z.array(version).describe("Oldest first."),
   earlier: count.describe("How many earlier versions are left out."),
   refused: z.array(
-    z.object({ decision: text, time, lastTime: time, count, tag: text, writer: text, rules: z.array(rule) }),
+    z.object({
+      decision: text,
+      time,
+      lastTime: time,
+      count,
+      tag: text,
+      digest: text,
+      writer: text,
+      rules: z.array(rule),
+    }),
   ),
   tags: z.array(text).describe("Every tag above, lowest first where they have an order."),
 });

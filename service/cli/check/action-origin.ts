@@ -1,5 +1,5 @@
 import { messageOf, UserError } from "../../core/errors.ts";
-import { configVariables } from "../../infra/git/remote.ts";
+import { configVariables, isNotThere } from "../../infra/git/remote.ts";
 import { findCommitId } from "../../infra/git/revisions.ts";
 import { GitError, git } from "../../infra/git/run.ts";
 
@@ -34,6 +34,13 @@ export class OriginRemote {
     if (await findCommitId(this.gitDir, commit)) return;
     const quietly = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
     await this.run(["fetch", "--quiet", ...quietly, "origin", commit]);
+  }
+
+  /** For a commit that may have been force-pushed away. GitHub keeps those only for a while. */
+  async fetchIfKept(commit: string): Promise<void> {
+    await this.fetch(commit).catch((error) => {
+      if (!isNotThere(messageOf(error))) throw error;
+    });
   }
 
   private async run(args: string[]): Promise<string> {

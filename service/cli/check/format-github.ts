@@ -3,7 +3,7 @@ import { codeOf, messageOf } from "../../core/errors.ts";
 import { printable } from "../../core/format/text.ts";
 import type { Finding } from "../../core/judge/finding.ts";
 import { findingsTable, markdownText } from "../../core/judge/markdown.ts";
-import { changeText } from "../../core/judge/text.ts";
+import { changeText, listedFindings } from "../../core/judge/text.ts";
 import type { CheckResult } from "./result.ts";
 import { formatCheckText } from "./result.ts";
 
@@ -18,7 +18,7 @@ export function formatCheckGithub(result: CheckResult): string {
   const { verdict, findings, message, warnings } = result;
   return [
     ...formatCheckText(result).split("\n").map(escapeCommands),
-    ...findings.map(annotation),
+    ...listedFindings(findings).listed.map(annotation),
     ...(verdict === "undecided" ? [command("error", { title: "Highwater could not decide" }, message)] : []),
     ...[...warnings, ...appendSummary(result)].map((text) => command("warning", { title: "Highwater" }, text)),
   ].join("\n");

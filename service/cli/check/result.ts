@@ -1,6 +1,6 @@
 import { printable } from "../../core/format/text.ts";
 import type { Finding, Verdict } from "../../core/judge/finding.ts";
-import { findingLines } from "../../core/judge/text.ts";
+import { findingListLines } from "../../core/judge/text.ts";
 import { jsonText } from "../../infra/terminal.ts";
 
 export interface CheckResult {
@@ -17,7 +17,7 @@ export type CheckFormat = (result: CheckResult) => string;
 
 export function formatCheckText({ verdict, findings, message }: CheckResult): string {
   if (verdict === "undecided") return `highwater: could not decide\n  [undecided] ${printable(message)}`;
-  return [`highwater: ${printable(message)}`, ...findings.flatMap(findingLines)].join("\n");
+  return [`highwater: ${printable(message)}`, ...findingListLines(findings)].join("\n");
 }
 
 export function formatCheckJson({ verdict, findings, message }: CheckResult): string {

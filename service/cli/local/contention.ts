@@ -1,6 +1,7 @@
 import { historyOf, type PinEvent } from "../../core/ledger/ledger.ts";
-import { changesValue, pinValue } from "../../core/pin-state/value-change.ts";
+import { changesValue } from "../../core/pin-state/value-change.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
+import { pinValue } from "../../core/pins/value.ts";
 import type { Policy, Writer } from "../../core/policy/types.ts";
 import { compete, isAutomation } from "../../core/policy/writers.ts";
 

@@ -3,6 +3,7 @@ import { columns, counted } from "../../core/format/text.ts";
 import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import type { Selector } from "../../core/ledger/image-policies.ts";
 import { historyOf, isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
+import { type PinState, stateAfter } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { changesValue, setsValue, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
@@ -59,6 +60,7 @@ function explanation(status: PinStatusAtLine, { policy, selector, now, all }: Ex
   const history = historyOf(event);
   const shown = all ? history : history.slice(0, RECENT);
   const earlier = history.length - shown.length;
+  const state = stateAfter(policy, event);
   return [
     `${pin.file}${event.deleted ? " (deleted)" : `:${line}`}  ${imageText(pin.image, pin.kind)}  ${valueText(pin)}`,
     ...(isIgnored(policy, pin.file) ? ["  The policy ignores this file, so no rule applies."] : []),
@@ -69,7 +71,7 @@ function explanation(status: PinStatusAtLine, { policy, selector, now, all }: Ex
     ...field("Order", orderLines(status, selector)),
     ...field("Settings", settingLines(settings)),
     "  History, the latest first (UTC):",
-    ...columns(shown.map((it) => historyRow(it, policy))).map((row) => `    ${row}`),
+    ...columns(shown.map((it) => historyRow(it, policy, state))).map((row) => `    ${row}`),
     ...(earlier > 0 ? [`    For ${counted(earlier, "earlier change")}, add --all.`] : []),
   ];
 }
@@ -80,22 +82,27 @@ function field(label: string, lines: string[]): string[] {
   );
 }
 
-function floorLines({ floor, floors, isBelowFloor }: PinStatus, now: number): string[] {
+function belowFloorLine({ floor }: PinSettings): string {
+  const lapse = floor === "all-time" ? "" : " After seven days below it, any upgrade passes.";
+  return `The pin sits below it. Its next tag must reach the floor, or be a declared rollback.${lapse}`;
+}
+
+function floorLines({ floor, floors, isBelowFloor, settings }: PinStatus, now: number): string[] {
   if (!floor) return ["none, since no tag so far had an order"];
   const others = floors.filter((it) => it !== floor).map(({ pin }) => pin.tag);
   const more = others.length > RECENT ? ` and ${others.length - RECENT} more` : "";
   return [
     `${floor.pin.tag}, set ${whenAndWho(floor, now)}`,
-    ...(isBelowFloor ? ["The pin sits below it. Its next tag must reach the floor, or be a declared rollback."] : []),
+    ...(isBelowFloor ? [belowFloorLine(settings)] : []),
     ...(others.length > 0 ? [`For tags of other kinds: ${others.slice(-RECENT).join(", ")}${more}`] : []),
   ];
 }
 
 function holdLines({ holds }: PinStatus, now: number): string[] {
-  return holds.map(({ kind, value, until, rollback }) => {
+  return holds.map(({ kind, value, until, event, rollback }) => {
     let end = Number.isFinite(until) ? `until ${minuteText(until)} UTC` : "until a person puts it back";
     if (kind === "excluded") end = "while its ImagePolicy excludes it";
-    return `${value} ${end}, rolled back ${whenAndWho(rollback, now)}`;
+    return `${value} ${end}, rolled back ${whenAndWho(event, now, rollback.by)}`;
   });
 }
 
@@ -139,19 +146,21 @@ function settingLines(settings: PinSettings): string[] {
   return [[...choices, `rollbackBy [${settings.rollbackBy.join(", ")}]`].join(", "), waits.join(", ")];
 }
 
-function historyRow(event: PinEvent, policy: Policy): string[] {
+function historyRow(event: PinEvent, policy: Policy, state: PinState): string[] {
   const { step, pin } = event;
   const time = isPlaceholder(event) ? "in or before" : minuteText(step.time);
-  return [time, shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy)];
+  return [time, shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy, state)];
 }
 
-function notes(event: PinEvent, policy: Policy): string {
-  const { pin, previous, deleted, declared } = event;
+function notes(event: PinEvent, policy: Policy, { rollbacks, endedHolds }: PinState): string {
+  const { pin, previous, deleted } = event;
   if (deleted) return "deleted";
   if (!previous) return pin.inheritedFrom ? `inherited from ${pin.inheritedFrom}` : "added";
   const was = previous.pin;
   const direction = valueChangeOf(policy, event).order.compare(was.tag, pin.tag);
   const words = { up: "up", down: "down", same: "same version", unordered: "no order" };
+  const [rollback, ended] = [rollbacks?.get(event), endedHolds?.get(event)];
+  const declared = rollback?.kind === "declared" ? rollback.reason : event.declared;
   const all = [
     previous.deleted && "put back",
     changesValue(event) && (was.tag === pin.tag ? "new digest" : words[direction]),
@@ -160,6 +169,8 @@ function notes(event: PinEvent, policy: Policy): string {
     was.image !== pin.image && `was ${imageText(was.image, was.kind)}`,
     was.marker !== pin.marker && (pin.marker ? `marked ${pin.marker}` : "marker removed"),
     declared !== undefined && `declared: ${declared}`,
+    rollback?.kind === "image-policy" && `${rollback.by} ${rollback.reason}`,
+    ended && `${ended.by} ended the hold`,
   ];
   return all.filter(Boolean).join(", ");
 }

@@ -123,8 +123,9 @@ function belowFloor(summary: HistorySummary): string[] {
   if (summary.belowFloor.length === 0) return ["No pin sits below its floor, the highest tag that it has held."];
   return [
     `Below the floor (the highest tag held, less deliberate rollbacks): ${counted(summary.belowFloor.length, "pin")}.`,
-    "Each may stay as it is, but a new tag that is still below the floor is a downgrade. To lower a floor, put the line",
-    '"Rollback: <reason>" in the message of the next change. "highwater explain FILE" shows what happened.',
+    "Each may stay as it is. A new tag that is still below the floor is a downgrade, though upgrades only warn after",
+    'seven days below it. To lower a floor, a person puts the line "Rollback: <reason>" in the message of the next change.',
+    '"highwater explain FILE" shows what happened.',
     ...listed(summary.belowFloor, ({ event, floor }) => [
       place(event.pin),
       `  ${event.pin.tag}, floor ${floor?.pin.tag}`,

@@ -6,7 +6,7 @@ import { tagAndDigest } from "../../core/blind-spots/tokens.ts";
 import type { UnseenChange } from "../../core/blind-spots/unseen.ts";
 import { counted } from "../../core/format/text.ts";
 import { isoTime } from "../../core/format/values.ts";
-import { type Finding, pinAddressOf } from "../../core/judge/finding.ts";
+import { changeBetween, type Finding, pinAddressOf } from "../../core/judge/finding.ts";
 import { addressOf } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { MAX_COMPARED_MIB } from "../../core/limits.ts";
@@ -60,9 +60,8 @@ function passLines(policy: Policy, { entry, findings }: Replayed): ChangeLine[] 
     if (!previous || !setsValue(event) || isIgnored(policy, pin.file) || found.has(addressOf(pin))) return [];
     const { settings, kind, order, automation } = valueChangeOf(policy, event);
     if (kindMode(settings, kind) === "off") return [];
-    const { file, line, image, tag: to, digest, key } = pin;
-    const from = previous.pin.tag;
-    const place = { file, line, kind, image, from, to, digest, order: order.compare(from, to), pin: key };
+    const change = changeBetween(previous.pin, pin);
+    const place = { ...change, kind, digest: pin.digest, order: order.compare(change.from, change.to) };
     return [{ rule: null, level: "pass", commit: step.commit, ...place, automation, ...writerAndTime(step) }];
   });
 }

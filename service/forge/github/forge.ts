@@ -1,4 +1,4 @@
-import { isRollbackLabel } from "../../app/gate/declared-changes.ts";
+import { isRollbackLabel } from "../../app/gate/rollback-label.ts";
 import type { Remote } from "../../infra/git/remote.ts";
 import { type GitHubApi, type GitHubApp, queueEntryOf, unlessHidden } from "../../infra/github/app.ts";
 import type { ForgePush } from "../../infra/store/forge-store.ts";
@@ -54,9 +54,9 @@ export class GitHubForge implements Forge {
   async pullRequestState(pull_number: number): Promise<PullRequestState | undefined> {
     const request = this.api.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", { ...this.where, pull_number });
     const pull = (await unlessHidden(request))?.data;
-    return (
-      pull && { isOpen: pull.state === "open", isMerged: pull.merged, mergeCommit: pull.merge_commit_sha ?? undefined }
-    );
+    if (!pull) return undefined;
+    const mergeCommit = pull.merge_commit_sha ?? undefined;
+    return { isOpen: pull.state === "open", isMerged: pull.merged, head: pull.head.sha, mergeCommit };
   }
 
   async recentPushes(branch: string): Promise<ForgePush[]> {
@@ -70,13 +70,13 @@ export class GitHubForge implements Forge {
     }));
   }
 
-  async rollbackLabel(issue_number: number): Promise<{ by: string | undefined } | undefined> {
+  async rollbackLabel(issue_number: number): Promise<{ by: string | undefined; time: number } | undefined> {
     const parameters = { ...this.where, issue_number, per_page: 100 };
     const events = await unlessHidden(
       this.api.paginate("GET /repos/{owner}/{repo}/issues/{issue_number}/events", parameters),
     );
     const last = events?.findLast((it) => it.event === "labeled" && "label" in it && isRollbackLabel(it.label));
-    return last && { by: last.actor?.login };
+    return last && { by: last.actor?.login, time: Date.parse(last.created_at) };
   }
 
   postCheck(report: CheckReport): Promise<void> {

@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import { isRollbackLabel } from "../../app/gate/declared-changes.ts";
+import { isRollbackLabel } from "../../app/gate/rollback-label.ts";
 import { BadWebhook, type ForgeEvent, type Webhook } from "../forge.ts";
 import { type GitHubRepo, gitHubRepoOf } from "./repo.ts";
 

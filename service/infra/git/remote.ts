@@ -71,3 +71,8 @@ const DAMAGE =
 export function isDamage(error: unknown): boolean {
   return error instanceof GitError && DAMAGE.test(error.stderr);
 }
+
+/** Whether a failed fetch's output says that the remote lacks what was asked for. */
+export function isNotThere(stderr: string): boolean {
+  return /not our ref|unadvertised object|couldn't find remote ref/.test(stderr);
+}

@@ -11,6 +11,7 @@ export const ALERT_EVENTS = [
   "quiet",
   "rollback",
   "hold-ending",
+  "hold-ended",
   "unjudged",
   "landing-failed",
   "no-push-url",
@@ -28,6 +29,8 @@ interface AlertDetails {
   heldUp?: PassingChange[];
   /** When a hold ends, in milliseconds. */
   until?: number;
+  /** Who put a held value back. */
+  endedBy?: string;
 }
 
 /** Something that people should know of. `text` is plain text, and holds whatever pushers typed. */
@@ -104,9 +107,10 @@ export class AlertStore {
       .execute();
   }
 
-  async clear({ id }: Alert, text: string): Promise<void> {
+  async clear({ id, details }: Alert, text: string): Promise<void> {
+    const ending = { cleared: Date.now(), cleared_text: text, details: JSON.stringify(details) };
     await this.notifying(id, (transaction) =>
-      transaction.updateTable("alerts").set({ cleared: Date.now(), cleared_text: text }).where("id", "=", id).execute(),
+      transaction.updateTable("alerts").set(ending).where("id", "=", id).execute(),
     );
   }
 

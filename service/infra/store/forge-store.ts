@@ -1,4 +1,6 @@
 import { sql } from "kysely";
+import type { RollbackSubject } from "../../core/ledger/declaration.ts";
+import type { Writer } from "../../core/policy/types.ts";
 import type { BatchResult } from "./autocommit-store.ts";
 import type { Database } from "./database.ts";
 import { deleteRows, insertIfAbsent, selectRows, upsert } from "./rows.ts";
@@ -27,8 +29,27 @@ export interface DeclaredChange {
   file: string;
   key: string;
   value: string;
-  reason: string;
+  /** It has either this or `subjects`. */
+  reason?: string;
+  subjects?: RollbackSubject[];
+  labelled?: true;
   by: string | undefined;
+}
+
+/** What a pull request's check judged. */
+export interface Proposal {
+  /** A hash of each value that it sets. */
+  outcomes: string[];
+  /** Its writer, if that is a person and it passed. */
+  person?: Writer;
+}
+
+/** The last time that the rollback label was added, as a webhook told it. `time` is the forge's. */
+export interface DeliveredLabel {
+  by: string;
+  time: number;
+  /** Unknown for one that an earlier release stored. */
+  head: string | undefined;
 }
 
 /** The last check of a pull request or a merge group. */
@@ -43,6 +64,7 @@ export interface StoredCheck {
   /** A hash of what was reported. Empty when it is not known what the forge shows. */
   result: string;
   declarations: DeclaredChange[];
+  proposal?: Proposal;
 }
 
 /** One of the service's own commits, on its way to a guarded branch. */
@@ -78,8 +100,9 @@ export interface ReconcileProgress {
 
 const DAY_MS = 24 * 60 * 60_000;
 
-function checkOf({ repository: _, retry_at, declarations, ...row }: Tables["checks"]): StoredCheck {
-  return { ...row, retryAt: retry_at ?? undefined, declarations: JSON.parse(declarations) };
+function checkOf({ repository: _, retry_at, declarations, proposal, ...row }: Tables["checks"]): StoredCheck {
+  const judged = { declarations: JSON.parse(declarations), proposal: proposal ? JSON.parse(proposal) : undefined };
+  return { ...row, retryAt: retry_at ?? undefined, ...judged };
 }
 
 /**
@@ -167,18 +190,27 @@ export class ForgeStore {
     return upsert(this.database, "pull_heads", { ...this.own, pull, head }, { pusher });
   }
 
-  /** Who last added the rollback label. */
-  async labeller(pull: number): Promise<string | undefined> {
-    return (await selectRows(this.database, "pull_labels", { ...this.own, pull }))[0]?.labeller;
+  /** The heads that webhooks reported for a pull request, newest first. */
+  async deliveredHeads(pull: number): Promise<{ after: string; time: number }[]> {
+    const rows = await selectRows(this.database, "pull_heads", { ...this.own, pull });
+    return rows
+      .flatMap(({ head, sender_time }) => (sender_time ? [{ after: head, time: sender_time }] : []))
+      .sort((a, b) => b.time - a.time);
   }
 
-  /** `time` is the forge's. The later one stays. */
-  async saveLabeller(pull: number, labeller: string, time: number): Promise<void> {
+  async label(pull: number): Promise<DeliveredLabel | undefined> {
+    const [row] = await selectRows(this.database, "pull_labels", { ...this.own, pull });
+    return row && { by: row.labeller, time: row.time, head: row.head ?? undefined };
+  }
+
+  /** The later one stays. */
+  async saveLabel(pull: number, { by, time, head }: DeliveredLabel): Promise<void> {
+    const columns = { labeller: by, time, head: head ?? null };
     await this.database
       .insertInto("pull_labels")
-      .values({ ...this.own, pull, labeller, time })
+      .values({ ...this.own, pull, ...columns })
       .onConflict((conflict) =>
-        conflict.columns(["repository", "pull"]).doUpdateSet({ labeller, time }).where("pull_labels.time", "<=", time),
+        conflict.columns(["repository", "pull"]).doUpdateSet(columns).where("pull_labels.time", "<=", time),
       )
       .execute();
   }
@@ -210,8 +242,9 @@ export class ForgeStore {
     return (await selectRows(this.database, "checks", { ...this.own, subject })).map(checkOf)[0];
   }
 
-  saveCheck({ subject, retryAt, declarations, ...columns }: StoredCheck): Promise<void> {
-    const rest = { retry_at: retryAt ?? null, declarations: JSON.stringify(declarations) };
+  saveCheck({ subject, retryAt, declarations, proposal, ...columns }: StoredCheck): Promise<void> {
+    const judged = { declarations: JSON.stringify(declarations), proposal: proposal ? JSON.stringify(proposal) : null };
+    const rest = { retry_at: retryAt ?? null, ...judged };
     return upsert(this.database, "checks", { ...this.own, subject }, { ...columns, ...rest });
   }
 

@@ -234,7 +234,7 @@ interface ForgeTables {
     sender_time: number | null;
     pusher: string | null;
   };
-  pull_labels: { repository: string; pull: number; labeller: string; time: number };
+  pull_labels: { repository: string; pull: number; labeller: string; time: number; head: string | null };
   merge_groups: {
     repository: string;
     head: string;
@@ -253,6 +253,7 @@ interface ForgeTables {
     retry_at: number | null;
     result: string;
     declarations: string;
+    proposal: string | null;
   };
   check_reruns: { repository: string; head: string };
   sent_commits: {

@@ -106,7 +106,13 @@ export function parseRequest(head: string): HookRequest {
       tips,
       knownLengths: new Map(confirmed.map(([, branch = "", length]) => [branch, Number(length)])),
     },
-    push: { updates, pusher: named("pusher"), key: named("key"), declared: declarationInOptions(all("option")) },
+    push: {
+      updates,
+      pusher: named("pusher"),
+      key: named("key"),
+      declared: declarationInOptions(all("option")),
+      merged: named("merged") === undefined ? undefined : true,
+    },
     answered: all("answers"),
     sizes: new Map(words("object").map(([id = "", , size]) => [id, size === undefined ? undefined : Number(size)])),
   };

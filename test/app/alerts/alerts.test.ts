@@ -79,9 +79,28 @@ describe.concurrent("alerts", () => {
     await settled(service, 1);
     expect(receiver.bodies).toMatchObject([{ event: "rollback", changes: [{ from, to }] }]);
     expect(receiver.bodies[0].text).toContain("it crashes");
-    await repo.accepts(OPERATOR, cart(from));
+    await repo.accepts({ name: "oncall", email: "oncall@example.test" }, cart(from));
     await settled(service, 2);
-    expect(receiver.events).toEqual(["rollback", "rollback-cleared"]);
+    expect(receiver.events.toSorted()).toEqual(["hold-ended", "rollback", "rollback-cleared"]);
+    const byOncall = (words) => ({ writer: "oncall", message: expect.stringContaining(`oncall ${words}`) });
+    expect(await receiver.gets("hold-ended")).toMatchObject(byOncall("ended a hold"));
+    expect(await receiver.gets("rollback-cleared")).toMatchObject(byOncall("put the held value back"));
+  });
+
+  test("a rollback through an ImagePolicy is credited to whoever narrowed it, and lasts until it is widened", async () => {
+    const { service, receiver } = await watched();
+    const marked = (tag) => ({ "cart.yaml": `image: shop/cart:${tag} # {"$imagepolicy": "apps:cart"}\n` });
+    const range = (text) => ({
+      "selector.yaml": `apiVersion: image.toolkit.fluxcd.io/v1\nkind: ImagePolicy\nmetadata: {name: cart}\nspec: {policy: {semver: {range: "${text}"}}}\n`,
+    });
+    const repo = await Repo.guarded(service, { ...marked("1.2.0"), ...range(">=1.0.0") });
+    await repo.accepts(OPERATOR, range("<1.2.0"));
+    expect(await repo.accepts(EAST, marked("1.1.0"))).toContain("Now holding 1.2.0 while");
+    await settled(service, 1);
+    expect(receiver.bodies).toMatchObject([{ event: "rollback", writer: "operator", changes: [{ to: "1.1.0" }] }]);
+    expect(receiver.bodies[0].message).toMatch(/^operator rolled back .*: narrowed the ImagePolicy apps:cart$/);
+    await repo.accepts(OPERATOR, range(">=1.0.0"));
+    expect((await receiver.gets("rollback-cleared")).message).not.toContain("put the held value back");
   });
 
   test("a hold that is about to end is told of, and so is its end", async () => {

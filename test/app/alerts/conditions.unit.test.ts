@@ -50,7 +50,7 @@ test.each([
   ["an upgrade", "1.1.0", "1.2.0", []],
 ])("a declared change: %s", (_, from, to, events) => {
   const story = new Story("hold: off").lands(BOT, web(from)).wait("1d").lands(PERSON, web(to), "it crashes");
-  const alerts = landedAlerts({ branch: "main", policy: story.policy }, story.judge(), story.ledger.last, story.now);
+  const alerts = landedAlerts({ branch: "main", ...story }, story.judge(), story.ledger.last, story.now);
   expect(alerts.map(({ event }) => event)).toEqual(events);
 });
 

@@ -9,6 +9,7 @@ import { up as longKeys } from "./007-long-keys.ts";
 import { up as pinChanges } from "./008-pin-changes.ts";
 import { up as typedTables } from "./009-typed-tables.ts";
 import { up as kinds } from "./010-kinds.ts";
+import { up as pullRequests } from "./011-pull-requests.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -22,4 +23,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "008-pin-changes": { up: pinChanges },
   "009-typed-tables": { up: typedTables },
   "010-kinds": { up: kinds },
+  "011-pull-requests": { up: pullRequests },
 };

@@ -11,6 +11,7 @@ const TONES: Record<string, Tone> = {
   "no-push-url": "bad",
   "landing-failed": "bad",
   rollback: "plain",
+  "hold-ended": "plain",
 };
 
 function card(alert: AlertView, content: Html): Html {
@@ -37,14 +38,16 @@ export function alertCard(alert: AlertView): Html {
 export function stuckCard(alert: AlertView, refusal: DecisionView | undefined): Html {
   const { changes, heldUp } = alert;
   if (!refusal || changes.length === 0) return alertCard(alert);
-  const rules = new Set(refusal.findings.filter(({ level }) => level === "refuse").map(({ rule }) => rule));
+  const refused = refusal.findings.filter(({ level }) => level === "refuse");
+  const rules = new Set(refused.map(({ rule }) => rule));
   const lists = {
     "Keeps asking for": changeList(changes, LISTED),
     "Held up with it": heldUp.length > 0 ? changeList(heldUp, LISTED) : "Nothing",
+    "What to do": refused.find(({ remedy }) => remedy)?.remedy,
   };
   return card(
     alert,
     html`<p>Each retry is refused by <strong>${[...rules].join(", ")}</strong>, the latest ${ago(refusal.lastTime)}.
-      <a href="${link(`/decisions/${refusal.id}`)}">See why, and what to do</a></p>${definitionList(lists, "facts")}`,
+      <a href="${link(`/decisions/${refusal.id}`)}">See why</a></p>${definitionList(lists, "facts")}`,
   );
 }

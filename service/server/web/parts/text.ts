@@ -1,5 +1,6 @@
 import type { ChangeView } from "../../../app/queries/schemas.ts";
 import { imageText, shortId, withKind } from "../../../core/format/values.ts";
+import { valuesOf } from "../../../core/judge/text.ts";
 import type { PinKind } from "../../../core/pins/kind.ts";
 import { formatDuration } from "../../../core/policy/duration.ts";
 import { type Content, type Html, html, link } from "./html.ts";
@@ -43,7 +44,9 @@ export function branchText({ repository, branch }: { repository: string; branch:
 type Change = Omit<ChangeView, "pin"> & { pin?: string };
 
 /** A finding about a whole file has no pin, and so no tags. */
-export function change({ pin, pinId, kind, image, file, from, to }: Change): Html {
+export function change(it: Change): Html {
+  const { pin, pinId, kind, image, file } = it;
+  const [from, to] = valuesOf(it);
   if (pin === undefined || !(image || from || to)) return html`<code>${file}</code>`;
   const name = html`<a href="${link(`/pins/${pinId}`)}">${withKind(image || file, kind)}</a>`;
   return html`${name} <code>${tagText(from)} → ${tagText(to)}</code>`;

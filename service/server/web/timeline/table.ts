@@ -19,14 +19,18 @@ function eventCell(event: TimelineEvent): Content {
     return html`${badge("Refused", "bad")} ${event.rules.join(", ")}${repeats}`;
   }
   const label = event.direction ? DIRECTION_LABELS[event.direction] : "Added";
-  return [label, event.declared !== null && html`<small>Declared: ${event.declared}</small>`];
+  return [
+    label,
+    event.declared !== null && html`<small>Declared: ${event.declared}</small>`,
+    event.holdEndedBy !== null && html`<small>${event.holdEndedBy} ended the hold</small>`,
+  ];
 }
 
 /** All that the picture shows, as text, the latest first. */
 export function timelineTable(events: TimelineEvent[]): Html {
   return table("History", events.toReversed(), {
     Time: ({ time }) => clock(time),
-    Version: (event) => html`<code>${valueText({ digest: "", ...event })}</code>`,
+    Version: (event) => html`<code>${valueText(event)}</code>`,
     Event: eventCell,
     Writer: ({ writer }) => writer,
     Record: (event) =>

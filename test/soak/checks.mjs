@@ -1,22 +1,27 @@
 import { isDeepStrictEqual } from "node:util";
-import { audit } from "./model.mjs";
+import { audit } from "./model/audit.mjs";
+import { stepsOf } from "./model/steps.mjs";
 import { count } from "./process.mjs";
 
 const MOST_VERSIONS = 500;
 
-/** Holds what the writers were told against git's history, and both against the rules. */
-export function checkHistory(history, { founding, pushes }) {
+/** Holds what the writers were told against git's record of the branch, and both against the rules. */
+export function checkHistory({ moves, steps }, { founding, pushes }) {
   const broken = pushes.filter(({ outcome }) => outcome === "broken");
-  const problems = broken.map(({ tip, text }) => `unexplained: ${tip} failed with: ${text}`);
-  const places = new Map(history.map(({ commit }, place) => [commit, place]));
+  const problems = broken.map(({ tip, text }) => `unexplained: ${tip.id} failed with: ${text}`);
+  const places = new Map(moves.map(([, tip], place) => [tip, place]));
   const landed = [founding, ...pushes].filter(({ outcome }) => outcome === "landed");
-  landed.sort((a, b) => places.get(a.tip) - places.get(b.tip));
-  const told = landed.flatMap(({ steps }) => steps.map(({ commit, changes }) => [commit, changes]));
-  const held = history.map(({ commit, changes }) => [commit, changes]);
-  if (!isDeepStrictEqual(told, held)) problems.push("lost: git's history is not the pushes that were told they landed");
+  landed.sort((a, b) => places.get(a.tip.id) - places.get(b.tip.id));
+  const told = {
+    moves: landed.map(({ base, tip }) => [base?.id, tip.id]),
+    steps: landed.flatMap(stepsOf).map(({ commit, changes }) => ({ commit, changes })),
+  };
+  if (!isDeepStrictEqual(told, { moves, steps })) {
+    problems.push("lost: git's reflog is not the pushes that were told they landed");
+  }
   const others = pushes.filter(({ outcome }) => outcome === "refused" || outcome === "overtaken");
   const audited = audit(landed, others);
-  return { pins: audited.pins, problems: [...problems, ...audited.problems] };
+  return { ...audited, problems: [...problems, ...audited.problems] };
 }
 
 /** One replica's pins and their histories against git's. */
@@ -34,15 +39,15 @@ export async function checkPins(get, history, pins) {
   for (const { id, file, tag, floor } of items) {
     const events = pins[file.replace(".yaml", "")];
     expect(`the tag of ${file}`, tag, events.at(-1).tag);
-    expect(`the floor of ${file}`, floor, tag.includes(".") ? events.at(-1).floor : null);
+    expect(`the floor of ${file}`, floor, events.at(-1).floor ?? null);
     const { versions, earlier } = (await get(`/pins/${id}?limit=${MOST_VERSIONS}`)).timeline;
     if (!expect(`the count of versions of ${file}`, earlier + versions.length, events.length)) continue;
     for (const [index, version] of versions.entries()) {
-      const { tag, commit, declared, push } = events[earlier + index];
+      const { tag, commit, declared, writer, push } = events[earlier + index];
       const time = Date.parse(version.time);
       const isOnTime = push.base === undefined || (push.start <= time && time <= push.end);
       const kept = [version.tag, version.commit, version.declared !== null, version.automation, isOnTime];
-      expect(`version ${earlier + index} of ${file}`, kept, [tag, commit, declared, push.writer.isBot, true]);
+      expect(`version ${earlier + index} of ${file}`, kept, [tag, commit, Boolean(declared), writer.isBot, true]);
     }
   }
   return problems;
@@ -61,7 +66,8 @@ export async function checkDecisions(get, pushes) {
   const refused = new Map(withVerdict("refuse").map((it) => [it.id, it.count]));
   const problems = [];
   const told = {};
-  for (const { outcome, tip, decision } of pushes) {
+  for (const push of pushes) {
+    const [{ outcome, decision }, tip] = [push, push.tip.id];
     const record = accepted.get(tip);
     if (outcome === "refused") count(told, decision);
     if (!record && (outcome === "landed" || outcome === "overtaken")) problems.push(`lost: the acceptance of ${tip}`);

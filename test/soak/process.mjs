@@ -4,15 +4,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_SYSTEM: "/dev/null" };
 
 /** Never rejects. */
-export function run(command, args, env = {}) {
+export function run(command, args, env = {}, input = undefined) {
   return new Promise((done) => {
     const options = { env: { ...ENV, ...env }, maxBuffer: 1 << 28, timeout: 60_000 };
-    execFile(command, args, options, (error, stdout, stderr) => done({ ok: !error, stdout, text: stdout + stderr }));
+    const report = (error, stdout, stderr) => done({ ok: !error, stdout, text: stdout + stderr });
+    const { stdin } = execFile(command, args, options, report);
+    // A command that ends early says why in its own output.
+    if (input) stdin.on("error", () => {}).end(input);
   });
 }
 
-export async function must(command, args) {
-  const { ok, stdout, text } = await run(command, args);
+export async function must(command, args, input) {
+  const { ok, stdout, text } = await run(command, args, {}, input);
   if (!ok) throw new Error(`${command} ${args.join(" ")} failed: ${text}`);
   return stdout.trim();
 }

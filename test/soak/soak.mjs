@@ -1,7 +1,9 @@
 import { checkDecisions, checkHistory, checkPins } from "./checks.mjs";
 import { FAULTS } from "./faults.mjs";
-import { count, within } from "./process.mjs";
+import { readHistory } from "./history.mjs";
+import { within } from "./process.mjs";
 import { seeded } from "./random.mjs";
+import { tallied, untried } from "./tallies.mjs";
 import { Writers } from "./writers.mjs";
 
 const PUSHES_PER_ROUND = 500;
@@ -52,17 +54,6 @@ async function checkService(stage, history, pins, pushes) {
   return { recorded: decisions.recorded, problems: [...problems, ...decisions.problems] };
 }
 
-function tallied(pushes) {
-  const tallies = { outcomes: {}, refusals: {}, undecided: {} };
-  for (const { outcome, rules, text } of pushes) {
-    count(tallies.outcomes, outcome);
-    for (const rule of rules) count(tallies.refusals, rule);
-    const cause = /\[undecided\] (.*\S)/.exec(text)?.[1];
-    if (cause) count(tallies.undecided, cause.replace(/\S*\/\S+|[0-9a-f]{7,}/g, "_"));
-  }
-  return tallies;
-}
-
 export async function soak(stage, options) {
   await stage.createHost();
   const writers = new Writers(stage.host, options.seed);
@@ -79,18 +70,20 @@ export async function soak(stage, options) {
   const seconds = (Date.now() - started) / 1000;
 
   const { pushes } = writers;
-  const history = await stage.host.history();
+  const history = await readHistory(stage.host.bare);
+  const { steps } = history;
   const audited = checkHistory(history, writers);
-  const service = options.hook ? await checkService(stage, history, audited.pins, pushes) : { problems: [] };
+  const service = options.hook ? await checkService(stage, steps, audited.pins, pushes) : { problems: [] };
+  const tallies = tallied(pushes, audited.cases);
   return {
     pushes: pushes.length,
     pushesPerSecond: Number((pushes.length / seconds).toFixed(1)),
-    commits: history.length,
+    steps: steps.length,
     recordedDecisions: service.recorded,
-    ...tallied(pushes),
+    ...tallies,
     disk: stage.disk?.kind,
     faults,
     logged: stage.replicas.map(({ complaints }) => complaints),
-    problems: [...problems, ...audited.problems, ...service.problems],
+    problems: [...problems, ...audited.problems, ...service.problems, ...untried(tallies, options.pushes)],
   };
 }

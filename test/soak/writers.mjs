@@ -1,16 +1,22 @@
-import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Draft, PINS, tagOf } from "./draft.mjs";
+import { MOVES } from "./moves.mjs";
 import { seeded } from "./random.mjs";
+import { PLAIN } from "./wording.mjs";
 
-const ORDERED = ["cart", "search", "billing", "mail", "login"];
-const PINS = [...ORDERED, "web", "worker", "reports"];
 const BOTS = ["flux-east", "flux-west", "renovate"].map((name, lag) => ({ name, isBot: true, lag: lag + 1 }));
 const PEOPLE = ["operator", "release-manager"].map((name) => ({ name, isBot: false }));
 const WEEK = 7 * 24 * 60 * 60;
 
-function tagOf(pin, release) {
-  if (ORDERED.includes(pin)) return `1.${Math.floor(release / 12)}.${release % 12}`;
-  return `c${createHash("sha1").update(`${pin} ${release}`).digest("hex").slice(0, 10)}f`;
+const movesOf = (role) => Object.entries(MOVES[role]).map(([name, move]) => [`${role}: ${name}`, ...move]);
+
+export const KINDS = Object.keys(MOVES).flatMap((role) => movesOf(role).map(([kind]) => kind));
+
+/** Moves are dealt in shuffled rounds, so that a short run has its share of each. */
+function* dealt(writer, random) {
+  const moves = movesOf(writer.isBot ? "bot" : "person");
+  const round = moves.flatMap(([kind, times, make]) => Array(times).fill({ kind, make }));
+  for (;;) yield* random.shuffled(round);
 }
 
 /** Bots that see the registry late, and people who roll back. All race for one branch. */
@@ -26,16 +32,20 @@ export class Writers {
 
   async found() {
     const tags = Object.fromEntries(PINS.map((pin) => [pin, tagOf(pin, 0)]));
-    const commit = this.host.commit(PEOPLE[0], [], tags, { secondsAgo: WEEK });
-    this.founding = await this.host.push(PEOPLE[0], [commit]);
+    const tip = this.host.commit(PEOPLE[0], [], tags, PLAIN, WEEK);
+    this.founding = await this.host.push({ writer: PEOPLE[0], tip });
   }
 
   race() {
     const write = async (writer) => {
       const random = seeded(this.seed, writer.name);
-      while (!this.isStopped) {
-        await this.push(writer, writer.isBot ? this.botSteps(writer, random) : this.personSteps(writer, random));
-        await sleep(random.below(writer.isBot ? 250 : 1200));
+      for (const { kind, make } of dealt(writer, random)) {
+        for (let outcome = "stale"; outcome === "stale"; ) {
+          if (this.isStopped) return;
+          const draft = new Draft(this, writer, random);
+          outcome = await this.push({ writer, kind, base: draft.base, ...make(draft) });
+        }
+        await sleep(random.below(writer.isBot ? 250 : 600));
       }
     };
     return Promise.all([...BOTS, ...PEOPLE].map(write));
@@ -44,46 +54,23 @@ export class Writers {
   /** Every bot now sees one last release of each image. Whether git comes to hold them all. */
   async converge(seconds) {
     const wanted = PINS.map((pin) => [pin, tagOf(pin, ++this.newest[pin])]);
-    const missing = () => wanted.filter(([pin, tag]) => this.host.tip().tags[pin] !== tag);
+    const missing = (base = this.host.tip()) => wanted.filter(([pin, tag]) => base.tags[pin] !== tag);
     const end = Date.now() + seconds * 1000;
-    const write = async (bot) => {
+    const write = async (writer) => {
       for (; missing().length > 0 && Date.now() < end; await sleep(200)) {
-        await this.push(bot, [this.host.commit(bot, [this.host.tip()], Object.fromEntries(missing().slice(0, 2)))]);
+        const base = this.host.tip();
+        const tip = this.host.commit(writer, [base], Object.fromEntries(missing(base).slice(0, 2)), PLAIN);
+        await this.push({ writer, kind: "bot: update", base, tip });
       }
     };
     await Promise.all(BOTS.map(write));
     return missing().length === 0;
   }
 
-  async push(writer, steps) {
-    const push = await this.host.push(writer, steps);
+  async push(request) {
+    const push = await this.host.push(request);
     if (push.outcome !== "stale") this.pushes.push(push);
     if (push.outcome === "undecided") await sleep(200);
-  }
-
-  botSteps(bot, random) {
-    const steps = [];
-    for (let left = random.percent(12) ? 2 + random.below(2) : 1; left > 0; left--) {
-      const parent = steps.at(-1) ?? this.host.tip();
-      const changes = {};
-      for (const pin of random.shuffled(PINS).slice(0, random.percent(20) ? 2 : 1)) {
-        const seen = tagOf(pin, this.newest[pin] - random.below(bot.lag + 1));
-        changes[pin] = seen === parent.tags[pin] || random.percent(25) ? tagOf(pin, ++this.newest[pin]) : seen;
-      }
-      steps.push(this.host.commit(bot, [parent], changes));
-    }
-    return steps;
-  }
-
-  personSteps(person, random) {
-    const [tip, pin, declared] = [this.host.tip(), random.pick(PINS), random.percent(70)];
-    const isMerge = random.percent(25) && tip.parent;
-    const fork = isMerge ? tip.parent : tip;
-    const recent = [0, 1, 2, 3].map((back) => tagOf(pin, this.newest[pin] - back));
-    const changes = { [pin]: random.pick(recent.filter((tag) => tag !== tip.tags[pin] && tag !== fork.tags[pin])) };
-    const commit = this.host.commit(person, [fork], changes, { declared });
-    if (!isMerge) return [commit];
-    // A merge is declared by the commit that it brings in.
-    return [Object.assign(this.host.commit(person, [tip, commit], changes), { declared })];
+    return push.outcome;
   }
 }

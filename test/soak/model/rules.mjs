@@ -1,0 +1,59 @@
+// The gate read its clock somewhere between a push's start and end, so a timed rule "may", or "must", apply.
+import { EMPTY, goesDownOrBack, isBelow, isOlder } from "./values.mjs";
+
+export const WAITS = { window: 1500, flap: 2000, hold: 4000 };
+const DAY = 24 * 60 * 60 * 1000;
+const NO_TAGS = ["null", "undefined", "none"];
+
+function waiting(wait, since, push) {
+  if (since === push || push.end - since.start < wait) return "must";
+  return push.start - since.end < wait ? "may" : undefined;
+}
+
+export function holding(past, { tag, push }) {
+  const holds = past.at(-1).holds.filter(({ value }) => value === tag);
+  if (holds.some((hold) => hold.isSure && waiting(WAITS.hold, hold.push, push) === "must")) return "must";
+  return holds.some((hold) => waiting(WAITS.hold, hold.push, push)) ? "may" : undefined;
+}
+
+const isFlap = (past, tag) => isOlder(past, tag) && past.at(-1).tag !== "latest" && !isBelow(past.at(-1).tag, tag);
+
+const BOT_RULES = {
+  window(past, { writer, push }) {
+    const rival = past.findLast((event) => event.writer.isBot && event.writer.id !== writer.id);
+    return rival && rival.push !== push ? waiting(WAITS.window, rival.push, push) : undefined;
+  },
+  flap(past, { tag, push }) {
+    if (!isFlap(past, tag)) return undefined;
+    const left = past[past.findLastIndex((event) => event.tag === tag) + 1];
+    const [least, most] = ["isFlap", "isReturn"].map((kind) => {
+      const returns = past.filter((event) => event.tag === tag && event[kind]).length;
+      return waiting(Math.min(WAITS.flap * 2 ** returns, DAY), left.push, push);
+    });
+    return least ?? (most && "may");
+  },
+  hold: holding,
+  unpin(past, { tag }) {
+    return NO_TAGS.includes(tag) || (tag === "latest" && !NO_TAGS.includes(past.at(-1).tag)) ? "must" : undefined;
+  },
+};
+
+function certainties(past, change) {
+  const { tag, declared, writer } = change;
+  if (tag === EMPTY) return { unpin: writer.isBot && declared !== "explicit" && "must" };
+  if (declared) {
+    const passesHold = !writer.isBot || (declared === "explicit" && goesDownOrBack(past, tag));
+    return { hold: !passesHold && holding(past, change) };
+  }
+  const ofBots = writer.isBot ? Object.entries(BOT_RULES).map(([id, rule]) => [id, rule(past, change)]) : [];
+  return { downgrade: isBelow(tag, past.at(-1).floor) && "must", ...Object.fromEntries(ofBots) };
+}
+
+/** Pairs of a rule that refuses the change, and how surely. */
+export const objections = (past, change) => Object.entries(certainties(past, change)).filter(([, how]) => how);
+
+/** The rules that must warn of the change if it passes. */
+export function warnings(past, change) {
+  if (change.writer.isBot) return !change.declared && isFlap(past, change.tag) ? ["flap"] : [];
+  return holding(past, change) === "must" ? ["hold"] : [];
+}

@@ -1,0 +1,30 @@
+// Reads what git and the hook told a writer.
+
+const MOST_FINDINGS = 20;
+
+function outcomeOf({ ok, text }) {
+  if (ok) return "landed";
+  if (text.includes("[undecided]")) return "undecided";
+  if (text.includes("highwater: refused refs/heads/main")) return "refused";
+  // The gate accepted it, and another push took the ref first.
+  if (/cannot lock ref|failed to update ref|incorrect old value/.test(text)) return "overtaken";
+  return /stale info/.test(text) ? "stale" : "broken";
+}
+
+export function readOutput(result) {
+  const outcome = outcomeOf(result);
+  const findings = [...result.text.matchAll(/^remote: +\[(\w+)\].*?(?:, (warning|allowed)\))? *$/gm)];
+  const rulesOf = (level) => {
+    // Only a refusal has findings of several levels to tell apart.
+    const levelOf = (said) => said ?? (outcome === "refused" ? "refusal" : "warning");
+    return [...new Set(findings.filter(([, , said]) => levelOf(said) === level).map(([, rule]) => rule))];
+  };
+  return {
+    outcome,
+    rules: rulesOf("refusal"),
+    warnings: rulesOf("warning"),
+    isCutShort: outcome === "refused" && findings.length >= MOST_FINDINGS,
+    decision: /\/decisions\/([\w-]+)/.exec(result.text)?.[1],
+    text: result.text,
+  };
+}

@@ -124,6 +124,16 @@ export class Gitea {
     this.users.push(name);
   }
 
+  /** A browser's page, signed in as the administrator. */
+  async signIn(browser) {
+    const page = await browser.newPage();
+    await page.goto(`${this.url}/user/login`);
+    await page.locator("#user_name").fill(ADMIN);
+    await page.locator("#password").fill(PASSWORD);
+    await Promise.all([page.waitForURL(`${this.url}/`), page.keyboard.press("Enter")]);
+    return page;
+  }
+
   remote(path, user = ADMIN) {
     return `${this.url.replace("//", `//${user}:${PASSWORD}@`)}/${path}.git`;
   }
@@ -152,9 +162,9 @@ export class Gitea {
   }
 
   /** Gitea answers 405 until it has worked out whether the branches merge. */
-  merge(path, number, options) {
+  merge(path, number, options, user) {
     return eventually("Gitea tries the merge", async () => {
-      const reply = await this.request("POST", `/repos/${path}/pulls/${number}/merge`, options);
+      const reply = await this.request("POST", `/repos/${path}/pulls/${number}/merge`, options, user);
       return reply.status !== 405 && reply;
     });
   }

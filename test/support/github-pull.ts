@@ -44,7 +44,7 @@ export class Pull {
 
   label(login, name = "rollback") {
     this.labels.push(name);
-    this.events.push({ event: "labeled", actor: { login }, label: { name } });
+    this.events.push({ event: "labeled", actor: { login }, label: { name }, created_at: new Date().toISOString() });
     return this.emit("labeled", login, { label: { name } });
   }
 

@@ -1,4 +1,5 @@
 import { Judge } from "../../service/core/judge/judge.ts";
+import { rollbackMessageOf } from "../../service/core/ledger/declaration.ts";
 import { imagePolicyEdits } from "../../service/core/ledger/image-policies.ts";
 import { Ledger } from "../../service/core/ledger/ledger.ts";
 import { pinChanges } from "../../service/core/pins/changes.ts";
@@ -28,7 +29,10 @@ export class Story {
     return this;
   }
 
-  step(writer, files, declared) {
+  /** `facts` is the reason of a push option, or `{subject, merged}`. */
+  step(writer, files, facts) {
+    const { declared, subject = "", merged } = typeof facts === "string" ? { declared: facts } : (facts ?? {});
+    const said = rollbackMessageOf({ message: subject, author: writer, parents: [] })?.subject;
     const side = (path, text) => (text == null ? undefined : { blob: text, filePins: readPins(path, text) });
     const changed = Object.entries(files).map(([path, text]) => ({
       path,
@@ -37,7 +41,8 @@ export class Story {
     }));
     const commit = String(this.ledger.length).padStart(7, "0").padEnd(40, "0");
     const imagePolicies = imagePolicyEdits(changed);
-    return { commit, writer, time: this.now, seen: true, declared, changes: pinChanges(changed), imagePolicies };
+    const changes = pinChanges(changed).map((change) => (said ? { ...change, subjects: [said] } : change));
+    return { commit, writer, time: this.now, seen: true, declared, merged, changes, imagePolicies };
   }
 
   /** Set `rules` to try other rules than the real ones. */
@@ -47,16 +52,16 @@ export class Story {
   }
 
   /** Lands without being judged. */
-  lands(writer, files, declared) {
-    this.ledger.append(this.step(writer, files, declared));
+  lands(writer, files, facts) {
+    this.ledger.append(this.step(writer, files, facts));
     Object.assign(this.files, files);
     return this;
   }
 
   /** Lands unless refused. Gives each finding as "rule level", and keeps them whole in `findings`. */
-  push(writer, files, declared) {
+  push(writer, files, facts) {
     const { refusedSince } = this;
-    const { findings, steps, waitKeys } = this.judge().judgePush([this.step(writer, files, declared)]);
+    const { findings, steps, waitKeys } = this.judge().judgePush([this.step(writer, files, facts)]);
     this.findings = findings;
     for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, this.now);
     if (findings.every(({ level }) => level !== "refuse")) {

@@ -6,7 +6,7 @@ import { type Declaration, isTrusted } from "./declaration.ts";
 import type { ValueChange } from "./value-change.ts";
 
 /** The ways down that automation has without a declaration. */
-export type AutomaticRollback = "image-policy" | "withdrawn";
+type AutomaticRollback = "image-policy" | "withdrawn";
 
 /** A change that went down or back on purpose. */
 export interface Rollback {

@@ -1,16 +1,19 @@
 import { capitalized, counted } from "../format/text.ts";
 import { valueText } from "../format/values.ts";
 import { isWithin } from "../pin-state/branch-view.ts";
+import type { PastValue } from "../pin-state/pin-state.ts";
 import { isExcludedByImagePolicy } from "../pin-state/rollback.ts";
 import { whenAndWho } from "../pin-state/value-change.ts";
 import { pinValue } from "../pins/value.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { duration } from "../policy/fields.ts";
 import type { Duration } from "../policy/types.ts";
+import { compete } from "../policy/writers.ts";
 import { adviceFor } from "../remedies/tools.ts";
 import { defineRule, type RuleInput, type Violation } from "./rule.ts";
 
 const MAX_DOUBLED_WAIT = 24 * 60 * 60 * 1000;
+const FREE_PREVIEW_RETURNS = 2;
 
 export const flapRule = defineRule({
   id: "flap",
@@ -34,7 +37,7 @@ function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefine
   const direction = past?.left && order.compare(from.tag, to.tag);
   if (!past?.left || direction === "up") return undefined;
   const wait = Math.min(settings.flap * 2 ** past.returns, Math.max(settings.flap, MAX_DOUBLED_WAIT));
-  const mustWait = isWithin(wait, past.left.step.time, now);
+  const mustWait = isWithin(wait, past.left.step.time, now) && !isPreview(input, past);
   // `downgrade` speaks of these.
   if (!mustWait && (direction === "down" || state.floorsAbove(input).length > 0)) return undefined;
   const replaced = `${pinValue(to) ? valueText(to) : "The empty tag"} was replaced ${whenAndWho(past.left, now)}.`;
@@ -50,4 +53,15 @@ function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefine
     remedy: `${capitalized(stale)}. If two writers want different values here, give each a pin of its own.`,
     retryAt: past.left.step.time + wait,
   };
+}
+
+/**
+ * One writer that switches between a version and a tag with no order is nearly always a pipeline through which people
+ * try a branch. A loop still meets the wait, two rounds later.
+ */
+function isPreview({ event, from, to, order }: RuleInput, { left, returns }: PastValue): boolean {
+  const isMixed = (order.family(from.tag) === undefined) !== (order.family(to.tag) === undefined);
+  return (
+    isMixed && returns < FREE_PREVIEW_RETURNS && left !== undefined && !compete(left.step.writer, event.step.writer)
+  );
 }

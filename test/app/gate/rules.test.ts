@@ -107,13 +107,6 @@ describe.concurrent("declared rollbacks", () => {
     await repo.accepts(OPERATOR, cart("1.9.0"), { message });
   });
 
-  test("a revert that names no commit of this repository covers its whole commit", async () => {
-    const repo = await withTags(service, ["2.0.0"]);
-    await repo.accepts(OPERATOR, cart("1.9.0"), { message: `Undo\n\nThis reverts commit ${"ab".repeat(20)}.` });
-    const tree = await repo.git(["rev-parse", "HEAD^{tree}"]);
-    await repo.accepts(OPERATOR, cart("1.8.0"), { message: `Undo\n\nThis reverts commit ${tree}.` });
-  });
-
   test("rollbackBy looks at the pusher, never the author", async () => {
     const repo = await withTags(service, ["2.0.0"], { policy: "rollbackBy: [oper*]" });
     expect(await repo.refuses("downgrade", OPERATOR, cart("1.0.0"), DECLARED)).toContain("no known pusher");

@@ -16,7 +16,14 @@ const example = (name) => structuredClone(examples.find((it) => it.name === name
 // Of all the tests, only these may need extra certificates: for the npm registry.
 const registryEnv = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
 const context = { "inputs.path": action.inputs.path.default, "inputs.token": "job-token" };
-const labelled = (login, event = "labeled") => ({ event, label: { name: "rollback" }, actor: { login } });
+const at = (hour) => `2026-01-01T0${hour}:00:00Z`;
+const labelled = (login, event = "labeled", hour = 2) => ({
+  event,
+  label: { name: "rollback" },
+  actor: { login },
+  created_at: at(hour),
+});
+const pushed = (login, after, hour = 1) => ({ after, actor: { login }, timestamp: at(hour) });
 const source = await Repo.create();
 let apiUrl = "";
 let record = {};
@@ -67,7 +74,7 @@ function pullEvent(sha, action, login, hasLabel = false) {
   const event = { ...example("pull_request"), action, sender: { login } };
   const pull = event.pull_request;
   if (action === "labeled") event.label = { name: "rollback" };
-  Object.assign(pull, { number: 1, labels: hasLabel ? [{ name: "Rollback" }] : [] });
+  Object.assign(pull, { number: 1, updated_at: at(2), labels: hasLabel ? [{ name: "Rollback" }] : [] });
   Object.assign(pull.head, { sha, ref: "topic" });
   pull.base.ref = "main";
   return event;
@@ -94,7 +101,7 @@ test("judges against the base as it is now, and leaves the checkout alone", asyn
   expect((await act(checkout.work, event)).status).toBe(0);
   await repo.git(["reset", "-q", "--hard", base]);
   await repo.past(EAST, cart("3.0.0"));
-  await repo.past(EAST, cart("2.0.0"));
+  await repo.commit(EAST, cart("2.0.0"), { secondsAgo: 3600 });
   await repo.bypass();
   const moved = await act(checkout.work, event);
   expect(moved).toMatchObject({ status: 1, stdout: expect.stringContaining("::error file=cart.yaml,line=7") });
@@ -109,7 +116,7 @@ test("the label counts by who added it, who is not thereby the pusher", async ()
     status: 1,
     stdout: expect.stringContaining("pull-requests: read"),
   });
-  record = { "issues/1/events": [labelled("oncall")], activity: [{ after: head, actor: { login: "deployer" } }] };
+  record = { "issues/1/events": [labelled("oncall")], activity: [pushed("deployer", head)] };
   expect((await on("synchronize", "deployer")).status).toBe(0);
   record["issues/1/events"].push(labelled("visitor", "unlabeled"));
   expect((await on("labeled", "oncall")).status).toBe(1);
@@ -117,15 +124,68 @@ test("the label counts by who added it, who is not thereby the pusher", async ()
   expect(await on("labeled", "visitor")).toMatchObject({ status: 1, stdout: expect.stringContaining("via deployer") });
 });
 
+test.each([
+  ["a branch", "activity"],
+  ["a fork", "/repos/visitor/fleet/activity"],
+])("the label covers what %s held when it was added", async (_, route) => {
+  const { repo, base, head, checkout } = await proposed("1.0.0");
+  record = { "issues/1/events": [labelled("oncall")], [route]: [pushed("flux", head)] };
+  const pushes = async (files) => {
+    const sha = await repo.commit(EAST, files, { message: "Later" });
+    await repo.bypass("topic");
+    record[route].unshift(pushed("flux", sha, 3));
+    const event = pullEvent(sha, "synchronize", "flux", true);
+    if (route !== "activity") event.pull_request.head.repo = { id: 1, full_name: "visitor/fleet" };
+    return act(checkout.work, event);
+  };
+  const { status, stdout } = await pushes(search("1.0.0"));
+  expect([status, stdout.match(/^::\w+ file=\w+/gm)]).toEqual([1, ["::notice file=cart", "::error file=search"]]);
+  expect(stdout).toContain("remove the label and add it again");
+  await repo.git(["reset", "-q", "--hard", base]);
+  expect((await pushes(cart("1.0.0"))).status).toBe(0);
+  record[route] = [];
+  expect(await pushes({})).toMatchObject({ status: 1, stdout: expect.stringContaining("not known what") });
+});
+
+function groupEvent(head, login = "operator") {
+  const event = { ...example("merge_group"), sender: { login } };
+  Object.assign(event.merge_group, { head_sha: head, base_ref: "refs/heads/main" });
+  return event;
+}
+
+test("in a merge group, a person's pull request stays theirs when a bot queues and squashes it", async () => {
+  const { repo, base, checkout } = await proposed("2.1.0");
+  const [files, commits] = [{ ...cart("1.0.0"), ...search("latest") }, []];
+  for (const [branch, message] of [
+    ["topic", "Cart needs a downgrade"],
+    [`gh-readonly-queue/main/pr-1-${base}`, "Change (#1)"],
+  ]) {
+    await repo.git(["reset", "-q", "--hard", base]);
+    commits.push(await repo.commit(OPERATOR, files, { message }));
+    await repo.bypass(branch);
+  }
+  const [head, squash] = commits;
+  const pushedBy = (login) => {
+    record = { "pulls/1": pullEvent(head).pull_request, "issues/1/events": [], activity: [pushed(login, head)] };
+    return act(checkout.work, groupEvent(squash, "mergify[bot]"), "merge_group");
+  };
+  expect((await pushedBy("oncall")).status).toBe(0);
+  expect(await pushedBy("ci")).toMatchObject({ status: 1, stdout: expect.stringMatching(/downgrade[\s\S]*unpin/) });
+});
+
 test("in a merge group, a label covers only its own pull request", async () => {
   const { repo, base, head, checkout } = await proposed("1.0.0");
   await repo.bypass(`gh-readonly-queue/main/pr-1-${base}`);
   const second = await repo.commit(EAST, search("1.0.0"));
   await repo.bypass(`gh-readonly-queue/main/pr-2-${head}`);
-  record = { "issues/1/events": [labelled("oncall")], "issues/2/events": [] };
-  const event = example("merge_group");
-  Object.assign(event.merge_group, { head_sha: second, base_ref: "refs/heads/main" });
-  const { status, stdout } = await act(checkout.work, event, "merge_group");
+  record = {
+    "pulls/1": pullEvent(head).pull_request,
+    "pulls/2": { ...pullEvent(second).pull_request, number: 2 },
+    "issues/1/events": [labelled("oncall")],
+    "issues/2/events": [],
+    activity: [pushed("flux", head)],
+  };
+  const { status, stdout } = await act(checkout.work, groupEvent(second), "merge_group");
   expect(stdout.match(/^::\w+ file=\w+/gm)).toEqual(["::notice file=cart", "::error file=search"]);
   expect(status).toBe(1);
 });

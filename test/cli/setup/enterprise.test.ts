@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeScript } from "../../support/hook.ts";
 import { highwater, run, scratch } from "../../support/process.ts";
-import { cart, EAST, OPERATOR, pushedBy, WEST } from "../../support/repo.ts";
+import { cart, DECLARED, EAST, OPERATOR, pushedBy, WEST } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { front, POLICY, pushWith, seeded, settingsFor } from "./gitlab-support.ts";
 
@@ -21,6 +21,7 @@ async function hosted(name, files, hook = script) {
   pushWith(repo, (who) => ({
     GITHUB_REPO_NAME: name,
     GITHUB_USER_LOGIN: who.pusher ?? who.name,
+    GITHUB_VIA: who.via,
     ...(who.key && { GITHUB_PUBLIC_KEY_FINGERPRINT: who.key }),
   }));
   return repo;
@@ -29,6 +30,14 @@ async function hosted(name, files, hook = script) {
 test("the script is private, and its limits are said", () => {
   expect(statSync(script).mode & 0o777).toBe(0o700);
   expect(steps.stderr).toMatch(/holds the token[\s\S]*after 5s/);
+});
+
+test("a bot's pull request that a person merges ends a hold, and its commit through the API does not", async () => {
+  const repo = await hosted("acme/held", POLICY);
+  await repo.accepts(OPERATOR, cart("1.1.0"), DECLARED);
+  const via = (way) => ({ ...pushedBy(EAST, "operator"), via: way });
+  await repo.refuses("hold", via("git refs update api"), cart("1.2.0"));
+  expect(await repo.accepts(via("pull request merge button"), cart("1.2.0"))).toContain("operator ends the hold");
 });
 
 test("the printed command sends the history from a mirror clone, so the first push takes one request", async () => {

@@ -84,7 +84,7 @@ export class GitLab {
       GL_PROJECT_PATH: repo.path,
       GL_USERNAME: who.pusher ?? who.name,
       GL_ID: who.key ?? "user-7",
-      GL_PROTOCOL: who.key ? "ssh" : "http",
+      GL_PROTOCOL: who.protocol ?? (who.key ? "ssh" : "http"),
     }));
     return repo;
   }

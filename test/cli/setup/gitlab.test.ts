@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { expectOneError, writeScript } from "../../support/hook.ts";
 import { highwater } from "../../support/process.ts";
-import { cart, EAST, OPERATOR, pushedBy, WEST } from "../../support/repo.ts";
+import { cart, DECLARED, EAST, OPERATOR, pushedBy, WEST } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { front, GitLab, POLICY, settingsFor } from "./gitlab-support.ts";
 
@@ -21,6 +21,24 @@ function expectPrefixed(text) {
 }
 
 describe("one project", () => {
+  test("takes a fast-forward of a merge request for its merger's, but no other commit through the API", async () => {
+    const repo = await new GitLab().project();
+    await install(repo);
+    const request = async (number) => {
+      await repo.bareGit("fetch", "-q", repo.work, `HEAD:refs/merge-requests/${number}/head`);
+    };
+    // This one was merged long ago, and has the very files that putting the tag back gives.
+    await request(1);
+    await repo.accepts(OPERATOR, cart("1.1.0"), DECLARED);
+    const throughWeb = { ...pushedBy(EAST, "operator"), protocol: "web" };
+    await repo.refuses("hold", throughWeb, cart("1.2.0"));
+    await repo.commit(EAST, cart("1.2.0"));
+    await request(2);
+    await repo.refuses("hold", pushedBy(EAST, "operator"), {});
+    const squash = { message: "Update cart (!2)" };
+    expect(await repo.accepts(throughWeb, cart("1.2.0"), squash)).toContain("operator ends the hold");
+  });
+
   test("is guarded beside its other hooks, which uninstall leaves as they were", async () => {
     const repo = await new GitLab().project();
     const hooks = join(repo.bare, "custom_hooks");

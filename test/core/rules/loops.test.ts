@@ -48,6 +48,13 @@ describe("flap", () => {
     expect(story.lands(BOT, cart(B)).wait("11m").push(BOT, cart(A))).toEqual(["flap warn"]);
   });
 
+  test("one writer may go back and forth between a version and a preview twice, and two writers never", () => {
+    const story = new Story("window: off").lands(BOT, cart("v12"));
+    expect(story.lands(BOT, cart(A)).push(RIVAL, cart("v12"))).toEqual(["flap refuse"]);
+    const rounds = [1, 2, 3].map(() => story.lands(BOT, cart(A)).push(BOT, cart("v12")));
+    expect(rounds).toEqual([["flap warn"], ["flap warn"], ["flap refuse"]]);
+  });
+
   test("going back to an older digest of latest is one", () => {
     const story = new Story().lands(BOT, cart(`latest@${digest("a")}`)).lands(BOT, cart(`latest@${digest("b")}`));
     expect(story.push(BOT, cart(`latest@${digest("a")}`))).toEqual(["flap refuse"]);

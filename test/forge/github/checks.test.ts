@@ -43,7 +43,7 @@ describe.concurrent("a pull request", () => {
     const repo = await HostedRepo.on(github, all("2.0.0"));
     const { annotations, output } = await (await repo.propose(EAST, all("1.0.0"))).check();
     expect(annotations.map((it) => it.start_line)).toEqual(Array.from({ length: 420 }, (_, n) => 7 + 2 * n));
-    expect(output.summary).toMatch(/no room for \d+ more findings/);
+    expect(output.summary).toMatch(/And 400 more findings: downgrade 400/);
   });
 
   test("is judged on the merge, and annotated on its own lines", async () => {

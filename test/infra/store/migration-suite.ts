@@ -123,10 +123,10 @@ export function migrationSuite(newUrl) {
     test("keeps what GitHub reported, and what was sent to it", async () => {
       const store = new ForgeStore(database, "fleet");
       const [sender, pusher] = notes("github-pusher").map(({ key }) => key.split(" ")[1]);
-      expect([await store.pullHead(1, sender), await store.pullHead(1, pusher), await store.labeller(1)]).toEqual([
+      expect([await store.pullHead(1, sender), await store.pullHead(1, pusher), await store.label(1)]).toEqual([
         { sender: "oncall" },
         { pusher: "guest" },
-        "oncall",
+        { by: "oncall", time: expect.any(Number), head: undefined },
       ]);
       expect(await store.pushes()).toEqual([{ branch: "guest", before: "", ...note("github-push").value }]);
       expect(await store.groups()).toEqual([{ head: note("github-group").key, ...note("github-group").value }]);

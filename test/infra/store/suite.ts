@@ -229,12 +229,12 @@ export function storeSuite(newUrl) {
     test("of what webhooks report, the later by the forge's clock stays, in whichever order they come", async () => {
       const store = new ForgeStore(database, "webhooks");
       await times(6, (n) => store.saveSender(7, "a", `${ODD}${6 - n}`, 6 - n));
-      await times(6, (n) => store.saveLabeller(7, `${ODD}${6 - n}`, 6 - n));
+      await times(6, (n) => store.saveLabel(7, { by: `${ODD}${6 - n}`, time: 6 - n, head: `head ${6 - n}` }));
       await store.savePusher(7, "a", "pusher");
       await store.saveSender(7, "a", "looked up", 0);
-      expect([await store.pullHead(7, "a"), await store.labeller(7)]).toEqual([
+      expect([await store.pullHead(7, "a"), await store.label(7)]).toEqual([
         { sender: `${ODD}6`, pusher: "pusher" },
-        `${ODD}6`,
+        { by: `${ODD}6`, time: 6, head: "head 6" },
       ]);
 
       await store.savePush("main", { before: "a", after: "b", pusher: "first", time: 1 });

@@ -58,7 +58,7 @@ export class Host {
     const args = ["--git-dir", this.local, "send-pack", ...flags, this.bare, `${tip.id}:refs/heads/main`];
     const start = Date.now();
     const result = await run("git", args, { HIGHWATER_PUSHER: writer.name });
-    return { ...request, start, end: Date.now(), ...readOutput(result) };
+    return { ...request, start, end: Date.now(), ...readOutput(result, option) };
   }
 
   store(type, content) {

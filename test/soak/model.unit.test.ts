@@ -91,6 +91,8 @@ test.each([
   ["latest unpins a hash", by(person, A), ["latest"], ["unpin"]],
   ["null unpins", by(person, "latest"), ["null"], ["unpin"]],
   ["an empty file unpins", by(person, A), [""], ["unpin"]],
+  ["one writer may come back from a preview", by(bot, "1.0.0", A), ["1.0.0"], []],
+  ["but not a third time", by(bot, "1.0.0", A, "1.0.0", A, "1.0.0", A), ["1.0.0"], ["flap"]],
   ["leaving latest is no flap", by(person, A, "latest"), [A], []],
 ])("%s", (_name, rows, last, rules) => {
   const base = story(...rows);

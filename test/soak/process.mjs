@@ -7,7 +7,8 @@ export const ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT
 export function run(command, args, env = {}, input = undefined) {
   return new Promise((done) => {
     const options = { env: { ...ENV, ...env }, maxBuffer: 1 << 28, timeout: 60_000 };
-    const report = (error, stdout, stderr) => done({ ok: !error, stdout, text: stdout + stderr });
+    const report = (error, stdout, stderr) =>
+      done({ ok: !error, signal: error?.signal, stdout, text: stdout + stderr });
     const { stdin } = execFile(command, args, options, report);
     // A command that ends early says why in its own output.
     if (input) stdin.on("error", () => {}).end(input);

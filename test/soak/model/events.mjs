@@ -13,8 +13,9 @@ function heldBy(past, { tag, declared, isRollback }) {
   // The rules leave open whether a rollback holds again what an earlier one went below.
   const above = isRollback ? past.filter((event) => isBelow(tag, event.tag)) : [];
   const held = [...new Set(above.map((event) => event.tag))].map((value) => [value, standing.includes(value)]);
-  const holdsLeft = declared === "explicit" || (declared && isOlder(past, tag));
-  return holdsLeft && !hasOrder(left, tag) ? [...held, [left, true]] : held;
+  if (!declared || hasOrder(left, tag)) return held;
+  // They also leave open whether a subject holds `latest` when it leaves it for a new tag below the floor.
+  return [...held, [left, declared === "explicit" || isOlder(past, tag)]];
 }
 
 /** `change` is `{tag, commit, writer, declared, push}`. */

@@ -1,8 +1,9 @@
 // The gate read its clock somewhere between a push's start and end, so a timed rule "may", or "must", apply.
-import { EMPTY, goesDownOrBack, isBelow, isOlder } from "./values.mjs";
+import { EMPTY, goesDownOrBack, hasOrder, isBelow, isOlder } from "./values.mjs";
 
 export const WAITS = { window: 1500, flap: 2000, hold: 4000 };
 const DAY = 24 * 60 * 60 * 1000;
+const FREE_PREVIEWS = 2;
 const NO_TAGS = ["null", "undefined", "none"];
 
 function waiting(wait, since, push) {
@@ -23,11 +24,14 @@ const BOT_RULES = {
     const rival = past.findLast((event) => event.writer.isBot && event.writer.id !== writer.id);
     return rival && rival.push !== push ? waiting(WAITS.window, rival.push, push) : undefined;
   },
-  flap(past, { tag, push }) {
+  flap(past, { tag, writer, push }) {
     if (!isFlap(past, tag)) return undefined;
     const left = past[past.findLastIndex((event) => event.tag === tag) + 1];
+    // One writer may switch between a version and a tag with no order, for a while.
+    const isPreview = hasOrder(tag) !== hasOrder(past.at(-1).tag) && left.writer.id === writer.id;
     const [least, most] = ["isFlap", "isReturn"].map((kind) => {
       const returns = past.filter((event) => event.tag === tag && event[kind]).length;
+      if (isPreview && returns < FREE_PREVIEWS) return undefined;
       return waiting(Math.min(WAITS.flap * 2 ** returns, DAY), left.push, push);
     });
     return least ?? (most && "may");

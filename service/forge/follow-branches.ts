@@ -6,6 +6,7 @@ import { withCurrentLines } from "../app/history/current-lines.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import { asUnjudged, type Step } from "../core/ledger/step.ts";
 import { isGuarded } from "../core/policy/settings.ts";
+import { confirmHolds } from "../core/remedies/hold-notice.ts";
 import type { ForgePush } from "../infra/store/forge-store.ts";
 import { type ReconcileContext, sessionOf } from "./context.ts";
 import { withMergedPulls } from "./merged-pulls.ts";
@@ -83,6 +84,7 @@ async function judgeLanded(
   }
   if (!decision) return;
   const verdict = verdictOf(decision.findings);
+  confirmHolds(decision.findings);
   // A run that has lost its lease has stale tips, and would mistake the other run's progress for a force push.
   await lease.confirm();
   const id = await decisionLog.write(

@@ -12,6 +12,7 @@ import { formatDuration } from "../../core/policy/duration.ts";
 import { isJudged } from "../../core/policy/settings.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { Alert, NewAlert } from "../../infra/store/alert-store.ts";
+import { idOf } from "../../infra/store/ids.ts";
 import { type HoldRow, heldPins, NO_END } from "../../infra/store/pin-store.ts";
 import type { Judge } from "../gate/prepare-judge.ts";
 import { activeHolds, type WatchedBranch } from "./pin-table.ts";
@@ -60,7 +61,7 @@ export function landedAlerts(watched: WatchedBranch, judge: Judge, entry: Ledger
   const since = step.seen ? step.time : now;
   const alert = (event: NewAlert["event"], writer: string, changes: PassingChange[], text: string): NewAlert => {
     const details = { branch, writer, commit: step.commit, changes };
-    return { key: `${event} ${branch} ${position} ${writer}`, event, since, text, details };
+    return { key: `${event} ${branch} ${position} ${idOf(writer)}`, event, since, text, details };
   };
   const where = `on ${branch} in ${shortId(step.commit)}`;
   const byPerson = (

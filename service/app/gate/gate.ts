@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Verdict } from "../../core/judge/finding.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
-import { asAccepted } from "../../core/remedies/hold-notice.ts";
+import { confirmHolds } from "../../core/remedies/hold-notice.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import { LedgerMoved } from "../history/ledgers.ts";
 import type { RepoHandle } from "../history/repositories.ts";
@@ -66,10 +66,7 @@ export class Gate {
       Date.now() >= expires
         ? { verdict: "undecided" as const, message: "The deadline had passed." }
         : { verdict: decision.isRefused ? ("refuse" as const) : ("accept" as const) };
-    if (outcome.verdict === "accept") {
-      for (const finding of decision.branches.flatMap(({ findings }) => findings))
-        finding.remedy = asAccepted(finding.remedy);
-    }
+    if (outcome.verdict === "accept") for (const { findings } of decision.branches) confirmHolds(findings);
     if (decision.isRefused) for (const listener of this.listeners) await listener.onRefused?.(handle, state, decision);
     for (const branch of decision.branches) {
       branch.id = await this.decisionLog.write({ ...context, ...outcome }, branch, !decision.isRefused);

@@ -41,12 +41,23 @@ export async function markDeclared(
 }
 
 async function markBrought(sources: CommitReaders, comparison: MainlineCommit, step: Step): Promise<void> {
-  const brought: BroughtChange[] = [];
-  for (const commit of await sources.repository.commits(comparison.brought ?? [])) {
+  const declaring = (await sources.repository.commits(comparison.brought ?? [])).flatMap((commit) => {
     const message = rollbackMessageOf(commit);
-    if (!message) continue;
+    return message ? [{ commit, message }] : [];
+  });
+  if (declaring.length === 0) return;
+  // Everything is read at once first, so that one reply to the hook names all that is missing.
+  const reverted = await knownCommits(
+    sources,
+    declaring.flatMap(({ message }) => message.reverts),
+  );
+  const changes = await changesOf(sources, [...declaring.map(({ commit }) => commit), ...reverted]);
+  const brought: BroughtChange[] = [];
+  for (const [index, { commit, message }] of declaring.entries()) {
+    const own = changes[index] ?? [];
+    if (own.length === 0) continue;
     const declarationOf = await declarationsBy(sources, commit, message, commit.parents[0]);
-    for (const change of await changesOf(sources, [commit])) {
+    for (const change of own) {
       const declaration = declarationOf(change);
       if (declaration) brought.push({ ...change, ...declaration, commit: commit.id });
     }
@@ -71,7 +82,7 @@ async function declarationsBy(
   if (reason !== undefined) return () => ({ declared: reason });
   const reverted = await knownCommits(sources, reverts);
   if (reverted.length === 0) return () => subject && { subjects: [subject] };
-  const toSamePin = await samePinLookup(sources.repository, await changesOf(sources, reverted), base);
+  const toSamePin = await samePinLookup(sources.repository, (await changesOf(sources, reverted)).flat(), base);
   const declared = subjectOf(commit.message);
   return (change) => (toSamePin(change).length > 0 ? { declared } : undefined);
 }
@@ -85,8 +96,8 @@ async function knownCommits({ repository, files }: CommitReaders, ids: string[])
   return found.filter((commit) => commit !== undefined);
 }
 
-/** What these commits changed, each against its first parent. */
-async function changesOf({ repository, files }: CommitReaders, commits: Commit[]): Promise<PinChange[]> {
+/** What each of these commits changed, against its first parent. */
+async function changesOf({ repository, files }: CommitReaders, commits: Commit[]): Promise<PinChange[][]> {
   const comparisons = commits.map(({ id, parents }) => ({ commit: id, previous: parents[0] }));
   const changed = await files.changes(await repository.diffs(comparisons));
   const changes: PinChange[][] = [];
@@ -94,7 +105,7 @@ async function changesOf({ repository, files }: CommitReaders, commits: Commit[]
     const own = changed[index] ?? [];
     changes.push((await withOverlays(files, it, own, pinChanges(own))).changes);
   }
-  return changes.flat();
+  return changes;
 }
 
 /**

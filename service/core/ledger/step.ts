@@ -59,6 +59,8 @@ export interface Step {
   merged?: true;
   /** It does not descend from the step before it. */
   forced?: true;
+  /** For a forced step that was not `seen`, when the gate found it. A rewind's commit is older than the rewind. */
+  found?: number;
   /** A commit whose declaration leaves out one of these changes. It explains a refusal, and decides nothing. */
   partlyDeclaredIn?: string;
   changes: StepChange[];
@@ -89,7 +91,10 @@ export function asPushed(steps: Step[], { time, pusher, key, declared, merged }:
 
 /** For commits read from history, with no push seen. A date in the future is capped at `now`. */
 export function asFound(steps: Step[], now: number): Step[] {
-  return steps.map((step) => (step.time > now ? { ...step, time: now } : step));
+  return steps.map((step) => {
+    const capped = step.time > now ? { ...step, time: now } : step;
+    return step.forced ? { ...capped, found: now } : capped;
+  });
 }
 
 export function asUnjudged(steps: Step[]): Step[] {

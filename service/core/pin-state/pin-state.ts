@@ -120,7 +120,9 @@ export class PinState {
       this.floors.forget(this.floors.tagsAbove(to.tag, order));
     } else if (above.length > 0 && !isPlaceholder(event)) {
       this.belowSince ??= new Map();
-      for (const floor of above) if (!this.belowSince.has(floor)) this.belowSince.set(floor, event.step.time);
+      // Commit dates can run backwards, but the pin cannot have been below a floor before that was set.
+      const time = Math.max(event.step.found ?? event.step.time, ...above.map(({ step }) => step.time));
+      for (const floor of above) if (!this.belowSince.has(floor)) this.belowSince.set(floor, time);
     }
     if (from?.tag !== to.tag) this.floors.add(event, order);
   }

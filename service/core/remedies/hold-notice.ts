@@ -30,8 +30,11 @@ export function holdNotice(change: ValueChange, state: PinState, rollback: Rollb
 }
 
 /** The judge cannot know whether the whole push is accepted, so its notices are reworded once that is known. */
-export function asAccepted(remedy: string | undefined): string | undefined {
-  return remedy?.startsWith(BEFORE_LANDING) ? `Now holding ${remedy.slice(BEFORE_LANDING.length)}` : remedy;
+export function confirmHolds(findings: { remedy?: string }[]): void {
+  for (const finding of findings) {
+    const { remedy } = finding;
+    if (remedy?.startsWith(BEFORE_LANDING)) finding.remedy = `Now holding ${remedy.slice(BEFORE_LANDING.length)}`;
+  }
 }
 
 /** The automation that last wrote this pin, which is the one that will ask for the held value. */

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { HookQueue } from "../../app/autocommit/from-hook.ts";
 import { decidePush } from "../../app/gate/decide.ts";
 import type { LinkTo } from "../../app/gate/decision-log.ts";
+import { mapChanges } from "../../app/gate/declared-changes.ts";
 import type { Gate } from "../../app/gate/gate.ts";
 import { type RepoState, storedState } from "../../app/gate/repo-state.ts";
 import { NeedsFreshTips, NeedsObjects, OverLimit, type RepoSession } from "../../app/gate/session.ts";
@@ -14,6 +15,7 @@ import { diagnosticsOf } from "../../app/queries/diagnostics.ts";
 import { counted } from "../../core/format/text.ts";
 import { shortId } from "../../core/format/values.ts";
 import { judgementLines } from "../../core/judge/text.ts";
+import type { Step } from "../../core/ledger/step.ts";
 import { shellPatterns } from "../../core/policy/settings.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
@@ -132,7 +134,7 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
     return { outcome: "accept", branches, lines: phase === "sync" ? summaryLines(state) : [] };
   }
   const { isRefused, branches: decisions } = await (isTrial
-    ? decidePush(session, state, push)
+    ? decidePush(session, state, { ...push, amend: withoutSubjects })
     : gate.decide(session, state, push, expires));
   const lines = decisions.flatMap((decision) => {
     const link = decision.findings.length > 0 && !isTrial && linkTo(`/decisions/${decision.id}`);
@@ -146,6 +148,11 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
   const fixesPolicy = !isRefused && decisions.some(({ steps }) => steps.some(({ policy }) => policy));
   if (decisions.length > 0 && !fixesPolicy) lines.push(...policyWarning(state));
   return { outcome: isRefused ? "refuse" : "accept", branches, lines };
+}
+
+/** `doctor` calls its trial commit "Try a downgrade", and a git host may keep an earlier release of it. */
+function withoutSubjects(steps: Step[]): Step[] {
+  return mapChanges(steps, (change) => ({ ...change, subjects: undefined }));
 }
 
 function policyWarning({ invalid, blob }: RepoState): string[] {

@@ -36,7 +36,7 @@ describe.concurrent("delivery", () => {
     await eventually("a failure is logged", () => service.log.includes("no answer in 1000 ms"));
     expect(await metric(service, 'notifications_total{outcome="failed"}')).toBeGreaterThan(0);
     expect(await metric(service, 'pending_jobs{kind="notify"}')).toBe(1);
-    await repo.accepts(OPERATOR, cart("1.2.0"));
+    await repo.accepts(OPERATOR, cart("1.3.0"));
     await eventually("it clears", async () => (await metric(service, 'open_alerts{event="rollback"}')) === 0);
     await service.kill("SIGTERM");
 

@@ -132,7 +132,7 @@ describe.concurrent("automation", () => {
   test.each([
     ["empty", ""],
     ["blank", "\ufeff\r\n---\r\n"],
-    ["null", "# Managed by CI\nnull\n"],
+    ["null", "# Managed by CI\r\nnull\r\n"],
   ])("may not leave a file %s, but a person may", async (_, text) => {
     const repo = await withTags(service, ["2.0"]);
     await repo.refuses("unpin", EAST, { "cart.yaml": text });
@@ -152,6 +152,8 @@ describe.concurrent("automation", () => {
     for (const tag of ["null", '"null"', "~", '""', "None", "undefined"]) {
       await repo.refuses("unpin", EAST, values(`tag: ${tag}`));
     }
+    await repo.refuses("unpin", EAST, search("undefined"));
+    await repo.accepts(EAST, { "chart/values.yaml": values("tag: null")["values.yaml"] });
     await repo.accepts(EAST, values(`digest: sha256:${"a".repeat(64)}`));
   });
 });

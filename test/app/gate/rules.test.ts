@@ -16,7 +16,7 @@ describe.concurrent("downgrade", () => {
     expect(text).toContain("highwater: refused refs/heads/main");
     expect(text).toContain("cart.yaml:7  registry.example/shop/cart  3.2.0 -> 3.1.0");
     expect(text).toMatch(/3\.2\.0 was set \S+ ago by flux-east/);
-    expect(text).toContain('"Rollback: <reason>"');
+    expect(text).toMatch(/ImageRepository still scans.*a person can use "git revert"/);
     expect(text).toContain("Held up with it: registry.example/shop/search 3.0.0 -> 3.1.0");
     expect(await repo.landed("search.yaml")).toContain(":3.0.0");
   });
@@ -38,7 +38,10 @@ describe.concurrent("downgrade", () => {
   });
 
   test("a stale write in history leaves the floor, and blocks no other change", async () => {
-    const repo = await withTags(service, ["3.4.0", "3.1.0"]);
+    const repo = await Repo.create(service);
+    await repo.past(EAST, cart("3.4.0"));
+    await repo.commit(EAST, cart("3.1.0"), { secondsAgo: 86_400 });
+    await repo.guard();
     await repo.accepts(EAST, { "notes.txt": "hello" });
     await repo.refuses("downgrade", EAST, cart("3.3.0"));
   });

@@ -35,9 +35,9 @@ test.concurrent("a person outside rollbackBy is refused, and a declaration passe
   await repo.accepts(pushedBy(EAST, "release"), withText("broken: [\n"), DECLARED);
 });
 
-test.concurrent("emptying a file is no finding", async () => {
+test.concurrent("an empty file is not unreadable", async () => {
   const repo = await Repo.guarded(service, { ...cart("1.2.0"), ...search("1.0.0") });
-  expect(await repo.accepts(EAST, { "cart.yaml": "", "search.yaml": "# moved\n" })).not.toContain("remote:");
+  expect(await repo.accepts(OPERATOR, { "cart.yaml": "", "search.yaml": "# moved\n" })).not.toContain("remote:");
 });
 
 test("allowAfter's clock survives a restart, and so does the rollback", async () => {

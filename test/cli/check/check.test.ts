@@ -87,7 +87,7 @@ test("is undecided when the clone lacks what floors come from, but not for a for
   const repo = await branched(cart("3.0.0"), cart("1.0.0"));
   await repo.git(["checkout", "-q", "main"]);
   await repo.past(EAST, search("1.0.0"), { message: `Undo\n\nThis reverts commit ${"a".repeat(40)}.` });
-  await repo.commit(EAST, cart("2.0.0"));
+  await repo.commit(EAST, cart("0.9.0"));
   expect((await check(repo.work, "main~", "main")).verdict).toBe("refuse");
 
   await repo.git(["config", "uploadpack.allowFilter", "true"]);

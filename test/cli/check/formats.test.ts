@@ -98,5 +98,5 @@ test("--rollback-by weighs the labeller, not the pusher", async () => {
   await repo.commit(EAST, cart("1.0.0"));
   expect((await check(repo, ["topic", "--pusher", "flux", "--rollback-by", "oncall"])).status).toBe(0);
   const refused = await check(repo, ["topic", "--pusher", "oncall", "--rollback-by", "visitor"]);
-  expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("rollbackBy admits visitor") });
+  expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("does not count: visitor") });
 });

@@ -115,6 +115,13 @@ describe("a floor that the pin has long been below", () => {
     expect(story.push(BOT, cart("4.4.2"))).toEqual(["downgrade refuse"]);
   });
 
+  test("does not count from a commit date before the floor's", () => {
+    const story = after(["4.7.0"]);
+    story.now -= 30 * 86_400_000;
+    story.lands(BOT, cart("4.4.1")).wait("31d");
+    expect(story.push(BOT, cart("4.4.2"))).toEqual(["downgrade refuse"]);
+  });
+
   test("falls with a person's upgrade, which holds nothing", () => {
     const story = below().wait("8d");
     expect(story.push(PERSON, cart("4.4.2"))).toEqual(["downgrade warn"]);

@@ -3,7 +3,7 @@ import { formatOf, isStrict } from "./format.ts";
 
 /** Comments alone do not count as empty, since `helm template` writes those for a part that is turned off. */
 const EMPTY = /^(?:\s|---|\.\.\.)*$/;
-const NULL = /^(?:\s|---|#.*\n)*(?:(?:null|~|undefined)(?:\s|---)*)+$/i;
+const NULL = /^(?:\s|---|#[^\n]*\n)*(?:(?:null|~|undefined)(?:\s|---)*)+$/i;
 const MAX_EMPTY_LENGTH = 10_000;
 
 export function isEmptied({ before, after }: FileChange): boolean {

@@ -12,7 +12,14 @@ const POLICY = Object.entries(WAITS).map(([rule, wait]) => `${rule}: ${wait}ms\n
 const SETTINGS = { "receive.autogc": false, "receive.advertisePushOptions": true, "core.logAllRefUpdates": true };
 
 const manifest = (pin, tag) =>
-  `kind: Pod\nmetadata:\n  name: ${pin}\nspec:\n  containers:\n    - name: app\n      image: registry.example/${pin}:${tag}\n`;
+  `kind: Pod
+metadata:
+  name: ${pin}
+spec:
+  containers:
+    - name: app
+      image: registry.example/${pin}:${tag}
+`;
 
 export const objectPath = (gitDir, id) => join(gitDir, "objects", id.slice(0, 2), id.slice(2));
 

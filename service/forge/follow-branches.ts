@@ -1,5 +1,5 @@
 import { type BranchDecision, decidePush } from "../app/gate/decide.ts";
-import { withTheirPulls } from "../app/gate/pull-request.ts";
+import { runsByPull } from "../app/gate/pull-request.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
 import { type BranchUpdate, NeedsFreshTips, OverLimit, type Push, type RepoSession } from "../app/gate/session.ts";
 import { withCurrentLines } from "../app/history/current-lines.ts";
@@ -68,7 +68,7 @@ async function judgeLanded(
     time: reported?.time,
     async amend(read): Promise<Step[]> {
       const steps = await attributeSent(context, branch, await withQueuePushers(context, read), true);
-      return withMergedPulls(context, branch, steps);
+      return withMergedPulls(context, branch, steps, reported !== undefined);
     },
   };
   const notes = [
@@ -104,9 +104,11 @@ async function judgeLanded(
 async function withQueuePushers({ forge, store }: ReconcileContext, steps: Step[]): Promise<Step[]> {
   if (!forge.queue) return steps;
   const groups = new Map((await store.groups()).map((it) => [it.head, it]));
-  return withTheirPulls(steps, groups).map(([step, group]) =>
-    group && step.writer.pusher === forge.queue?.pusher
-      ? { ...step, writer: { ...step.writer, pusher: group.pusher } }
-      : step,
+  return runsByPull(steps, groups).flatMap(({ steps: run, pull: group }) =>
+    run.map((step) =>
+      group && step.writer.pusher === forge.queue?.pusher
+        ? { ...step, writer: { ...step.writer, pusher: group.pusher } }
+        : step,
+    ),
   );
 }

@@ -4,7 +4,7 @@ import { declaredChangesIn, withDeclaredChanges } from "../app/gate/declared-cha
 import { withAttribution } from "../app/gate/judge-commits.ts";
 import { CannotMerge, judgeMerge } from "../app/gate/judge-merge.ts";
 import { serviceTarget } from "../app/gate/prepare-judge.ts";
-import { asPersons, withTheirPulls } from "../app/gate/pull-request.ts";
+import { asPersons, runsByPull } from "../app/gate/pull-request.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
 import { labelNote, ROLLBACK_LABEL, withLabel } from "../app/gate/rollback-label.ts";
 import { OverLimit } from "../app/gate/session.ts";
@@ -40,10 +40,9 @@ export async function queuedPulls(
 async function asQueued(context: ReconcileContext, group: MergeCandidate, read: Step[]): Promise<Step[]> {
   const pulls = new Map(await queuedPulls(context, group));
   const declarations = [...pulls.values()].flatMap((it) => it.declarations);
-  const steps = withDeclaredChanges(await attributeSent(context, group.base, read, false), declarations);
-  return withTheirPulls(steps, pulls).map(([step, pull]) => {
-    const person = pull?.proposal?.person;
-    return person ? asPersons(step, person, pulls.has(step.commit)) : step;
+  return runsByPull(await attributeSent(context, group.base, read, false), pulls).flatMap(({ steps, pull }) => {
+    const [declared, person] = [withDeclaredChanges(steps, declarations), pull?.proposal?.person];
+    return person ? asPersons(declared, person) : declared;
   });
 }
 

@@ -1,11 +1,11 @@
 import type { BranchDecision } from "../app/gate/decide.ts";
 import { declaresAny, resultingValue, withDeclaredChanges } from "../app/gate/declared-changes.ts";
-import { asPersons, withTheirPulls } from "../app/gate/pull-request.ts";
+import { asPersons, runsByPull } from "../app/gate/pull-request.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import type { Step } from "../core/ledger/step.ts";
 import type { Policy, Writer } from "../core/policy/types.ts";
 import { isAutomation } from "../core/policy/writers.ts";
-import type { Proposal, StoredCheck } from "../infra/store/forge-store.ts";
+import type { DeclaredChange, Proposal, StoredCheck } from "../infra/store/forge-store.ts";
 import { idOf } from "../infra/store/ids.ts";
 import { pullNumberOf } from "./candidates.ts";
 import type { ReconcileContext } from "./context.ts";
@@ -25,40 +25,62 @@ export function proposalOf({ steps, findings }: BranchDecision, policy: Policy):
   return { outcomes: outcomesOf(steps).map((it) => idOf(it)), person: isPersons ? writer : undefined };
 }
 
-/** Gives the steps of a push that has landed what was known of the pull requests that it merges. */
-export async function withMergedPulls(context: ReconcileContext, branch: string, steps: Step[]): Promise<Step[]> {
+/** Where a pull request landed. */
+interface Merge {
+  /** The last commit that it became. */
+  commit: string;
+  isMergeCommit: boolean;
+  /** What landed is what its check judged. */
+  isCheckedHead: boolean;
+}
+
+/**
+ * Gives steps that have landed what was known of the pull requests that they merge. Unless they are known to be one
+ * push, the steps before a pull request's last commit may be anyone's.
+ */
+export async function withMergedPulls(
+  context: ReconcileContext,
+  branch: string,
+  steps: Step[],
+  isOnePush: boolean,
+): Promise<Step[]> {
   const outcomes = new Set(outcomesOf(steps));
   const ids = new Set([...outcomes].map((it) => idOf(it)));
   // Asking the forge about every open pull request, for every push, would use up its rate limit.
   const isRelevant = ({ base, declarations, proposal }: StoredCheck): boolean =>
     base === branch && (declaresAny(declarations, outcomes) || (proposal?.outcomes.some((it) => ids.has(it)) ?? false));
-  const merged = new Map<string, { person: Writer | undefined }>();
-  let declared = steps;
+  const merged = new Map<string, { declarations: DeclaredChange[]; person?: Writer } | undefined>();
   for (const check of (await context.store.checks()).filter(isRelevant)) {
-    const found = await findMerge(context, check, steps);
-    if (!found) continue;
-    merged.set(found.commit, { person: found.isCheckedHead ? check.proposal?.person : undefined });
-    declared = withDeclaredChanges(declared, check.declarations);
+    const merge = await findMerge(context, check, steps);
+    if (!merge) continue;
+    const person = merge.isCheckedHead ? check.proposal?.person : undefined;
+    merged.set(merge.commit, { declarations: check.declarations, person });
+    const previous = steps[steps.findIndex(({ commit }) => commit === merge.commit) - 1]?.commit;
+    if (previous && (merge.isMergeCommit || !isOnePush) && !merged.has(previous)) merged.set(previous, undefined);
   }
-  return withTheirPulls(declared, merged).map(([step, pull]) => {
-    if (!pull || step.autocommit) return step;
-    return pull.person ? asPersons(step, pull.person, merged.has(step.commit)) : { ...step, merged: true };
+  // By value, a declaration also reaches a step that is not known to be its pull request's.
+  const declarations = [...merged.values()].flatMap((pull) => pull?.declarations ?? []);
+  return runsByPull(steps, merged).flatMap(({ steps: run, pull }) => {
+    const declared = withDeclaredChanges(run, declarations);
+    if (!pull || run.some(({ autocommit }) => autocommit)) return declared;
+    return pull.person ? asPersons(declared, pull.person) : declared.map((step) => ({ ...step, merged: true }));
   });
 }
 
-/** The last of these steps that a pull request became, if they merge it. */
 async function findMerge(
   { forge, clone }: ReconcileContext,
   { subject, head }: StoredCheck,
   steps: Step[],
-): Promise<{ commit: string; isCheckedHead: boolean } | undefined> {
+): Promise<Merge | undefined> {
   const number = pullNumberOf(subject);
   if (number === undefined) return undefined;
   const commits = await clone.repository.commits(steps.map(({ commit }) => commit));
   // Git shows a merge or a fast-forward at once. The forge takes a moment, and only it knows of a squash or a rebase.
   const shown = commits.find(({ id, parents }) => id === head || parents.slice(1).includes(head));
-  if (shown) return { commit: shown.id, isCheckedHead: true };
+  if (shown) return { commit: shown.id, isMergeCommit: shown.id !== head, isCheckedHead: true };
   const pull = await forge.pullRequestState(number);
   const last = pull?.isMerged && commits.findLast(({ id }) => id === (pull.mergeCommit ?? id));
-  return last ? { commit: last.id, isCheckedHead: pull.head === head } : undefined;
+  return last
+    ? { commit: last.id, isMergeCommit: last.parents.length > 1, isCheckedHead: pull.head === head }
+    : undefined;
 }

@@ -42,14 +42,18 @@ export function declaresAny(declarations: DeclaredChange[], outcomes: ReadonlySe
   return declarations.some((declaration) => outcomes.has(idOfPlace(declaration)));
 }
 
-/** Carries a pull request's declarations over to the commits that it becomes. */
+/**
+ * Carries a pull request's declarations over to the commits that it becomes. If those take a pin to its declared value
+ * in several steps, as after a rebase, each step is declared.
+ */
 export function withDeclaredChanges(steps: Step[], declarations: DeclaredChange[]): Step[] {
-  const byOutcome = new Map(declarations.toReversed().map((it) => [idOfPlace(it), it]));
-  return mapChanges(steps, (change) => {
-    const found = byOutcome.get(resultingValue(change));
+  const byValue = new Map(declarations.toReversed().map((it) => [idOfPlace(it), it]));
+  return mapChanges(steps.toReversed(), (change) => {
+    const found = byValue.get(resultingValue(change));
+    if (found && change.before) byValue.set(resultingValue({ after: change.before }), found);
     // A subject must not take the place of a `Rollback:` line that the merge has of its own.
     if (!found || (found.reason === undefined && change.declared !== undefined)) return change;
     const { reason, subjects, labelled, by } = found;
     return { ...change, declared: reason, subjects, labelled, declaredBy: by };
-  });
+  }).reverse();
 }

@@ -20,23 +20,27 @@ export async function readPullRequest(
 }
 
 /**
- * Pairs each step with the pull request that it came from. `byLastCommit` has each under the last commit that it
- * became, since a rebase makes several.
+ * Splits steps into runs, each with the pull request that it came from. `byLastCommit` has each under the last commit
+ * that it became, since a rebase makes several.
  */
-export function withTheirPulls<T>(steps: Step[], byLastCommit: ReadonlyMap<string, T>): [Step, T | undefined][] {
-  const pairs: [Step, T | undefined][] = [];
-  let pull: T | undefined;
-  for (const step of steps.toReversed()) {
-    pull = byLastCommit.get(step.commit) ?? pull;
-    pairs.push([step, pull]);
+export function runsByPull<T>(steps: Step[], byLastCommit: ReadonlyMap<string, T>): { steps: Step[]; pull?: T }[] {
+  const runs: { steps: Step[]; pull?: T }[] = [];
+  let start = 0;
+  for (const [index, { commit }] of steps.entries()) {
+    if (!byLastCommit.has(commit) && index < steps.length - 1) continue;
+    runs.push({ steps: steps.slice(start, index + 1), pull: byLastCommit.get(commit) });
+    start = index + 1;
   }
-  return pairs.reverse();
+  return runs;
 }
 
 /**
  * A person's pull request stays that person's, whoever merges it or puts it in a queue. Only its last commit can be
  * a merge or a squash, so the others keep their authors.
  */
-export function asPersons(step: Step, person: Writer, isLastCommit: boolean): Step {
-  return { ...step, writer: isLastCommit ? person : { ...step.writer, pusher: person.pusher } };
+export function asPersons(steps: Step[], person: Writer): Step[] {
+  return steps.map((step) => ({
+    ...step,
+    writer: step === steps.at(-1) ? person : { ...step.writer, pusher: person.pusher },
+  }));
 }

@@ -2,7 +2,7 @@ import { shortId } from "../../core/format/values.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { mayRollBack } from "../../core/policy/writers.ts";
-import { mapChanges, mayDeclare, resultingValue } from "./declared-changes.ts";
+import { declaredChangesIn, mapChanges, mayDeclare, withDeclaredChanges } from "./declared-changes.ts";
 import { readPullRequest } from "./pull-request.ts";
 import type { CommitSource } from "./session.ts";
 
@@ -35,13 +35,18 @@ export async function withLabel(
   { base, head, label }: { base: string; head: string; label: RollbackLabel },
 ): Promise<Step[]> {
   const { by } = label;
-  const labelled = label.head && label.head !== head ? await readPullRequest(source, base, label.head, policy) : [];
-  const outcomes = new Set(labelled.flatMap(({ changes }) => changes.map(resultingValue)));
   const declared = `the label "${ROLLBACK_LABEL}"${by ? `, added by ${by}` : ""}`;
-  return mapChanges(steps, (change) =>
-    (label.head === head || outcomes.has(resultingValue(change))) && mayDeclare(policy, change, by)
-      ? { ...change, declared, subjects: undefined, labelled: true, declaredBy: by }
-      : change,
+  const labelAll = (all: Step[]): Step[] =>
+    mapChanges(all, (change) =>
+      mayDeclare(policy, change, by)
+        ? { ...change, declared, subjects: undefined, labelled: true, declaredBy: by }
+        : change,
+    );
+  if (label.head === head) return labelAll(steps);
+  const earlier = label.head ? labelAll(await readPullRequest(source, base, label.head, policy)) : [];
+  return withDeclaredChanges(
+    steps,
+    declaredChangesIn(earlier, policy).filter(({ labelled }) => labelled),
   );
 }
 

@@ -67,7 +67,9 @@ async function markBrought(sources: CommitReaders, comparison: MainlineCommit, s
   for (const change of step.changes.filter(({ declared }) => declared === undefined)) {
     const related = toSamePin(change);
     const declaration = declarationAlong(change, related);
-    if (declaration) Object.assign(change, { subjects: undefined }, declaration);
+    const own = (change.subjects ?? []).map((it) => ({ ...it, standsAlone: true as const }));
+    if (declaration?.subjects) change.subjects = [...own, ...declaration.subjects];
+    else if (declaration) Object.assign(change, { subjects: undefined }, declaration);
     else if (related[0]) step.partlyDeclaredIn = related[0].commit;
   }
 }

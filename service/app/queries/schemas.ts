@@ -66,6 +66,7 @@ const finding = named(
     remedy: text.optional(),
     time,
     retryAt: time.optional(),
+    endsHold: z.literal(true).optional().describe("A person puts a held value back."),
   }),
 );
 

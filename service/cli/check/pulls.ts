@@ -1,8 +1,7 @@
 import { declaredChangesIn, withDeclaredChanges } from "../../app/gate/declared-changes.ts";
-import { asPersons, readPullRequest, withTheirPulls } from "../../app/gate/pull-request.ts";
+import { asPersons, readPullRequest, runsByPull } from "../../app/gate/pull-request.ts";
 import { labelNote, type RollbackLabel, withLabel } from "../../app/gate/rollback-label.ts";
 import type { CommitSource } from "../../app/gate/session.ts";
-import { groupBy } from "../../core/group-by.ts";
 import type { Finding } from "../../core/judge/finding.ts";
 import { asPushed, type Step } from "../../core/ledger/step.ts";
 import type { Policy } from "../../core/policy/types.ts";
@@ -18,24 +17,17 @@ export interface CheckedPull {
 
 /** Adds to steps what is known of their pull requests, and keeps which steps those are. */
 export class CheckedPulls {
-  private readonly commits = new Map<CheckedPull, string[]>();
+  private readonly runs = new Map<CheckedPull, Step[]>();
 
   constructor(private readonly pulls: CheckedPull[]) {}
 
   async amend(source: CommitSource, base: string, steps: Step[], policy: Policy): Promise<Step[]> {
     const byLastCommit = new Map(this.pulls.map((it) => [it.queued?.commit ?? steps.at(-1)?.commit ?? "", it]));
     const amended: Step[][] = [];
-    const runs = groupBy(withTheirPulls(steps, byLastCommit), ([, pull]) => pull?.queued?.commit ?? "");
-    for (const run of runs.values()) {
-      const pull = run[0]?.[1];
-      let own = run.map(([step]) => step);
-      if (pull?.queued) own = await asInItsPull(source, base, own, policy, pull);
+    for (const { steps: run, pull } of runsByPull(steps, byLastCommit)) {
+      let own = pull?.queued ? await asInItsPull(source, base, run, policy, pull) : run;
       if (pull?.label) own = await withLabel(source, own, policy, { base, head: pull.head, label: pull.label });
-      if (pull)
-        this.commits.set(
-          pull,
-          own.map(({ commit }) => commit),
-        );
+      if (pull) this.runs.set(pull, run);
       amended.push(own);
     }
     return amended.flat();
@@ -46,8 +38,8 @@ export class CheckedPulls {
     const refused = new Set(
       findings.filter((it) => it.level === "refuse" && it.rule !== "policy").map((it) => it.commit),
     );
-    return [...this.commits].flatMap(([{ label, head }, commits]) =>
-      label && commits.some((commit) => refused.has(commit)) ? [labelNote(label, head, rollbackBy)] : [],
+    return [...this.runs].flatMap(([{ label, head }, steps]) =>
+      label && steps.some(({ commit }) => refused.has(commit)) ? [labelNote(label, head, rollbackBy)] : [],
     );
   }
 }
@@ -63,6 +55,5 @@ async function asInItsPull(
   const read = asPushed(await readPullRequest(source, base, head, policy), { time: 0, pusher: queued?.pusher });
   const declared = withDeclaredChanges(steps, declaredChangesIn(read, policy));
   const writer = read[0]?.writer;
-  if (!writer?.pusher || isAutomation(policy, writer)) return declared;
-  return declared.map((step) => asPersons(step, writer, step.commit === queued?.commit));
+  return writer?.pusher && !isAutomation(policy, writer) ? asPersons(declared, writer) : declared;
 }

@@ -38,7 +38,7 @@ export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictnes
   if (broken.some(({ endsHold }) => endsHold)) broken = broken.filter(({ rule }) => binds(rule, false));
   let allowed: RuleResult[] = [];
   if (declaration) {
-    const isRollback = !declaration.isWeak && state.goesBack(input);
+    const isRollback = !declaration.isWeak && state.goesBack(input) && !state.undoesRollback(input);
     // The end of a hold is always a warning.
     const isPassed = (it: BrokenRule): boolean =>
       isPassedByDeclaration(it) || (isRollback && !it.endsHold && it.rule.passedBy.includes("declared-rollback"));

@@ -33,6 +33,8 @@ export interface Finding {
   /** The time that the rules took as now. This and `retryAt` are ISO 8601. */
   time: string;
   retryAt?: string;
+  /** A person puts a held value back. */
+  endsHold?: true;
   /** The pin's key, which is unique within its file. */
   pin?: string;
 }

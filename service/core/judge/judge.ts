@@ -118,7 +118,7 @@ function originNote(from: PlacedPin, to: PlacedPin): string {
 }
 
 function findingOf(result: PlacedResult, step: Step, policy: Policy): Finding {
-  const { rule, level, place, message, remedy, retryAt, writer } = result;
+  const { rule, level, place, message, remedy, retryAt, endsHold, writer } = result;
   return {
     rule,
     level,
@@ -130,6 +130,7 @@ function findingOf(result: PlacedResult, step: Step, policy: Policy): Finding {
     writer: writerLabel(writer),
     time: isoTime(step.time),
     retryAt: retryAt === undefined ? undefined : isoTime(retryAt),
+    endsHold,
   };
 }
 

@@ -4,8 +4,6 @@ import { groupBy } from "../group-by.ts";
 import { MAX_LISTED } from "../limits.ts";
 import { type Finding, type Judgement, type PassingChange, splitSalvaged, verdictOf } from "./finding.ts";
 
-const SEVERITY = { refuse: 2, warn: 1, allow: 0 };
-
 type Values = Pick<PassingChange, "from" | "to" | "fromDigest" | "digest">;
 
 /** The old and the new value. Digests are shown only where the tags alone would not tell what changed. */
@@ -22,10 +20,15 @@ export function changeText(change: Values & Pick<PassingChange, "kind" | "image"
   return [values ? withKind(image, kind) : image, values].filter(Boolean).join(gap);
 }
 
+/** The end of a hold comes before other warnings, so that it is never left unsaid. */
+function weightOf({ level, endsHold }: Finding): number {
+  return { refuse: 3, warn: endsHold ? 2 : 1, allow: 0 }[level];
+}
+
 /** The findings that a message has room for, with refusals before the rest, and a sentence that counts the others. */
 export function listedFindings(findings: Finding[]): { listed: Finding[]; rest?: string } {
   if (findings.length <= MAX_LISTED) return { listed: findings };
-  const ordered = findings.toSorted((a, b) => SEVERITY[b.level] - SEVERITY[a.level]);
+  const ordered = findings.toSorted((a, b) => weightOf(b) - weightOf(a));
   const others = ordered.slice(MAX_LISTED);
   const byRule = [...groupBy(others, ({ rule }) => rule)].map(
     ([rule, own]) => `${rule} ${own.length.toLocaleString("en")}`,

@@ -6,6 +6,8 @@ export interface RollbackSubject {
   author: { name: string; email: string };
   /** It starts with the word, as automation's must. */
   leads: boolean;
+  /** It is a merge's own, so it does not need the subjects of the commits that the merge brings. */
+  standsAlone?: true;
 }
 
 /** What a commit's message says of a rollback. The first of the three that applies decides. */
@@ -21,10 +23,11 @@ const ROLLBACK_LINE = /^[ \t]*rollback:(.*)$/gim;
 const REVERTED_COMMIT = /This reverts commit ([0-9a-f]{7,64})\b/g;
 /** As Gitea's button writes it. A squash adds the pull request's number. */
 const REVERT_SUBJECT = /^revert ([0-9a-f]{7,64})(?: \([#!]\d+\))?$/i;
-/** Whole reasons only, since "no metrics" and "none of the pods start" are real ones. */
+/** Whole clauses only, since "no metrics" and "none of the pods start" are real reasons. */
 const NOT_A_REASON =
-  /^(?:|na|none|no|false|null|tbd|todo|n a(?: .*)?|(?:none|not|no rollback) (?:needed|required|applicable))$/;
-const UNFILLED = /^(?:<[^<>]*>|<!--.*)$/;
+  /^(?:|na|none|no|false|null|tbd|todo|reason|n a(?: .*)?|(?:none|not|no rollback) (?:needed|required|applicable))$/;
+const UNFILLED = /^[`*_]*(?:<[^<>]*>[`*_.]*|<!--.*)$/;
+const END_OF_CLAUSE = /(?<=\p{L})(?:[,;]|\. | +[-–—(])/u;
 const MAX_REASON_LENGTH = 500;
 
 function tidy(text: string): string {
@@ -34,7 +37,8 @@ function tidy(text: string): string {
 /** The reason that a text gives. Undefined if it is empty, or only a template's placeholder. */
 export function reasonIn(text: string): string | undefined {
   const reason = tidy(text);
-  const words = reason.toLowerCase().match(/[\p{L}\p{N}\p{Extended_Pictographic}]+/gu) ?? [];
+  const [clause = ""] = reason.toLowerCase().split(END_OF_CLAUSE, 1);
+  const words = clause.match(/[\p{L}\p{N}\p{Extended_Pictographic}]+/gu) ?? [];
   return NOT_A_REASON.test(words.join(" ")) || UNFILLED.test(reason) ? undefined : reason;
 }
 

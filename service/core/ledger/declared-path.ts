@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import { pinValue } from "../pins/value.ts";
 import type { ChangeDeclaration, StepChange } from "./step.ts";
 
@@ -19,14 +20,23 @@ export function declarationAlong(net: StepChange, declared: StepChange[]): Chang
 }
 
 function pathOf({ before, after }: StepChange, links: StepChange[]): StepChange[] | undefined {
-  const paths = new Map<string, StepChange[]>([[sideOf(before), []]]);
-  for (const [value, path] of paths) {
-    for (const link of links) {
-      if (sideOf(link.before) !== value) continue;
+  const [start, end] = [sideOf(before), sideOf(after)];
+  const linksFrom = groupBy(links, (link) => sideOf(link.before));
+  // A breadth-first search, which notes the link by which it first reached each value.
+  const reachedBy = new Map<string, StepChange>();
+  const values = [start];
+  for (const value of values) {
+    for (const link of linksFrom.get(value) ?? []) {
       const next = sideOf(link.after);
-      if (next === sideOf(after)) return [...path, link];
-      if (!paths.has(next)) paths.set(next, [...path, link]);
+      if (reachedBy.has(next)) continue;
+      reachedBy.set(next, link);
+      values.push(next);
     }
+  }
+  const path: StepChange[] = [];
+  for (let link = reachedBy.get(end); link; link = reachedBy.get(sideOf(link.before))) {
+    path.push(link);
+    if (sideOf(link.before) === start) return path.reverse();
   }
   return undefined;
 }

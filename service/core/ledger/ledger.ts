@@ -18,6 +18,8 @@ export interface PinEvent {
   labelled?: true;
   /** Who made the declaration. It counts only if `rollbackBy` matches this name. */
   declarer?: string;
+  /** Set where the declarer is known apart from the push: who labelled a pull request, or pushed its commits. */
+  declaredBy?: string;
   waited?: true;
   /** The ImagePolicy that the pin's marker named before the step. */
   selector?: Selector;
@@ -178,6 +180,7 @@ export class Ledger {
       subjects,
       labelled,
       declarer: declaredBy ?? step.writer.pusher,
+      declaredBy,
       waited,
       selector,
       previous,

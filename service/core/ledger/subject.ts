@@ -1,6 +1,6 @@
 const ONE_WORD = /revert(?:s|ed|ing)?|reversions?|down-?grad(?:e[sd]?|ing)|roll(?:s|ed|ing)?[-_]?back(?:s|ed|ing)?/;
 /** "Roll web back", but not "roll out the new back end". */
-const ROLL = /roll(?:s|ed|ing)?(?! (?:out|forward|over|up|update|upgrade|restart)\b)/;
+const ROLL = /(?!rolling (?:update|upgrade|restart)s?\b)roll(?:s|ed|ing)?(?! (?:out|forward|over|up)\b)/;
 const BACK = /back(?![- ](?:ends?|office|off|ups?|ports?)\b)/;
 const WORDS = `(?:${ONE_WORD.source}|${ROLL.source}(?: +\\S+){0,8}? +${BACK.source})`;
 const ANYWHERE = new RegExp(`(?<!\\p{L})${WORDS}(?!\\p{L})`, "iu");
@@ -8,7 +8,7 @@ const ANYWHERE = new RegExp(`(?<!\\p{L})${WORDS}(?!\\p{L})`, "iu");
 const AT_START = new RegExp(`^${WORDS}(?![\\p{L}\\p{N}]|[-_/.][\\p{L}\\p{N}])`, "iu");
 const PREFIX = /^(?:[\w-]+(?:\([^()]*\))?!?:|\[[^\]]*\]:?)\s*/;
 
-const MERGE_OF_BRANCH = /^Merge (?:branch(?:es)?|remote-tracking branch(?:es)?|pull request) ['#]/;
+const MERGE_OF_BRANCH = /^Merge (?:branch(?:es)?|remote-tracking branch(?:es)?|pull request) ['#]|^Merged in \S+ \(/;
 const ANY_MERGE = /^(?:merged?|pull request|auto(?:matic)?[ -]?merge)\b/i;
 
 /** Whether a subject has the word revert, rollback, roll back or downgrade, in any form. */

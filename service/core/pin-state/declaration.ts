@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import { isAutomation, mayRollBack } from "../policy/writers.ts";
 import type { ValueChange } from "./value-change.ts";
@@ -13,16 +14,21 @@ export interface Declaration {
 export function declarationOf(change: ValueChange, goesBack: () => boolean): Declaration | undefined {
   const { event, policy, settings } = change;
   if (event.declared !== undefined) return { reason: event.declared, isWeak: false };
-  const last = event.subjects?.at(-1);
-  if (!last || settings.declare === "explicit" || !goesBack()) return undefined;
+  if (!event.subjects || settings.declare === "explicit" || !goesBack()) return undefined;
   const pusher = subjectPusher(event);
-  const automated = event.subjects?.filter(({ author }) => isAutomation(policy, { ...author, pusher })) ?? [];
-  return automated.every(({ leads }) => leads) ? { reason: last.text, isWeak: automated.length > 0 } : undefined;
+  const declarations = [...groupBy(event.subjects, ({ standsAlone }) => String(standsAlone)).values()].flatMap(
+    (chain) => {
+      const automated = chain.filter(({ author }) => isAutomation(policy, { ...author, pusher }));
+      const reason = chain.at(-1)?.text ?? "";
+      return automated.every(({ leads }) => leads) ? [{ reason, isWeak: automated.length > 0 }] : [];
+    },
+  );
+  return declarations.find(({ isWeak }) => !isWeak) ?? declarations[0];
 }
 
-/** Whoever merges a pull request did not write its subjects, so a merge bot does not make them automation's. */
-function subjectPusher({ declarer, step }: PinEvent): string | undefined {
-  return step.merged && declarer === step.writer.pusher ? undefined : declarer;
+/** Who pushed the commits, if that is known. A merge bot did not, so it does not make their subjects automation's. */
+function subjectPusher({ declaredBy, step }: PinEvent): string | undefined {
+  return declaredBy ?? (step.merged ? undefined : step.writer.pusher);
 }
 
 /** Whether `rollbackBy` matches the change's pusher, or whoever declared it in the pusher's place. */

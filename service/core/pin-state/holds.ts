@@ -57,10 +57,10 @@ export function peopleBehind({ event, policy, automation }: ValueChange): Person
   return step.merged ? [...people, ...named(pusher)] : people;
 }
 
-/** Who ends a hold by this change, if anyone may. Once it has landed, an unknown pusher is trusted. */
-export function holdEnder(change: ValueChange, hasLanded: boolean): string | undefined {
+/** Who ends a hold by this change, if anyone may. Where the gate saw no push, there is no pusher to ask for. */
+export function holdEnder(change: ValueChange): string | undefined {
   const mayEnd = ({ pusher }: Person): boolean =>
-    (hasLanded && pusher === undefined) || mayRollBack(change.settings.rollbackBy, pusher);
+    !change.event.step.seen || mayRollBack(change.settings.rollbackBy, pusher);
   return peopleBehind(change).find(mayEnd)?.name;
 }
 

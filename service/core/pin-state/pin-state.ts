@@ -83,6 +83,12 @@ export class PinState {
     return this.holds.filter((it) => isPutBack(it, change) && isInForce(it, settings, event.selector, event.step.time));
   }
 
+  /** Whether a change puts a held value back in place of the very value that the rollback set. */
+  undoesRollback(change: ValueChange): boolean {
+    const { from } = change;
+    return this.holdsAgainst(change).some(({ event }) => from && pinValue(event.pin) === pinValue(from));
+  }
+
   /** Applies a change that has landed. */
   apply(change: ValueChange): void {
     const floors = this.floorsAbove(change);
@@ -102,7 +108,7 @@ export class PinState {
   }
 
   private endHolds(change: ValueChange): void {
-    const by = holdEnder(change, true);
+    const by = holdEnder(change);
     if (by === undefined) return;
     const holds = this.holdsAgainst(change);
     if (holds.length > 0) this.endedHolds = (this.endedHolds ?? new Map()).set(change.event, { by, holds });

@@ -18,10 +18,15 @@ export function notListed(pusher: string | undefined): string {
  * For automation that asks for an old value. It is never told to declare: a stale cluster that did would land the
  * downgrade, and hold the healthy one out.
  */
-export function staleWriterRemedy({ event, to, settings }: ValueChange): string {
+export function staleWriterRemedy({ event, from, to, order, settings }: ValueChange): string {
+  const check = `${capitalized(adviceFor(event.step.writer, to).stale)}.`;
+  const person = permittedPerson(settings);
+  // There is nothing to revert, and a subject covers no upgrade.
+  if (from && order.compare(from.tag, to.tag) === "up") {
+    return `${check} To lower the floor, ${person} can push this value and declare it a rollback.`;
+  }
   const bySubject = settings.declare === "subject" ? ', or commit this value with "roll back" in the subject' : "";
-  const way = `To roll back on purpose, ${permittedPerson(settings)} can use "git revert"${bySubject}.`;
-  return `${capitalized(adviceFor(event.step.writer, to).stale)}. ${way}`;
+  return `${check} To roll back on purpose, ${person} can use "git revert"${bySubject}.`;
 }
 
 /** For a person whose change is not declared. */

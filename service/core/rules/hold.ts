@@ -33,7 +33,7 @@ function checkChange(input: RuleInput): Violation | undefined {
   const { value, event, rollback } = found;
   const reason = rollback.reason === undefined ? "" : ` (${rollback.reason})`;
   const message = `${value} was rolled back ${whenAndWho(event, now, rollback.by)}${reason}.`;
-  const ender = holdEnder(input, false);
+  const ender = holdEnder(input);
   if (ender !== undefined) {
     return { message: `${message} By putting it back, ${ender} ends the hold.`, onlyWarns: true, endsHold: true };
   }
@@ -50,7 +50,7 @@ function remedyFor(input: RuleInput, { kind }: Hold): string {
   }
   const { exclude } = adviceFor(event.step.writer, to);
   const toEnd = `To end the hold, ${permittedPerson(settings)} can commit this value under their own name.`;
-  return `${capitalized(exclude)}, or publish a newer version. ${toEnd}`;
+  return `${capitalized(exclude)}. A newer version is not held. ${toEnd}`;
 }
 
 /** With no order, the gate cannot tell a rollback from any other change, so only a declaration sets a hold. */

@@ -60,9 +60,9 @@ function lostWithContent({ file, tag, digest }: PlacedPin, emptied: Set<string>)
   };
 }
 
-/** `checkChange` does not see a pin that is new. */
+/** `checkChange` does not see a pin that is new. One that names no image may be any setting, as `LOG_TAG=none` is. */
 function addedUnset(event: PinEvent): Violation | undefined {
-  const { tag, digest } = event.pin;
-  if (digest || !isUnset(tag) || !setsValue(event) || changesValue(event)) return undefined;
-  return { message: `Automation may not add a pin with the tag ${tag}.`, remedy: CHECK_THE_TAG };
+  const { image, tag, digest } = event.pin;
+  if (!image || digest || !isUnset(tag) || !setsValue(event) || changesValue(event)) return undefined;
+  return { message: `Automation may not add ${image} with the tag ${tag}.`, remedy: CHECK_THE_TAG };
 }

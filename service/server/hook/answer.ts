@@ -150,7 +150,7 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
   return { outcome: isRefused ? "refuse" : "accept", branches, lines };
 }
 
-/** `doctor` calls its trial commit "Try a downgrade", and a git host may keep an earlier release of it. */
+/** Every release of `doctor` gives its trial commit the subject "Try a downgrade", which must not declare one. */
 function withoutSubjects(steps: Step[]): Step[] {
   return mapChanges(steps, (change) => ({ ...change, subjects: undefined }));
 }

@@ -46,8 +46,10 @@ describe.concurrent("a merge", () => {
     const repo = await withTags(service, ["3.0"]);
     await merging(repo, [[WEST, cart("2.0"), SUBJECT]]);
     await repo.pushFails("downgrade", OPERATOR);
-    await merging(repo, [[WEST, cart("2.0")]], { message: "Roll the cart back (#3)" });
-    await repo.pushPasses(OPERATOR);
+    for (const [tag, message] of Object.entries({ "2.0": "Deploy", "1.5": SUBJECT.message, "1.0": "Roll back" })) {
+      await merging(repo, [[WEST, cart(tag), { message }]], { message: "Roll the cart back (#3)" });
+      expect(await repo.pushPasses(OPERATOR)).toContain("Now holding");
+    }
   });
 
   test("keeps a declaration when the file has moved on the branch", async () => {
@@ -153,6 +155,7 @@ describe.concurrent("automation", () => {
       await repo.refuses("unpin", EAST, values(`tag: ${tag}`));
     }
     await repo.refuses("unpin", EAST, search("undefined"));
+    await repo.accepts(EAST, { ".env": "SYSLOG_TAG=none\n" });
     await repo.accepts(EAST, { "chart/values.yaml": values("tag: null")["values.yaml"] });
     await repo.accepts(EAST, values(`digest: sha256:${"a".repeat(64)}`));
   });

@@ -22,6 +22,7 @@ describe("a subject", () => {
     "chore(deps): roll back dependency web to 1.1",
     "Rolled back to 0.50.1",
     "roll web and api back",
+    "Roll update-service back",
   ])("%j starts with the word", (subject) => expect(kindOf(subject)).toBe("leads"));
 
   test.each([
@@ -44,6 +45,7 @@ describe("a subject", () => {
     "scroll back to the top",
     "bump the reverter",
     "Rollback: N/A",
+    "Merged in rollback-tool (pull request #3)",
     "Merge branch 'revert-web' into main",
     "Merge pull request #12 from acme/revert-11-web",
   ])("%j says nothing", (subject) => expect(read(subject)).toBeUndefined());
@@ -59,18 +61,35 @@ describe("a subject", () => {
 
 describe("a reason", () => {
   const placeholders = "n/a|N/A.|NA|None|no|false|-|--|TBD|todo|<reason>|<why?>|_none_|N/A - no schema change";
-  test.each([...placeholders.split("|"), "not needed", "<!-- say how", " "])("%j is a placeholder", (text) => {
+  test.each([
+    ...placeholders.split("|"),
+    "none (config only)",
+    "No, forward only",
+    "`<reason>`.",
+    "[reason]",
+    "not needed",
+    "<!-- say how",
+    " ",
+  ])("%j is a placeholder", (text) => {
     expect(read(`Update\n\nRollback: ${text}\r\n`)).toBeUndefined();
     expect(declarationInOptions([`rollback=${text}`])).toBeUndefined();
   });
 
-  test.each(["no metrics", "none of the pods start", "nap", "#12", "<2.0 works", "崩溃", "🔥"])(
-    "%j is real",
-    (text) => {
-      expect(read(`Update\r\n\r\nRollback: n/a\r\n  ROLLBACK: ${text}\r\n`)).toEqual({ reason: text, reverts: [] });
-      expect(declarationInOptions(["rollback=-", `rollback=${text}`])).toBe(text);
-    },
-  );
+  test.each([
+    "no metrics",
+    "none of the pods start",
+    "nap",
+    "- it leaks",
+    "no-op deploy",
+    "leak, no fix",
+    "#12",
+    "<2.0 works",
+    "崩溃",
+    "🔥",
+  ])("%j is real", (text) => {
+    expect(read(`Update\r\n\r\nRollback: n/a\r\n  ROLLBACK: ${text}\r\n`)).toEqual({ reason: text, reverts: [] });
+    expect(declarationInOptions(["rollback=-", `rollback=${text}`])).toBe(text);
+  });
 });
 
 test.each([
@@ -94,6 +113,7 @@ describe("a merge's change", () => {
     ["the pin was deleted on the way", "3>1", [line("3>none"), line("none>1")], { declared: "none>1" }],
     ["the branch has moved on", "4>1", [line("3>1")], undefined],
     ["another commit went further", "3>1", [line("3>2")], undefined],
+    ["they go round, and the pin only moves", "3>3", [line("3>2"), line("2>3")], { declared: "2>3" }],
     ["they go round", "3>1", [line("3>2"), line("2>3")], undefined],
   ])("when %s", (_, net, declared, expected) => expect(declarationAlong(change(net), declared)).toEqual(expected));
 });

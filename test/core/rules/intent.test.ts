@@ -80,7 +80,6 @@ describe("ending a hold", () => {
     const story = held();
     expect(story.push(writer, cart("1.2.0"), facts)).toEqual(["hold refuse"]);
     expect(story.findings[0].remedy).toContain(remedy);
-    if (writer.pusher === undefined) return;
     story.lands(writer, cart("1.2.0"), facts).lands(PERSON, cart("nightly"));
     expect(story.push(BOT, cart("1.2.0"))).toContain("hold refuse");
   });
@@ -88,6 +87,19 @@ describe("ending a hold", () => {
   test("a squash meets no rule that a merge commit would not", () => {
     const story = after([B, A]).lands(BOT, cart(B)).lands(PERSON, cart(A), "bad build");
     expect(story.push(by(RIVAL, "operator"), cart(B), { merged: true })).toEqual(["hold warn"]);
+  });
+
+  test("automation cannot undo a rollback between hashes, though the held one is the older", () => {
+    const story = after([A]).lands(PERSON, cart(B), "bad build").wait("1h");
+    expect(story.push(BOT, cart(A), "from a template")).toEqual(["hold refuse"]);
+  });
+
+  test("is said even among more warnings than are listed", () => {
+    const others = (tag) =>
+      Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`${n}.yaml`, `image: a/b:${tag}`]));
+    const story = after(["1.2.0"]).lands(BOT, others(A)).lands(BOT, others(B)).lands(PERSON, cart("1.1.0"), "leak");
+    story.push(PERSON, { ...others(A), ...cart("1.2.0") });
+    expect(judgementLines("main", { findings: story.findings, passing: [] }, false)[2]).toContain("ends the hold");
   });
 
   test("automation may still roll back to a held tag, but not by its subject alone", () => {
@@ -104,6 +116,7 @@ describe("a floor that the pin has long been below", () => {
     const story = below().wait("6d23h59m");
     expect(story.push(BOT, cart("4.4.2"))).toEqual(["downgrade refuse"]);
     expect(story.findings[0].message).toContain("Upgrades below it pass from 2026-02-07 01:00 UTC");
+    expect(story.findings[0].remedy).toMatch(/a person can push this value and declare it a rollback\.$/);
     expect(story.wait("1m").push(BOT, cart("4.4.3"))).toEqual(["downgrade warn"]);
     expect(story.push(BOT, cart("4.4.4"))).toEqual(["downgrade warn"]);
     expect(story.push(BOT, cart("4.4.2"))).toEqual(["downgrade refuse"]);

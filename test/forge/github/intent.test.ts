@@ -70,6 +70,17 @@ describe.concurrent("the rollback label", () => {
     expect((await pull.check()).output.summary).toContain("not known what the pull request held");
   });
 
+  test("covers each commit on the way to the labelled value, when they land one by one", async () => {
+    const repo = await fleet();
+    const pull = await repo.propose(EAST, cart("1.1.0"));
+    await repo.push(EAST, cart("1.0.0"), { branch: pull.branch });
+    await pull.label("oncall");
+    await repo.settled();
+    const first = await repo.commit(EAST, cart("1.1.0"), { message: "Rebased" });
+    const last = await repo.commit(EAST, cart("1.0.0"), { from: first });
+    expect(await repo.check(await pull.land(MERGE_BOT, last))).toBeUndefined();
+  });
+
   test("lets a person end a hold with a bot's pull request, whoever merges it", async () => {
     const repo = await rolledBack();
     const pull = await repo.propose(EAST, cart("1.2.0"));
@@ -119,6 +130,14 @@ describe.concurrent("a person's pull request that passed", () => {
     await (await repo.propose(ONCALL, cart("1.2.0"))).check();
     expect(await repo.check(await repo.push(EAST, cart("1.2.0")))).toMatchObject(red("hold"));
   });
+});
+
+test.concurrent("a subject that a bot pushed under a person's name sets no hold, even if that bot merges it", async () => {
+  const repo = await HostedRepo.on(github, cart("1.2.0"), { policy: "window: off\n" });
+  const pull = await repo.propose(pushedBy(OPERATOR, "ci"), cart("1.1.0"), { message: 'Revert "blue button"' });
+  expect(await pull.check()).toMatchObject(GREEN);
+  await pull.merge("ci");
+  expect(await (await repo.propose(EAST, cart("1.2.0"))).check()).toMatchObject(GREEN);
 });
 
 describe.concurrent("a bot's pull request for a held tag", () => {

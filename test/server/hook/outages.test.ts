@@ -57,7 +57,7 @@ test.concurrent("breaking the glass takes the push option, and a listed pusher",
   configure(repo, { url: cutOff });
   await repo.refuses("undecided", pushedBy(OPERATOR, "oncall-1"), cart("1.9.0"), DECLARED);
   await repo.refuses("undecided", OPERATOR, cart("1.9.0"), ROLLBACK);
-  for (const placeholder of ["N/A", "false", "<reason>"]) {
+  for (const placeholder of ["N/A", "false", "<reason>", "..."]) {
     const push = ["-o", `rollback=${placeholder}`, "HEAD"];
     await repo.refuses("undecided", pushedBy(OPERATOR, "oncall-1"), cart("1.9.0"), { push });
   }

@@ -29,7 +29,7 @@ export function eventOf(past, change) {
   const floor = standing.find((value) => !standing.some((other) => isBelow(value, other)));
   const kept = before.holds.filter(({ value }) => writer.isBot || value !== tag);
   const added = past.length > 0 ? heldBy(past, { tag, declared, isRollback }) : [];
-  const holds = [...kept, ...added.map(([value, isSure]) => ({ value, isSure, push }))];
+  const holds = [...kept, ...added.map(([value, isSure]) => ({ value, isSure, push, leftFor: tag }))];
   const isReturn = writer.isBot && isOlder(past, tag);
   // The rules leave open whether a return that is no flap makes the next wait longer.
   const isFlap = isReturn && !declared && before.tag !== "latest" && !isBelow(before.tag, tag);

@@ -46,8 +46,15 @@ function certainties(past, change) {
   const { tag, declared, writer } = change;
   if (tag === EMPTY) return { unpin: writer.isBot && declared !== "explicit" && "must" };
   if (declared) {
-    const passesHold = !writer.isBot || (declared === "explicit" && goesDownOrBack(past, tag));
-    return { hold: !passesHold && holding(past, change) };
+    if (!writer.isBot) return {};
+    const isRollback = declared === "explicit" && goesDownOrBack(past, tag);
+    // A rollback of automation's own passes a hold, unless it exactly undoes the rollback that set it.
+    const { tag: current, holds } = past.at(-1);
+    const against = isRollback ? holds.filter(({ leftFor }) => leftFor === current) : holds;
+    const certainty = holding([{ holds: against }], change);
+    // The rules leave open whether a later hold on the same value replaces an earlier one.
+    const isLatest = against.includes(holds.findLast(({ value }) => value === tag));
+    return { hold: certainty && (isLatest ? certainty : "may") };
   }
   const ofBots = writer.isBot ? Object.entries(BOT_RULES).map(([id, rule]) => [id, rule(past, change)]) : [];
   return { downgrade: isBelow(tag, past.at(-1).floor) && "must", ...Object.fromEntries(ofBots) };

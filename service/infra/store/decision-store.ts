@@ -1,6 +1,5 @@
 import { sql } from "kysely";
 import type { Finding, PassingChange, Verdict } from "../../core/judge/finding.ts";
-import { pinValue } from "../../core/pins/value.ts";
 import type { Writer } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { RuleId } from "../../core/rules/index.ts";
@@ -71,7 +70,7 @@ function repeatKeyOf(decision: NewDecision, writer: string): string | null {
   const { branch, verdict, source, policy, message, pullRequest, findings, changes } = decision;
   if (source === "landed" || (source === "hook" && verdict === "accept")) return null;
   const asked = [...findings, ...changes].map((it) => {
-    return ["rule" in it && it.rule, it.file, it.pin, it.from, pinValue({ tag: it.to, digest: it.digest ?? "" })];
+    return ["rule" in it && it.rule, it.file, it.pin, it.from, it.to, it.digest ?? ""];
   });
   return idOf(writer, branch, verdict, source, policy, message, pullRequest, asked);
 }

@@ -34,7 +34,7 @@ describe.concurrent("alerts", () => {
     await repo.refuses("downgrade", WEST, { ...cart("1.1.0"), ...search("2.1.0") });
     const stuck = await receiver.gets("stuck");
     expect(stuck).toMatchObject({ branch: "main", changes: [{ to: "1.1.0" }], heldUp: [{ to: "2.1.0" }] });
-    expect(stuck.text).toMatch(/fleet: flux-west is stuck.*\[downgrade\].*Held up with it.*2\.1\.0/);
+    expect(stuck.text).toMatch(/fleet: flux-west is stuck.*\[downgrade\].*Held up with it.*2\.1\.0.*ImageRepository/);
     expect(stuck.text).toContain(`\nhttps://gate.example/decisions/${stuck.decision}`);
     expect(await metric(service, "stuck_writers")).toBe(1);
     expect(await metric(service, 'open_alerts{event="stuck"}')).toBe(1);

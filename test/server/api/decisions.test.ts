@@ -74,6 +74,17 @@ test.concurrent("retries with new commit ids are counted, until the writer gets 
   expect((await api.list("/writers", { repository: "repeats" }))[0]).toMatchObject({ accepted: 1, refused: 4 });
 });
 
+test.concurrent("refusals of other digests of one tag are no repeats, and each keeps its digests", async () => {
+  const { repo, decisions } = await fleet("digests");
+  const [a, b, c] = ["a", "b", "c"].map((digit) => `sha256:${digit.repeat(64)}`);
+  for (const digest of [a, b, c]) await repo.accepts(EAST, cart(`latest@${digest}`));
+  for (const digest of [a, b]) await repo.refuses("flap", EAST, cart(`latest@${digest}`));
+  const refusals = await decisions({ verdict: "refuse" });
+  expect(refusals.map(({ findings }) => findings[0])).toMatchObject(
+    [b, a].map((digest) => ({ fromDigest: c, digest })),
+  );
+});
+
 test.concurrent("a push over a limit is stored as undecided, and did not land", async () => {
   const { repo, decisions } = await fleet("undecided");
   const commit = `commit refs/heads/long\ncommitter ${EAST.name} <${EAST.email}> 1700000000 +0000\ndata 0\n`;

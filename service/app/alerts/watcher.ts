@@ -18,9 +18,10 @@ import { prepareJudge } from "../gate/prepare-judge.ts";
 import { type RepoState, storedState } from "../gate/repo-state.ts";
 import type { RepoHandle, Repositories } from "../history/repositories.ts";
 import { replaceAlerts } from "./clearing.ts";
+import { landedAlerts } from "./landed.ts";
 import { updatePinTable, type WatchedBranch } from "./pin-table.ts";
 import { quietWriters } from "./quiet.ts";
-import { alertExpiry, endingHolds, landedAlerts } from "./rollbacks.ts";
+import { alertExpiry, endingHolds } from "./rollbacks.ts";
 import { type ExpiringAlert, stuckWriters } from "./stuck.ts";
 
 export interface WatchOptions {

@@ -6,7 +6,7 @@ import type { ValueChange } from "./value-change.ts";
 /** What declares one change a rollback. */
 export interface Declaration {
   reason: string;
-  /** Only automation's subject says so. CI often copies that from the source's commit, so it sets and passes no hold. */
+  /** Only automation's subject says so. CI often copies that from the source, so it sets and passes no hold. */
   isWeak: boolean;
 }
 

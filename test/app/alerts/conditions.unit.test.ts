@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { landedAlerts } from "../../../service/app/alerts/landed.ts";
 import { pushPatternsIn } from "../../../service/app/alerts/push-patterns.ts";
-import { landedAlerts } from "../../../service/app/alerts/rollbacks.ts";
 import { stuckWriters } from "../../../service/app/alerts/stuck.ts";
 import { BOT, PERSON, Story } from "../../support/story.ts";
 

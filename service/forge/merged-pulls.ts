@@ -5,6 +5,7 @@ import { verdictOf } from "../core/judge/finding.ts";
 import type { Step } from "../core/ledger/step.ts";
 import type { Policy, Writer } from "../core/policy/types.ts";
 import { isAutomation } from "../core/policy/writers.ts";
+import type { Commit } from "../infra/git/commit.ts";
 import type { DeclaredChange, Proposal, StoredCheck } from "../infra/store/forge-store.ts";
 import { idOf } from "../infra/store/ids.ts";
 import { pullNumberOf } from "./candidates.ts";
@@ -50,8 +51,11 @@ export async function withMergedPulls(
   const isRelevant = ({ base, declarations, proposal }: StoredCheck): boolean =>
     base === branch && (declaresAny(declarations, outcomes) || (proposal?.outcomes.some((it) => ids.has(it)) ?? false));
   const merged = new Map<string, { declarations: DeclaredChange[]; person?: Writer } | undefined>();
-  for (const check of (await context.store.checks()).filter(isRelevant)) {
-    const merge = await findMerge(context, check, steps);
+  const checks = (await context.store.checks()).filter(isRelevant);
+  if (checks.length === 0) return steps;
+  const commits = await context.clone.repository.commits(steps.map(({ commit }) => commit));
+  for (const check of checks) {
+    const merge = await findMerge(context, check, commits);
     if (!merge) continue;
     const person = merge.isCheckedHead ? check.proposal?.person : undefined;
     merged.set(merge.commit, { declarations: check.declarations, person });
@@ -68,13 +72,12 @@ export async function withMergedPulls(
 }
 
 async function findMerge(
-  { forge, clone }: ReconcileContext,
+  { forge }: ReconcileContext,
   { subject, head }: StoredCheck,
-  steps: Step[],
+  commits: Commit[],
 ): Promise<Merge | undefined> {
   const number = pullNumberOf(subject);
   if (number === undefined) return undefined;
-  const commits = await clone.repository.commits(steps.map(({ commit }) => commit));
   // Git shows a merge or a fast-forward at once. The forge takes a moment, and only it knows of a squash or a rebase.
   const shown = commits.find(({ id, parents }) => id === head || parents.slice(1).includes(head));
   if (shown) return { commit: shown.id, isMergeCommit: shown.id !== head, isCheckedHead: true };

@@ -6,14 +6,13 @@ import { messageOf } from "../core/errors.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import { changeText } from "../core/judge/text.ts";
 import { addressOf } from "../core/ledger/ledger.ts";
+import { MAX_LISTED } from "../core/limits.ts";
 import { RetryAt } from "../infra/jobs/jobs.ts";
 import type { SalvagedPull } from "../infra/store/forge-store.ts";
 import { idOf } from "../infra/store/ids.ts";
 import type { MergeCandidate, ReconcileContext } from "./context.ts";
 import { targetOfOwn } from "./own-branch.ts";
 import { reportedPushes } from "./pushes.ts";
-
-const SHOWN_CHANGES = 20;
 
 /** Looks up who pushed each head. Salvage needs that, since anyone can open a pull request for another's commit. */
 export async function withHeadPushers(
@@ -77,7 +76,7 @@ async function queueSalvage(
   await lease.confirm();
   await autoCommits.enqueue(queued);
   const changes = queued.updates.filter(({ after }) => addresses.has(addressOf(after))).map(updateAsChange);
-  const sentences = changes.slice(0, SHOWN_CHANGES).map((it) => `Salvaged, in a commit of its own: ${changeText(it)}`);
-  if (changes.length > SHOWN_CHANGES) sentences.push(`${changes.length - SHOWN_CHANGES} more are salvaged with them.`);
+  const sentences = changes.slice(0, MAX_LISTED).map((it) => `Salvaged, in a commit of its own: ${changeText(it)}`);
+  if (changes.length > MAX_LISTED) sentences.push(`${changes.length - MAX_LISTED} more are salvaged with them.`);
   return { addresses: [...addresses], sentences };
 }

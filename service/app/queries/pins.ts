@@ -69,14 +69,13 @@ export async function findPin(
   for (let event: PinEvent | undefined = latest; event; event = event.previous)
     if (setsValue(event)) events.push(event);
   const shown = events.slice(0, limit).reverse();
-  const { rollbacks, endedHolds } = stateAfter(policy, latest);
+  const state = stateAfter(policy, latest);
   const versions = shown.map((event, index) => {
     const { from, to, order, automation } = valueChangeOf(policy, event);
     const { commit, writer } = event.step;
     // It was set no later than the next version.
     const { time } = (isPlaceholder(event) ? (shown[index + 1] ?? latest) : event).step;
     const direction = from ? order.compare(from.tag, to.tag) : null;
-    const rollback = rollbacks?.get(event);
     return {
       time: isoTime(time),
       tag: to.tag,
@@ -85,8 +84,8 @@ export async function findPin(
       writer: writerLabel(writer),
       automation,
       direction,
-      declared: event.declared ?? (rollback?.kind === "declared" ? rollback.reason : undefined) ?? null,
-      holdEndedBy: endedHolds?.get(event)?.by ?? null,
+      declared: state.declaredReason(event) ?? null,
+      holdEndedBy: state.endedHolds?.get(event)?.by ?? null,
     };
   });
   const { items } = await listDecisions(viewer, {

@@ -38,6 +38,7 @@ export function pullHeadOf({ number, head, base }: { number: number; head: Side;
 export class GitHubActivity {
   readonly warnings: string[] = [];
   private readonly api: InstanceType<typeof Api>;
+  private readonly pushesByPull = new Map<number, BranchPush[]>();
 
   constructor(
     baseUrl: string,
@@ -79,7 +80,13 @@ export class GitHubActivity {
   }
 
   /** The newest first. */
-  private async pushes({ branch, fork = this.repository }: PullHead): Promise<BranchPush[]> {
+  private async pushes(pull: PullHead): Promise<BranchPush[]> {
+    const pushes = this.pushesByPull.get(pull.number) ?? (await this.requestPushes(pull));
+    this.pushesByPull.set(pull.number, pushes);
+    return pushes;
+  }
+
+  private async requestPushes({ branch, fork = this.repository }: PullHead): Promise<BranchPush[]> {
     if (!fork) return [];
     const reply = await this.api
       .request("GET /repos/{owner}/{repo}/activity", { ...placeOf(fork), ref: `refs/heads/${branch}`, per_page: 100 })

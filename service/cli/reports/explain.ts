@@ -152,15 +152,16 @@ function historyRow(event: PinEvent, policy: Policy, state: PinState): string[] 
   return [time, shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy, state)];
 }
 
-function notes(event: PinEvent, policy: Policy, { rollbacks, endedHolds }: PinState): string {
+function notes(event: PinEvent, policy: Policy, state: PinState): string {
   const { pin, previous, deleted } = event;
   if (deleted) return "deleted";
   if (!previous) return pin.inheritedFrom ? `inherited from ${pin.inheritedFrom}` : "added";
   const was = previous.pin;
   const direction = valueChangeOf(policy, event).order.compare(was.tag, pin.tag);
   const words = { up: "up", down: "down", same: "same version", unordered: "no order" };
-  const [rollback, ended] = [rollbacks?.get(event), endedHolds?.get(event)];
-  const declared = rollback?.kind === "declared" ? rollback.reason : event.declared;
+  const rollback = state.rollbacks?.get(event);
+  const ended = state.endedHolds?.get(event);
+  const declared = state.declaredReason(event);
   const all = [
     previous.deleted && "put back",
     changesValue(event) && (was.tag === pin.tag ? "new digest" : words[direction]),

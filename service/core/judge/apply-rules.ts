@@ -67,7 +67,7 @@ export function applyToCommit(
       if (kind && kindMode(settings, kind) === "off") continue;
       const broken = { ...violation, rule };
       const reason = event?.declared ?? declared;
-      const isDeclared = reason !== undefined && mayRollBack(settings.rollbackBy, event?.declarer ?? writer.pusher);
+      const isDeclared = reason !== undefined && mayRollBack(settings.rollbackBy, event?.declaredBy ?? writer.pusher);
       const isPassed = isDeclared && isPassedByDeclaration(broken);
       const result = isPassed
         ? asAllowed(broken, reason)

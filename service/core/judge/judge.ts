@@ -81,7 +81,7 @@ export class Judge {
     const state = stateAfter(policy, previous);
     const from = previous.pin;
     const declared = state.declarationOf(change);
-    const [declaration, now] = [declared && isPermitted(change) ? declared : undefined, step.time];
+    const declaration = declared && isPermitted(change) ? declared : undefined;
     // The fields are listed one by one, since spreading the value change would take a third of a replay's judging time.
     const input = {
       policy,
@@ -96,7 +96,7 @@ export class Judge {
       declaration,
       from,
       to,
-      now,
+      now: step.time,
     };
     const results = applyToChange(rules, input, this.strictness);
     if (results.length === 0) return [];

@@ -16,8 +16,6 @@ export interface PinEvent {
   declared: string | undefined;
   subjects?: RollbackSubject[];
   labelled?: true;
-  /** Who made the declaration. It counts only if `rollbackBy` matches this name. */
-  declarer?: string;
   /** Set where the declarer is known apart from the push: who labelled a pull request, or pushed its commits. */
   declaredBy?: string;
   waited?: true;
@@ -179,7 +177,6 @@ export class Ledger {
       declared: declared ?? step.declared,
       subjects,
       labelled,
-      declarer: declaredBy ?? step.writer.pusher,
       declaredBy,
       waited,
       selector,

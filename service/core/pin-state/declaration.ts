@@ -1,4 +1,3 @@
-import { groupBy } from "../group-by.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import { isAutomation, mayRollBack } from "../policy/writers.ts";
 import type { ValueChange } from "./value-change.ts";
@@ -16,13 +15,14 @@ export function declarationOf(change: ValueChange, goesBack: () => boolean): Dec
   if (event.declared !== undefined) return { reason: event.declared, isWeak: false };
   if (!event.subjects || settings.declare === "explicit" || !goesBack()) return undefined;
   const pusher = subjectPusher(event);
-  const declarations = [...groupBy(event.subjects, ({ standsAlone }) => String(standsAlone)).values()].flatMap(
-    (chain) => {
-      const automated = chain.filter(({ author }) => isAutomation(policy, { ...author, pusher }));
-      const reason = chain.at(-1)?.text ?? "";
-      return automated.every(({ leads }) => leads) ? [{ reason, isWeak: automated.length > 0 }] : [];
-    },
-  );
+  // A merge's own subject declares by itself. Those of the commits that it brings declare only together.
+  const chains = [event.subjects.filter((it) => it.standsAlone), event.subjects.filter((it) => !it.standsAlone)];
+  const declarations = chains.flatMap((chain) => {
+    const reason = chain.at(-1)?.text;
+    const automated = chain.filter(({ author }) => isAutomation(policy, { ...author, pusher }));
+    const declares = reason !== undefined && automated.every(({ leads }) => leads);
+    return declares ? [{ reason, isWeak: automated.length > 0 }] : [];
+  });
   return declarations.find(({ isWeak }) => !isWeak) ?? declarations[0];
 }
 
@@ -31,12 +31,16 @@ function subjectPusher({ declaredBy, step }: PinEvent): string | undefined {
   return declaredBy ?? (step.merged ? undefined : step.writer.pusher);
 }
 
-/** Whether `rollbackBy` matches the change's pusher, or whoever declared it in the pusher's place. */
+/** The account that `rollbackBy` must match: the change's pusher, or whoever declared it in the pusher's place. */
+export function declarerOf({ declaredBy, step }: PinEvent): string | undefined {
+  return declaredBy ?? step.writer.pusher;
+}
+
 export function isPermitted({ event, settings }: ValueChange): boolean {
-  return mayRollBack(settings.rollbackBy, event.declarer);
+  return mayRollBack(settings.rollbackBy, declarerOf(event));
 }
 
 /** For a change that has landed, an unknown pusher is trusted, since commits from before the gate have no pusher. */
 export function isTrusted(change: ValueChange): boolean {
-  return change.event.declarer === undefined || isPermitted(change);
+  return declarerOf(change.event) === undefined || isPermitted(change);
 }

@@ -4,6 +4,7 @@ import { pinValue } from "../pins/value.ts";
 import type { PinSettings } from "../policy/types.ts";
 import { mayRollBack, pusherIsAutomation, writerLabel } from "../policy/writers.ts";
 import { selectsTag } from "../tags/order.ts";
+import { declarerOf } from "./declaration.ts";
 import type { Floors } from "./floors.ts";
 import type { Rollback } from "./rollback.ts";
 import type { ValueChange } from "./value-change.ts";
@@ -25,9 +26,9 @@ interface Person {
 }
 
 /** `floors` are those before the change. */
-export function holdsSetBy(change: ValueChange, rollback: Rollback | undefined, floors: Floors): Hold[] {
+export function holdsSetBy(change: ValueChange, rollback: Rollback, floors: Floors): Hold[] {
   const { event, from, to, order } = change;
-  if (!rollback?.setsHold || !from) return [];
+  if (!rollback.setsHold || !from) return [];
   const isBelowFloor = from.tag !== to.tag && floors.above(to.tag, order).length > 0;
   const kind = rollback.kind === "image-policy" ? "excluded" : "tag";
   const tags = isBelowFloor ? floors.tagsAbove(to.tag, order) : [];
@@ -48,11 +49,11 @@ export function isPutBack({ kind, value }: Hold, { from, to, order }: ValueChang
 
 /** The people who stand behind a change: whoever labelled its pull request, and whoever wrote it or else merged it. */
 export function peopleBehind({ event, policy, automation }: ValueChange): Person[] {
-  const { labelled, declarer, step } = event;
+  const { labelled, step } = event;
   const { pusher } = step.writer;
   const named = (account: string | undefined): Person[] =>
     account && !pusherIsAutomation(policy, account) ? [{ name: account, pusher: account }] : [];
-  const people = labelled ? named(declarer) : [];
+  const people = labelled ? named(declarerOf(event)) : [];
   if (!automation) return [...people, { name: writerLabel(step.writer), pusher }];
   return step.merged ? [...people, ...named(pusher)] : people;
 }

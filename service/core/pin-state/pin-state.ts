@@ -77,6 +77,12 @@ export class PinState {
     return declarationOf(change, () => this.goesBack(change));
   }
 
+  /** The reason that a landed event was declared with, in its subject or otherwise. */
+  declaredReason(event: PinEvent): string | undefined {
+    const rollback = this.rollbacks?.get(event);
+    return rollback?.kind === "declared" ? rollback.reason : event.declared;
+  }
+
   /** The holds that are in force when a change is made, and whose value it puts back. */
   holdsAgainst(change: ValueChange): Hold[] {
     const { event, settings } = change;

@@ -2,15 +2,13 @@ import type { PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
 import { mayRollBack, writerLabel } from "../policy/writers.ts";
 import { selectsTag } from "../tags/order.ts";
-import { type Declaration, isTrusted } from "./declaration.ts";
+import { type Declaration, declarerOf, isTrusted } from "./declaration.ts";
 import type { ValueChange } from "./value-change.ts";
-
-/** The ways down that automation has without a declaration. */
-type AutomaticRollback = "image-policy" | "withdrawn";
 
 /** A change that went down or back on purpose. */
 export interface Rollback {
-  kind: "declared" | "person" | AutomaticRollback;
+  /** The last two are the ways down that automation has without a declaration. */
+  kind: "declared" | "person" | "image-policy" | "withdrawn";
   /** Whose decision it was. For a label or an ImagePolicy, that is not the commit's writer. */
   by: string;
   reason?: string;
@@ -54,7 +52,7 @@ export function automaticRollback(change: ValueChange, floors: PinEvent[], hasLa
 }
 
 export function declaredRollback({ event }: ValueChange, { reason, isWeak }: Declaration): Rollback {
-  const by = (event.labelled && event.declarer) || writerLabel(event.step.writer);
+  const by = (event.labelled && declarerOf(event)) || writerLabel(event.step.writer);
   return { kind: "declared", by, reason, setsHold: !isWeak };
 }
 

@@ -1,3 +1,4 @@
+import { isArgoSource } from "../overlays/kustomization.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 
@@ -80,6 +81,6 @@ export function adviceFor(writer: Writer | undefined, pin: PlacedPin): ToolAdvic
   const named = [author, writer?.pusher ?? ""]
     .map((names) => BY_NAME.find(([pattern]) => pattern.test(names.toLowerCase()))?.[1])
     .find(Boolean);
-  const advice = named ?? (pin.marker ? flux : /(?:^|\/)\.argocd-source/.test(pin.file) ? IMAGE_UPDATER : UNKNOWN);
+  const advice = named ?? (pin.marker ? flux : isArgoSource(pin.file) ? IMAGE_UPDATER : UNKNOWN);
   return typeof advice === "function" ? advice(pin) : advice;
 }

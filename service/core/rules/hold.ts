@@ -42,10 +42,10 @@ function checkChange(input: RuleInput): Violation | undefined {
 }
 
 function remedyFor(input: RuleInput, { kind }: Hold): string {
-  const { event, to, settings, automation } = input;
+  const { event, to, settings } = input;
   const person = peopleBehind(input).at(-1);
   if (person) return `Only ${permittedPerson(settings)} can end the hold, and ${notListed(person.pusher)}.`;
-  if (kind === "excluded" && automation) {
+  if (kind === "excluded") {
     return `The ImagePolicy ${to.marker} excludes it. Let this cluster sync that ImagePolicy, or widen it to end the hold.`;
   }
   const { exclude } = adviceFor(event.step.writer, to);

@@ -1,11 +1,11 @@
 import type { FileChange, FilePins, UnreadableFile } from "../types.ts";
 import { formatOf, isStrict } from "./format.ts";
 
-/** Comments alone do not count as empty, since `helm template` writes those for a part that is turned off. */
 const EMPTY = /^(?:\s|---|\.\.\.)*$/;
 const NULL = /^(?:\s|---|#[^\n]*\n)*(?:(?:null|~|undefined)(?:\s|---)*)+$/i;
 const MAX_EMPTY_LENGTH = 10_000;
 
+/** Comments alone do not count as empty, since `helm template` writes those for a part that is turned off. */
 export function isEmptied({ before, after }: FileChange): boolean {
   const text = after?.text;
   if (text === undefined || text.length > MAX_EMPTY_LENGTH || after?.filePins.pins.length) return false;

@@ -26,6 +26,8 @@ test.each([
 test("with no hook, the model finds what got through against the rules", async () => {
   const { status, problems } = await soak("--pushes", "120", "--seed", "1", "--no-hook");
   expect(status).toBe(1);
-  for (const rule of ["downgrade", "window", "unpin"]) expect(problems.join("\n")).toContain(` against [${rule}]`);
+  for (const rule of ["downgrade", "window", "unpin"]) {
+    expect(problems.join("\n")).toContain(`landed against [${rule}]`);
+  }
   expect(problems.filter((problem) => /^(lost|unexplained)/.test(problem))).toEqual([]);
 });

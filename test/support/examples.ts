@@ -94,7 +94,7 @@ export async function play({ policy: policyText, rows }) {
       const { tip, labelledHead } = await commitRow(repo, base, writer, push, policyFile);
       const time = Date.UTC(2025, 0, 1, ...clock.split(":").map(Number));
       const { policy } = policyInForce(ledger.policy);
-      const read = await reader.read(repository, await mainline(repository, base, tip), {
+      const read = await reader.read(repository, await mainline(repository, { base, tip }), {
         whole: true,
         customPins: [],
       });

@@ -10,7 +10,7 @@ import { AUTOCOMMIT_JOB } from "../../infra/store/job-store.ts";
 import type { PushDecision } from "../gate/decide.ts";
 import type { GateListener } from "../gate/gate.ts";
 import type { RepoState } from "../gate/repo-state.ts";
-import type { Push } from "../gate/session.ts";
+import type { Push, RepoSession } from "../gate/session.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 import { intakesOf } from "./intake.ts";
 import { canPush } from "./push-url.ts";
@@ -27,7 +27,8 @@ export class HookQueue implements GateListener {
   ) {}
 
   /** After a push has landed: stores its updates of intake branches. */
-  async recordIntake(repository: string, policy: Policy, { updates, pusher, key }: Push): Promise<void> {
+  async recordIntake({ handle }: RepoSession, { policy }: RepoState, { updates, pusher, key }: Push): Promise<void> {
+    const repository = handle.name;
     for (const { branch, old, tip } of updates) {
       if (!tip || intakesOf(policy, branch).length === 0) continue;
       const push = { branch, old, tip, pusher, key, time: Date.now() };

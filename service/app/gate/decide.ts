@@ -47,7 +47,11 @@ export async function decidePush(session: RepoSession, state: RepoState, push: P
     if (!start) continue;
     const { ledger, origin } = start;
     // A deleted branch that comes back is judged as one force push from its last tip.
-    const read = await readPushed(session, ledger.tip, tip, pins, { limit, isForced: old === undefined && !origin });
+    const read = await readPushed(session, ledger.tip, tip, pins, {
+      branch,
+      limit,
+      isForced: old === undefined && !origin,
+    });
     limit -= read.length;
     const judgement = await judgeSteps(serviceTarget(store, state, branch, ledger), read, {
       ...push,
@@ -73,7 +77,7 @@ export async function ledgerAt(source: CommitSource, state: RepoState, branch: s
   if (ledger && position !== undefined) return ledger.fork(position);
   // The branch has never been at `old`, but may get there before git locks the ref.
   const moved = ledger?.fork() ?? new Ledger();
-  for (const step of asFound(await readPushed(source, moved.tip, old, state.policy.pins), Date.now()))
+  for (const step of asFound(await readPushed(source, moved.tip, old, state.policy.pins, { branch }), Date.now()))
     moved.append(step);
   return moved;
 }

@@ -65,7 +65,7 @@ async function followBranch(
   // A push that the gate never judged, such as one let through at the deadline, still has a known pusher.
   const isReported = landed?.updates.some((it) => it.branch === branch && it.old === ledger?.tip && it.tip === tip);
   const facts = ledger && isReported ? { ...landed, time: Date.now() } : undefined;
-  return alongMainline(session, ledger?.tip, tip, async (commits) => {
+  return alongMainline(session, { branch, base: ledger?.tip, tip }, async (commits) => {
     if (ledger && commits[0]?.forced && !isViewFresh) throw new NeedsFreshTips(branch, ledger.length);
     // If these commits change `pins`, a reread follows. A first read spares itself that by looking at the tip.
     const { pins } = policy ?? (ledger ? policyInForce(ledger.policy).policy : await policyAt(session.repository, tip));

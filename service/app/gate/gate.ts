@@ -49,6 +49,11 @@ export class Gate {
     });
   }
 
+  /** What a push is judged against. */
+  stateFor(session: RepoSession, push: Push): Promise<RepoState> {
+    return this.catchUp(session, push);
+  }
+
   /** Judges a hook's push, and logs the decision. After `expires`, the hook has been told "undecided". */
   async decide(session: RepoSession, state: RepoState, push: Push, expires: number): Promise<PushDecision> {
     const { handle } = session;

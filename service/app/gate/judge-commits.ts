@@ -22,9 +22,9 @@ export function readPushed(
   base: string | undefined,
   tip: string,
   customPins: CustomPin[],
-  { limit = MAX_JUDGED_COMMITS, isForced = false } = {},
+  { branch, limit = MAX_JUDGED_COMMITS, isForced }: { branch?: string; limit?: number; isForced?: boolean } = {},
 ): Promise<Step[]> {
-  return alongMainline(source, base, tip, (path) => {
+  return alongMainline(source, { branch, base, tip }, (path) => {
     const commits = isForced ? asForcePush(path) : path;
     if (commits.length > limit) {
       const shown = MAX_JUDGED_COMMITS.toLocaleString("en");

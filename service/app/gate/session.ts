@@ -3,7 +3,7 @@ import type { PushFacts, Step } from "../../core/ledger/step.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { type MissingIds, MissingObjects, type Repository } from "../../infra/git/repository.ts";
 import type { KnownGaps } from "../history/blobs.ts";
-import { type MainlineCommit, mainline } from "../history/mainline.ts";
+import { type CommitRange, type MainlineCommit, mainline } from "../history/mainline.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 import type { StepReader } from "../history/step-reader.ts";
 
@@ -77,8 +77,7 @@ export class OverLimit extends UserError {}
  */
 export async function alongMainline<T>(
   source: CommitSource,
-  base: string | undefined,
-  tip: string,
+  { branch, base, tip }: CommitRange,
   work: (commits: MainlineCommit[]) => Promise<T>,
 ): Promise<T> {
   try {
@@ -86,7 +85,7 @@ export async function alongMainline<T>(
     if (base !== undefined && source.gapsFor(base, tip).absent?.includes(base)) {
       return await work([{ commit: tip, forced: true }]);
     }
-    return await work(await mainline(source.repository, base, tip));
+    return await work(await mainline(source.repository, { branch, base, tip }));
   } catch (error) {
     throw error instanceof MissingObjects ? new NeedsObjects(error.lack, { base, tip }) : error;
   }

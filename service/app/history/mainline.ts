@@ -9,17 +9,20 @@ export interface MainlineCommit extends Comparison {
   forced?: true;
 }
 
+export interface CommitRange {
+  /** The branch that the commits land on, where that is known. */
+  branch?: string;
+  base: string | undefined;
+  tip: string;
+}
+
 type Graph = Map<string, string[]>;
 
 /** Nearly every push is a few non-merge commits. Up to this many are followed without asking git for the graph. */
 const SHORT_PUSH = 16;
 
 /** The commits from `base` to `tip`, oldest first. Without a base, the whole history along first parents. */
-export async function mainline(
-  repository: Repository,
-  base: string | undefined,
-  tip: string,
-): Promise<MainlineCommit[]> {
+export async function mainline(repository: Repository, { base, tip }: CommitRange): Promise<MainlineCommit[]> {
   if (base === undefined) return commitsThrough(await repository.graph(tip, []), undefined, tip, () => true);
   const plain = await plainCommits(repository, base, tip);
   if (plain) return plain;

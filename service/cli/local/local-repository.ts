@@ -27,7 +27,7 @@ export class LocalRepository {
   /** The history of `tip` along first parents. */
   async ledgerOf(tip: string, options: ReadOptions, progress: OnProgress = () => {}): Promise<Ledger> {
     const ledger = new Ledger();
-    const commits = await mainline(this.repository, undefined, tip);
+    const commits = await mainline(this.repository, { base: undefined, tip });
     const now = Date.now();
     await progress(0, commits.length, ledger);
     for await (const steps of this.reader.stream(this.repository, commits, options)) {

@@ -1,3 +1,4 @@
+import type { Policy } from "../policy/types.ts";
 import { downgradeRule } from "./downgrade.ts";
 import { flapRule } from "./flap.ts";
 import { holdRule } from "./hold.ts";
@@ -25,3 +26,9 @@ export const RULE_IDS = RULES.map(({ id }) => id);
 
 /** The policy keys that the rules add. */
 export const RULE_SETTINGS = RULES.flatMap(({ settings = {} }) => Object.entries(settings));
+
+/** For how many milliseconds back any rule reads changes in files that a push does not touch. */
+export function lookBackOf(policy: Policy): number {
+  const settings = [policy, ...policy.overrides].map((it) => ({ ...it }));
+  return Math.max(...RULES.map((rule) => rule.looksBack?.(settings) ?? 0));
+}

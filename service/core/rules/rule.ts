@@ -92,6 +92,11 @@ export interface Rule<Id extends string = string, Settings = Record<string, unkn
    */
   passedBy: ("declaration" | "declared-rollback" | "automatic-rollback")[];
   settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };
+  /**
+   * For how many milliseconds back it reads changes in other files, given the policy's settings and its overrides'.
+   * A push is judged on the history of its own files and on that much of the rest. Infinity if it asks for other pins.
+   */
+  looksBack?(settings: Partial<Settings>[]): number;
   checkChange?(input: RuleInput<Settings>): Violation | undefined;
   checkCommit?(input: CommitInput): FileViolation[];
 }

@@ -16,6 +16,7 @@ export const throttleRule = defineRule({
       isPerPin: false,
     },
   },
+  looksBack: (all) => Math.max(...all.map(({ throttle = 0 }) => throttle)),
   checkChange({ event, settings: { throttle }, branch, now }) {
     const last = changesValue(event) && branch.recentAutomatedChange(event, throttle, () => true);
     if (!last) return undefined;

@@ -25,6 +25,8 @@ export const windowRule = defineRule({
       isPerPin: true,
     },
   },
+  looksBack: (all) =>
+    all.some(({ windowScope }) => windowScope === "branch") ? Math.max(...all.map(({ window = 0 }) => window)) : 0,
   checkChange({ event, from, to, settings: { window, windowScope }, branch, now }) {
     if (!changesValue(event)) return undefined;
     const isInScope = (other: PinEvent): boolean =>

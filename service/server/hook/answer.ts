@@ -121,13 +121,15 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
   const { gate, hookQueue, linkTo } = deps;
   const { phase, push, isTrial, expires } = request;
   const { name } = session.handle;
-  const state = await gate.catchUp(session, push, phase === "post-receive");
+  const state = await (phase === "pre-receive"
+    ? gate.stateFor(session, push)
+    : gate.catchUp(session, push, phase === "post-receive"));
   const branches = {
     policyBlob: state.policyLedger?.policy?.edit.blob,
     guarded: shellPatterns(state.policy.branches),
     intake: shellPatterns(state.policy.intake.map(({ from }) => from)),
   };
-  if (phase === "post-receive") await hookQueue.recordIntake(name, state.policy, push);
+  if (phase === "post-receive") await hookQueue.recordIntake(session, state, push);
   if (phase !== "pre-receive") {
     const needs = await needsForReread(deps.rereader, session, request, state.policy.pins);
     if (needs) return { outcome: "need", needs, branches };

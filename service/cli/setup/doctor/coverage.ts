@@ -38,7 +38,7 @@ async function coverageResults(local: LocalRepository, tip: string): Promise<Doc
 }
 
 async function latestCoverage({ repository, reader }: LocalRepository, policy: Policy, tip: string): Promise<Coverage> {
-  const all = await mainline(repository, undefined, tip);
+  const all = await mainline(repository, { base: undefined, tip });
   const latest = all.slice(-COVERAGE_COMMITS);
   const compared = latest.filter(({ previous }) => previous !== undefined);
   const steps = await reader.read(repository, compared, { final: true, customPins: policy.pins });

@@ -127,6 +127,32 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     /** The `customPinsId` of that reread. */
     custom_pins: string;
   };
+  /**
+   * A ledger's steps again, by topic, so that a push can be judged without loading them all. It is only a cache. Rows
+   * never change, and may overlap. A branch that continues another's ledger has rows only for its own steps.
+   */
+  topic_parts: {
+    repository: string;
+    /** The generation of `pin_changes` that it was made from. */
+    generation: number;
+    branch: string;
+    /** A hash, since a path may be too long for a key. */
+    topic: string;
+    first_position: number;
+    last_position: number;
+    /** `StepPart[]` */
+    parts: string;
+  };
+  /** Up to where `topic_parts` is complete: that many segments, which end at this position, commit and clock. */
+  topic_heads: {
+    repository: string;
+    generation: number;
+    branch: string;
+    segments: number;
+    position: number;
+    tip: string;
+    clock: number;
+  };
   /** For each of the service's own commits, who asked for each change. */
   attributions: { repository: string; commit_id: string; writers: string; time: number };
   /** When each downgrade by automation was first refused, for `allowAfter`. */

@@ -10,6 +10,7 @@ import { up as pinChanges } from "./008-pin-changes.ts";
 import { up as typedTables } from "./009-typed-tables.ts";
 import { up as kinds } from "./010-kinds.ts";
 import { up as pullRequests } from "./011-pull-requests.ts";
+import { up as topics } from "./012-topics.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -24,4 +25,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "009-typed-tables": { up: typedTables },
   "010-kinds": { up: kinds },
   "011-pull-requests": { up: pullRequests },
+  "012-topics": { up: topics },
 };

@@ -47,11 +47,8 @@ export async function decidePush(session: RepoSession, state: RepoState, push: P
     if (!start) continue;
     const { ledger, origin } = start;
     // A deleted branch that comes back is judged as one force push from its last tip.
-    const read = await readPushed(session, ledger.tip, tip, pins, {
-      branch,
-      limit,
-      isForced: old === undefined && !origin,
-    });
+    const isForced = old === undefined && !origin;
+    const read = state.pushed ?? (await readPushed(session, ledger.tip, tip, pins, { branch, limit, isForced }));
     limit -= read.length;
     const judgement = await judgeSteps(serviceTarget(store, state, branch, ledger), read, {
       ...push,

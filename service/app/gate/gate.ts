@@ -7,6 +7,7 @@ import { LedgerMoved } from "../history/ledgers.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 import { decidePush, type PushDecision } from "./decide.ts";
 import type { DecisionLog } from "./decision-log.ts";
+import { excerptState } from "./excerpt-state.ts";
 import { followRepository } from "./follow.ts";
 import type { RepoState } from "./repo-state.ts";
 import { OverLimit, type Push, type RepoSession } from "./session.ts";
@@ -34,24 +35,18 @@ export class Gate {
     this.listeners.push(listener);
   }
 
-  /** Brings the ledgers up to the host's tips. `hasLanded` says that `push` has already landed. */
-  async catchUp(session: RepoSession, push: Push = { updates: [] }, hasLanded = false): Promise<RepoState> {
-    const { handle } = session;
-    return handle.following.runExclusive(async () => {
-      this.metrics.indexingSince.set(handle.name, Date.now());
-      try {
-        const state = await followUntilStable(session, push, hasLanded);
-        for (const listener of this.listeners) await listener.onCaughtUp?.(handle, state);
-        return state;
-      } finally {
-        this.metrics.indexingSince.delete(handle.name);
-      }
-    });
+  /** Brings the ledgers up to the host's tips. Only a hook gives `push`, and `hasLanded` says that it has landed. */
+  async catchUp(session: RepoSession, push?: Push, hasLanded = false): Promise<RepoState> {
+    const state = await this.follow(session, push ?? { updates: [] }, hasLanded);
+    // Only a hook's pushes are judged by excerpts, so a forge's repository needs no topics.
+    if (push) await session.handle.ledgers.indexTopics();
+    return state;
   }
 
-  /** What a push is judged against. */
-  stateFor(session: RepoSession, push: Push): Promise<RepoState> {
-    return this.catchUp(session, push);
+  /** What a push is judged against. A usual one does not wait for a long history to be loaded. */
+  async stateFor(session: RepoSession, push: Push): Promise<RepoState> {
+    const partial = session.handle.ledgers.areLoaded ? undefined : await excerptState(session, push);
+    return partial ?? this.follow(session, push, false);
   }
 
   /** Judges a hook's push, and logs the decision. After `expires`, the hook has been told "undecided". */
@@ -78,6 +73,20 @@ export class Gate {
     }
     for (const listener of this.listeners) await listener.onDecided?.(handle, outcome.verdict);
     return decision;
+  }
+
+  private follow(session: RepoSession, push: Push, hasLanded: boolean): Promise<RepoState> {
+    const { handle } = session;
+    return handle.following.runExclusive(async () => {
+      this.metrics.indexingSince.set(handle.name, Date.now());
+      try {
+        const state = await followUntilStable(session, push, hasLanded);
+        for (const listener of this.listeners) await listener.onCaughtUp?.(handle, state);
+        return state;
+      } finally {
+        this.metrics.indexingSince.delete(handle.name);
+      }
+    });
   }
 }
 

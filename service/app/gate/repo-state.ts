@@ -1,4 +1,5 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
+import type { Step } from "../../core/ledger/step.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
 import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-force.ts";
 import type { Database } from "../../infra/store/database.ts";
@@ -16,6 +17,8 @@ export interface RepoState extends PolicyInForce {
   policyLedger: Ledger | undefined;
   /** The guarded branches that were asked for and have a history. */
   ledgers: Map<string, Ledger>;
+  /** Set if `ledgers` has only an excerpt, of the one branch that a push moves. It can judge these steps, and no others. */
+  pushed?: Step[];
 }
 
 export function policyBranchOf({ defaultBranch, tips }: Pick<HostView, "defaultBranch" | "tips">): string {

@@ -1,20 +1,22 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Mutex } from "async-mutex";
 import { Ledger } from "../../core/ledger/ledger.ts";
+import { weightOf } from "../../core/ledger/topics.ts";
 import { LedgerLost, type LedgerStore, type Segment } from "../../infra/store/ledger-store.ts";
+import { type LoadedLedger, MAX_LAG, TopicIndex } from "./topic-index.ts";
+import { Turns, WEIGHT_PER_TURN } from "./turns.ts";
 
 /** A segment holds one push or thousands of steps, so reads start small and grow only while the segments are small. */
-const SEGMENTS_PER_READ = { least: 2, most: 512 };
-const STEPS_PER_TURN = 500;
+const SEGMENTS_PER_READ = { least: 1, most: 128 };
 /** A short history reloads within this, so the request that notices a reread already gets the result. */
 const RELOAD_WAIT_MS = 100;
 
 /** Another replica added to the ledger first. Whatever was worked out from the older ledger must be done again. */
 export class LedgerMoved extends Error {}
 
-interface LoadedBranch {
-  ledger: Ledger | undefined;
-  segments: number;
+interface LoadedBranch extends LoadedLedger {
+  /** False until the stored segments have been read once. */
+  isLoaded: boolean;
   lock: Mutex;
 }
 
@@ -25,9 +27,14 @@ export class Ledgers {
 
   constructor(readonly store: LedgerStore) {}
 
-  /** Steps in memory, as a measure of size. */
+  /** The weight of the steps in memory. Those that branches share count once. */
   get size(): number {
     return this.cache?.size ?? 0;
+  }
+
+  /** Whether ledgers are in memory, and none is still being loaded for the first time. */
+  get areLoaded(): boolean {
+    return this.cache?.isLoaded ?? false;
   }
 
   /** The generation of pin changes that `get` now returns. */
@@ -58,6 +65,11 @@ export class Ledgers {
       this.cache = undefined;
       throw new LedgerMoved();
     }
+  }
+
+  /** Lets the stored topics catch up with the ledgers in memory, where they lag far behind. */
+  async indexTopics(): Promise<void> {
+    await this.cache?.indexTopics();
   }
 
   /** Waits until the result of the last reread is loaded, and returns its generation. */
@@ -91,15 +103,21 @@ export class Ledgers {
 
 /** The ledgers as loaded under one generation of pin changes. */
 class LedgerCache {
+  size = 0;
+
   private readonly loaded = new Map<string, LoadedBranch>();
+  private readonly turns = new Turns();
+  private readonly index: TopicIndex;
 
   constructor(
     private readonly store: LedgerStore,
     readonly generation: number,
-  ) {}
+  ) {
+    this.index = new TopicIndex(store, generation, (branch) => this.snapshot(branch));
+  }
 
-  get size(): number {
-    return [...this.loaded.values()].reduce((sum, { ledger }) => sum + (ledger?.length ?? 0), 0);
+  get isLoaded(): boolean {
+    return this.size > 0 && [...this.loaded.values()].every(({ isLoaded }) => isLoaded);
   }
 
   branches(): Iterable<string> {
@@ -124,8 +142,17 @@ class LedgerCache {
     });
   }
 
+  async indexTopics(): Promise<void> {
+    if (this.size > MAX_LAG) await this.index.extend([...this.branches()]);
+  }
+
+  private snapshot(branch: string): Promise<LoadedLedger> {
+    const loaded = this.slot(branch);
+    return loaded.lock.runExclusive(() => ({ ...loaded, ledger: loaded.ledger?.fork() }));
+  }
+
   private slot(branch: string): LoadedBranch {
-    const loaded = this.loaded.get(branch) ?? { ledger: undefined, segments: 0, lock: new Mutex() };
+    const loaded = this.loaded.get(branch) ?? { ledger: undefined, segments: 0, isLoaded: false, lock: new Mutex() };
     this.loaded.set(branch, loaded);
     return loaded;
   }
@@ -133,12 +160,14 @@ class LedgerCache {
   private async loadNew(branch: string, loaded: LoadedBranch): Promise<void> {
     for (let limit = SEGMENTS_PER_READ.least; ; ) {
       const segments = await this.store.segments(branch, loaded.segments, limit);
+      const sizeBefore = this.size;
       for (const segment of segments) await this.add(loaded, segment);
-      if (segments.length < limit) return;
-      const isLight = segments.every(({ steps }) => steps.length < STEPS_PER_TURN);
+      if (segments.length < limit) break;
+      const isLight = this.size - sizeBefore < WEIGHT_PER_TURN;
       limit = isLight ? Math.min(limit * 2, SEGMENTS_PER_READ.most) : SEGMENTS_PER_READ.least;
       await nextTurn();
     }
+    loaded.isLoaded = true;
   }
 
   private async add(loaded: LoadedBranch, { origin, steps }: Segment): Promise<Ledger> {
@@ -146,11 +175,16 @@ class LedgerCache {
       const parent = await this.get(origin.branch);
       if (!parent) throw new Error(`the database lacks the ledger of ${origin.branch}`);
       loaded.ledger = parent.fork(origin.position);
+      loaded.origin = origin;
     }
     loaded.ledger ??= new Ledger();
-    for (const step of steps) loaded.ledger.append(step);
+    const { ledger } = loaded;
+    for (const step of steps) {
+      ledger.append(step);
+      this.size += weightOf(step);
+      await this.turns.after(step);
+    }
     loaded.segments++;
-    if (steps.length >= STEPS_PER_TURN) await nextTurn();
-    return loaded.ledger;
+    return ledger;
   }
 }

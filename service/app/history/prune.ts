@@ -8,6 +8,7 @@ import { collectGarbage, compact, needsCompacting } from "../../infra/git/compac
 import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { repositoryNames } from "../../infra/store/repository-store.ts";
+import { Excerpt } from "./excerpt.ts";
 import { RepoHandle, type Repositories } from "./repositories.ts";
 
 const FORMATS: ObjectFormat[] = ["sha1", "sha256"];
@@ -96,10 +97,12 @@ export class Pruner {
   }
 }
 
+/** Excerpts spare loading a long history only for its tip. */
 async function tipsOf({ ledgers }: RepoHandle): Promise<string[]> {
+  const generation = await ledgers.store.rereads.generation();
   const tips: string[] = [];
   for (const branch of await ledgers.store.branches()) {
-    const tip = (await ledgers.get(branch))?.tip;
+    const tip = ((await Excerpt.open(ledgers.store, generation, branch)) ?? (await ledgers.get(branch)))?.tip;
     if (tip) tips.push(tip);
   }
   return tips;

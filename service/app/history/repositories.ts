@@ -11,7 +11,11 @@ import { Ledgers } from "./ledgers.ts";
 /** Each open mirror keeps two git processes running. */
 const OPEN_MIRRORS = 64;
 const IDLE_MIRROR_MS = 5 * 60_000;
-const STEPS_IN_MEMORY = 250_000;
+/** For the ledgers of repositories that are not in use. A commit that changes one pin weighs 2. */
+const WEIGHT_IN_MEMORY = 500_000;
+/** No repository counts for more, so that even two of the largest push out neither each other nor all the rest. */
+const MOST_COUNTED = 0.4 * WEIGHT_IN_MEMORY;
+const WEIGHT_OF_HANDLE = 100;
 
 /** What the service keeps of one repository in memory. All of it can be dropped, and loaded again. */
 export class RepoHandle {
@@ -56,8 +60,8 @@ export class RepoHandle {
 export class Repositories {
   private readonly inUse = new Map<string, { handle: RepoHandle; users: number }>();
   private readonly idle = new LRUCache<string, RepoHandle>({
-    maxSize: STEPS_IN_MEMORY,
-    sizeCalculation: ({ ledgers }) => Math.min(ledgers.size + 100, STEPS_IN_MEMORY),
+    maxSize: WEIGHT_IN_MEMORY,
+    sizeCalculation: ({ ledgers }) => Math.min(ledgers.size + WEIGHT_OF_HANDLE, MOST_COUNTED),
   });
   private readonly open = new LRUCache<RepoHandle, true>({
     max: OPEN_MIRRORS,

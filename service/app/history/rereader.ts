@@ -115,6 +115,7 @@ export class Rereader {
     await rereads.activateNext(id);
     await ledgers.refresh();
     await this.onDone(name);
+    await ledgers.indexTopics();
     await rereads.deleteReplaced();
     this.log.info({ repository: name, readerVersion: READER_VERSION }, "read the history again");
   }

@@ -11,6 +11,7 @@ import type { Database } from "./database.ts";
 import { activePinChanges, RereadStore } from "./reread-store.ts";
 import { deleteRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
+import { TopicStore } from "./topic-store.ts";
 import { inTransaction } from "./transaction.ts";
 
 /** The database has lost segments that were read from it earlier, as after a restore or a failover. */
@@ -72,6 +73,10 @@ export class LedgerStore {
     this.rereads = new RereadStore(database, repository);
   }
 
+  topics(generation: number): TopicStore {
+    return new TopicStore(this.database, this.repository, generation);
+  }
+
   async branches(): Promise<string[]> {
     const rows = await this.database
       .selectFrom("segments")
@@ -99,6 +104,35 @@ export class LedgerStore {
     }));
   }
 
+  async originOf(branch: string): Promise<BranchOrigin | undefined> {
+    const row = await this.database
+      .selectFrom("segments")
+      .select(["origin_branch", "origin_position"])
+      .where((where) => where.and({ repository: this.repository, branch, ordinal: 0 }))
+      .executeTakeFirst();
+    return row && originOf(row);
+  }
+
+  /** Counts a branch's segments and their steps, from this ordinal on. */
+  async extentFrom(branch: string, ordinal: number): Promise<{ segments: number; steps: number }> {
+    const { segments, steps } = await this.database
+      .selectFrom("segments")
+      .select(({ fn }) => [fn.countAll<number>().as("segments"), fn.sum<number | null>("length").as("steps")])
+      .where((where) => where.and({ repository: this.repository, branch }))
+      .where("ordinal", ">=", ordinal)
+      .executeTakeFirstOrThrow();
+    return { segments, steps: steps ?? 0 };
+  }
+
+  /** Whether the branch has at least this many segments. */
+  async hasSegments(branch: string, count: number): Promise<boolean> {
+    const last = this.database
+      .selectFrom("segments")
+      .select("ordinal")
+      .where((where) => where.and({ repository: this.repository, branch, ordinal: count - 1 }));
+    return count === 0 || (await last.executeTakeFirst()) !== undefined;
+  }
+
   /** Returns false if another replica took that ordinal first. Marks each push accepted on `base` as landed or not. */
   async append(branch: string, ordinal: number, base: string | undefined, segment: Segment): Promise<boolean> {
     const { repository } = this;
@@ -106,11 +140,7 @@ export class LedgerStore {
     const observed = JSON.stringify(parts.map((it) => it.observed));
     const derived = JSON.stringify(parts.map((it) => it.derived));
     return inTransaction(this.database, async (transaction) => {
-      const previous = transaction
-        .selectFrom("segments")
-        .select("ordinal")
-        .where((where) => where.and({ repository, branch, ordinal: ordinal - 1 }));
-      if (ordinal > 0 && !(await previous.executeTakeFirst()))
+      if (!(await new LedgerStore(transaction, repository).hasSegments(branch, ordinal)))
         throw new LedgerLost(`the ledger of ${branch} has shrunk`);
       const { numInsertedOrUpdatedRows } = await transaction
         .insertInto("segments")

@@ -1,4 +1,5 @@
 import type { Database } from "./database.ts";
+import { deleteReplacedTopics } from "./topic-store.ts";
 
 const WEEK_MS = 7 * 24 * 60 * 60_000;
 const BATCH = 2000;
@@ -28,4 +29,5 @@ export async function deleteOlderThan(database: Database, time: number): Promise
     .deleteFrom("refused_downgrades")
     .where("since", "<", Date.now() - YEAR_MS)
     .execute();
+  await deleteReplacedTopics(database);
 }

@@ -140,7 +140,7 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     topic: string;
     first_position: number;
     last_position: number;
-    /** `StepPart[]` */
+    /** `StepPart[]`, deflated and in base64. */
     parts: string;
   };
   /** Up to where `topic_parts` is complete: that many segments, which end at this position, commit and clock. */

@@ -359,6 +359,33 @@ export function storeSuite(newUrl) {
     }
   });
 
+  test("topics take any path, and retention takes those that a reread has replaced", async () => {
+    const store = new LedgerStore(database, "topics");
+    const topic = `file ${LONG}${ODD}`;
+    const parts = [1, 2, 3].map((position) => ({ position, step: { commit: ODD, changes: [] }, indexes: [] }));
+    const head = { segments: 1, position: 3, tip: "c", clock: NOW };
+    const stored = async (generation) => {
+      const found = [];
+      for await (const some of store.topics(generation).parts(ODD, ["branch", topic], 2)) found.push(...some);
+      return [found, await store.topics(generation).head(ODD)];
+    };
+    await times(4, async (n) => {
+      await store.topics(n % 2).add(ODD, [{ topic, parts }]);
+      await store.topics(n % 2).saveHead(ODD, head);
+    });
+    await store.rereads.activateNext("");
+    expect(await stored(0)).toMatchObject([parts.slice(0, 2), head]);
+    await deleteOlderThan(database, 0);
+    expect(await stored(0)).toEqual([[], undefined]);
+    expect(await stored(1)).toMatchObject([parts.slice(0, 2), head]);
+
+    await store.append("main", 0, undefined, { steps: parts.map(({ step }) => step) });
+    expect([await store.extentFrom("main", 0), await store.extentFrom("main", 1)]).toEqual([
+      { segments: 1, steps: 3 },
+      { segments: 0, steps: 0 },
+    ]);
+  });
+
   test("retention takes old decisions, and leaves ledgers and open alerts", async () => {
     const [store, alerts] = [new LedgerStore(database, "old"), new AlertStore(database, "old", false)];
     await store.append("main", 0, undefined, { steps: [] });

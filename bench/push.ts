@@ -32,13 +32,12 @@ interface Target extends Client {
 
 const targetOf = (client: Client, gitDir: string): Target => ({ ...client, gitDir, times: [] });
 
-function conftestHook(folder: string): string {
+function findConftest(): string | undefined {
   const tools = join(process.env.HIGHWATER_TEST_TOOLS ?? "/opt/highwater-tools", "bin");
-  const conftest = [...(process.env.PATH ?? "").split(delimiter), tools]
-    .map((it) => join(it, "conftest"))
-    .find(existsSync);
-  if (!conftest)
-    throw new Error('conftest is not installed. Get it with "micromamba install -c conda-forge conftest".');
+  return [...(process.env.PATH ?? "").split(delimiter), tools].map((it) => join(it, "conftest")).find(existsSync);
+}
+
+function conftestHook(conftest: string, folder: string): string {
   mkdirSync(join(folder, "policy"));
   writeFileSync(join(folder, "policy/tags.rego"), REGO);
   return `while read -r old new ref; do
@@ -61,8 +60,19 @@ function shuffled<T>(items: T[], seed: number): T[] {
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ item }) => item);
 }
 
+/** A row that compares two times in milliseconds. */
+export function versus(measure: string, ours: number, theirs: number, bar: number): Row {
+  const result = `${ours.toFixed(1)} ms against ${theirs.toFixed(1)} ms: ${(ours / theirs).toFixed(2)}x`;
+  return row(measure, result, `${bar}x`, ours / theirs <= bar);
+}
+
 /** The time that each hook adds to a push of one commit: its median, less that of the same push with no hook. */
 export async function benchPush({ rounds = 150, commits = 100_000 }: Options): Promise<Row[]> {
+  const program = findConftest();
+  if (!program) {
+    const why = 'not measured: conftest is not installed. Get it with "micromamba install -c conda-forge conftest"';
+    return [row("Time added to a push", why, "2x", false)];
+  }
   const idle = createServer((request, response) => request.resume().on("end", () => response.end()));
   await once(idle.listen(0, "127.0.0.1"), "listening");
   const { port } = idle.address() as AddressInfo;
@@ -77,7 +87,10 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
   const targets = {
     plain: targetOf(near, copyOf(small)),
     curl: targetOf(near, withHook(copyOf(small), curlHook)),
-    conftest: targetOf(near, withHook(copyOf(small), conftestHook)),
+    conftest: targetOf(
+      near,
+      withHook(copyOf(small), (folder) => conftestHook(program, folder)),
+    ),
     gate: targetOf(near, copyOf(small)),
     plainBase: targetOf(onBase, copyOf(layered)),
     gateBase: targetOf(onBase, copyOf(layered)),
@@ -109,13 +122,6 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
     added(targets.conftest),
     added(targets.gateLarge, targets.plainLarge),
   ];
-  const versus = (measure: string, ours: number, theirs: number, bar: number): Row =>
-    row(
-      measure,
-      `${ours.toFixed(1)} ms against ${theirs.toFixed(1)} ms: ${(ours / theirs).toFixed(2)}x`,
-      `${bar}x`,
-      ours / theirs <= bar,
-    );
   return [
     versus("Time added to a push, against a hook that only calls curl", gate, curl, 2),
     versus("The same, for a base under 100 overlays", added(targets.gateBase, targets.plainBase), curl, 2),

@@ -3,6 +3,12 @@ import { join } from "node:path";
 import { clientOf, copyOf, generated, pushArgs, upgrades } from "./histories.ts";
 import { at, newDataFolder, type Options, type Row, row, startService, timed } from "./support.ts";
 
+/** Changes the service's URL without `install`, which would load the ledger. */
+export function pointHookAt(gitDir: string, from: string, to: string): void {
+  const config = join(gitDir, "hooks/highwater.conf");
+  writeFileSync(config, readFileSync(config, "utf8").replace(from, to));
+}
+
 /** The first push to a service that has just started, with no mirror, on a database that another has filled. */
 export async function benchReplica({ commits = 100_000, database }: Options): Promise<Row[]> {
   const template = await generated(commits, 5000);
@@ -15,8 +21,7 @@ export async function benchReplica({ commits = 100_000, database }: Options): Pr
 
   copyFileSync(join(used, "secret"), join(empty, "secret"));
   const second = await startService(empty, url);
-  const config = join(target, "hooks/highwater.conf");
-  writeFileSync(config, readFileSync(config, "utf8").replace(first.url, second.url));
+  pointHookAt(target, first.url, second.url);
   const { status, ms } = await timed("git", pushArgs(client, target, at(ids, 0)));
   await second.stop();
   const on = database ? "PostgreSQL" : "SQLite";

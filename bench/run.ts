@@ -7,6 +7,7 @@ import { benchLists } from "./lists.ts";
 import { benchBinary, benchFleet, benchLoad } from "./load.ts";
 import { benchPush } from "./push.ts";
 import { benchReplica } from "./replica.ts";
+import { benchRestart } from "./restart.ts";
 import { at, must, type Options, type Row } from "./support.ts";
 
 const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
@@ -16,6 +17,7 @@ const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
   fleet: benchFleet,
   binary: benchBinary,
   replica: benchReplica,
+  restart: benchRestart,
   lists: benchLists,
 };
 const flags = ["real", "commits", "rounds", "history-rounds", "repositories", "decisions", "database"];

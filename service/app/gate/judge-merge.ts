@@ -9,6 +9,8 @@ import type { JudgeTarget } from "./prepare-judge.ts";
 import type { CommitSource, PushDetails } from "./session.ts";
 
 interface MergeInput extends PushDetails {
+  /** The name of `base`, for a fast-forward. */
+  branch?: string;
   base: string;
   head: string;
   /** The `pins` of the target's policy. */
@@ -35,11 +37,11 @@ export async function judgeMerge(
   request: MergeInput,
   loadTarget: () => Promise<JudgeTarget>,
 ): Promise<MergeJudgement> {
-  const { base, head, customPins, mayFastForward, isReadOnly } = request;
+  const { branch, base, head, customPins, mayFastForward, isReadOnly } = request;
   const { gitDir } = source.repository;
   const isFastForward = mayFastForward && (await hasAncestor(gitDir, head, base));
   let steps: Step[];
-  if (isFastForward) steps = await readPushed(source, base, head, customPins);
+  if (isFastForward) steps = await readPushed(source, base, head, customPins, { branch });
   else if (isReadOnly) steps = await withScratch(gitDir, (repository) => readMerge({ ...source, repository }, request));
   else steps = await readMerge(source, request);
   return { ...(await judgeSteps(await loadTarget(), steps, request)), isFastForward };

@@ -9,6 +9,7 @@ import { unmarkedPins, withUnmarked } from "../../core/pins/files/unmarked.ts";
 import { holdsVersions } from "../../core/pins/files/unreadable.ts";
 import type { CustomPin, FileChange, FilePins } from "../../core/pins/types.ts";
 import { customPinsFor, customPinsId } from "../../core/policy/custom-pins.ts";
+import { POLICY_IS_LINK } from "../../core/policy-file/parse.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { GitObject } from "../../infra/git/object-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
@@ -82,7 +83,7 @@ export class FileReader {
     const [wanted, ifSmall] = [new Set<string>(), new Set<string>()];
     const fileOf = ({ path, before, after }: ChangedPath): BatchFile[] => {
       const [format, customPins] = [formatOf(path), customPinsFor(this.options.customPins, path)];
-      if (format === "none" && customPins.length === 0) return [];
+      if ((format === "none" && customPins.length === 0) || !(before || after)) return [];
       const isOptional = format === "bare" && customPins.length === 0;
       // Per repository, so that naming another repository's blob reveals nothing of it.
       const way = `${format} ${customPinsId(customPins)} ${this.blobs.repository.gitDir}`;
@@ -125,7 +126,8 @@ export class FileReader {
     );
   }
 
-  async policy(blob: string | undefined): Promise<PolicyEdit> {
+  async policy({ after: blob, link }: ChangedPath): Promise<PolicyEdit> {
+    if (link !== undefined) return { blob: link, problem: POLICY_IS_LINK };
     if (blob === undefined) return {};
     const objects = await this.blobs.fetch([blob]);
     return { blob, ...this.blobs.contentOf(blob, objects.get(blob), MAX_POLICY_BYTES) };

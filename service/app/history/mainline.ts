@@ -1,12 +1,19 @@
+import { rollbackMessageOf } from "../../core/ledger/declaration.ts";
+import type { Graph } from "../../infra/git/graph.ts";
 import type { Comparison, Repository } from "../../infra/git/repository.ts";
 import { inTurns } from "../../infra/process.ts";
 
 /** A commit that was the branch's tip, with the tip before it. */
 export interface MainlineCommit extends Comparison {
-  /** The other commits that a merge or a force push brings in. */
+  /** The other commits that a merge or a force push brings in. Those that declare no rollback may be left out. */
   brought?: string[];
   /** It does not descend from `previous`. */
   forced?: true;
+}
+
+export interface NamedTip {
+  name: string;
+  tip: string;
 }
 
 export interface CommitRange {
@@ -14,25 +21,48 @@ export interface CommitRange {
   branch?: string;
   base: string | undefined;
   tip: string;
+  /** For a whole history: what it shares with this branch is read as this branch's. */
+  defaultBranch?: NamedTip;
 }
-
-type Graph = Map<string, string[]>;
 
 /** Nearly every push is a few non-merge commits. Up to this many are followed without asking git for the graph. */
 const SHORT_PUSH = 16;
+/** What `git pull` and `git merge origin/main` write. A remote's name has no slash, and a branch's may. */
+const PULL_MERGE =
+  /^Merge (?:branch '(\S+)' of |remote-tracking branch '(?:refs\/remotes\/)?[^/\s]+\/(\S+)'(?!,| and))/;
 
-/** The commits from `base` to `tip`, oldest first. Without a base, the whole history along first parents. */
-export async function mainline(repository: Repository, { base, tip }: CommitRange): Promise<MainlineCommit[]> {
-  if (base === undefined) return commitsThrough(await repository.graph(tip, []), undefined, tip, () => true);
+/**
+ * The commits from `base` to `tip`, oldest first, or without a base the whole history. It follows first parents, but
+ * a pull's merge has the puller's own commits there, and what the branch held as its second.
+ */
+export async function mainline(repository: Repository, range: CommitRange): Promise<MainlineCommit[]> {
+  const { branch, base, tip } = range;
+  if (base === undefined) return wholeMainline(repository, range);
   const plain = await plainCommits(repository, base, tip);
   if (plain) return plain;
-  const graph = await repository.graph(tip, [base]);
+  const history = await new CommitHistory().add(repository, tip, [base]);
   const containsBase = new Set([base]);
-  for (const [id, parents] of graph) {
+  for (const [id, parents] of history.graph) {
     if (parents.some((parent) => containsBase.has(parent))) containsBase.add(id);
   }
-  if (!containsBase.has(tip)) return [{ commit: tip, previous: base, brought: [...graph.keys()], forced: true }];
-  return commitsThrough(graph, base, tip, (parent) => containsBase.has(parent));
+  if (!containsBase.has(tip)) return [{ commit: tip, previous: base, brought: [...history.declaring], forced: true }];
+  return history.takeMainline(base, tip, (id) => history.parentsOn(branch, id).find((it) => containsBase.has(it)));
+}
+
+async function wholeMainline(
+  repository: Repository,
+  { branch, tip, defaultBranch }: CommitRange,
+): Promise<MainlineCommit[]> {
+  const history = await new CommitHistory().add(repository, tip, []);
+  const shared = new Set<string>();
+  if (defaultBranch && defaultBranch.name !== branch && history.hasPulls()) {
+    await history.add(repository, defaultBranch.tip, [tip]);
+    let id: string | undefined = defaultBranch.tip;
+    for (; id !== undefined; id = history.parentsOn(defaultBranch.name, id)[0]) shared.add(id);
+  }
+  const previousOf = (id: string): string | undefined =>
+    history.parentsOn(shared.has(id) ? defaultBranch?.name : branch, id)[0];
+  return history.takeMainline(undefined, tip, previousOf);
 }
 
 /** Recomputes `forced` and `brought` for a mainline that is already recorded. Oldest first. */
@@ -44,7 +74,7 @@ export async function retraceMainline(repository: Repository, pairs: Comparison[
   let hasMerge = false;
   const endRun = async (): Promise<void> => {
     const [base, tip] = [run[0]?.previous, run.at(-1)?.commit];
-    if (hasMerge && tip) await addBrought(await repository.graph(tip, base ? [base] : []), run);
+    if (hasMerge && tip) await (await new CommitHistory().add(repository, tip, base ? [base] : [])).takeBrought(run);
     [run, hasMerge] = [[], false];
   };
   for (const [index, { commit, previous }] of pairs.entries()) {
@@ -76,50 +106,73 @@ async function plainCommits(repository: Repository, base: string, tip: string): 
   return comparisons;
 }
 
+/** A graph of commits, with what their messages say. */
+class CommitHistory {
+  graph: Graph = new Map();
+  /** The commits whose message speaks of a rollback. */
+  readonly declaring = new Set<string>();
+  /** For each pull's merge, the branch that was pulled. */
+  private readonly pulls = new Map<string, string>();
+
+  async add(repository: Repository, tip: string, bases: string[]): Promise<this> {
+    const added = await repository.graph(tip, bases, (id, parents, message) => {
+      if (rollbackMessageOf({ message, parents, author: { name: "", email: "" } })) this.declaring.add(id);
+      const [, pulled, tracked] = (parents.length === 2 && PULL_MERGE.exec(message)) || [];
+      const branch = pulled ?? tracked;
+      if (branch) this.pulls.set(id, branch);
+    });
+    if (this.graph.size === 0) this.graph = added;
+    else for (const [id, parents] of added) this.graph.set(id, parents);
+    return this;
+  }
+
+  hasPulls(): boolean {
+    return this.pulls.size > 0;
+  }
+
+  /** A commit's parents, with the one that `branch` most likely stood on first. */
+  parentsOn(branch: string | undefined, id: string): string[] {
+    const parents = this.graph.get(id) ?? [];
+    return branch !== undefined && this.pulls.get(id) === branch ? parents.toReversed() : parents;
+  }
+
+  /** Takes the commits out of the graph. */
+  async takeMainline(
+    base: string | undefined,
+    tip: string,
+    previousOf: (id: string) => string | undefined,
+  ): Promise<MainlineCommit[]> {
+    const commits: MainlineCommit[] = [];
+    await inTurns(backFrom(base, tip, previousOf), (commit) => commits.push(commit));
+    await this.takeBrought(commits.reverse());
+    return commits;
+  }
+
+  /** Sets `brought`. It takes the commits out of the graph, so that each is brought in once. */
+  takeBrought(oldestFirst: MainlineCommit[]): Promise<void> {
+    return inTurns(oldestFirst, (comparison) => {
+      const open = [comparison.commit];
+      for (let id = open.pop(); id !== undefined; id = open.pop()) {
+        const parents = this.graph.get(id);
+        if (!parents) continue;
+        this.graph.delete(id);
+        for (const parent of parents) open.push(parent);
+        if (id === comparison.commit || !this.declaring.has(id)) continue;
+        comparison.brought ??= [];
+        comparison.brought.push(id);
+      }
+    });
+  }
+}
+
 function* backFrom(
-  graph: Graph,
   base: string | undefined,
   tip: string,
-  leadsOn: (id: string) => boolean,
+  previousOf: (id: string) => string | undefined,
 ): Iterable<MainlineCommit> {
   for (let commit: string | undefined = tip; commit !== undefined && commit !== base; ) {
-    const previous: string | undefined = graph.get(commit)?.find(leadsOn);
+    const previous = previousOf(commit);
     yield { commit, previous };
     commit = previous;
   }
-}
-
-/** Empties the graph. */
-async function commitsThrough(
-  graph: Graph,
-  base: string | undefined,
-  tip: string,
-  leadsOn: (id: string) => boolean,
-): Promise<MainlineCommit[]> {
-  const comparisons: MainlineCommit[] = [];
-  await inTurns(backFrom(graph, base, tip, leadsOn), (comparison) => comparisons.push(comparison));
-  await addBrought(graph, comparisons.reverse());
-  return comparisons;
-}
-
-/** Empties the graph. */
-function addBrought(graph: Graph, oldestFirst: MainlineCommit[]): Promise<void> {
-  return inTurns(oldestFirst, (comparison) => {
-    const [, ...brought] = takeReachable(graph, comparison.commit);
-    if (brought.length > 0) comparison.brought = brought;
-  });
-}
-
-/** Takes `start` and all that it reaches out of the graph, so that each commit is brought in once. */
-function takeReachable(graph: Graph, start: string): string[] {
-  const taken: string[] = [];
-  const open = [start];
-  for (let id = open.pop(); id !== undefined; id = open.pop()) {
-    const parents = graph.get(id);
-    if (!parents) continue;
-    graph.delete(id);
-    taken.push(id);
-    open.push(...parents);
-  }
-  return taken;
 }

@@ -1,7 +1,7 @@
 import { imagePolicyEdits } from "../../core/ledger/image-policies.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { pinChanges } from "../../core/pins/changes.ts";
-import { brokenFile, isEmptied } from "../../core/pins/files/unreadable.ts";
+import { brokenFile, isEmptied, replacedByLinks } from "../../core/pins/files/unreadable.ts";
 import type { FileChange } from "../../core/pins/types.ts";
 import { customPinsFor } from "../../core/policy/custom-pins.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
@@ -74,13 +74,15 @@ async function stepOf(
   if (step.changes.length > 0) await markDeclared(sources, comparison, commit, step);
   if (comparison.forced) step.forced = true;
   const isNamed = ({ path }: FileChange): boolean => customPinsFor(files.options.customPins, path).length > 0;
-  const unreadable = [...fileChanges.flatMap((file) => brokenFile(file, isNamed(file)) ?? []), ...unchecked];
+  const links = diff.flatMap(({ path, link }) => (link ? [path] : []));
+  const broken = fileChanges.flatMap((file) => brokenFile(file, isNamed(file)) ?? []);
+  const unreadable = [...broken, ...replacedByLinks(fileChanges, links), ...unchecked];
   if (unreadable.length > 0) step.unreadable = unreadable;
   const emptied = fileChanges.filter(isEmptied).map(({ path }) => path);
   if (emptied.length > 0) step.emptied = emptied;
   const imagePolicies = imagePolicyEdits(fileChanges);
   if (imagePolicies.length > 0) step.imagePolicies = imagePolicies;
   const policyFile = diff.find(({ path }) => path === POLICY_FILE);
-  if (policyFile) step.policy = await files.policy(policyFile.after);
+  if (policyFile) step.policy = await files.policy(policyFile);
   return step;
 }

@@ -9,7 +9,7 @@ import { policyInForce } from "../../core/policy-file/in-force.ts";
 import { findCommitId, hasAncestor, isCutOff, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
 import { GitError } from "../../infra/git/run.ts";
 import { printWarning, showProgress } from "../../infra/terminal.ts";
-import { branchNameOf, type CheckedBranches, checkFactSources, findDefaultBranch } from "../local/default-branch.ts";
+import { branchTipOf, type CheckedBranches, checkFactSources, findBranches } from "../local/default-branch.ts";
 import { type LocalRepository, withRepository } from "../local/local-repository.ts";
 import { CHECK_FORMATS } from "./formats.ts";
 import { type CheckedPull, CheckedPulls } from "./pulls.ts";
@@ -71,18 +71,13 @@ async function judgeLocally(
   local: LocalRepository,
   baseRevision: string,
   headRevision: string,
-  { merge, branches, defaultBranch, pulls: known = [] }: CheckRequest,
+  { merge, branches: named, defaultBranch, pulls: known = [] }: CheckRequest,
   push: PushDetails,
 ): Promise<{ findings: Finding[]; subject: string; warnings: string[] }> {
   const { gitDir, repository, reader } = local;
   const [base, head] = [await resolve(gitDir, baseRevision), await resolve(gitDir, headRevision)];
-  // A mistyped flag fails at once. Otherwise the branches are looked up only if a commit edits the policy file.
-  const given = defaultBranch === undefined ? undefined : await findDefaultBranch(gitDir, defaultBranch);
-  const findBranches = async (): Promise<CheckedBranches> =>
-    branches ?? {
-      baseName: await branchNameOf(gitDir, baseRevision),
-      main: given ?? (await findDefaultBranch(gitDir)),
-    };
+  const branches = named ?? (await findBranches(gitDir, baseRevision, defaultBranch));
+  const baseTip = branchTipOf(base, branches);
   if (await hasAncestor(gitDir, base, head)) {
     return { findings: [], subject: `${headRevision}, which ${baseRevision} already contains`, warnings: [] };
   }
@@ -97,11 +92,20 @@ async function judgeLocally(
   let inForce = policyInForce(undefined);
   const { findings, isFastForward } = await judgeMerge(
     source,
-    { ...push, amend, base, head, customPins, mayFastForward: !merge, isReadOnly: true },
+    {
+      ...push,
+      amend,
+      branch: baseTip.branch ?? branches.main?.name,
+      base,
+      head,
+      customPins,
+      mayFastForward: !merge,
+      isReadOnly: true,
+    },
     async () => {
-      const ledger = await local.ledgerOf(base, { ...gaps, customPins }, showProgress);
+      const ledger = await local.ledgerOf(baseTip, { ...gaps, customPins }, showProgress);
       inForce = policyInForce(ledger.policy);
-      return { ledger, policy: inForce.policy, sources: checkFactSources(local, base, head, findBranches) };
+      return { ledger, policy: inForce.policy, sources: checkFactSources(local, base, head, branches) };
     },
   );
   const { policy, invalid } = inForce;

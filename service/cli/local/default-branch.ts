@@ -1,15 +1,13 @@
 import { type FactSources, policyCopiesSource } from "../../app/gate/prepare-judge.ts";
+import type { NamedTip } from "../../app/history/mainline.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import { findCommitId, firstParents, fullRefName, isBareRepository, resolveCommit } from "../../infra/git/revisions.ts";
-import type { LocalRepository } from "./local-repository.ts";
+import type { BranchTip, LocalRepository } from "./local-repository.ts";
 
 /** The default branch of the repository that a clone or a bare repository stands for. */
-export interface DefaultBranch {
-  name: string;
-  tip: string;
-}
+export type DefaultBranch = NamedTip;
 
-/** For `check`: the branch that is judged, if it has a name, and the default one, if that is known. */
+/** The branch that is judged, if it has a name, and the default one, if that is known. */
 export interface CheckedBranches {
   baseName: string | undefined;
   main: DefaultBranch | undefined;
@@ -18,7 +16,7 @@ export interface CheckedBranches {
 const USUAL_NAMES = ["main", "master"];
 
 /** `main` for `refs/heads/main` and for `refs/remotes/origin/main`. Undefined for a tag or a commit id. */
-export async function branchNameOf(gitDir: string, revision: string): Promise<string | undefined> {
+async function branchNameOf(gitDir: string, revision: string): Promise<string | undefined> {
   return /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec((await fullRefName(gitDir, revision)) ?? "")?.[1];
 }
 
@@ -29,7 +27,7 @@ async function branchAt(gitDir: string, ref: string): Promise<DefaultBranch | un
 }
 
 /** A clone's own HEAD does not count: it is only what is checked out, which may be the very branch that is judged. */
-export async function findDefaultBranch(gitDir: string, given?: string): Promise<DefaultBranch | undefined> {
+async function findDefaultBranch(gitDir: string, given?: string): Promise<DefaultBranch | undefined> {
   if (given !== undefined)
     return { tip: await resolveCommit(gitDir, given), name: (await branchNameOf(gitDir, given)) ?? given };
   const named = await branchAt(gitDir, (await isBareRepository(gitDir)) ? "HEAD" : "refs/remotes/origin/HEAD");
@@ -41,6 +39,16 @@ export async function findDefaultBranch(gitDir: string, given?: string): Promise
     if (branch) found.push(branch);
   }
   return found.length === 1 ? found[0] : undefined;
+}
+
+export async function findBranches(gitDir: string, revision: string, givenDefault?: string): Promise<CheckedBranches> {
+  const [baseName, main] = await Promise.all([branchNameOf(gitDir, revision), findDefaultBranch(gitDir, givenDefault)]);
+  return { baseName, main };
+}
+
+/** Where nothing has a name, as in a CI job's detached checkout, the commit is taken to be on `main`. */
+export function branchTipOf(tip: string, { baseName, main }: CheckedBranches): BranchTip {
+  return { tip, branch: baseName ?? (main ? undefined : "main"), defaultBranch: main };
 }
 
 /** Each commit up to `tip` that changed the policy file and that `base` lacks, with the file's blob. */
@@ -66,12 +74,11 @@ export function checkFactSources(
   local: LocalRepository,
   base: string,
   head: string,
-  findBranches: () => Promise<CheckedBranches>,
+  { baseName, main }: CheckedBranches,
 ): FactSources {
   const { gitDir } = local;
   return {
     policyCopies: policyCopiesSource(async () => {
-      const { baseName, main } = await findBranches();
       if (!main) return undefined;
       // A base with no name counts as the default branch if that has stood on it.
       const isDefault =
@@ -87,10 +94,9 @@ export function checkFactSources(
 /** For `replay`. The history that a branch shares with the default branch was pushed there, so it copies nothing. */
 export async function replayFactSources(
   local: LocalRepository,
-  revision: string,
-  main: DefaultBranch | undefined,
+  { baseName, main }: CheckedBranches,
 ): Promise<FactSources> {
-  if (!main || (await branchNameOf(local.gitDir, revision)) === main.name) return {};
+  if (!main || baseName === main.name) return {};
   const edits = await policyEdits(local, main.tip);
   const copies = policyCopiesSource(async () => blobsOf(edits));
   return { policyCopies: (steps) => copies(steps.filter(({ commit }) => !edits.has(commit))) };

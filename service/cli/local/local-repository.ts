@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { NeedsObjects } from "../../app/gate/session.ts";
 import type { ReadOptions } from "../../app/history/file-reader.ts";
-import { mainline } from "../../app/history/mainline.ts";
+import { type CommitRange, mainline } from "../../app/history/mainline.ts";
 import { StepReader } from "../../app/history/step-reader.ts";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
@@ -11,6 +11,8 @@ import { describeProblems, type Policy } from "../../core/policy/types.ts";
 import { parsePolicy } from "../../core/policy-file/parse.ts";
 import { MissingObjects, Repository } from "../../infra/git/repository.ts";
 import { findGitDir } from "../../infra/git/revisions.ts";
+
+export type BranchTip = Omit<CommitRange, "base">;
 
 export type OnProgress = (done: number, total: number, ledger: Ledger) => void | Promise<void>;
 
@@ -24,10 +26,10 @@ export class LocalRepository {
     return this.repository.gitDir;
   }
 
-  /** The history of `tip` along first parents. */
-  async ledgerOf(tip: string, options: ReadOptions, progress: OnProgress = () => {}): Promise<Ledger> {
+  /** A branch's whole history. */
+  async ledgerOf(branch: BranchTip, options: ReadOptions, progress: OnProgress = () => {}): Promise<Ledger> {
     const ledger = new Ledger();
-    const commits = await mainline(this.repository, { base: undefined, tip });
+    const commits = await mainline(this.repository, { ...branch, base: undefined });
     const now = Date.now();
     await progress(0, commits.length, ledger);
     for await (const steps of this.reader.stream(this.repository, commits, options)) {

@@ -5,6 +5,7 @@ import type { Policy } from "../../core/policy/types.ts";
 import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-force.ts";
 import { defaultRevision, isCutOff, resolveCommit } from "../../infra/git/revisions.ts";
 import { printWarning, showProgress } from "../../infra/terminal.ts";
+import { branchTipOf, type CheckedBranches, findBranches } from "./default-branch.ts";
 import type { LocalRepository } from "./local-repository.ts";
 
 export interface History {
@@ -12,6 +13,12 @@ export interface History {
   tip: string;
   ledger: Ledger;
   policy: Policy;
+}
+
+interface HistoryOptions {
+  onPart?: (ledger: Ledger) => Promise<unknown>;
+  branches?: CheckedBranches;
+  customPins?: CustomPin[];
 }
 
 export async function revisionOf(local: LocalRepository, given?: string): Promise<Pick<History, "revision" | "tip">> {
@@ -26,11 +33,12 @@ export async function revisionOf(local: LocalRepository, given?: string): Promis
 export async function readHistory(
   local: LocalRepository,
   given: string | undefined,
-  { onPart, customPins }: { onPart?: (ledger: Ledger) => Promise<unknown>; customPins?: CustomPin[] } = {},
+  { onPart, branches, customPins }: HistoryOptions = {},
 ): Promise<History> {
   const { revision, tip } = await revisionOf(local, given);
   const options = { final: true, customPins: customPins ?? (await policyAt(local.repository, tip)).pins };
-  const ledger = await local.ledgerOf(tip, options, async (done, total, part) => {
+  const branch = branchTipOf(tip, branches ?? (await findBranches(local.gitDir, revision)));
+  const ledger = await local.ledgerOf(branch, options, async (done, total, part) => {
     showProgress(done, total);
     await onPart?.(part);
   });

@@ -1,12 +1,13 @@
 import { createReadStream } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { lstat } from "node:fs/promises";
+import { basename, isAbsolute, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { UserError } from "../../core/errors.ts";
 import { printable } from "../../core/format/text.ts";
 import { MAX_POLICY_BYTES } from "../../core/limits.ts";
 import { decodeText } from "../../core/pins/text.ts";
 import { POLICY_FILE, type PolicyProblem } from "../../core/policy/types.ts";
-import { POLICY_TOO_LARGE, parsePolicy } from "../../core/policy-file/parse.ts";
+import { POLICY_IS_LINK, POLICY_TOO_LARGE, parsePolicy } from "../../core/policy-file/parse.ts";
 
 const CAUSES: Record<string, string> = {
   ENOENT: "no such file. Name the policy file, or write one with `highwater init`",
@@ -17,7 +18,9 @@ const CAUSES: Record<string, string> = {
 /** Checks a policy file, found from `directory` as with `git -C`. Returns the exit status: 0 valid, 1 invalid. */
 export async function validate(file: string | undefined, options: { directory: string }): Promise<number> {
   const path = file !== undefined && isAbsolute(file) ? file : join(options.directory, file ?? POLICY_FILE);
-  const problems = problemsIn(await readToLimit(path));
+  // A link of another name is only a way to the file that is meant.
+  const isLink = basename(path) === POLICY_FILE && (await lstat(path).catch(() => undefined))?.isSymbolicLink();
+  const problems = isLink ? [{ message: POLICY_IS_LINK }] : problemsIn(await readToLimit(path));
   const name = file ?? POLICY_FILE;
   const lines = problems.map(({ line, message }) => `${name}${line === undefined ? "" : `:${line}`}: ${message}`);
   for (const line of lines.length > 0 ? lines : [`${name}: valid`]) process.stdout.write(`${printable(line)}\n`);

@@ -4,7 +4,7 @@ import { policyAt } from "../../app/history/policy-at.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { printJsonLines, printLines } from "../../infra/terminal.ts";
-import { findDefaultBranch, replayFactSources } from "../local/default-branch.ts";
+import { findBranches, replayFactSources } from "../local/default-branch.ts";
 import { readPolicyFile, withRepository } from "../local/local-repository.ts";
 import { readHistory, revisionOf } from "../local/read-history.ts";
 import { allLines } from "./replay-lines.ts";
@@ -25,16 +25,13 @@ export function replay(branch: string | undefined, options: ReplayOptions): Prom
   const given = options.policy === undefined ? undefined : readPolicyFile(options.policy);
   return withRepository(options.directory, async (local) => {
     const { revision, tip } = await revisionOf(local, branch);
-    const sources = await replayFactSources(
-      local,
-      revision,
-      await findDefaultBranch(local.gitDir, options.defaultBranch),
-    );
+    const branches = await findBranches(local.gitDir, revision, options.defaultBranch);
+    const sources = await replayFactSources(local, branches);
     const policy = given ?? (await policyAt(local.repository, tip));
     // Commits are judged while later ones are read.
     const judging = new Replay(policy, sources);
     const onPart = (part: Ledger): Promise<unknown> => judging.catchUp(part);
-    const { ledger } = await readHistory(local, branch, { onPart, customPins: policy.pins });
+    const { ledger } = await readHistory(local, branch, { onPart, branches, customPins: policy.pins });
     const replayed = await judging.catchUp(ledger);
     if (options.format === "text") {
       printLines(replayReport(revision, replayed, policy, await recentCoverage(local.repository, policy, ledger)));

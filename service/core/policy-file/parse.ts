@@ -7,6 +7,7 @@ import { problemsOf } from "./problems.ts";
 import { DEFAULT_INTAKE_BATCH, defaultPolicy, type overrideSchema, policySchema } from "./schema.ts";
 import { readSource } from "./source.ts";
 import { PolicySyntaxError } from "./syntax.ts";
+export const POLICY_IS_LINK = "it is a symbolic link, which is not followed; put the file itself there";
 export const POLICY_TOO_LARGE = `larger than the limit of ${MAX_POLICY_BYTES / 1024} KiB for a policy`;
 
 /** Bounds the time to compile and run all of a policy's globs. */

@@ -5,12 +5,21 @@ export interface ChangedPath {
   path: string;
   before?: string;
   after?: string;
+  /** Set if it is a symbolic link afterwards: the blob that holds its target. */
+  link?: string;
 }
 
 const NEWLINE = 10;
 
-export function isFileMode(mode: string | undefined): boolean {
-  return mode?.startsWith("100") ?? false;
+const LINK_MODE = "120000";
+
+/** From the old and new mode and the old and new id. Undefined if only a file's mode or a submodule changed. */
+export function changedPath(path: string, fields: (string | undefined)[]): ChangedPath | undefined {
+  const [oldMode, newMode, oldId, newId] = fields;
+  const before = oldMode?.startsWith("100") ? oldId : undefined;
+  const after = newMode?.startsWith("100") ? newId : undefined;
+  if (newMode === LINK_MODE) return { path, before, after, link: newId };
+  return before !== after || oldMode === LINK_MODE ? { path, before, after } : undefined;
 }
 
 /** Reads `count` answers of `git diff-tree --stdin -z`, each ended by an empty line that git echoes. */
@@ -37,10 +46,9 @@ export class DiffReader implements AnswerReader<ChangedPath[][]> {
         this.partial = data.subarray(at);
         return undefined;
       }
-      const [oldMode, newMode, oldId, newId] = data.toString("latin1", at + 1, pathStart - 1).split(" ");
-      const before = isFileMode(oldMode) ? oldId : undefined;
-      const after = isFileMode(newMode) ? newId : undefined;
-      if (before !== after) this.current.push({ path: data.toString("utf8", pathStart, pathEnd), before, after });
+      const fields = data.toString("latin1", at + 1, pathStart - 1).split(" ");
+      const changed = changedPath(data.toString("utf8", pathStart, pathEnd), fields);
+      if (changed) this.current.push(changed);
       at = pathEnd + 1;
     }
     return data.subarray(at);

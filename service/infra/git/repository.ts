@@ -1,8 +1,8 @@
 import { MAX_FILE_BYTES } from "../../core/limits.ts";
-import { inTurns } from "../process.ts";
 import { type Commit, parseCommit } from "./commit.ts";
 import { Coprocess } from "./coprocess.ts";
-import { type ChangedPath, DiffReader, isFileMode } from "./diff-reader.ts";
+import { type ChangedPath, changedPath, DiffReader } from "./diff-reader.ts";
+import { type Graph, type OnMessage, readGraph } from "./graph.ts";
 import { type GitObject, ObjectReader } from "./object-reader.ts";
 import { GitError, git } from "./run.ts";
 
@@ -97,23 +97,14 @@ export class Repository {
     });
     return listing.split("\0").flatMap((entry) => {
       const tab = entry.indexOf("\t");
-      const [mode, , after] = entry.slice(0, tab).split(" ");
-      return isFileMode(mode) ? [{ path: entry.slice(tab + 1), after }] : [];
+      const [mode, , id] = entry.slice(0, tab).split(" ");
+      return changedPath(entry.slice(tab + 1), [undefined, mode, undefined, id]) ?? [];
     });
   }
 
-  /** The parents of each commit that `tip` reaches and no base does, with parents before children. */
-  async graph(tip: string, bases: string[]): Promise<Map<string, string[]>> {
-    const input = [tip, ...bases.map((base) => `^${base}`), ""].join("\n");
-    const listing = await orMissing(
-      git(this.gitDir, ["rev-list", "--parents", "--topo-order", "--reverse", "--stdin"], { input }),
-      { ancestry: [tip, ...bases] },
-    );
-    const graph = new Map<string, string[]>();
-    await inTurns(listing.split("\n"), (line) => {
-      const [id, ...parents] = line.split(" ");
-      if (id) graph.set(id, parents);
-    });
+  /** See `readGraph`. */
+  async graph(tip: string, bases: string[], onMessage?: OnMessage): Promise<Graph> {
+    const graph = await orMissing(readGraph(this.gitDir, tip, bases, onMessage), { ancestry: [tip, ...bases] });
     await this.checkNoGap(graph, bases);
     return graph;
   }
@@ -129,7 +120,7 @@ export class Repository {
    * Git passes over a missing ancestor of a base in silence, and lists what lies below it as new. An old commit's
    * declaration would then count for a merge. So the bases must be whole down to where the listed commits start.
    */
-  private async checkNoGap(graph: Map<string, string[]>, bases: string[]): Promise<void> {
+  private async checkNoGap(graph: Graph, bases: string[]): Promise<void> {
     if (bases.length === 0) return;
     const starts = [...graph.values()].filter((parents) => !parents.some((id) => graph.has(id) || bases.includes(id)));
     if (starts.length === 0) return;

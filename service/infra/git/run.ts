@@ -62,11 +62,12 @@ export function startFailure(error: Error): Error {
   return codeOf(error) === "ENOENT" ? new UserError("git is not on the PATH. Install git 2.38 or later.") : error;
 }
 
-export function outputOf(child: GitProcess, command: string): Promise<Buffer> {
+/** With `onOutput`, the output goes there as it comes, and is not kept. */
+export function outputOf(child: GitProcess, command: string, onOutput?: (chunk: Buffer) => void): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
-    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+    child.stdout.on("data", onOutput ?? ((chunk: Buffer) => stdout.push(chunk)));
     child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
     child.on("error", (error) => reject(startFailure(error)));
     child.on("close", (status) => {

@@ -26,6 +26,25 @@ export function brokenFile({ path, before, after }: FileChange, isNamedByPolicy:
   if (!problem || !was || !holdsVersions(was)) return undefined;
   const wasParsed = isStrict(formatOf(path)) && !was.templateProblem;
   if (!wasParsed && !(isNamedByPolicy && after?.filePins.problem)) return undefined;
+  return unreadableFile(path, was, problem);
+}
+
+/** The files that held versions, and that a commit replaces with one of these symbolic links, or whose folder it does. */
+export function replacedByLinks(files: FileChange[], links: string[]): UnreadableFile[] {
+  if (links.length === 0) return [];
+  const isLink = new Set(links);
+  return files.flatMap(({ path, before }) => {
+    if (!before || !holdsVersions(before.filePins)) return [];
+    const link = path
+      .split("/")
+      .map((_, index, names) => names.slice(0, index + 1).join("/"))
+      .find((it) => isLink.has(it));
+    const problem = `${link === path ? "it" : link} is now a symbolic link, which is not followed`;
+    return link === undefined ? [] : [unreadableFile(path, before.filePins, problem)];
+  });
+}
+
+function unreadableFile(path: string, was: FilePins, problem: string): UnreadableFile {
   const kinds = was.pins.filter(({ tag, digest }) => tag || digest).map(({ kind }) => kind);
   return kinds.includes(undefined) ? { file: path, problem } : { file: path, problem, kind: kinds[0] };
 }

@@ -7,6 +7,7 @@ import type { LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { type JudgeTarget, prepareJudge } from "./prepare-judge.ts";
 import { alongMainline, type CommitSource, OverLimit, type PushDetails } from "./session.ts";
+import { takingTurns } from "./take-turns.ts";
 
 /** Collapses the commits into one forced step, which brings in all of them. */
 function asForcePush(commits: MainlineCommit[]): MainlineCommit[] {
@@ -24,21 +25,27 @@ export function readPushed(
   customPins: CustomPin[],
   { branch, limit = MAX_JUDGED_COMMITS, isForced }: { branch?: string; limit?: number; isForced?: boolean } = {},
 ): Promise<Step[]> {
-  return alongMainline(source, { branch, base, tip }, (path) => {
+  return alongMainline(source, { branch, base, tip }, async (path) => {
     const commits = isForced ? asForcePush(path) : path;
     if (commits.length > limit) {
       const shown = MAX_JUDGED_COMMITS.toLocaleString("en");
       throw new OverLimit(`The push has more commits than the limit of ${shown}. Push them in parts.`);
     }
-    return source.reader.read(source.repository, commits, { ...source.gapsFor(base, tip), customPins });
+    const steps = await source.reader.read(source.repository, commits, { ...source.gapsFor(base, tip), customPins });
+    return withBrought(steps, commits);
   });
+}
+
+/** `commits` are those that the steps were read from, in the same order. */
+export function withBrought(steps: Step[], commits: MainlineCommit[]): Step[] {
+  return steps.map((step, index) => (commits[index]?.brought ? { ...step, brought: commits[index].brought } : step));
 }
 
 /** Judges steps as one push. By default it lands now. */
 export async function judgeSteps(target: JudgeTarget, read: Step[], push: PushDetails): Promise<PushJudgement> {
   const pushed = asPushed(read, { ...push, time: push.time ?? Date.now() });
   const steps = (await push.amend?.(pushed, target.policy)) ?? pushed;
-  return (await prepareJudge(target, steps)).judgePush(steps);
+  return takingTurns((await prepareJudge(target, steps)).judgingPush(steps));
 }
 
 /** Makes each change in the service's own commits count as its original writer's. */

@@ -1,11 +1,12 @@
-import { isoTime } from "../format/values.ts";
+import { isoTime, valueText } from "../format/values.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
+import { markRestored } from "../ledger/restore.ts";
 import type { Step } from "../ledger/step.ts";
 import { markWaited } from "../pin-state/allow-after.ts";
 import { BranchView } from "../pin-state/branch-view.ts";
 import { isPermitted } from "../pin-state/declaration.ts";
-import { stateAfter } from "../pin-state/pin-state.ts";
-import { setsValue, valueChangeOf } from "../pin-state/value-change.ts";
+import { type PinState, workOutState } from "../pin-state/pin-state.ts";
+import { setsValue, type ValueChange, valueChangeOf } from "../pin-state/value-change.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { isIgnored, isJudged, kindMode } from "../policy/settings.ts";
 import type { Policy, Writer } from "../policy/types.ts";
@@ -13,6 +14,7 @@ import { isAutomation, writerLabel } from "../policy/writers.ts";
 import { parseEdit } from "../policy-file/in-force.ts";
 import { RULES, type RuleId } from "../rules/index.ts";
 import type { Facts, Rule } from "../rules/rule.ts";
+import { finish, type Work } from "../work.ts";
 import { applyToChange, applyToCommit, type RuleResult, type Strictness } from "./apply-rules.ts";
 import { changeBetween, type Finding, type PassingChange, type PushJudgement, pinAddressOf } from "./finding.ts";
 
@@ -36,20 +38,27 @@ export class Judge {
 
   /** Judges steps as one push on top of the ledger, without changing the ledger. */
   judgePush(pushed: Step[]): PushJudgement {
-    const { ledger, policy } = this;
+    return finish(this.judgingPush(pushed));
+  }
+
+  /** `judgePush`, with pauses. */
+  *judgingPush(pushed: Step[]): Work<PushJudgement> {
+    const { policy } = this;
     const { refusedSince } = this.facts;
-    const trial = ledger.fork();
-    const branch = new BranchView(ledger, ledger.last, policy);
+    const trial = this.ledger.fork();
+    const branch = new BranchView(this.ledger, trial.last, policy);
     const judgement: PushJudgement = { findings: [], passing: [], steps: [], waitKeys: [] };
     const passing = new Map<object, PassingChange>();
-    for (const step of pushed) {
+    for (const step of markRestored(pushed, trial)) {
       const entry = trial.append(refusedSince.known ? markWaited(step, trial, policy, refusedSince.value) : step);
       judgement.steps.push(entry.step);
-      for (const result of this.resultsOf(entry, branch)) {
+      for (const result of yield* this.resultsOf(entry, branch)) {
         judgement.findings.push(findingOf(result, step, policy));
         if (result.waitKey && result.level === "refuse") judgement.waitKeys.push(result.waitKey);
+        yield;
       }
       for (const event of entry.events) trackChange(passing, event, policy);
+      yield;
     }
     const refused = new Set(judgement.findings.filter(({ level }) => level === "refuse").map(pinAddressOf));
     return { ...judgement, passing: [...passing.values()].filter((change) => !refused.has(pinAddressOf(change))) };
@@ -57,13 +66,28 @@ export class Judge {
 
   /** Judges an entry that the ledger already has, as a push of its own. */
   judgeEntry(entry: LedgerEntry): Finding[] {
-    const branch = new BranchView(this.ledger, entry.previous, this.policy);
-    return this.resultsOf(entry, branch).map((result) => findingOf(result, entry.step, this.policy));
+    return finish(this.judgingEntry(entry));
   }
 
-  private resultsOf(entry: LedgerEntry, branch: BranchView): PlacedResult[] {
+  /** `judgeEntry`, with pauses. */
+  *judgingEntry(entry: LedgerEntry): Work<Finding[]> {
+    const results = yield* this.resultsOf(entry, new BranchView(this.ledger, entry.previous, this.policy));
+    return results.map((result) => findingOf(result, entry.step, this.policy));
+  }
+
+  private *resultsOf(entry: LedgerEntry, branch: BranchView): Work<PlacedResult[]> {
     const { policy, facts, rules } = this;
-    const results = entry.events.flatMap((event) => this.resultsOfEvent(event, branch));
+    const results: PlacedResult[] = [];
+    if (entry.step.restored) return results;
+    for (const event of entry.events) {
+      const { previous, pin, restored } = event;
+      if (!previous || !setsValue(event) || restored || isIgnored(policy, pin.file)) continue;
+      const change = valueChangeOf(policy, event);
+      if (kindMode(change.settings, change.kind) === "off") continue;
+      const state = yield* workOutState(policy, previous);
+      results.push(...this.resultsOfChange(change, previous, state, branch));
+      yield;
+    }
     for (const result of applyToCommit(rules, { entry, policy, branch, facts, parseEdit }, this.strictness)) {
       const place = { file: result.file, line: result.line ?? 1, kind: result.kind, image: "", from: "", to: "" };
       results.push({ ...result, place, writer: entry.step.writer });
@@ -71,14 +95,15 @@ export class Judge {
     return results;
   }
 
-  private resultsOfEvent(event: PinEvent, branch: BranchView): PlacedResult[] {
+  private resultsOfChange(
+    change: ValueChange,
+    previous: PinEvent,
+    state: PinState,
+    branch: BranchView,
+  ): PlacedResult[] {
     const { policy, facts, rules } = this;
-    const { step, previous, pin: to } = event;
-    if (!previous || !setsValue(event) || isIgnored(policy, to.file)) return [];
-    const change = valueChangeOf(policy, event);
-    const { settings, kind, order, automation } = change;
-    if (kindMode(settings, kind) === "off") return [];
-    const state = stateAfter(policy, previous);
+    const { event, to, settings, kind, order, automation } = change;
+    const { step } = event;
     const from = previous.pin;
     const declared = state.declarationOf(change);
     const declaration = declared && isPermitted(change) ? declared : undefined;
@@ -103,7 +128,7 @@ export class Judge {
     const place = { ...changeBetween(from, to), kind, digest: to.digest, order: order.compare(from.tag, to.tag) };
     return results.map((result) => ({
       ...result,
-      message: result.message + originNote(from, to),
+      message: result.message + originNote(previous, to),
       place,
       writer: step.writer,
     }));
@@ -111,7 +136,10 @@ export class Judge {
 }
 
 /** Explains a value that the pin's own file does not show. */
-function originNote(from: PlacedPin, to: PlacedPin): string {
+function originNote({ pin: from, takesOver, deleted }: PinEvent, to: PlacedPin): string {
+  if (takesOver && deleted) return " The pin that was in this place has moved away, and the place keeps its floor.";
+  if (takesOver)
+    return ` The pin moves to a place that last had ${valueText(takesOver.pin)}, and that keeps its floor.`;
   if (to.inheritedFrom) return ` No entry here sets the tag now, so it comes from ${to.inheritedFrom}.`;
   if (to.ends) return " The commit also takes its marker off.";
   return from.inheritedFrom ? ` Without this entry, the tag came from ${from.inheritedFrom}.` : "";

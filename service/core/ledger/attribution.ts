@@ -1,4 +1,5 @@
 import type { Writer } from "../policy/types.ts";
+import { addressOf } from "./entry.ts";
 import type { Step } from "./step.ts";
 
 /** The author of the service's own commits. The name marks it as automation, also when history is read from git alone. */
@@ -14,9 +15,11 @@ export function hasAutoCommitAuthor({ writer }: Step): boolean {
 
 /** Makes each change count as its original writer's. The service's own commits never declare a rollback. */
 export function attributed(step: Step, attribution: Attribution): Step {
-  const changes = step.changes.map(({ before, after }) => {
-    const writer = attribution.find(({ file, key }) => file === after?.file && key === after.key)?.writer;
-    return { before, after, writer };
-  });
+  const writers = new Map(attribution.toReversed().map((it) => [addressOf(it), it.writer]));
+  const changes = step.changes.map(({ before, after }) => ({
+    before,
+    after,
+    writer: after && writers.get(addressOf(after)),
+  }));
   return { ...step, changes, autocommit: true, declared: undefined, merged: undefined };
 }

@@ -1,41 +1,12 @@
 import { groupBy } from "../group-by.ts";
-import type { PlacedPin } from "../pins/types.ts";
-import type { RollbackSubject } from "./declaration.ts";
+import type { LedgerEntry, PinAddress, PinEvent } from "./entry.ts";
 import { afterEdits, type NamedPolicies, type Selector, selectorIn } from "./image-policies.ts";
-import { isSameWriter, shareWith } from "./sharing.ts";
-import type { ImagePolicyEdit, PolicyEdit, Step, StepChange } from "./step.ts";
+import { Places } from "./places.ts";
+import { isSameWriter } from "./sharing.ts";
+import { type ImagePolicyEdit, isUnseenRewind, type PolicyEdit, type Step } from "./step.ts";
 import { VersionedMap } from "./versioned-map.ts";
 
-/** One thing that happened to one pin. Events never change, so forks of a ledger share them. */
-export interface PinEvent {
-  step: Step;
-  /** The pin after the event or, if it was deleted, its last state. */
-  pin: PlacedPin;
-  deleted: boolean;
-  /** The reason of an explicit declaration. `PinState.declarationOf` also weighs the subjects. */
-  declared: string | undefined;
-  subjects?: RollbackSubject[];
-  labelled?: true;
-  /** Set where the declarer is known apart from the push: who labelled a pull request, or pushed its commits. */
-  declaredBy?: string;
-  waited?: true;
-  /** The ImagePolicy that the pin's marker named before the step. */
-  selector?: Selector;
-  previous: PinEvent | undefined;
-  /** The same object for all events of one pin, wherever it moves. */
-  identity: object;
-}
-
-/** A step, with its position on a branch. */
-export interface LedgerEntry {
-  step: Step;
-  /** The number of steps up to and including this one. */
-  position: number;
-  events: PinEvent[];
-  /** The latest time of this or any earlier step. Unlike commit dates, it never goes backwards. */
-  clock: number;
-  previous: LedgerEntry | undefined;
-}
+export { addressOf, historyOf, isPlaceholder, type LedgerEntry, type PinEvent } from "./entry.ts";
 
 export interface PolicyVersion {
   edit: PolicyEdit;
@@ -43,26 +14,34 @@ export interface PolicyVersion {
   previous: PolicyVersion | undefined;
 }
 
-const POLICY_KEY = "policy";
-
-/** A pin's file and key as one string, for use as a map key. */
-export function addressOf({ file, key }: Pick<PlacedPin, "file" | "key">): string {
-  return `${file}\0${key}`;
+/** A forced step. */
+interface Rewind {
+  position: number;
+  /** The position that it went back to, or 0 if the branch had never been at its commit. */
+  target: number;
+  /** False for an unseen rewind, and for a force push that only brings back what one lost. */
+  isMeant: boolean;
+  previous: Rewind | undefined;
 }
+
+/** The key of a map that has one value. */
+const LATEST = "";
 
 /** One branch's history, indexed by pin. It only grows; a force push is one more step. */
 export class Ledger {
   private readonly entries: LedgerEntry[] = [];
   private readonly positions: VersionedMap<number>;
-  private readonly pins: VersionedMap<PinEvent>;
+  private readonly places: Places;
   private readonly policies: VersionedMap<PolicyVersion>;
   private readonly imagePolicies: VersionedMap<NamedPolicies>;
+  private readonly rewinds: VersionedMap<Rewind>;
 
   constructor(private readonly origin?: { ledger: Ledger; position: number }) {
     this.positions = origin?.ledger.positions.fork(origin.position) ?? new VersionedMap();
-    this.pins = origin?.ledger.pins.fork(origin.position) ?? new VersionedMap();
+    this.places = origin?.ledger.places.fork(origin.position) ?? new Places();
     this.policies = origin?.ledger.policies.fork(origin.position) ?? new VersionedMap();
     this.imagePolicies = origin?.ledger.imagePolicies.fork(origin.position) ?? new VersionedMap();
+    this.rewinds = origin?.ledger.rewinds.fork(origin.position) ?? new VersionedMap();
   }
 
   get length(): number {
@@ -70,7 +49,7 @@ export class Ledger {
   }
 
   get last(): LedgerEntry | undefined {
-    return this.entryAt(this.length);
+    return this.entries.at(-1) ?? this.origin?.ledger.entryAt(this.length);
   }
 
   get tip(): string | undefined {
@@ -78,12 +57,26 @@ export class Ledger {
   }
 
   get policy(): PolicyVersion | undefined {
-    return this.policies.get(POLICY_KEY, this.length);
+    return this.policies.get(LATEST, this.length);
   }
 
   /** The latest position at which this commit was the branch's tip. */
   positionOf(commit: string): number | undefined {
     return this.positions.get(commit, this.length);
+  }
+
+  /** For a commit that the branch lacks: whether it had it until an unseen rewind, and no force push removed it. */
+  hasLost(commit: string): boolean {
+    let rewind = this.rewinds.get(LATEST, this.length);
+    const position = rewind && this.positionOf(commit);
+    if (position === undefined) return false;
+    let isLost = false;
+    for (; rewind && rewind.position > position; rewind = rewind.previous) {
+      if (rewind.target >= position) continue;
+      if (rewind.isMeant) return false;
+      isLost = true;
+    }
+    return isLost;
   }
 
   /** Oldest first. */
@@ -93,13 +86,19 @@ export class Ledger {
     return entries.reverse();
   }
 
-  latest(address: Pick<PlacedPin, "file" | "key">): PinEvent | undefined {
-    return this.pins.get(addressOf(address), this.length);
+  /** The last event of the pin at this place, also if it was deleted there. */
+  latest(address: PinAddress): PinEvent | undefined {
+    return this.places.latest(address, this.length);
+  }
+
+  /** Like `latest`, but if the pin has moved away, the last event that it had here. */
+  lastAt(address: PinAddress): PinEvent | undefined {
+    return this.places.lastAt(address, this.length);
   }
 
   /** The last event of each pin, deleted ones too. */
   latestEvents(): PinEvent[] {
-    return this.pins.values(this.length);
+    return this.places.latestEvents(this.length);
   }
 
   /** `marker` is `namespace:name`. */
@@ -108,46 +107,32 @@ export class Ledger {
     return name === undefined ? undefined : selectorIn(this.imagePolicies.get(name, this.length), namespace);
   }
 
+  /** Each ImagePolicy's name and file. */
+  imagePolicyPlaces(): Omit<ImagePolicyEdit, "policies">[] {
+    const all = this.imagePolicies.values(this.length).flatMap(({ byFile }) => [...byFile]);
+    return all.map(([file, [policy]]) => ({ file, name: policy?.name ?? "" }));
+  }
+
   /** Returns an independent ledger with this one's steps up to `position`. Nothing is copied. */
   fork(position: number = this.length): Ledger {
-    return new Ledger({ ledger: this, position });
+    return new Ledger({ ledger: this.ownerOf(position), position });
   }
 
   append(step: Step): LedgerEntry {
     const previous = this.last;
     const position = this.length + 1;
     if (previous && isSameWriter(previous.step.writer, step.writer)) step.writer = previous.step.writer;
-    const events = this.recordChanges(step, position);
+    const clock = Math.max(step.time, previous?.clock ?? 0);
+    const entry: LedgerEntry = { step, position, events: [], clock, previous };
+    if (step.changes.length > 0) entry.events = this.places.record(entry, (marker) => this.selectorFor(marker));
     if (step.policy) {
-      this.policies.set(POLICY_KEY, position, { edit: step.policy, commit: step.commit, previous: this.policy });
+      this.policies.set(LATEST, position, { edit: step.policy, commit: step.commit, previous: this.policy });
     }
     if (step.imagePolicies) this.editImagePolicies(step.imagePolicies, step, position);
+    if (step.forced) this.recordRewind(step, position);
     this.positions.set(step.commit, position, position);
-    const entry = { step, position, events, clock: Math.max(step.time, previous?.clock ?? 0), previous };
     this.entries.push(entry);
     return entry;
-  }
-
-  private recordChanges(step: Step, position: number): PinEvent[] {
-    const { changes } = step;
-    const stays = ({ before, after }: StepChange): boolean =>
-      before?.file === after?.file && before?.key === after?.key;
-    const leaving = new Set<string>();
-    const allStay = changes.every(stays);
-    if (!allStay) for (const { before } of changes) if (before) leaving.add(addressOf(before));
-    const events = changes
-      .map((change) => this.eventOf(change.writer ? { ...step, writer: change.writer } : step, change, leaving))
-      .filter((event) => event !== undefined);
-    // Pins may swap places, so clear every old address before setting the new ones.
-    for (const address of leaving) this.pins.set(address, position, undefined);
-    for (const event of events) if (event.deleted) this.pins.set(addressOf(event.pin), position, event);
-    for (const event of events) if (!event.deleted) this.pins.set(addressOf(event.pin), position, event);
-    const endings = events.flatMap((event) =>
-      event.pin.ends && !event.deleted ? [{ ...event, deleted: true, previous: event }] : [],
-    );
-    for (const event of endings) this.pins.set(addressOf(event.pin), position, event);
-    // Copying also saves memory: an array that was grown keeps room for 16 more items.
-    return events.concat(endings);
   }
 
   private editImagePolicies(edits: ImagePolicyEdit[], step: Step, position: number): void {
@@ -156,56 +141,25 @@ export class Ledger {
     }
   }
 
+  private recordRewind(step: Step, position: number): void {
+    const onlyRestores = this.hasLost(step.commit) && step.changes.every(({ after, restored }) => restored || !after);
+    this.rewinds.set(LATEST, position, {
+      position,
+      target: this.positionOf(step.commit) ?? 0,
+      isMeant: !isUnseenRewind(step) && !onlyRestores,
+      previous: this.rewinds.get(LATEST, this.length),
+    });
+  }
+
   private entryAt(position: number): LedgerEntry | undefined {
-    const own = position - (this.origin?.position ?? 0);
-    return own > 0 ? this.entries[own - 1] : this.origin?.ledger.entryAt(position);
+    const { entries, origin } = this.ownerOf(position);
+    return entries[position - (origin?.position ?? 0) - 1];
   }
 
-  private eventOf(step: Step, change: StepChange, leaving: Set<string>): PinEvent | undefined {
-    const { before, after, declared, subjects, labelled, declaredBy, waited } = change;
-    const pin = after ?? before;
-    if (!pin) return undefined;
-    const isTakenOver = !before && leaving.has(addressOf(pin));
-    const previous = before ? this.eventHolding(before) : isTakenOver ? undefined : this.latest(pin);
-    if (previous) shareWith(previous.pin, change);
-    const identity = previous?.identity ?? {};
-    const selector = this.selectorFor(pin.marker);
-    return {
-      step,
-      pin,
-      deleted: !after,
-      declared: declared ?? step.declared,
-      subjects,
-      labelled,
-      declaredBy,
-      waited,
-      selector,
-      previous,
-      identity,
-    };
+  /** The ledger that a step was appended to. Forks skip those in between, which would slow every lookup. */
+  private ownerOf(position: number): Ledger {
+    let ledger: Ledger = this;
+    while (ledger.origin && position <= ledger.origin.position) ledger = ledger.origin.ledger;
+    return ledger;
   }
-
-  /**
-   * Returns the event that gave the pin this value. Some values were never recorded: a newer release finds more pins,
-   * and an overlay inherits its base's tag. Those get a placeholder event with the value that git shows.
-   */
-  private eventHolding(pin: PlacedPin): PinEvent {
-    const recorded = this.latest(pin);
-    if (recorded && !recorded.deleted && recorded.pin.tag === pin.tag && recorded.pin.digest === pin.digest)
-      return recorded;
-    const step = { commit: this.tip ?? "", writer: { name: "", email: "" }, time: 0, changes: [] };
-    return { step, pin, deleted: false, declared: undefined, previous: recorded, identity: recorded?.identity ?? {} };
-  }
-}
-
-/** Whether this stands for a value that git showed, and that no recorded commit set. It has no time and no writer. */
-export function isPlaceholder({ step }: PinEvent): boolean {
-  return step.time === 0;
-}
-
-/** A pin's events up to this one, the latest first. */
-export function historyOf(last: PinEvent): PinEvent[] {
-  const events: PinEvent[] = [];
-  for (let event: PinEvent | undefined = last; event; event = event.previous) events.push(event);
-  return events;
 }

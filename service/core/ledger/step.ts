@@ -21,6 +21,8 @@ export interface StepChange extends PinChange, ChangeDeclaration {
   writer?: Writer;
   /** It is a downgrade that had been refused for `allowAfter`. */
   waited?: true;
+  /** A merge or force push brings it back from a commit that an unseen rewind lost. */
+  restored?: true;
 }
 
 /** The ImagePolicies of one name that a file holds after a commit which changed them. */
@@ -61,6 +63,10 @@ export interface Step {
   forced?: true;
   /** For a forced step that was not `seen`, when the gate found it. A rewind's commit is older than the rewind. */
   found?: number;
+  /** It was on the branch before, until an unseen rewind lost it. */
+  restored?: true;
+  /** The other commits that a merge or force push brings in. `markRestored` takes it off before a step is stored. */
+  brought?: string[];
   /** A commit whose declaration leaves out one of these changes. It explains a refusal, and decides nothing. */
   partlyDeclaredIn?: string;
   changes: StepChange[];
@@ -81,6 +87,11 @@ export interface PushFacts {
   declared?: string;
   /** The push is the host's merge of a pull request. */
   merged?: true;
+}
+
+/** A forced step that the gate only found afterwards, as after a restore from a backup. Its writer did not make it. */
+export function isUnseenRewind({ forced, seen }: Step): boolean {
+  return forced === true && !seen;
 }
 
 /** Adds what the host reported of the push that brought these steps. */

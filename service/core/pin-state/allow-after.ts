@@ -10,7 +10,10 @@ import { setsValue } from "./value-change.ts";
 /** Identifies one attempted downgrade of one pin. The key changes whenever the pin does, which restarts the wait. */
 export function downgradeKey(previous: PinEvent, to: PlacedPin): string {
   let set = previous;
-  while (set.previous && !setsValue(set)) set = set.previous;
+  for (let event: PinEvent | undefined = set; event; event = event.previous ?? event.takesOver) {
+    set = event;
+    if (setsValue(event)) break;
+  }
   const parts = [set.step.commit, set.step.time, set.pin.file, set.pin.key, to.tag];
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }
@@ -25,7 +28,7 @@ export function markWaited(
   if (refusedSince.size === 0) return step;
   const changes = step.changes.map((change) => {
     const { before, after } = change;
-    const previous = after && ledger.latest(before ?? after);
+    const previous = after && ledger.lastAt(before ?? after);
     if (!after || !previous || !isAutomation(policy, change.writer ?? step.writer)) return change;
     const { allowAfter } = settingsFor(policy, after.file, after.image);
     const since = refusedSince.get(downgradeKey(previous, after));

@@ -4,6 +4,7 @@ import { pinValue } from "../pins/value.ts";
 import type { PinSettings } from "../policy/types.ts";
 import { mayRollBack, pusherIsAutomation, writerLabel } from "../policy/writers.ts";
 import { selectsTag } from "../tags/order.ts";
+import { plainTag } from "../tags/text.ts";
 import { declarerOf } from "./declaration.ts";
 import type { Floors } from "./floors.ts";
 import type { Rollback } from "./rollback.ts";
@@ -25,6 +26,44 @@ interface Person {
   pusher: string | undefined;
 }
 
+/** The holds that were set on a pin and not lifted. `isInForce` says which still count. */
+export class Holds {
+  /** Oldest first. A value has one hold at most. */
+  private readonly all = new Set<Hold>();
+  /** By `plainTag`, which puts a tag with its other spellings and its digests. */
+  private readonly byTag = new Map<string, Hold[]>();
+
+  list(): Hold[] {
+    return [...this.all];
+  }
+
+  putBackBy(change: ValueChange): Hold[] {
+    return this.byTag.get(plainTag(change.to.tag))?.filter((hold) => isPutBack(hold, change)) ?? [];
+  }
+
+  on(value: string): Hold | undefined {
+    return this.byTag.get(plainTag(value))?.find((hold) => hold.value === value);
+  }
+
+  /** Each replaces an earlier hold on its value. */
+  set(holds: Hold[]): void {
+    this.lift(holds.flatMap(({ value }) => this.on(value) ?? []));
+    for (const hold of holds) {
+      const tag = plainTag(hold.value);
+      this.all.add(hold);
+      this.byTag.set(tag, [...(this.byTag.get(tag) ?? []), hold]);
+    }
+  }
+
+  lift(holds: Hold[]): void {
+    for (const hold of holds) {
+      const tag = plainTag(hold.value);
+      this.all.delete(hold);
+      this.byTag.set(tag, this.byTag.get(tag)?.filter((other) => other !== hold) ?? []);
+    }
+  }
+}
+
 /** `floors` are those before the change. */
 export function holdsSetBy(change: ValueChange, rollback: Rollback, floors: Floors): Hold[] {
   const { event, from, to, order } = change;
@@ -42,7 +81,7 @@ export function holdsSetBy(change: ValueChange, rollback: Rollback, floors: Floo
   return holds;
 }
 
-export function isPutBack({ kind, value }: Hold, { from, to, order }: ValueChange): boolean {
+function isPutBack({ kind, value }: Hold, { from, to, order }: ValueChange): boolean {
   if (kind === "value") return value === pinValue(to);
   return from?.tag !== to.tag && (value === to.tag || order.compare(value, to.tag) === "same");
 }

@@ -45,6 +45,13 @@ function combine(stated: TagOrder): PinOrder {
     // The two orders group tags differently, so every ordered tag goes into one family.
     family: (tag: string): string | undefined =>
       (stated.family(tag) ?? autoOrder.family(tag)) === undefined ? undefined : "any",
+    keys: (tag: string): string[] => [
+      stated.keys(tag).join(),
+      autoOrder.family(tag) ?? "",
+      ...autoOrder.keys(tag),
+      "",
+      FINAL_STAMP.exec(tag)?.[0] ?? "",
+    ],
   };
 }
 

@@ -36,7 +36,7 @@ export function pinStatusOf(ledger: Ledger, policy: Policy, event: PinEvent, now
   const floors = state.floors.all(order).sort((a, b) => a.step.time - b.step.time);
   const above = state.floors.above(pin.tag, order).at(-1);
   const own = floors.find((floor) => floor.pin.tag === pin.tag || order.compare(floor.pin.tag, pin.tag) === "same");
-  const holds = state.holds
+  const holds = (state.holds?.list() ?? [])
     .filter((hold) => isInForce(hold, settings, selector, now))
     .map((hold) => ({ ...hold, until: holdEnd(hold, settings) }));
   return {

@@ -2,7 +2,6 @@ import { shortId } from "../format/values.ts";
 import { isPlaceholder, type PinEvent } from "../ledger/ledger.ts";
 import { kindOf, type PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
-import { pinValue } from "../pins/value.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
@@ -22,8 +21,8 @@ export interface ValueChange {
   automation: boolean;
 }
 
-export function setsValue({ deleted, pin, previous }: PinEvent): boolean {
-  return !deleted && (!previous || pinValue(previous.pin) !== pinValue(pin));
+export function setsValue({ deleted, takesOver, pin, previous }: PinEvent): boolean {
+  return !deleted && !takesOver && (!previous || previous.pin.tag !== pin.tag || previous.pin.digest !== pin.digest);
 }
 
 /** Adding a pin, deleting it and putting it back are not changes. */
@@ -49,6 +48,6 @@ export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
 /** Such as "7s ago by flux-eu in 9be01d2". */
 export function whenAndWho(event: PinEvent, now: number, who?: string): string {
   const { step } = event;
-  if (isPlaceholder(event)) return `in or before ${shortId(step.commit)}`;
+  if (isPlaceholder(event)) return `before ${shortId(step.commit)}`;
   return `${formatDuration(Math.max(0, now - step.time))} ago by ${who ?? writerLabel(step.writer)} in ${shortId(step.commit)}`;
 }

@@ -1,5 +1,6 @@
 import { utcText } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
+import { isUnseenRewind } from "../ledger/step.ts";
 import { downgradeKey } from "../pin-state/allow-after.ts";
 import { automaticRollback } from "../pin-state/rollback.ts";
 import { whenAndWho } from "../pin-state/value-change.ts";
@@ -86,10 +87,15 @@ function excuseFor(input: RuleInput, floors: PinEvent[], lapsesAt: number): Viol
 }
 
 /** Without this, refusing 1.1.0 -> 1.2.0 as a downgrade would look like a bug in the gate. */
-function stillTheFloor({ from, state, order, settings }: RuleInput, lapsesAt: number): string {
-  if (settings.floor === "all-time" || state.floors.above(from.tag, order).length === 0) return "";
+function stillTheFloor({ event, from, state, order, settings }: RuleInput, lapsesAt: number): string {
+  if (settings.floor === "all-time" || event.previous?.takesOver) return "";
+  if (state.floors.above(from.tag, order).length === 0) return "";
   const end = Number.isFinite(lapsesAt) ? ` Upgrades below it pass from ${utcText(lapsesAt)}.` : "";
-  return ` It is still the floor: the pin went below it with no deliberate rollback.${end}`;
+  const cause =
+    event.previous && (event.previous.restored || isUnseenRewind(event.previous.step))
+      ? "the branch was rewound without the gate, as by a restore. The commits that it lost can be pushed again"
+      : "the pin went below it with no deliberate rollback";
+  return ` It is still the floor: ${cause}.${end}`;
 }
 
 function disputedOrder({ from, to, order }: RuleInput): Violation | undefined {

@@ -1,8 +1,8 @@
 import { capitalized, counted } from "../format/text.ts";
 import { valueText } from "../format/values.ts";
-import { isWithin } from "../pin-state/branch-view.ts";
-import type { PastValue } from "../pin-state/pin-state.ts";
+import { isWithin } from "../pin-state/recent-changes.ts";
 import { isExcludedByImagePolicy } from "../pin-state/rollback.ts";
+import type { PastValue } from "../pin-state/state.ts";
 import { whenAndWho } from "../pin-state/value-change.ts";
 import { pinValue } from "../pins/value.ts";
 import { formatDuration } from "../policy/duration.ts";

@@ -18,7 +18,8 @@ export const throttleRule = defineRule({
   },
   looksBack: (all) => Math.max(...all.map(({ throttle = 0 }) => throttle)),
   checkChange({ event, settings: { throttle }, branch, now }) {
-    const last = changesValue(event) && branch.recentAutomatedChange(event, throttle, () => true);
+    if (!changesValue(event)) return undefined;
+    const last = branch.recentAutomatedChange(event, { duration: throttle, scope: "branch", after: "any" });
     if (!last) return undefined;
     return {
       message: `${last.pin.file} was changed ${whenAndWho(last, now)}. Automation lands at most one push in ${formatDuration(throttle)}.`,

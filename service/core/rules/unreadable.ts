@@ -1,3 +1,4 @@
+import { groupBy } from "../group-by.ts";
 import { kindOf } from "../pins/kind.ts";
 import { isIgnored, settingsFor } from "../policy/settings.ts";
 import { isAutomation, mayRollBack } from "../policy/writers.ts";
@@ -9,15 +10,16 @@ export const unreadableRule = defineRule({
   binds: "everyone",
   passedBy: ["declaration"],
   checkCommit({ entry: { step, events }, policy }) {
-    const files = step.unreadable?.filter(({ file }) => !isIgnored(policy, file)) ?? [];
+    if (!step.unreadable) return [];
+    const files = step.unreadable.filter(({ file }) => !isIgnored(policy, file));
+    const byFile = groupBy(events, ({ pin }) => pin.file);
     return files.flatMap(({ file, problem, kind, isOverlay }): FileViolation[] => {
       if (isOverlay) {
         const message = `What this overlay deploys was not checked: ${problem}.`;
         return [{ file, message, remedy: 'Run "kustomize build" on its folder.', onlyWarns: true }];
       }
       // The file's pins each have its own settings.
-      const lost = events.filter(({ pin }) => pin.file === file);
-      return (lost.length > 0 ? lost : [undefined]).map((event) => {
+      return (byFile.get(file) ?? [undefined]).map((event) => {
         const settings = settingsFor(policy, file, event?.pin.image ?? "");
         return {
           file,

@@ -23,6 +23,18 @@ export function compareTags(from: string, to: string): Direction {
 export const autoOrder: TagOrder = {
   compare: compareTags,
   family: (tag: string): string | undefined => read(tag)?.family,
+  keys(tag: string): string[] {
+    const parsed = read(tag);
+    if (!parsed) return [];
+    const { timestamp, version, prerelease, variant, counters, ahead, runId, isBuild, unrankedWord } = parsed;
+    return [
+      JSON.stringify([timestamp, version, prerelease]),
+      variant,
+      JSON.stringify([counters, ahead]),
+      runId?.group ?? "",
+      JSON.stringify([runId?.digits, isBuild, unrankedWord]),
+    ];
+  },
 };
 
 function compareParsed(a: ParsedTag, b: ParsedTag): Sign {

@@ -6,7 +6,7 @@ import { alphabetical, numerical, type Scale, semverScale } from "./scales.ts";
 import { cachedReader, sameOrUnordered } from "./text.ts";
 import type { Direction, OrderSpec, PatternOrder, TagOrder, TagSelection } from "./types.ts";
 
-const noOrder: TagOrder = { compare: sameOrUnordered, family: (): undefined => undefined };
+const noOrder: TagOrder = { compare: sameOrUnordered, family: (): undefined => undefined, keys: (): string[] => [] };
 
 const orders = new LRUCache<string, TagOrder>({ max: 512 });
 
@@ -44,6 +44,7 @@ function orderOn<Key>(scale: Scale<Key>, { by, pattern, extract, descending }: P
       return (descending ? sign > 0 : sign < 0) ? "up" : "down";
     },
     family: (tag: string): string | undefined => (read(tag) === undefined ? undefined : by),
+    keys: (tag: string): string[] => [JSON.stringify(read(tag) ?? null)],
   };
 }
 

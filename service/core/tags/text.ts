@@ -15,10 +15,11 @@ function canHaveOrder(tag: string): boolean {
 
 /** The result for two tags of which neither is higher. A `v` prefix and a digest are ignored. */
 export function sameOrUnordered(from: string, to: string): Direction {
-  return plain(from) === plain(to) ? "same" : "unordered";
+  return plainTag(from) === plainTag(to) ? "same" : "unordered";
 }
 
-function plain(tag: string): string {
+/** Equal for tags that are the `same`. */
+export function plainTag(tag: string): string {
   const bare = withoutDigest(tag);
   return bare[0] === "v" || bare[0] === "V" ? bare.replace(/^v\.?(?=\d)/i, "") : bare;
 }

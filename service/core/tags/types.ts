@@ -8,6 +8,11 @@ export interface TagOrder {
    * family. Undefined for a tag that has no order against any other, such as a hash or `latest`.
    */
   family(tag: string): string | undefined;
+  /**
+   * Narrows a search within a family. Two tags whose keys first differ at an odd index are never `up` or `down` from
+   * each other. Nor are two with equal keys, and any third tag is `up` or `down` from both of those or from neither.
+   */
+  keys(tag: string): string[];
 }
 
 /** An order in the terms of Flux's `filterTags` and `policy`. */

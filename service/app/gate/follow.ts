@@ -1,6 +1,6 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { comparedWithLedger, markRestored } from "../../core/ledger/restore.ts";
-import { asFound, asPushed, asUnjudged, type PushFacts, type Step } from "../../core/ledger/step.ts";
+import { asFound, asPushed, asUnjudged, type PushFacts } from "../../core/ledger/step.ts";
 import type { CustomPin } from "../../core/pins/types.ts";
 import { customPinsId } from "../../core/policy/custom-pins.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
@@ -10,7 +10,7 @@ import type { AcceptedPush, BranchOrigin } from "../../infra/store/ledger-store.
 import type { MainlineCommit } from "../history/mainline.ts";
 import { policyAt } from "../history/policy-at.ts";
 import { forkPointAt } from "./fork-point.ts";
-import { withAttribution, withBrought } from "./judge-commits.ts";
+import { withAttribution, withParents } from "./judge-commits.ts";
 import { policyBranchOf, type RepoState } from "./repo-state.ts";
 import { alongMainline, NeedsFreshTips, type Push, type RepoSession } from "./session.ts";
 
@@ -106,22 +106,15 @@ async function appendUnrecorded(
     if (shared) ledger = await ledgers.append(branch, undefined, { origin: shared.origin, steps: [], ...readWith });
     commits = commits.slice(shared?.commits ?? 0);
   }
-  let done = 0;
+  const lacksOldTip = commits[0]?.forced && commits[0].previous === undefined;
   for await (const read of reader.stream(repository, commits, options)) {
     const found = unrecorded.facts ? asUnjudged(asPushed(read, unrecorded.facts)) : asFound(read, Date.now());
     let steps = await withAttribution(ledgers.store, found);
-    if (ledger) steps = continuing(ledger, steps, commits.slice(done, done + read.length));
-    done += read.length;
+    if (ledger && lacksOldTip && steps[0]) steps = [comparedWithLedger(steps[0], ledger)];
+    else if (ledger && unrecorded.ledger) steps = markRestored(await withParents(repository, steps), ledger);
     ledger = await ledgers.append(branch, ledger, { steps, ...readWith });
   }
   return ledger;
-}
-
-/** Adds what only the ledger can tell of steps that were read from `commits`. */
-function continuing(ledger: Ledger, steps: Step[], commits: MainlineCommit[]): Step[] {
-  const lacksOldTip = commits[0]?.forced && commits[0].previous === undefined;
-  if (lacksOldTip) return steps.map((step) => comparedWithLedger(step, ledger));
-  return markRestored(withBrought(steps, commits), ledger);
 }
 
 /** Finds the history shared with another branch's ledger. Reusing it saves reading it twice, and keeps its pushers. */

@@ -3,6 +3,7 @@ import { attributed, hasAutoCommitAuthor } from "../../core/ledger/attribution.t
 import { asPushed, type Step } from "../../core/ledger/step.ts";
 import { MAX_JUDGED_COMMITS } from "../../core/limits.ts";
 import type { CustomPin } from "../../core/pins/types.ts";
+import type { Repository } from "../../infra/git/repository.ts";
 import type { LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { type JudgeTarget, prepareJudge } from "./prepare-judge.ts";
@@ -32,13 +33,17 @@ export function readPushed(
       throw new OverLimit(`The push has more commits than the limit of ${shown}. Push them in parts.`);
     }
     const steps = await source.reader.read(source.repository, commits, { ...source.gapsFor(base, tip), customPins });
-    return withBrought(steps, commits);
+    return withParents(source.repository, steps);
   });
 }
 
-/** `commits` are those that the steps were read from, in the same order. */
-export function withBrought(steps: Step[], commits: MainlineCommit[]): Step[] {
-  return steps.map((step, index) => (commits[index]?.brought ? { ...step, brought: commits[index].brought } : step));
+/** A merge's parents tell whether it brings back commits that the branch has lost. */
+export async function withParents(repository: Repository, steps: Step[]): Promise<Step[]> {
+  const commits = await repository.commits(steps.map(({ commit }) => commit));
+  return steps.map((step, index) => {
+    const parents = commits[index]?.parents ?? [];
+    return parents.length > 1 ? { ...step, parents } : step;
+  });
 }
 
 /** Judges steps as one push. By default it lands now. */

@@ -138,7 +138,7 @@ export class Judge {
 /** Explains a value that the pin's own file does not show. */
 function originNote({ pin: from, takesOver, deleted }: PinEvent, to: PlacedPin): string {
   if (takesOver && deleted) return " The pin that was in this place has moved away, and the place keeps its floor.";
-  if (takesOver)
+  if (takesOver && takesOver.pin.tag !== to.tag)
     return ` The pin moves to a place that last had ${valueText(takesOver.pin)}, and that keeps its floor.`;
   if (to.inheritedFrom) return ` No entry here sets the tag now, so it comes from ${to.inheritedFrom}.`;
   if (to.ends) return " The commit also takes its marker off.";

@@ -1,45 +1,52 @@
 import type { PlacedPin } from "../pins/types.ts";
 import { pinValue } from "../pins/value.ts";
-import { historyOf, isPlaceholder, type PinEvent } from "./entry.ts";
+import { historyOf, type PinEvent } from "./entry.ts";
 import type { Ledger } from "./ledger.ts";
 import { isUnseenRewind, type Step, type StepChange } from "./step.ts";
 
 /**
  * Marks what a push brings back of the commits that an unseen rewind lost. The marks are stored, so the ledger needs no
- * other steps to read them. It also takes `brought` off the steps.
+ * other steps to read them. It also takes `parents` off the steps.
  */
 export function markRestored(steps: Step[], ledger: Ledger): Step[] {
   // What a lost commit descends from was on the branch too, if not on its mainline.
   const lastLost = steps.findLastIndex(({ commit, forced }) => !forced && ledger.hasLost(commit));
-  const trial = steps.some(({ brought }) => brought?.some((commit) => ledger.hasLost(commit))) && ledger.fork();
+  const trial = steps.some((step) => lostPosition(step, ledger) > 0) && ledger.fork();
   return steps.map((given, index) => {
-    if (index > lastLost && !given.brought && !trial) return given;
-    const { brought = [], ...step } = given;
+    if (index > lastLost && !given.parents && !trial) return given;
+    const { parents, ...step } = given;
     if (index <= lastLost) step.restored = true;
-    else if (trial && !isUnseenRewind(step)) step.changes = withRestored(step.changes, brought, trial);
+    else if (trial) step.changes = withRestored(given, trial);
     if (trial) trial.append(step);
     return step;
   });
 }
 
-/** A merge or a force push is a step of its own, so only those of its changes that lost commits made are marked. */
-function withRestored(changes: StepChange[], brought: string[], ledger: Ledger): StepChange[] {
-  const lost = new Set(brought.filter((commit) => ledger.hasLost(commit)));
-  if (lost.size === 0) return changes;
-  return changes.map((change) => (isRestored(change, lost, ledger) ? { ...change, restored: true } : change));
+/** The position of the lost commit that a step merges or forces the branch to, or 0. */
+function lostPosition(step: Step, ledger: Ledger): number {
+  const commits = step.forced ? [step.commit] : (step.parents ?? []);
+  const lost = isUnseenRewind(step) ? [] : commits.filter((commit) => ledger.hasLost(commit));
+  return Math.max(0, ...lost.map((commit) => ledger.positionOf(commit) ?? 0));
 }
 
-function isRestored({ before, after }: StepChange, lost: ReadonlySet<string>, ledger: Ledger): boolean {
+/** A merge or a force push is a step of its own, so only those of its changes that lost commits made are marked. */
+function withRestored(step: Step, ledger: Ledger): StepChange[] {
+  const position = lostPosition(step, ledger);
+  return step.changes.map((change) =>
+    position > 0 && isRestored(change, position, ledger) ? { ...change, restored: true } : change,
+  );
+}
+
+/** Whether a change takes a pin from where the rewind left it to the value that it had at `position`. */
+function isRestored({ before, after }: StepChange, position: number, ledger: Ledger): boolean {
   const latest = after && ledger.lastAt(before ?? after);
   if (!after || !latest) return false;
-  const history = historyOf(latest);
-  const index = history.findIndex((event) => lost.has(event.step.commit) && holds(event, after));
-  if (index < 0) return false;
-  // The pin must still be where the rewind left it, on the way that led to this value.
-  const isNewWork = (event: PinEvent): boolean =>
-    !event.restored && !isUnseenRewind(event.step) && !isPlaceholder(event) && !ledger.hasLost(event.step.commit);
-  if (history.slice(0, index).some(isNewWork)) return false;
-  return !before || history.slice(index + 1).some((event) => holds(event, before));
+  const written = historyOf(latest).filter(({ restored, step }) => !restored && !isUnseenRewind(step));
+  const index = written.findIndex(({ entry }) => entry.position <= position);
+  const then = written[index];
+  if (!then || !holds(then, after)) return false;
+  if (!written.slice(0, index + 1).every(({ step }) => ledger.hasLost(step.commit))) return false;
+  return !before || written.findIndex((event) => holds(event, before)) > index;
 }
 
 function holds({ pin, deleted }: PinEvent, value: PlacedPin): boolean {

@@ -65,8 +65,8 @@ export interface Step {
   found?: number;
   /** It was on the branch before, until an unseen rewind lost it. */
   restored?: true;
-  /** The other commits that a merge or force push brings in. `markRestored` takes it off before a step is stored. */
-  brought?: string[];
+  /** Only for a merge, and only until `markRestored` has seen it. It is not stored. */
+  parents?: string[];
   /** A commit whose declaration leaves out one of these changes. It explains a refusal, and decides nothing. */
   partlyDeclaredIn?: string;
   changes: StepChange[];

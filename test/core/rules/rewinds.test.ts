@@ -46,10 +46,10 @@ class Restored extends Story {
 }
 
 const upgraded = () => new Restored().lands(PERSON, web("1.2.0")).lands(BOT, web("1.3.0")).lands(RIVAL, web("1.4.0"));
-const merging = (story, ...indexes) => ({
+const merging = (story, index) => ({
   commit: "a merge",
   writer: BOT,
-  brought: indexes.map((index) => story.commits[index].commit),
+  parents: [story.ledger.tip, story.commits[index].commit],
 });
 
 test("an unseen rewind to a person's commit is no rollback", () => {
@@ -100,22 +100,30 @@ test("a rewind with new commits on top raises the floor to a new tag, and keeps 
 
 test("a merge or a force push may bring lost commits back", () => {
   const story = upgraded().rewinds(0, { commit: "on top" });
-  expect(story.pushAgain(1, { ...merging(story), brought: ["another commit"] })).toEqual(["downgrade refuse"]);
+  expect(story.pushAgain(1, { ...merging(story, 1), parents: ["on top", "another commit"] })).toEqual([
+    "downgrade refuse",
+  ]);
   expect(story.pushAgain(1, merging(story, 1))).toEqual([]);
-  expect(story.ledger.last.step.brought).toBeUndefined();
+  expect(story.ledger.last.step.parents).toBeUndefined();
 
   const forced = upgraded().lands(BOT, web("1.5.0")).rewinds(0, { commit: "on top" });
-  expect(forced.pushAgain(1, { forced: true, brought: [forced.commits[1].commit] })).toEqual([]);
+  expect(forced.pushAgain(1, { forced: true })).toEqual([]);
   expect(forced.pushAgain(2)).toEqual([]);
 });
 
 test("but not over what was changed since", () => {
   const later = upgraded().rewinds(0).lands(BOT, web("1.5.0"));
-  expect(later.pushAgain(2, merging(later, 1, 2))).toContain("downgrade refuse");
+  expect(later.pushAgain(2, merging(later, 2))).toContain("downgrade refuse");
   const onTop = upgraded().lands(BOT, web("1.5.0"));
   const rewound = upgraded();
   rewound.commits = onTop.commits;
-  expect(rewound.rewinds(3, { commit: "on top" }).pushAgain(2, merging(onTop, 1, 2))).toContain("downgrade refuse");
+  expect(rewound.rewinds(3, { commit: "on top" }).pushAgain(2, merging(onTop, 2))).toContain("downgrade refuse");
+});
+
+test("nor does a force push to a commit from before the backup restore anything", () => {
+  const story = upgraded().lands(PERSON, web("1.3.0"), "it crashes").lands(PERSON, web("1.4.0"));
+  story.lands(BOT, web("1.5.0")).rewinds(4, { commit: "on top" });
+  expect(story.pushAgain(3, { forced: true })).toContain("downgrade refuse");
 });
 
 test.each([

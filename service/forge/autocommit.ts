@@ -42,7 +42,7 @@ async function commitAndSend(
 ): Promise<number[]> {
   const { handle, clone, autoCommits, reader, lease, metrics, log } = context;
   const { state, tips } = snapshot;
-  await recordIntakePushes(context, state.policy, tips);
+  await recordIntakePushes(context, state, tips);
   const inProgress = new Set<string>();
   const waits: number[] = [];
   const autoCommit: AutoCommitContext = {
@@ -51,8 +51,6 @@ async function commitAndSend(
     store: autoCommits,
     clone,
     tips,
-    // No cut-off is needed, since only pushes that the clone already has are recorded.
-    fetchedAt: Number.POSITIVE_INFINITY,
     reader,
     lease,
     metrics,

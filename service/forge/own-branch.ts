@@ -43,6 +43,8 @@ export async function attributeSent(
     if (sent && hasLanded) {
       await lease.confirm();
       await store.saveSentCommit({ ...sent, landedAs: step.commit });
+      // Updates that still wait are compared with it under the id that landed.
+      if (attribution) await handle.ledgers.store.saveAttribution(step.commit, attribution);
     }
     result.push(attribution ? attributed(step, attribution) : step);
   }

@@ -53,14 +53,33 @@ export async function salvagePull(
   candidate: MergeCandidate,
   decision: BranchDecision,
 ): Promise<string[]> {
-  if (!candidate.headPusher || verdictOf(decision.findings) !== "refuse") return [];
-  const { head, base } = candidate;
+  if (!candidate.headPusher) return [];
+  const { head, base, label } = candidate;
+  // The label calls all of this head a rollback, whether or not it counts as one.
+  if (label?.head === head) await withdrawSalvage(context, candidate);
+  if (label?.head === head || verdictOf(decision.findings) !== "refuse") return [];
   const salvaged =
     (await context.store.salvaged(head, base)) ?? (await queueSalvage(context, state, candidate, decision));
   if (!salvaged) return [];
   await context.store.saveSalvaged(head, base, salvaged);
   markSalvaged(decision, new Set(salvaged.addresses));
   return salvaged.sentences;
+}
+
+/** Drops what still waits of a head's salvage. */
+async function withdrawSalvage(
+  { store, autoCommits, lease }: ReconcileContext,
+  { head, base }: MergeCandidate,
+): Promise<void> {
+  const id = salvageId(head, base);
+  if (!(await autoCommits.queued()).some((queued) => queued.id === id)) return;
+  await lease.confirm();
+  await store.saveSalvaged(head, base, { addresses: [], sentences: [] });
+  await autoCommits.dequeue(id);
+}
+
+function salvageId(head: string, base: string): string {
+  return idOf("salvage", head, base);
 }
 
 async function queueSalvage(
@@ -70,7 +89,7 @@ async function queueSalvage(
   decision: BranchDecision,
 ): Promise<SalvagedPull | undefined> {
   const steps = decision.steps.map((step) => ({ ...step, writer: { ...step.writer, pusher } }));
-  const queued = salvageUpdates(state.policy, { ...decision, steps, id: idOf("salvage", head, base) });
+  const queued = salvageUpdates(state.policy, { ...decision, steps, id: salvageId(head, base) });
   const addresses = queued && (await salvageableAddresses(handle.ledgers.store, state, queued));
   if (!queued || !addresses?.size) return undefined;
   await lease.confirm();

@@ -8,20 +8,21 @@ import type { BatchRecord, BatchResult, QueuedUpdates } from "../../infra/store/
 import { serviceTarget } from "../gate/prepare-judge.ts";
 import type { AutoCommitContext } from "./context.ts";
 import { editFiles } from "./edit-files.ts";
-import { intakesOf, queueIntakePushes } from "./intake.ts";
+import { intakesOf } from "./intake.ts";
+import type { TimedAttribution } from "./later-changes.ts";
 import { type BatchPlan, planBatch, updatedPin } from "./plan.ts";
 import { commitMessage, recordOf } from "./record.ts";
+import { takeUnreported } from "./unreported.ts";
 
 /** Lands the batches that are due. Returns the time of the next, if any. */
 export async function commitDueBatches(context: AutoCommitContext): Promise<number | undefined> {
   const { store, state } = context;
-  await queueIntakePushes(context);
+  const next = await takeUnreported(context);
   const allowed: QueuedUpdates[] = [];
   for (const queued of await store.queued()) {
     if (isStillAllowed(state.policy, queued)) allowed.push(queued);
     else await store.dequeue(queued.id);
   }
-  const next: number[] = [];
   for (const [branch, queue] of groupBy(allowed, (queued) => queued.branch)) {
     const now = Date.now();
     // A batch starts with its first push, and includes all that arrive until it is due. Salvage does not end it early.
@@ -47,7 +48,7 @@ async function commitBatch(context: AutoCommitContext, branch: string, queue: Qu
   if (ledger && base && ledger.tip !== base) return [Date.now()];
   const now = Date.now();
   const target = serviceTarget(store, state, branch, ledger && base ? ledger : new Ledger());
-  const planned = await planBatch(target, queue, now);
+  const planned = await planBatch(target, store, queue, now);
   if (!ledger || !base) for (const left of planned.leftOut) left.reason = `${branch} is not a guarded branch.`;
   await store.recordRefused(branch, planned.waitKeys, now);
   const { plan, files } = await editFiles(reader, clone.repository, base ?? "", planned, state.policy.pins);
@@ -56,8 +57,8 @@ async function commitBatch(context: AutoCommitContext, branch: string, queue: Qu
   if (base && files.size > 0) {
     const message = commitMessage(record);
     const commit = await commitFiles(clone.path, base, files, { message, author: AUTOCOMMIT_AUTHOR });
-    const attribution = plan.chosen.flatMap(({ queued, items }) =>
-      items.map(updatedPin).map(({ file, key }) => ({ file, key, writer: queued.writer })),
+    const attribution: TimedAttribution = plan.chosen.flatMap(({ queued, items }) =>
+      items.map(updatedPin).map(({ file, key }) => ({ file, key, writer: queued.writer, pushed: queued.time })),
     );
     await store.saveAttribution(commit, attribution);
     await lease.confirm();

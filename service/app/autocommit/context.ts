@@ -24,8 +24,6 @@ export interface AutoCommitContext {
   store: AutoCommitStore;
   clone: Mirror;
   tips: Map<string, string>;
-  /** When the fetch began. */
-  fetchedAt: number;
   reader: StepReader;
   lease: Lease;
   metrics: Metrics;

@@ -15,6 +15,7 @@ import type { RepoHandle } from "../history/repositories.ts";
 import { intakesOf } from "./intake.ts";
 import { canPush } from "./push-url.ts";
 import { markSalvaged, salvageableAddresses, salvageUpdates } from "./salvage.ts";
+import { REPORT_WAIT_MS, takeLanded } from "./unreported.ts";
 import { updateAsChange } from "./updates.ts";
 
 const NO_PUSH_URL = 'the service has no push URL for this repository. Set one with "highwater install --push-url".';
@@ -26,23 +27,38 @@ export class HookQueue implements GateListener {
     private readonly jobs: Jobs,
   ) {}
 
-  /** After a push has landed: stores its updates of intake branches. */
-  async recordIntake({ handle }: RepoSession, { policy }: RepoState, { updates, pusher, key }: Push): Promise<void> {
-    const repository = handle.name;
+  /**
+   * After a push has landed: queues its updates of intake branches. They are read at once, from what the hook sends,
+   * since the branch may be gone before a job could fetch it.
+   */
+  async recordIntake(session: RepoSession, state: RepoState, { updates, pusher, key, declared }: Push): Promise<void> {
+    const { handle, view } = session;
+    const store = new AutoCommitStore(this.database, handle.name);
+    const context = { source: session, handle, state, store, takesUnreported: true };
     for (const { branch, old, tip } of updates) {
-      if (!tip || intakesOf(policy, branch).length === 0) continue;
-      const push = { branch, old, tip, pusher, key, time: Date.now() };
-      await new AutoCommitStore(this.database, repository).saveIntakePush(push);
-      await this.jobs.add(AUTOCOMMIT_JOB, repository);
+      if (!tip || intakesOf(state.policy, branch).length === 0) continue;
+      await takeLanded(context, { branch, old, tip, pusher, key, declared, laterTip: view.tips.get(branch) });
+      await this.jobs.add(AUTOCOMMIT_JOB, handle.name);
     }
   }
 
-  /** A push to an intake branch is always accepted, so warn the pusher when its changes will not land. */
-  async intakeWarnings(repository: string, policy: Policy, { updates, pusher }: Push): Promise<string[]> {
+  /**
+   * Notes an accepted push to intake branches, since its report may come late or never. Such a push is always accepted,
+   * so this returns warnings for the pusher when its changes will not land.
+   */
+  async intakeWarnings(
+    repository: string,
+    policy: Policy,
+    { updates, pusher, key, declared }: Push,
+  ): Promise<string[]> {
     const lines: string[] = [];
-    for (const { branch, tip } of updates) {
-      const intakes = tip ? intakesOf(policy, branch) : [];
-      if (intakes.length === 0) continue;
+    for (const { branch, old, tip } of updates) {
+      const intakes = intakesOf(policy, branch);
+      if (!tip || intakes.length === 0) continue;
+      // The note has no room for a push option. With no pusher, it cannot make a declared change land either.
+      const note = { branch, old, tip, time: Date.now(), ...(declared === undefined && { pusher, key }) };
+      await new AutoCommitStore(this.database, repository).saveIntakePush(note);
+      await this.jobs.add(AUTOCOMMIT_JOB, repository, undefined, note.time + REPORT_WAIT_MS);
       const warning = `highwater: warning: ${branch} is an intake branch, but`;
       if (!intakes.some(({ by }) => matchesPusher(by, pusher))) {
         lines.push(`${warning} its "by" does not name ${pusher ?? "an unknown pusher"}, so this push lands nowhere.`);

@@ -1,4 +1,5 @@
 import { addressOf, type Ledger, type PinEvent } from "../../core/ledger/ledger.ts";
+import { isSameWriter } from "../../core/ledger/sharing.ts";
 import { orderFor } from "../../core/pin-state/pin-order.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import { settingsFor } from "../../core/policy/settings.ts";
@@ -18,9 +19,20 @@ export interface UpdateGroup {
   items: PlacedUpdate[];
 }
 
-export function directionOn(ledger: Ledger, policy: Policy, pin: PlacedPin, from: string, to: string): Direction {
+function directionOn(ledger: Ledger, policy: Policy, pin: PlacedPin, from: string, to: string): Direction {
   const { order } = settingsFor(policy, pin.file, pin.image);
   return orderFor(order, pin, ledger.selectorFor(pin.marker)).compare(from, to);
+}
+
+/** The item whose tag orders a group. A digest that stands apart from its tag has no order of its own. */
+function leadOf({ items }: UpdateGroup): PlacedUpdate | undefined {
+  return items.find(({ update }) => update.after.tag) ?? items[0];
+}
+
+/** Where a group would take its pins, from the values that the branch has now. */
+export function directionOf(ledger: Ledger, policy: Policy, group: UpdateGroup, item: PlacedUpdate): Direction {
+  const { update, current = update.before } = item.update.after.tag ? item : (leadOf(group) ?? item);
+  return directionOn(ledger, policy, current, current.tag, update.after.tag);
 }
 
 /** Finds the pin that an update is for, also if the target branch has moved it since. */
@@ -38,27 +50,34 @@ function finderFor(ledger: Ledger): (queued: QueuedUpdates, update: PinUpdate) =
   };
 }
 
+/**
+ * Whether `later` takes the place of `earlier`: it is the same push, or the same writer's later one to an intake
+ * branch. Clusters that share a branch still compete, and so do pushes whose order is not known.
+ */
+function continues(later: QueuedUpdates, earlier: QueuedUpdates): boolean {
+  if (later === earlier) return true;
+  const isLaterOnBranch = later.from !== undefined && later.from === earlier.from && later.time > earlier.time;
+  return isLaterOnBranch && isSameWriter(later.writer, earlier.writer);
+}
+
 /** For each pin, or each marker within a file, the groups that update it: the highest first, then the latest. */
 export function competingGroups(ledger: Ledger, policy: Policy, queue: QueuedUpdates[]): UpdateGroup[][] {
   const find = finderFor(ledger);
-  const byPlace = new Map<string, Map<string, UpdateGroup>>();
+  const byPlace = new Map<string, UpdateGroup[]>();
   for (const queued of queue.toSorted((a, b) => a.time - b.time)) {
-    // A writer's later update of a pin replaces its earlier one. Clusters that share an intake branch still compete.
-    const { name, email, pusher, key } = queued.writer;
-    const source = queued.from === undefined ? queued.id : JSON.stringify([queued.from, name, email, pusher, key]);
     for (const update of queued.updates) {
       const current = find(queued, update);
       const pin = current ?? update.before;
       const place = pin.marker ? `${pin.file}\0\0${pin.marker}` : addressOf(pin);
-      const competing = byPlace.get(place) ?? new Map<string, UpdateGroup>();
-      const others =
-        competing.get(source)?.items.filter((item) => addressOf(item.update.before) !== addressOf(update.before)) ?? [];
-      competing.set(source, { queued, items: [...others, { update, current }] });
-      byPlace.set(place, competing);
+      const competing = byPlace.get(place) ?? [];
+      const others = competing.filter((group) => !continues(queued, group.queued));
+      const kept = competing
+        .filter((group) => !others.includes(group))
+        .flatMap(({ items }) => items)
+        .filter((item) => addressOf(item.update.before) !== addressOf(update.before));
+      byPlace.set(place, [...others, { queued, items: [...kept, { update, current }] }]);
     }
   }
-  const leadOf = ({ items }: UpdateGroup): PlacedUpdate | undefined =>
-    items.find(({ update }) => update.after.tag) ?? items[0];
   const isBelow = (a: UpdateGroup, b: UpdateGroup): boolean => {
     const [low, high] = [leadOf(a), leadOf(b)];
     return (
@@ -70,7 +89,7 @@ export function competingGroups(ledger: Ledger, policy: Policy, queue: QueuedUpd
   };
   return [...byPlace.values()].map((competing) => {
     const ranked: UpdateGroup[] = [];
-    for (const group of [...competing.values()].sort((a, b) => a.queued.time - b.queued.time)) {
+    for (const group of competing) {
       ranked.splice(ranked.findLastIndex((other) => isBelow(group, other)) + 1, 0, group);
     }
     return ranked;

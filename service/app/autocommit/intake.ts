@@ -1,14 +1,15 @@
-import { addressOf } from "../../core/ledger/ledger.ts";
-import type { Step } from "../../core/ledger/step.ts";
+import type { Ledger } from "../../core/ledger/ledger.ts";
 import { matchesGlobs } from "../../core/policy/glob.ts";
-import { isIgnored } from "../../core/policy/settings.ts";
 import type { Intake, Policy } from "../../core/policy/types.ts";
 import { matchesPusher } from "../../core/policy/writers.ts";
-import { hasAncestor, mergeBase } from "../../infra/git/revisions.ts";
-import type { IntakePush, PinUpdate, QueuedUpdates } from "../../infra/store/autocommit-store.ts";
+import type { AutoCommitStore, IntakeResult, QueuedUpdates } from "../../infra/store/autocommit-store.ts";
 import { idOf } from "../../infra/store/ids.ts";
-import type { AutoCommitContext } from "./context.ts";
-import { netUpdates } from "./updates.ts";
+import type { RepoState } from "../gate/repo-state.ts";
+import type { CommitSource } from "../gate/session.ts";
+import type { RepoHandle } from "../history/repositories.ts";
+import { IntakeBranch, type LocatedPush, locatePush, type PushPart } from "./intake-branch.ts";
+import { type IntakeReport, progressAfter } from "./intake-order.ts";
+import { positionAt } from "./later-changes.ts";
 
 /** The service's own branches, which are never intake branches. */
 export const OWN_BRANCH_PREFIX = "highwater/";
@@ -23,113 +24,74 @@ export function intakesOf({ intake }: Policy, branch: string): Intake[] {
   });
 }
 
-/** Turns the pushes to intake branches into queued updates. Those by pushers that `by` does not name are dropped. */
-export async function queueIntakePushes(context: AutoCommitContext): Promise<void> {
-  const { store, state, clone, handle, lease } = context;
-  const pushes = await store.intakePushes();
-  while (pushes.length > 0) {
-    const push = nextPush(pushes);
-    // This push came after the fetch, and has already scheduled another run.
-    if (push.time >= context.fetchedAt) return;
-    pushes.splice(pushes.indexOf(push), 1);
-    const intakes = intakesOf(state.policy, push.branch);
-    const readTip = await store.intakeTip(push.branch);
-    const isThere = intakes.length > 0 && (await clone.repository.findCommit(push.tip));
-    const isRead = isThere && readTip !== undefined && (await isAlreadyRead(context, push, readTip));
-    if (isThere && !isRead) {
-      // Skip the service's own commits: one intake's target may be another's source, and `by` may match the service.
-      const isOwn = (await handle.ledgers.store.attribution(push.tip)) !== undefined;
-      for (const intake of intakes.filter(({ by }) => !isOwn && matchesPusher(by, push.pusher))) {
-        const queued = await updatesOf(context, intake, push, push.old === undefined ? undefined : readTip);
-        await lease.confirm();
-        if (queued) await store.enqueue(queued, push.time);
-      }
-      await lease.confirm();
-      await store.saveIntakeTip(push.branch, push.tip);
-    }
-    await store.deleteIntakePush(push);
-  }
-}
-
-/** Reports of pushes can arrive out of order, so a push waits for the one that led to its old tip. */
-function nextPush(pushes: IntakePush[]): IntakePush {
-  const tips = new Set(pushes.map(({ branch, tip }) => `${branch} ${tip}`));
-  return (pushes.find(({ branch, old }) => !tips.has(`${branch} ${old}`)) ?? pushes[0]) as IntakePush;
-}
-
-/** Whether this is a late or repeated report of a push already read. A force push to an older commit is neither. */
-async function isAlreadyRead(
-  { clone }: AutoCommitContext,
-  { old, tip }: IntakePush,
-  readTip: string,
-): Promise<boolean> {
-  if (tip === readTip) return true;
-  return (
-    old !== readTip &&
-    (await clone.repository.findCommit(readTip)) !== undefined &&
-    hasAncestor(clone.path, readTip, tip)
-  );
-}
-
-async function updatesOf(
-  context: AutoCommitContext,
-  intake: Intake,
-  push: IntakePush,
-  readTip: string | undefined,
-): Promise<QueuedUpdates | undefined> {
-  const { clone, state, tips, log } = context;
-  const target = tips.get(intake.to);
-  const base = target && (await mergeBase(clone.path, target, push.tip));
-  const commit = await clone.repository.findCommit(push.tip);
-  if (!base || !commit) {
-    log.warn(
-      { repository: context.handle.name, branch: push.branch, target: intake.to },
-      "an intake branch shares no history with its target",
-    );
-    return undefined;
-  }
-  const updates = (await newUpdates(context, base, readTip, push.tip)).filter(
-    ({ after }) => !isIgnored(state.policy, after.file),
-  );
-  if (updates.length === 0) return undefined;
-  const { branch: from, pusher, key, time } = push;
-  const writer = { ...commit.author, pusher, key };
-  return {
-    id: idOf(from, push.tip, intake.to),
-    way: "intake",
-    branch: intake.to,
-    from,
-    base,
-    writer,
-    time,
-    due: time + intake.batch,
-    updates,
-  };
+export interface IntakeContext {
+  source: CommitSource;
+  handle: RepoHandle;
+  state: RepoState;
+  store: AutoCommitStore;
+  /** Whether a named push also brings in the pushes before it that were never reported. */
+  takesUnreported: boolean;
+  /** A guarded branch's tip at a time, where the host knows that better than the ledger. */
+  tipAt?(branch: string, time: number): Promise<string | undefined>;
 }
 
 /**
- * The branch's changes since it forked from the target, without those read before. Flux keeps pushing to its old
- * branch, so the earlier changes may be long out of date.
+ * Queues the updates of one push, unless `by` does not name its pusher. Reports may come late, twice, in any order and
+ * to several replicas at once. The push's commits are not needed afterwards.
  */
-async function newUpdates(
-  context: AutoCommitContext,
-  base: string,
-  readTip: string | undefined,
-  tip: string,
-): Promise<PinUpdate[]> {
-  const { clone, reader, state } = context;
-  const since = (previous: string): Promise<Step[]> =>
-    reader.read(clone.repository, [{ commit: tip, previous, forced: true }], {
-      whole: true,
-      customPins: state.policy.pins,
-    });
-  if (readTip === undefined || !(await clone.repository.findCommit(readTip))) return netUpdates(await since(base));
-  const fresh = await since(readTip);
-  if ((await hasAncestor(clone.path, readTip, base)) && (await hasAncestor(clone.path, tip, readTip)))
-    return netUpdates(fresh);
-  // The branch was rebuilt or has merged the target, so `fresh` includes the target's own changes.
-  const touched = new Set(
-    fresh.flatMap(({ changes }) => changes.flatMap(({ after }) => (after ? [addressOf(after)] : []))),
-  );
-  return netUpdates(await since(base)).filter(({ after }) => touched.has(addressOf(after)));
+export async function takeIntakePush(context: IntakeContext, report: IntakeReport): Promise<void> {
+  const { source, store } = context;
+  for (;;) {
+    const seen = await store.intakeProgress(report.branch);
+    const push = await locatePush(source, report, seen);
+    if (!push) return;
+    const result = { ...(await readPush(context, push)), progress: progressAfter(seen, push) };
+    if (await store.saveIntakeResult(report.branch, seen, result)) return;
+  }
+}
+
+async function readPush(context: IntakeContext, push: LocatedPush): Promise<Omit<IntakeResult, "progress">> {
+  const { source, handle, state, takesUnreported } = context;
+  const result: Omit<IntakeResult, "progress"> = { queued: [], withdrawn: [] };
+  // Skip the service's own commits: one intake's target may be another's source, and `by` may match the service.
+  if (await handle.ledgers.store.attribution(push.tip)) return result;
+  for (const intake of intakesOf(state.policy, push.branch)) {
+    // A target with no ledger takes nothing. The updates are still read, so that they are listed as left out.
+    const target = (await handle.ledgers.get(intake.to)) ?? state.policyLedger;
+    if (!target) continue;
+    const branch = new IntakeBranch(source, target, state.policy);
+    const unreportedId = (commit: string): string => idOf(push.branch, commit, intake.to, "unreported");
+    if (matchesPusher(intake.by, push.pusher)) {
+      const queue = async (id: string, part: PushPart): Promise<void> => {
+        if (part.updates.length > 0) result.queued.push(await queuedOf(context, { id, intake, target, push }, part));
+      };
+      for (const part of takesUnreported ? await branch.unreportedBefore(push) : []) {
+        await queue(unreportedId(part.commit), part);
+      }
+      await queue(idOf(push.branch, push.tip, intake.to), await branch.partOf(push));
+    } else if (push.isLate && takesUnreported) {
+      // A named push may have brought this one in, before it was known whose it is.
+      result.withdrawn.push(...(await branch.commitsOf(push)).map(unreportedId));
+    }
+  }
+  return result;
+}
+
+async function queuedOf(
+  { tipAt }: IntakeContext,
+  { id, intake, target, push }: { id: string; intake: Intake; target: Ledger; push: LocatedPush },
+  { author, base, time, updates }: PushPart,
+): Promise<QueuedUpdates> {
+  const pushedAt = positionAt(target, base, time, await tipAt?.(intake.to, time));
+  return {
+    id,
+    way: "intake",
+    branch: intake.to,
+    from: push.branch,
+    base,
+    writer: { ...author, pusher: push.pusher, key: push.key },
+    time,
+    due: Date.now() + intake.batch,
+    updates: updates.map((update) => ({ ...update, declared: update.declared ?? push.declared, pushedAt })),
+  };
 }

@@ -88,7 +88,6 @@ async function fetchAndCommit(
   };
   try {
     await clone.ensure();
-    const fetchedAt = Date.now();
     const tips = await fetchTips();
     const found = await clone.repository.objects(knownTips);
     const defaultBranch = (await findRepository(database, name))?.default_branch ?? "main";
@@ -112,7 +111,7 @@ async function fetchAndCommit(
       }
     };
     const store = new AutoCommitStore(database, name);
-    return await commitDueBatches({ handle, state, store, clone, tips, fetchedAt, reader, lease, metrics, log, push });
+    return await commitDueBatches({ handle, state, store, clone, tips, reader, lease, metrics, log, push });
   } catch (error) {
     if (error instanceof NeedsFreshTips) throw new RetryAt(error.message, Date.now());
     if (error instanceof NeedsObjects || error instanceof MissingObjects || isDamage(error)) await clone.discard();

@@ -1,11 +1,14 @@
 import type { Finding, PushJudgement } from "../../core/judge/finding.ts";
 import type { Step } from "../../core/ledger/step.ts";
+import { stateAfter } from "../../core/pin-state/pin-state.ts";
+import { valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { imageName } from "../../core/pins/image.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import { pinValue } from "../../core/pins/value.ts";
 import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
 import { type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
-import { competingGroups, directionOn, type PlacedUpdate, type UpdateGroup } from "./groups.ts";
+import { competingGroups, directionOf, type PlacedUpdate, type UpdateGroup } from "./groups.ts";
+import { type Attributions, LaterChanges } from "./later-changes.ts";
 
 interface LeftOut {
   group: UpdateGroup;
@@ -29,7 +32,12 @@ export function updatedPin({ update, current }: PlacedUpdate): PlacedPin {
  * Chooses the updates to land on the branch's current tip: for each pin, the highest that passes when judged as its own
  * writer's change.
  */
-export async function planBatch(target: JudgeTarget, queue: QueuedUpdates[], now: number): Promise<BatchPlan> {
+export async function planBatch(
+  target: JudgeTarget,
+  attributions: Attributions,
+  queue: QueuedUpdates[],
+  now: number,
+): Promise<BatchPlan> {
   const { ledger, policy } = target;
   const candidates = competingGroups(ledger, policy, queue).map((competing) =>
     competing.map(({ queued, items }) => ({ queued, items: items.filter(changesPin) })),
@@ -41,12 +49,13 @@ export async function planBatch(target: JudgeTarget, queue: QueuedUpdates[], now
       candidates.flat().map((group) => stepOf(group, now)),
     )
   ).enforcing("kinds");
+  const laterChanges = await LaterChanges.load(ledger, attributions, queue);
   const plan: BatchPlan = { chosen: [], leftOut: [], waitKeys: [] };
   for (const competing of candidates) {
     for (const group of competing) {
       // The branch has it already, and the rest are lower or older.
       if (group.items.length === 0) break;
-      const reason = group.items.map((item) => whyNotApplicable(item, group.queued, target)).find(Boolean);
+      const reason = group.items.map((item) => whyNotApplicable(item, group, target, laterChanges)).find(Boolean);
       const leftOut = reason ? { reason } : whyRefused(group, judge.judgePush([stepOf(group, now)]), plan.waitKeys);
       if (!leftOut) {
         plan.chosen.push(group);
@@ -94,20 +103,36 @@ function endOfWait(refusals: Finding[]): number | undefined {
 }
 
 function whyNotApplicable(
-  { update, current }: PlacedUpdate,
-  { way, branch }: QueuedUpdates,
-  { ledger, policy }: JudgeTarget,
+  item: PlacedUpdate,
+  group: UpdateGroup,
+  target: JudgeTarget,
+  laterChanges: LaterChanges,
 ): string | undefined {
+  const { update, current } = item;
   const { before, after, refusal } = update;
+  const { queued } = group;
   if (refusal) return refusal;
-  if (!current) return `${branch} no longer has this pin.`;
+  if (!current) return `${queued.branch} no longer has this pin.`;
   const keepsImage = after.image === before.image && imageName(after.image) === imageName(current.image);
   if (after.image !== current.image && !keepsImage) return "It changes the image's name or registry.";
   if (!after.tag && current.tag) return "It removes the tag.";
-  if (way === "intake") return undefined;
-  const direction = directionOn(ledger, policy, current, current.tag, after.tag);
-  if (direction === "down") return `It is below ${current.tag}, and only upgrades are salvaged.`;
-  return direction !== "up" && pinValue(current) !== pinValue(before)
-    ? "The pin has changed since that push."
-    : undefined;
+  if (isDeclared(item, queued, target)) return `It is a declared rollback. Push it to ${queued.branch} by itself.`;
+  const direction = directionOf(target.ledger, target.policy, group, item);
+  const isSalvage = queued.way === "salvage";
+  if (direction === "up") return undefined;
+  if (direction === "down")
+    return isSalvage ? `It is below ${current.tag}, and only upgrades are salvaged.` : undefined;
+  // An intake branch falls behind its target, so only for salvage is `before` what the target had.
+  const hasChanged = (isSalvage && pinValue(current) !== pinValue(before)) || laterChanges.has(queued, update, current);
+  return hasChanged ? "The pin has changed since that push." : undefined;
+}
+
+/** The service's commit would drop the declaration, and with it the hold. Whether `rollbackBy` permits it is no matter. */
+function isDeclared(item: PlacedUpdate, { writer, time }: QueuedUpdates, { ledger, policy }: JudgeTarget): boolean {
+  const { declared, subjects } = item.update;
+  if (declared !== undefined) return true;
+  if (!subjects) return false;
+  const changes = [{ before: item.current, after: updatedPin(item), subjects }];
+  const [event] = ledger.fork().append({ commit: "", writer, time, changes }).events;
+  return !!event?.previous && !!stateAfter(policy, event.previous).declarationOf(valueChangeOf(policy, event));
 }

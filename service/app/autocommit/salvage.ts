@@ -27,6 +27,7 @@ export function salvageUpdates(
       .map((finding) => [pinAddressOf(finding), `[${finding.rule}] ${finding.message}`]),
   );
   const updates = netUpdates(steps)
+    .map(({ update }) => update)
     .filter(({ before, after }) => !isIgnored(policy, before.file) && !isIgnored(policy, after.file))
     .map((update) => ({ ...update, refusal: refusals.get(addressOf(update.after)) }));
   if (updates.every(({ refusal }) => refusal)) return undefined;
@@ -50,7 +51,7 @@ export async function salvageableAddresses(
 ): Promise<Set<string>> {
   const ledger = state.ledgers.get(queued.branch);
   if (!ledger) return new Set();
-  const { chosen } = await planBatch(serviceTarget(store, state, queued.branch, ledger), [queued], Date.now());
+  const { chosen } = await planBatch(serviceTarget(store, state, queued.branch, ledger), store, [queued], Date.now());
   return new Set(chosen.flatMap(({ items }) => items.map(({ update }) => addressOf(update.after))));
 }
 

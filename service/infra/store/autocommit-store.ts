@@ -1,18 +1,22 @@
 import { randomUUID } from "node:crypto";
 import type { PassingChange } from "../../core/judge/finding.ts";
+import type { ChangeDeclaration } from "../../core/ledger/step.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import type { Writer } from "../../core/policy/types.ts";
 import type { Database } from "./database.ts";
 import { inScope, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { deleteRows, selectRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
+import { inTransaction } from "./transaction.ts";
 
-/** A new value for one pin. */
-export interface PinUpdate {
+/** A new value for one pin, with what its writer said to declare it a rollback. */
+export interface PinUpdate extends ChangeDeclaration {
   before: PlacedPin;
   after: PlacedPin;
   /** Why the rules refused it. It is kept so that the updates in its group are left out too. */
   refusal?: string;
+  /** The length of the target's ledger when it was pushed. Salvage and earlier releases leave it out. */
+  pushedAt?: number;
 }
 
 /** The updates of one push, which wait to land on a guarded branch. */
@@ -25,13 +29,14 @@ export interface QueuedUpdates {
   /** The commit of `branch` that the updates were made against. */
   base: string;
   writer: Writer;
+  /** When it was pushed, which may be long before the service heard of it. It follows an intake branch's order. */
   time: number;
   /** When its batch is due, or when its wait for a rule ends. */
   due: number;
   updates: PinUpdate[];
 }
 
-/** A push that has landed on an intake branch, and is not yet read. */
+/** A push to an intake branch. A stored one was accepted and is not yet read. It may have failed to land. */
 export interface IntakePush {
   branch: string;
   old?: string;
@@ -39,6 +44,33 @@ export interface IntakePush {
   pusher?: string;
   key?: string;
   time: number;
+}
+
+/** How far an intake branch has been read. */
+export interface IntakeProgress {
+  /** The tip, pusher and time of the latest push in the branch's order. */
+  tip: string;
+  pusher?: string;
+  time: number;
+  /** The last pushes that were read, in whatever order. */
+  read: Pick<IntakePush, "old" | "tip">[];
+}
+
+/** What reading one push to an intake branch changes. */
+export interface IntakeResult {
+  progress: IntakeProgress;
+  queued: QueuedUpdates[];
+  /** The ids of queued updates that must not land after all. */
+  withdrawn: string[];
+}
+
+// Earlier releases stored only the tip.
+function progressOf(text: string): IntakeProgress {
+  return text.startsWith("{") ? JSON.parse(text) : { tip: text, time: 0, read: [] };
+}
+
+function progressText(progress: IntakeProgress): string {
+  return progress.read.length > 0 ? JSON.stringify(progress) : progress.tip;
 }
 
 export type BatchChange = PassingChange & { writer: string; way: QueuedUpdates["way"] };
@@ -91,10 +123,11 @@ export class AutoCommitStore {
     );
   }
 
-  enqueue({ id, from, writer, updates, ...columns }: QueuedUpdates, saved: number = Date.now()): Promise<void> {
+  enqueue({ id, from, writer, updates, ...columns }: QueuedUpdates): Promise<void> {
     const json = { writer: JSON.stringify(writer), updates: JSON.stringify(updates) };
     const key = { repository: this.repository, id };
-    return upsert(this.database, "queued_updates", key, { ...columns, ...json, intake_branch: from ?? null, saved });
+    const row = { ...columns, ...json, intake_branch: from ?? null, saved: Date.now() };
+    return upsert(this.database, "queued_updates", key, row);
   }
 
   dequeue(id: string): Promise<void> {
@@ -122,13 +155,33 @@ export class AutoCommitStore {
     return deleteRows(this.database, "intake_pushes", { repository: this.repository, branch, old_tip: old, tip });
   }
 
-  /** The commit up to which an intake branch has been read. */
-  async intakeTip(branch: string): Promise<string | undefined> {
-    return (await selectRows(this.database, "intake_tips", { repository: this.repository, branch }))[0]?.tip;
+  async intakeProgress(branch: string): Promise<IntakeProgress | undefined> {
+    const [row] = await selectRows(this.database, "intake_tips", { repository: this.repository, branch });
+    return row && progressOf(row.tip);
   }
 
-  saveIntakeTip(branch: string, tip: string): Promise<void> {
-    return upsert(this.database, "intake_tips", { repository: this.repository, branch }, { tip });
+  /** Stores all of the result. If the branch's progress is no longer `seen`, it stores nothing and returns false. */
+  saveIntakeResult(branch: string, seen: IntakeProgress | undefined, result: IntakeResult): Promise<boolean> {
+    const key = { repository: this.repository, branch };
+    const tip = progressText(result.progress);
+    return inTransaction(this.database, async (transaction) => {
+      const saved = await transaction
+        .insertInto("intake_tips")
+        .values({ ...key, tip })
+        .onConflict((conflict) =>
+          conflict
+            .columns(["repository", "branch"])
+            .doUpdateSet({ tip })
+            .where("intake_tips.tip", "=", seen ? progressText(seen) : ""),
+        )
+        .returning("branch")
+        .execute();
+      if (saved.length === 0) return false;
+      const store = new AutoCommitStore(transaction, this.repository);
+      for (const id of result.withdrawn) await store.dequeue(id);
+      for (const queued of result.queued) await store.enqueue(queued);
+      return true;
+    });
   }
 
   /** A commit is recorded once, however often it is saved. */

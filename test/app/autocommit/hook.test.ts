@@ -53,6 +53,31 @@ describe.concurrent("salvage", () => {
     expect(await repo.bareGit("log", "-1", "--format=%B")).toContain("name or registry");
   });
 
+  test.each([
+    ["a line", () => DECLARED.message],
+    ["a subject", () => "Roll back the cart"],
+    ["a revert", (id) => `Update\n\nThis reverts commit ${id}.`],
+  ])("leaves out a change between hashes that %s declares", async (_, messageFor) => {
+    const start = { ...cart("aaa1111"), ...shop({ mail: "1.1.0", pay: "1.0.0" }) };
+    const repo = await landing(service, start, `${SALVAGE}flap: off\n`);
+    await repo.accepts(OPERATOR, cart("bbb2222"));
+    await repo.commit(WEST, cart("aaa1111"), { message: messageFor(await repo.git(["rev-parse", "HEAD"])) });
+    expect(await repo.refuses("downgrade", WEST, shop({ mail: "1.0.0", pay: "1.1.0" }))).not.toMatch(/Salvaged.*cart/);
+    await waitFor(repo, "shop.yaml", "pay:1.1.0");
+    expect(await repo.landed("cart.yaml")).toContain("bbb2222");
+    expect(await repo.bareGit("log", "-1", "--format=%B")).toMatch(/cart .*declared rollback/);
+  });
+
+  test("takes nothing from a push that the push option declares", async () => {
+    const repo = await landing(service, { ...cart("aaa1111"), ...search("2.0.0") }, `${SALVAGE}rollbackBy: [oncall]\n`);
+    await repo.bareGit("config", "receive.advertisePushOptions", "true");
+    const push = ["-o", "rollback=it crashes", "HEAD"];
+    const said = await repo.refuses("downgrade", WEST, { ...cart("bbb2222"), ...search("1.0.0") }, { push });
+    expect(said).not.toContain("Salvaged");
+    await settled(repo);
+    expect(await repo.landed("cart.yaml")).toContain("aaa1111");
+  });
+
   test("names a change that it cannot edit safely", async () => {
     const file = (tag, other) => ({
       "values.yaml": `image: "shop/mail:\\x31.${tag}"\nsearchImage: shop/search:${other}\n`,

@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { EAST, INTAKE, SALVAGE, WEST } from "../../app/autocommit/support.ts";
+import { EAST, INTAKE, SALVAGE, shop, WEST } from "../../app/autocommit/support.ts";
 import { GitHub } from "../../support/github.ts";
 import { Protection } from "../../support/github-protection.ts";
 import { HostedRepo } from "../../support/github-repo.ts";
 import { eventually } from "../../support/process.ts";
-import { cart, OPERATOR, pushedBy, search } from "../../support/repo.ts";
+import { cart, DECLARED, OPERATOR, pushedBy, search } from "../../support/repo.ts";
 
 const OWN = "highwater/landing/main";
 const WRITE = { permissions: { contents: "write", pull_requests: "write" } };
@@ -85,6 +85,60 @@ describe.concurrent("under a required check", () => {
     expect(await onMain(repo, "cart.yaml")).toContain("1.2.0");
     await onSide(repo, EAST, cart("5.1.0"));
     await lands(repo, "cart.yaml", "5.1.0");
+  });
+
+  test("intake goes by the branch's order, through force pushes and webhooks that are reversed and repeated", async () => {
+    const repo = await fleet(INTAKE("1s"));
+    const rebuild = (files) => repo.push(EAST, files, { branch: "intake/east", from: "main" });
+    const webhooks = await repo.undelivered(async () => {
+      await rebuild({ ...cart("1.5.0"), ...search("aaa1111") });
+      await rebuild(cart("1.6.0"));
+      await rebuild(cart("1.4.0"));
+    });
+    await repo.send(webhooks.toReversed());
+    await lands(repo, "search.yaml", "aaa1111");
+    await repo.push(OPERATOR, search("bbb2222"));
+    await repo.send(webhooks);
+    await repo.settled();
+    expect(await api(repo, "waiting")).toEqual([]);
+    expect(await onMain(repo, "cart.yaml")).toContain("1.4.0");
+    expect(await onMain(repo, "search.yaml")).toContain("bbb2222");
+  });
+
+  test("intake lands the pushes to a branch that is deleted at once", async () => {
+    const repo = await fleet(INTAKE("1s"));
+    const webhooks = await repo.undelivered(async () => {
+      for (const files of [cart("1.3.0"), search("2.1.0")]) {
+        await onSide(repo, EAST, files);
+        await repo.setBranch(EAST.pusher, "intake/east", undefined);
+      }
+    });
+    await repo.send(webhooks);
+    await lands(repo, "cart.yaml", "1.3.0");
+    await lands(repo, "search.yaml", "2.1.0");
+  });
+
+  test("a hash that is heard of late gives way to a change after its push, and not to one before", async () => {
+    const repo = await fleet(INTAKE("1s"));
+    const start = repo.tips.get("main");
+    const webhooks = await repo.undelivered(async () => {
+      await repo.push(OPERATOR, search("aaa1111"));
+      await repo.push(EAST, { ...cart("bbb2222"), ...search("bbb2222") }, { branch: "intake/east", from: start });
+      await repo.push(OPERATOR, cart("ccc3333"));
+    });
+    await repo.send(webhooks);
+    await lands(repo, "search.yaml", "bbb2222");
+    expect(await onMain(repo, "cart.yaml")).toContain("ccc3333");
+  });
+
+  test("salvage leaves out a declared change between hashes", async () => {
+    const repo = await fleet(SALVAGE);
+    await repo.push(OPERATOR, { ...search("aaa1111"), ...shop({ mail: "1.0.0" }) });
+    await repo.push(WEST, search("bbb2222"), { branch: "west", from: "main", ...DECLARED });
+    await onSide(repo, WEST, { ...cart("1.1.0"), ...shop({ mail: "1.1.0" }) }, "west");
+    await repo.openPull("flux-west", { branch: "west" });
+    await lands(repo, "shop.yaml", "1.1.0");
+    expect(await onMain(repo, "search.yaml")).toContain("aaa1111");
   });
 
   test("salvage acts once for a head, for who pushed it and not who opened it", async () => {
@@ -171,6 +225,27 @@ describe.concurrent("where a pull request is required", () => {
     await repo.push(OPERATOR, search("2.1.0"));
     await repo.settled();
     expect([repo.pulls.length, pull.state, repo.tips.has(OWN)]).toEqual([1, "closed", false]);
+  });
+
+  test("withdraws a salvage when its pull request gets the rollback label", async () => {
+    const repo = await fleet(SALVAGE, REVIEWED);
+    const refused = await repo.propose(WEST, { ...cart("1.1.0"), ...search("aaa1111") });
+    const pull = await ownPull(repo);
+    await refused.label("operator");
+    await repo.settled();
+    expect([pull.state, await api(repo, "waiting")]).toEqual(["closed", []]);
+  });
+
+  test("a hash replaces an earlier one that was squashed in after its push", async () => {
+    const repo = await fleet(INTAKE("1s"), REVIEWED);
+    await onSide(repo, EAST, cart("aaa1111"));
+    const first = await ownPull(repo);
+    const webhooks = await repo.undelivered(async () => {
+      await onSide(repo, EAST, cart("bbb2222"));
+      await first.merge(github.bot, "squash");
+    });
+    await repo.send(webhooks);
+    expect((await ownPull(repo)).text.body).toContain("aaa1111 -> bbb2222");
   });
 
   test("drops the changes when someone closes it", async () => {

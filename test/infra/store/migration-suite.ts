@@ -111,8 +111,8 @@ export function migrationSuite(newUrl) {
       const offers = notes("landing-offer").sort((a, b) => a.time - b.time);
       expect(await store.queued()).toEqual(offers.map(({ value }) => queuedOf(value)));
       expect(await store.intakePushes()).toEqual([note("landing-side-push").value]);
-      expect(await store.intakeTip("intake/east")).toBe(note("landing-taken").value);
-      for (const n of MANY_NOTES.keys()) expect(await store.intakeTip(`${ODD}${n}`)).toBe(`${n}`);
+      expect((await store.intakeProgress("intake/east")).tip).toBe(note("landing-taken").value);
+      for (const n of MANY_NOTES.keys()) expect((await store.intakeProgress(`${ODD}${n}`)).tip).toBe(`${n}`);
       const records = notes("landing-record").sort((a, b) => b.time - a.time);
       expect((await selectBatches({ database, scope: { repository: "fleet" } }, {})).items).toEqual(
         records.map(({ value }) => ({ ...value, repository: "fleet" })),

@@ -274,7 +274,8 @@ export function storeSuite(newUrl) {
           due: 1,
           updates: [],
         });
-        await queue.saveIntakeTip("intake/eu", value);
+        const read = { progress: { tip: value, time: Date.now(), read: [{ tip: value }] }, queued: [], withdrawn: [] };
+        await queue.saveIntakeResult("intake/eu", await queue.intakeProgress("intake/eu"), read);
         await ledgers.saveAttribution("a", [value]);
         await savePushUrl(database, "skew", value);
         await saveWatchProgress(database, "skew", "main", { alerted: 1, tip: value });
@@ -288,12 +289,28 @@ export function storeSuite(newUrl) {
         (await forge.sentCommits()).at(-1).commit,
         (await forge.salvaged("a", "main")).addresses[0],
         (await queue.queued())[0].base,
-        await queue.intakeTip("intake/eu"),
+        (await queue.intakeProgress("intake/eu")).tip,
         (await ledgers.attribution("a"))[0],
         await findPushUrl(database, "skew"),
         (await watchProgress(database, ["skew"]))[0].tip,
       ]).toEqual(Array(9).fill("accurate"));
     });
+  });
+
+  test("of two that read an intake branch from the same point, one stores its result", async () => {
+    const store = new AutoCommitStore(database, "intake");
+    const queued = { way: "intake", branch: "main", base: "a", writer: {}, time: 1, due: 1, updates: [] };
+    const race = async (...tips) => {
+      const seen = await store.intakeProgress("eu");
+      const resultOf = (tip) => ({ progress: { tip, time: 1, read: [{ tip }] }, queued: [{ ...queued, id: tip }] });
+      const saved = await Promise.all(
+        tips.map((tip) => store.saveIntakeResult("eu", seen, { ...resultOf(tip), withdrawn: [] })),
+      );
+      return tips.filter((_, index) => saved[index]);
+    };
+    const winners = [...(await race("a", "b")), ...(await race("c", "d"))];
+    expect(winners).toHaveLength(2);
+    expect((await store.queued()).map(({ id }) => id)).toEqual(winners);
   });
 
   test("alerts are raised with their notification, changed, cleared and listed", async () => {

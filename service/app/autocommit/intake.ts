@@ -91,7 +91,8 @@ async function queuedOf(
     base,
     writer: { ...author, pusher: push.pusher, key: push.key },
     time,
-    due: Date.now() + intake.batch,
+    // After an outage, the batch also collects the other reports that come late.
+    due: (push.isTimeExact ? push.time : Date.now()) + intake.batch,
     updates: updates.map((update) => ({ ...update, declared: update.declared ?? push.declared, pushedAt })),
   };
 }

@@ -14,6 +14,8 @@ const GUEST = pushedBy(EAST, "guest");
 let github: GitHub;
 beforeAll(async () => {
   github = await GitHub.start(WRITE);
+  // The service reads one page of a branch's activity.
+  github.pageSize = 100;
   await github.serve();
 });
 
@@ -103,6 +105,20 @@ describe.concurrent("under a required check", () => {
     expect(await api(repo, "waiting")).toEqual([]);
     expect(await onMain(repo, "cart.yaml")).toContain("1.4.0");
     expect(await onMain(repo, "search.yaml")).toContain("bbb2222");
+  });
+
+  test("intake goes by the branch's order from late webhooks alone, where the activity is empty", async () => {
+    const repo = await fleet(INTAKE("1s"));
+    const webhooks = await repo.undelivered(async () => {
+      await onSide(repo, EAST, { ...cart("1.5.0"), ...search("2.1.0") });
+      await onSide(repo, EAST, cart("1.4.0"));
+    });
+    repo.activity.length = 0;
+    await repo.send(webhooks.slice(1));
+    await lands(repo, "cart.yaml", "1.4.0");
+    await repo.send(webhooks.slice(0, 1));
+    await lands(repo, "search.yaml", "2.1.0");
+    expect(await onMain(repo, "cart.yaml")).toContain("1.4.0");
   });
 
   test("intake lands the pushes to a branch that is deleted at once", async () => {

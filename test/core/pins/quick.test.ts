@@ -22,6 +22,8 @@ const PARTS = [
   "h: {{ .Values.tag }}\n",
   "w:\r\n  a: |\r\n    b\r\n  c: d # e\r\n",
   '{"a": {"b": [1, "c"]},\n "d": null}\n',
+  "u: &u {a: 1}\nv:\n  !!merge <<: *u\n  b.{{ .Name }}: >\n    c\n",
+  'y: "one,\\\n  two,\\\n  three"\n',
   "- a: 1\n  b: 2\n- c\n",
 ];
 const SLIPS = [

@@ -26,7 +26,7 @@ export function hostedReferenceIn(scalar: Scalar): ReturnType<typeof referenceIn
 
 /** `bundle: quay.io/acme/web:1.2.0`, as a value or a list item under any key. */
 export const anyReference: Shape = {
-  prefilter: /\/[\w.-]{1,200}[:@][\w${<]/,
+  prefilter: /(?<!\/)\/[\w.-]{1,200}[:@][\w${<]/,
   startsAt: "scalar",
   find({ node, key, place, parent }: NodeContext): FoundPin[] {
     const reference = node.kind === "scalar" && hostedReferenceIn(node);

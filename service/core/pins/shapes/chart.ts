@@ -29,7 +29,7 @@ function sourceOf({ parent, document }: NodeContext): string | undefined {
 
 /** The version of a Helm chart in Flux, Argo CD, Helmfile, kustomize or a chart's `dependencies`. */
 export const chartVersion: Shape = {
-  prefilter: /chart|inherit/,
+  prefilter: /chart(?![a-z])|chartName|helmChart|inherit/,
   startsAt: "scalar",
   find(context: NodeContext): FoundPin[] {
     const { node, key, place } = context;

@@ -41,7 +41,8 @@ function fieldsBeside(map: Node | undefined, policy: string): Fields {
 
 /** Any scalar with `# {"$imagepolicy": "ns:name"}`. A name, a tag and a digest side by side are one pin. */
 export const fluxMarker: Shape = {
-  prefilter: /\$imagepolicy/,
+  // Also for the ImagePolicy itself.
+  prefilter: /imagepolicy/,
   startsAt: "scalar",
   find({ node, key, place, parent }: NodeContext): FoundPin[] {
     if (node.kind !== "scalar") return [];

@@ -6,7 +6,7 @@ import { digestIn, type FoundPin, isImageKey, referenceIn, type Shape, versionIn
 
 /** `{registry, repository, tag, digest}` and its variants, down to `image.tag` with no name. */
 export const imageMap: Shape = {
-  prefilter: /image|repository|\btag(?:["']\s*:|\s*:(?![\w/+]))/,
+  prefilter: /image(?![a-z])|repository|\btag(?:["']\s*:|\s*:(?![\w/+]))/,
   startsAt: "map",
   find({ node, key, place }: NodeContext): FoundPin[] {
     if (node.kind !== "map") return [];

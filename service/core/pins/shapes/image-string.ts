@@ -11,7 +11,7 @@ export function namesAnImage(image: string): boolean {
 
 /** `image: ghcr.io/acme/web:1.2.0`, under any key that ends in `image`. */
 export const imageString: Shape = {
-  prefilter: /image/,
+  prefilter: /image(?![a-z])/,
   startsAt: "scalar",
   find({ node, key, place, document }: NodeContext): FoundPin[] {
     if (node.kind !== "scalar" || !isImageKey(key)) return [];

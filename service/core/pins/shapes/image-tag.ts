@@ -7,7 +7,7 @@ const TAG_KEY = /^(.*image)[_-]?tag$/i;
 
 /** `imageTag: 1.2.0`, alone or beside `image`, `imageName` or `imageRepository`. */
 export const imageTag: Shape = {
-  prefilter: /image/,
+  prefilter: /image[_-]?tag/,
   startsAt: "map",
   find({ node, place, document }: NodeContext): FoundPin[] {
     if (node.kind !== "map") return [];

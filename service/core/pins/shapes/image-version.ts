@@ -14,7 +14,7 @@ function ownsVersion([key, value]: [string, Node]): boolean {
 
 /** `{image: acme/web, version: 1.2.0}`. It is the pin that `image` alone would be, with a tag. */
 export const imageVersion: Shape = {
-  prefilter: /image/,
+  prefilter: /image(?![a-z])/,
   startsAt: "map",
   find({ node, place }: NodeContext): FoundPin[] {
     const [name, scalar] = [scalarAt(node, "image"), scalarAt(node, "version")];

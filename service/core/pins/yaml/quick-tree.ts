@@ -20,11 +20,12 @@ const UNSUPPORTED_TEXT = /[^\n\r -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]|\r(?
 /** Supported only inside a scalar, where it is plain text. Flux's own manifests have many. */
 const INDENTED_DASHES = /\n +---/g;
 const UNSUPPORTED_START = /[,[\]{}%@`|>]/y;
-/** A blank line that holds spaces, or a line break after a backslash. */
-const UNSUPPORTED_QUOTED = /\\\r?\n|\n +\r?\n/;
+/** A blank line that holds spaces, or that follows a backslash. */
+const UNSUPPORTED_QUOTED = /\\\r?\n\r?\n|\n +\r?\n/;
 const ANCHOR_NAME = /^[\w.-]+$/;
 const TEMPLATE = /\{\{[^{}\n'"#&*]*\}\}/y;
-const BLOCK_HEADER = /^((?: *- )* *(?:(?:[\w./-]+|"[^"]*"|'[^']*'): +)?(?:&[\w.-]+ +)?)[|>][+-]?(?: +#.*| *)\r?\n$/;
+const BLOCK_HEADER =
+  /^((?: *- )* *(?:(?:[\w./-]+(?:\{\{[\w. ]*\}\}[\w./-]*)*|"[^"]*"|'[^']*'): +)?(?:&[\w.-]+ +)?)[|>][+-]?(?: +#.*| *)\r?\n$/;
 const AFTER_KEY = / *: */y;
 
 class Unsupported extends Error {}
@@ -131,7 +132,9 @@ class EventReader {
 
   private key(): Scalar {
     const event = this.events[this.next++];
-    if (event?.type !== EVENT_ID.SCALAR || event.anchorStart >= 0 || event.tagStart >= 0) throw UNSUPPORTED;
+    if (event?.type !== EVENT_ID.SCALAR || event.anchorStart >= 0) throw UNSUPPORTED;
+    // yq writes every merge key in this way.
+    if (event.tagStart >= 0 && !this.text.startsWith("!!merge <<: ", event.tagStart)) throw UNSUPPORTED;
     const key = this.scalar(event, -1);
     if (key.textAt === undefined) throw UNSUPPORTED;
     return key;

@@ -35,7 +35,7 @@ export class CannotMerge extends UserError {}
 export async function judgeMerge(
   source: CommitSource,
   request: MergeInput,
-  loadTarget: () => Promise<JudgeTarget>,
+  loadTarget: (steps: Step[]) => Promise<JudgeTarget>,
 ): Promise<MergeJudgement> {
   const { branch, base, head, customPins, mayFastForward, isReadOnly } = request;
   const { gitDir } = source.repository;
@@ -44,7 +44,7 @@ export async function judgeMerge(
   if (isFastForward) steps = await readPushed(source, base, head, customPins, { branch });
   else if (isReadOnly) steps = await withScratch(gitDir, (repository) => readMerge({ ...source, repository }, request));
   else steps = await readMerge(source, request);
-  return { ...(await judgeSteps(await loadTarget(), steps, request)), isFastForward };
+  return { ...(await judgeSteps(await loadTarget(steps), steps, request)), isFastForward };
 }
 
 /** The trial merge is thrown away, so its step takes the id and the author of `head`. */

@@ -30,19 +30,23 @@ const MAX_INLINE_FETCH_BYTES = 1024 * 1024;
 
 /** Fetches files for one read, and keeps count of the work that it does on this thread. */
 export class Blobs {
+  private readonly absent: Set<string>;
+
   constructor(
     readonly repository: Repository,
     private readonly gaps: KnownGaps,
     /** Bytes that may still be parsed on this thread. */
     private budget: number,
-  ) {}
+  ) {
+    this.absent = new Set(gaps.absent);
+  }
 
   isForeignCommit(id: string): boolean {
-    return this.gaps.whole === true || this.isAbsent(id);
+    return this.gaps.whole === true || !this.mayBeSent(id);
   }
 
   isAbsent(id: string): boolean {
-    return this.gaps.final === true || (this.gaps.absent?.includes(id) ?? false);
+    return this.gaps.final === true || this.absent.has(id);
   }
 
   spend(bytes: number): void {
@@ -63,7 +67,7 @@ export class Blobs {
       throw new OverBudget();
     }
     const found = await repository.objects(wanted);
-    const objects = wanted.filter((id, index) => !found[index] && this.mayBeSent(id, MAX_FILE_BYTES));
+    const objects = wanted.filter((id, index) => !found[index] && this.mayBeSent(id));
     if (objects.length + small.length > 0) throw new MissingObjects({ objects, small });
     return new Map(wanted.map((id, index) => [id, found[index]]));
   }
@@ -80,7 +84,7 @@ export class Blobs {
   }
 
   /** Whether the host could send this missing object, if it were asked. */
-  private mayBeSent(id: string, limit: number): boolean {
+  mayBeSent(id: string, limit: number = MAX_FILE_BYTES): boolean {
     return (this.gaps.sizes?.[id] ?? 0) <= limit && !this.isAbsent(id);
   }
 }

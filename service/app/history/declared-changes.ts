@@ -6,9 +6,10 @@ import type { ChangeDeclaration, Step, StepChange } from "../../core/ledger/step
 import { pinChanges, sidesOf } from "../../core/pins/changes.ts";
 import type { PinChange } from "../../core/pins/types.ts";
 import type { Commit } from "../../infra/git/commit.ts";
-import type { Repository } from "../../infra/git/repository.ts";
+import type { Comparison, Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
 import type { FileReader } from "./file-reader.ts";
+import { Lacks } from "./lacks.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { withOverlays } from "./overlay-changes.ts";
 
@@ -41,7 +42,9 @@ export async function markDeclared(
 }
 
 async function markBrought(sources: CommitReaders, comparison: MainlineCommit, step: Step): Promise<void> {
-  const declaring = (await sources.repository.commits(comparison.brought ?? [])).flatMap((commit) => {
+  const commits = await sources.repository.commits(comparison.brought ?? []);
+  const speaking = await comparable(sources, commits.filter(rollbackMessageOf));
+  const declaring = speaking.flatMap((commit) => {
     const message = rollbackMessageOf(commit);
     return message ? [{ commit, message }] : [];
   });
@@ -89,24 +92,45 @@ async function declarationsBy(
   return (change) => (toSamePin(change).length > 0 ? { declared } : undefined);
 }
 
-async function knownCommits({ repository, files }: CommitReaders, ids: string[]): Promise<Commit[]> {
+async function knownCommits(sources: CommitReaders, ids: string[]): Promise<Commit[]> {
+  const { repository, files } = sources;
   // Look up any kind of object, so that the id of a blob or tree is not reported as missing.
   const named = await repository.headers(ids);
   const unknown = ids.filter((id, index) => !named[index] && !files.blobs.isForeignCommit(id));
   if (unknown.length > 0) throw new MissingObjects({ objects: unknown });
   const found = await Promise.all(ids.map((id) => repository.findCommit(id)));
-  return found.filter((commit) => commit !== undefined);
+  return comparable(
+    sources,
+    found.filter((commit) => commit !== undefined),
+  );
+}
+
+/**
+ * Asks for just the trees that it takes to compare these commits with their parents. One that no branch has may have
+ * lost them on the host too, and is left out.
+ */
+async function comparable({ repository, files }: CommitReaders, commits: Commit[]): Promise<Commit[]> {
+  const missing = await Promise.all(commits.map((commit) => repository.missingForDiff(withFirstParent(commit))));
+  const objects = missing.flat().filter((id) => files.blobs.mayBeSent(id));
+  if (objects.length > 0) throw new MissingObjects({ objects });
+  return commits.filter((_, index) => missing[index]?.length === 0);
+}
+
+function withFirstParent({ id, parents }: Commit): Comparison {
+  return { commit: id, previous: parents[0] };
 }
 
 /** What each of these commits changed, against its first parent. */
 async function changesOf({ repository, files }: CommitReaders, commits: Commit[]): Promise<PinChange[][]> {
-  const comparisons = commits.map(({ id, parents }) => ({ commit: id, previous: parents[0] }));
+  const comparisons = commits.map(withFirstParent);
   const changed = await files.changes(await repository.diffs(comparisons));
   const changes: PinChange[][] = [];
+  const lacks = new Lacks();
   for (const [index, it] of comparisons.entries()) {
     const own = changed[index] ?? [];
-    changes.push((await withOverlays(files, it, own, pinChanges(own))).changes);
+    changes.push((await lacks.attempt(withOverlays(files, it, own, pinChanges(own))))?.changes ?? []);
   }
+  lacks.throwIfAny();
   return changes;
 }
 

@@ -52,6 +52,8 @@ export interface FileBatch {
 const BYTES_PER_PIN = 400;
 /** Parsing a byte of YAML takes about as long as this many steps of a pattern. */
 const PATTERN_STEPS_PER_BYTE = 4;
+/** Even a file that is not parsed costs as much as parsing this many bytes. */
+const BYTES_PER_PATH = 50;
 const versions = new LRUCache<string, Version>({
   maxSize: 48 * 1024 * 1024,
   sizeCalculation: ({ text, filePins }) => 200 + (text?.length ?? 0) + filePins.pins.length * BYTES_PER_PIN,
@@ -79,6 +81,7 @@ export class FileReader {
 
   /** Fetches what `read` needs. `earlier` holds the versions of a batch that will be read before this one. */
   async load(diffs: ChangedPath[][], earlier?: FileBatch["slots"]): Promise<FileBatch> {
+    for (const diff of diffs) this.blobs.spend(diff.length * BYTES_PER_PATH);
     const slots = new Map<string, Slot>();
     const [wanted, ifSmall] = [new Set<string>(), new Set<string>()];
     const fileOf = ({ path, before, after }: ChangedPath): BatchFile[] => {

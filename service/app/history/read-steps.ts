@@ -9,7 +9,8 @@ import type { Commit } from "../../infra/git/commit.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { type CommitReaders, markDeclared } from "./declared-changes.ts";
-import { FileReader, type ReadOptions } from "./file-reader.ts";
+import { type FileBatch, FileReader, type ReadOptions } from "./file-reader.ts";
+import { Lacks } from "./lacks.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { withOverlays } from "./overlay-changes.ts";
 
@@ -18,7 +19,8 @@ const BATCH = 100;
 
 /**
  * Reads a step for each mainline commit. A step depends only on its two commits and `customPins`, so any part of a
- * history can be read on any thread, with the same result as reading it push by push.
+ * history can be read on any thread, with the same result as reading it push by push. Where objects are missing, it
+ * goes on to the end, and then throws `MissingObjects` for all of them.
  */
 export async function readSteps(
   repository: Repository,
@@ -27,39 +29,44 @@ export async function readSteps(
   budget: number,
 ): Promise<Step[]> {
   const files = new FileReader(repository, options, budget, comparisons.length <= BATCH);
+  const lacks = new Lacks();
   const inFlight: Promise<unknown>[] = [];
   const ahead = <T>(work: Promise<T>): Promise<T> => {
-    inFlight.push(work.then(ignore, ignore));
+    inFlight.push(work.catch(() => {}));
     return work;
   };
-  const diffsFrom = (start: number): Promise<ChangedPath[][]> =>
-    ahead(repository.diffs(comparisons.slice(start, start + BATCH)));
+  const diffsFrom = (start: number): Promise<ChangedPath[][] | undefined> =>
+    ahead(lacks.attempt(repository.diffs(comparisons.slice(start, start + BATCH))));
+  const load = (diffs?: ChangedPath[][], earlier?: FileBatch): Promise<FileBatch | undefined> =>
+    ahead(lacks.attempt(files.load(diffs ?? [], earlier?.slots)));
   const steps: Step[] = [];
   try {
     // While one batch is parsed, git fetches the blobs of the next and compares the trees of the one after.
     let [comparing, following] = [diffsFrom(0), diffsFrom(BATCH)];
     const commits = await repository.commits(comparisons.map(({ commit }) => commit));
-    let loading = ahead(files.load(await comparing));
+    let loading = load(await comparing);
     for (let start = 0; start < comparisons.length; start += BATCH) {
       const diffs = await comparing;
       [comparing, following] = [following, diffsFrom(start + 2 * BATCH)];
       const batch = await loading;
-      loading = ahead(files.load(await comparing, batch.slots));
-      const pendingSteps = files.read(batch).map((changes, offset) => {
-        const [comparison, commit, diff] = [comparisons[start + offset], commits[start + offset], diffs[offset]];
+      loading = load(await comparing, batch);
+      const pendingSteps = (batch ? files.read(batch) : []).map((changes, offset) => {
+        const [comparison, commit, diff] = [comparisons[start + offset], commits[start + offset], diffs?.[offset]];
         if (!comparison || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
-        return ahead(stepOf({ repository, files }, comparison, commit, diff, changes));
+        return lacks.attempt(stepOf({ repository, files }, comparison, commit, diff, changes));
       });
-      for (const step of pendingSteps) steps.push(await step);
+      for (const result of await Promise.allSettled(pendingSteps)) {
+        if (result.status === "rejected") throw result.reason;
+        if (result.value) steps.push(result.value);
+      }
     }
   } finally {
     // A request still in flight could restart git after the caller has closed it.
     await Promise.all(inFlight);
   }
+  lacks.throwIfAny();
   return steps;
 }
-
-function ignore(): void {}
 
 async function stepOf(
   sources: CommitReaders,

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { Mutex } from "async-mutex";
 import type { Piscina } from "piscina";
 import type { Step } from "../../core/ledger/step.ts";
 import { type EditResult, editPins, type PinEdit } from "../../core/pins/files/edit.ts";
@@ -8,6 +9,7 @@ import { MissingObjects } from "../../infra/git/repository.ts";
 import { keepHeapsSmall, packageFile } from "../../infra/process.ts";
 import { OverBudget } from "./blobs.ts";
 import type { ReadOptions } from "./file-reader.ts";
+import { Lacks } from "./lacks.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { readSteps } from "./read-steps.ts";
 import type { StepResult, StepTask } from "./worker.ts";
@@ -24,6 +26,8 @@ type Lane = keyof typeof THREADS;
 /** Reads small pushes on this thread, and keeps large files and long histories off the event loop. */
 export class StepReader {
   private readonly pools = new Map<Lane, Promise<Piscina<StepTask, StepResult>>>();
+  /** A repository's pushes take one thread at a time, so that the others' always find one. */
+  private readonly turns = new WeakMap<Repository, Mutex>();
 
   /** `historyNice` lowers the priority of the thread that reads histories, and of its git. */
   constructor(private readonly historyNice = 0) {}
@@ -36,7 +40,11 @@ export class StepReader {
         if (!(error instanceof OverBudget)) throw error;
       }
     }
-    return stepsIn(await this.run("push", { gitDir: repository.gitDir, comparisons, options }));
+    const turn = this.turns.get(repository) ?? new Mutex();
+    this.turns.set(repository, turn);
+    return stepsIn(
+      await turn.runExclusive(() => this.run("push", { gitDir: repository.gitDir, comparisons, options })),
+    );
   }
 
   /** Yields a history in parts, oldest first, and reads ahead while the caller handles each. */
@@ -48,6 +56,7 @@ export class StepReader {
     keepHeapsSmall();
     const task = { gitDir: repository.gitDir, options, series: randomUUID() };
     const queued: Promise<StepResult>[] = [];
+    const lacks = new Lacks();
     for (let start = 0; ; ) {
       for (; start < comparisons.length && queued.length < PARTS_AHEAD; start += COMMITS_PER_TASK) {
         const part = this.run("history", { ...task, comparisons: comparisons.slice(start, start + COMMITS_PER_TASK) });
@@ -56,8 +65,10 @@ export class StepReader {
         queued.push(part);
       }
       const next = queued.shift();
-      if (!next) return;
-      yield stepsIn(await next);
+      if (!next) return lacks.throwIfAny();
+      // After a gap, the later parts are read only to learn what they lack.
+      const steps = await lacks.attempt(next.then(stepsIn));
+      if (steps && lacks.isEmpty) yield steps;
     }
   }
 

@@ -8,7 +8,7 @@ import { reasonIn } from "../../core/ledger/declaration.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
 import { findCommitId, hasAncestor, isCutOff, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
 import { GitError } from "../../infra/git/run.ts";
-import { printWarning, showProgress } from "../../infra/terminal.ts";
+import { printWarning } from "../../infra/terminal.ts";
 import { branchTipOf, type CheckedBranches, checkFactSources, findBranches } from "../local/default-branch.ts";
 import { type LocalRepository, withRepository } from "../local/local-repository.ts";
 import { CHECK_FORMATS } from "./formats.ts";
@@ -102,8 +102,8 @@ async function judgeLocally(
       mayFastForward: !merge,
       isReadOnly: true,
     },
-    async () => {
-      const ledger = await local.ledgerOf(baseTip, { ...gaps, customPins }, showProgress);
+    async (steps) => {
+      const ledger = await local.excerptFor(steps, baseTip, { ...gaps, customPins });
       inForce = policyInForce(ledger.policy);
       return { ledger, policy: inForce.policy, sources: checkFactSources(local, base, head, branches) };
     },

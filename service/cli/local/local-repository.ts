@@ -1,16 +1,18 @@
 import { readFileSync } from "node:fs";
 import { NeedsObjects } from "../../app/gate/session.ts";
 import type { ReadOptions } from "../../app/history/file-reader.ts";
+import { excerptFromGit } from "../../app/history/git-excerpt.ts";
 import { type CommitRange, mainline } from "../../app/history/mainline.ts";
 import { StepReader } from "../../app/history/step-reader.ts";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
-import { asFound } from "../../core/ledger/step.ts";
+import { asFound, type Step } from "../../core/ledger/step.ts";
 import { decodeText } from "../../core/pins/text.ts";
 import { describeProblems, type Policy } from "../../core/policy/types.ts";
 import { parsePolicy } from "../../core/policy-file/parse.ts";
 import { MissingObjects, Repository } from "../../infra/git/repository.ts";
 import { findGitDir } from "../../infra/git/revisions.ts";
+import { showProgress } from "../../infra/terminal.ts";
 
 export type BranchTip = Omit<CommitRange, "base">;
 
@@ -37,6 +39,13 @@ export class LocalRepository {
       await progress(ledger.length, commits.length, ledger);
     }
     return ledger;
+  }
+
+  /** As much of a branch's history as it takes to judge `steps` on top of it. */
+  async excerptFor(steps: Step[], branch: BranchTip, options: ReadOptions): Promise<Ledger> {
+    const { repository, reader } = this;
+    const commits = await mainline(repository, { ...branch, base: undefined });
+    return excerptFromGit({ repository, reader, options, onProgress: showProgress }, commits, steps);
   }
 }
 

@@ -1,5 +1,6 @@
 export interface Commit {
   id: string;
+  tree: string;
   parents: string[];
   author: { name: string; email: string };
   /** The committer date, in milliseconds. */
@@ -22,18 +23,16 @@ function parseIdentity(text: string): { name: string; email: string; time: numbe
   };
 }
 
+/** Git takes parents only from the lines straight after the tree. */
+const TREE_AND_PARENTS = /^(?:tree )?([^\n]*)((?:\nparent [0-9a-f]{40,64}(?![^\n]))*)/;
+
 export function parseCommit(id: string, content: Buffer): Commit {
   const blank = content.indexOf("\n\n");
   const headerEnd = blank < 0 ? content.length : blank;
-  const [, ...lines] = content.toString("utf8", 0, headerEnd).split("\n");
-  const parents: string[] = [];
-  // Git takes parents only from the lines straight after the tree.
-  for (const line of lines) {
-    if (!/^parent [0-9a-f]{40,64}$/.test(line)) break;
-    parents.push(line.slice("parent ".length));
-  }
-  const header = (key: string): string => lines.find((line) => line.startsWith(key))?.slice(key.length) ?? "";
-  const { name, email } = parseIdentity(header("author "));
-  const { time } = parseIdentity(header("committer "));
-  return { id, parents, author: { name, email }, time, message: content.toString("utf8", headerEnd + 2) };
+  const head = content.toString("utf8", 0, headerEnd);
+  const [, tree = "", parents = ""] = TREE_AND_PARENTS.exec(head) ?? [];
+  const { name, email } = parseIdentity(/\nauthor ([^\n]*)/.exec(head)?.[1] ?? "");
+  const { time } = parseIdentity(/\ncommitter ([^\n]*)/.exec(head)?.[1] ?? "");
+  const message = content.toString("utf8", headerEnd + 2);
+  return { id, tree, parents: parents.split("\nparent ").slice(1), author: { name, email }, time, message };
 }

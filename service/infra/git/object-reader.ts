@@ -4,7 +4,7 @@ export interface GitObject {
   id: string;
   type: string;
   size: number;
-  /** Absent when the object is over the size limit. */
+  /** Absent when the object is over the size limit. A commit is cut off there instead. */
   content?: Buffer;
 }
 
@@ -47,7 +47,8 @@ export class ObjectReader implements AnswerReader<(GitObject | undefined)[]> {
       this.objects.push({ id, type, size: Number(digits) });
     } else if (id && type) {
       const size = Number(digits);
-      const content = size <= this.maxBytes ? Buffer.allocUnsafe(size) : undefined;
+      const isKept = size <= this.maxBytes || type === "commit";
+      const content = isKept ? Buffer.allocUnsafe(Math.min(size, this.maxBytes)) : undefined;
       this.open = { object: { id, type, size, content }, received: 0 };
     } else {
       this.objects.push(undefined);
@@ -59,7 +60,8 @@ export class ObjectReader implements AnswerReader<(GitObject | undefined)[]> {
     const { object } = open;
     // A newline follows the content.
     const taken = Math.min(object.size + 1 - open.received, chunk.length - at);
-    if (object.content && open.received < object.size) chunk.copy(object.content, open.received, at, at + taken);
+    const { content } = object;
+    if (content && open.received < content.length) chunk.copy(content, open.received, at, at + taken);
     open.received += taken;
     if (open.received > object.size) {
       this.objects.push(object);

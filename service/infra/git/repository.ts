@@ -4,7 +4,8 @@ import { Coprocess } from "./coprocess.ts";
 import { type ChangedPath, changedPath, DiffReader } from "./diff-reader.ts";
 import { type Graph, type OnMessage, readGraph } from "./graph.ts";
 import { type GitObject, ObjectReader } from "./object-reader.ts";
-import { GitError, git } from "./run.ts";
+import { GitError, git, literalPath } from "./run.ts";
+import { changedFolders } from "./tree.ts";
 
 export interface MissingIds {
   /** Single objects. */
@@ -20,7 +21,7 @@ export interface MissingIds {
 /** The repository lacks objects. A mirror may: it holds only what hooks have sent, and asks for the rest. */
 export class MissingObjects extends Error {
   constructor(readonly lack: MissingIds) {
-    const [first] = [...(lack.objects ?? []), ...(lack.small ?? []), ...(lack.trees ?? []), ...(lack.ancestry ?? [])];
+    const [first] = [lack.objects, lack.small, lack.trees, lack.ancestry].flatMap((ids) => ids?.[0] ?? []);
     super(`objects are missing at or below ${first}`);
   }
 }
@@ -37,9 +38,14 @@ export class Repository {
   private readonly diffTree: Coprocess;
   private cached = new Map<string, GitObject>();
 
-  constructor(readonly gitDir: string) {
+  /** With `paths`, a comparison of two commits lists only those. */
+  constructor(
+    readonly gitDir: string,
+    paths: string[] = [],
+  ) {
     this.catFile = new Coprocess(gitDir, ["cat-file", "--batch-command", "--buffer"]);
-    this.diffTree = new Coprocess(gitDir, ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--no-commit-id"]);
+    const compare = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--no-commit-id", "--"];
+    this.diffTree = new Coprocess(gitDir, [...compare, ...paths.map(literalPath)]);
   }
 
   /** Objects that were just stored, and are about to be read. */
@@ -85,10 +91,24 @@ export class Repository {
   async diffs(comparisons: Comparison[]): Promise<ChangedPath[][]> {
     const paired = comparisons.filter(({ previous }) => previous !== undefined);
     const diffs = await this.pairedDiffs(paired);
-    let next = 0;
-    return Promise.all(
-      comparisons.map(({ commit, previous }) => (previous === undefined ? this.files(commit) : (diffs[next++] ?? []))),
-    );
+    for (const [index, { commit, previous }] of comparisons.entries()) {
+      if (previous === undefined) diffs.splice(index, 0, await this.files(commit));
+    }
+    return diffs;
+  }
+
+  /** The commits and trees that a comparison needs and that are not here. There may be more under those trees. */
+  async missingForDiff({ commit, previous }: Comparison): Promise<string[]> {
+    const ids = previous === undefined ? [commit] : [commit, previous];
+    const commits = await Promise.all(ids.map((id) => this.findCommit(id)));
+    const missing = ids.filter((_, index) => !commits[index]);
+    const open = missing.length > 0 ? [] : [commits.flatMap((it) => it?.tree ?? [])];
+    for (const sides of open) {
+      const trees = await this.objects(sides);
+      if (trees.includes(undefined)) missing.push(...sides.filter((_, index) => !trees[index]));
+      else for (const folders of changedFolders(trees.flatMap((it) => it ?? []))) open.push(folders);
+    }
+    return missing;
   }
 
   async files(commit: string): Promise<ChangedPath[]> {
@@ -135,11 +155,10 @@ export class Repository {
     try {
       return await this.diffTree.ask(pairs.map(({ commit, previous }) => `${commit} ${previous}\n\n`).join(""), reader);
     } catch (error) {
-      const failed = pairs[reader.answer().length];
-      if (error instanceof GitError && failed?.previous) {
-        throw new MissingObjects({ trees: [failed.previous, failed.commit] });
-      }
-      throw error;
+      const left = pairs.slice(reader.answer().length);
+      if (!(error instanceof GitError) || !left[0]?.previous) throw error;
+      const objects = await Promise.all(left.map((pair) => this.missingForDiff(pair)));
+      throw new MissingObjects({ trees: [left[0].previous, left[0].commit], objects: objects.flat() });
     }
   }
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import type { Repository } from "./repository.ts";
 import { MissingObjects } from "./repository.ts";
-import { askGit, GitError, git } from "./run.ts";
+import { askGit, GitError, git, literalPath } from "./run.ts";
 
 /** The git directory of a bare repository, or of the work tree around `directory`. */
 export async function findGitDir(directory: string): Promise<string> {
@@ -72,9 +72,15 @@ export async function firstParents(
     "--reverse",
     ...range,
     "--",
-    ...(path ? [`:(top,literal)${path}`] : []),
+    ...(path ? [literalPath(path)] : []),
   ]);
   return listing.split("\n").filter(Boolean);
+}
+
+/** The commits that `tip` reaches with a committer date of `time` or later, however far back they are. */
+export async function commitsSince(gitDir: string, tip: string, time: number): Promise<Set<string>> {
+  const since = `--since-as-filter=@${Math.max(0, Math.floor(time / 1000))} +0000`;
+  return new Set((await git(gitDir, ["rev-list", since, tip, "--"])).split("\n"));
 }
 
 /** Whether two commits have the same tree and the same parents. */

@@ -97,3 +97,8 @@ export async function askGit(gitDir: string | undefined, args: string[]): Promis
 export async function requireGit(): Promise<void> {
   await git(undefined, ["version"]);
 }
+
+/** A pathspec for exactly this path, from the repository's root. */
+export function literalPath(path: string): string {
+  return `:(top,literal)${path}`;
+}

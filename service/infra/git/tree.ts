@@ -19,3 +19,12 @@ export function parseTree({ id, content = Buffer.alloc(0) }: GitObject): Map<str
   }
   return entries;
 }
+
+/** For each folder that is not the same in these trees, its one or two ids. */
+export function changedFolders(trees: GitObject[]): string[][] {
+  const [one = new Map<string, TreeEntry>(), other] = trees.map(parseTree);
+  return [...new Set([...one.keys(), ...(other?.keys() ?? [])])].flatMap((name) => {
+    const ids = [one.get(name), other?.get(name)].flatMap((entry) => (entry?.isFolder ? [entry.id] : []));
+    return ids.length > 0 && ids[0] !== ids[1] ? [ids] : [];
+  });
+}

@@ -11,9 +11,11 @@ function historyNeed(base: string | undefined, tip: string): string {
 
 export function gapsIn({ sizes, answered }: HookRequest, base: string | undefined, tip: string): KnownGaps {
   const sized = [...sizes].flatMap(([id, size]) => (size === undefined ? [] : [[id, size] as const]));
+  const isAbsent = (id: string): boolean => sizes.get(id) === undefined;
   return {
     sizes: Object.fromEntries(sized),
-    absent: [...sizes].filter(([, size]) => size === undefined).map(([id]) => id),
+    // The hook answers for a short id under the full one. If it is still missing, it was too large to send.
+    absent: answered.flatMap((need) => /^object (.*)/.exec(need)?.[1] ?? []).filter(isAbsent),
     // A whole history came with every file that is within the limit.
     final: base === undefined && answered.includes(historyNeed(base, tip)),
   };
@@ -26,15 +28,16 @@ export function gapsIn({ sizes, answered }: HookRequest, base: string | undefine
 export function needsForObjects({ answered }: HookRequest, { lack, range }: NeedsObjects): string[] | undefined {
   const { objects = [], small = [], trees = [], ancestry = [] } = lack;
   const sent = new Set(answered);
-  const wanted = objects.map((id) => `object ${id}`);
-  // A hook from before `small` echoes it and sends nothing.
-  wanted.push(...small.map((id) => (sent.has(`small ${id}`) ? `object ${id}` : `small ${id}`)));
-  if (range && (range.base === undefined || wanted.length === 0)) {
-    const { base, tip } = range;
-    if (base === undefined) return unlessSent([historyNeed(base, tip)], answered);
-    wanted.push(historyNeed(base, tip), `object ${base}`, `tree ${base}`);
+  if (range && range.base === undefined) return unlessSent([historyNeed(undefined, range.tip)], answered);
+  const wanted = [
+    ...objects.map((id) => `object ${id}`),
+    // A hook from before `small` echoes it and sends nothing.
+    ...small.map((id) => (sent.has(`small ${id}`) ? `object ${id}` : `small ${id}`)),
+    ...trees.map((id) => `tree ${id}`),
+  ];
+  if (range && trees.length + ancestry.length > 0) {
+    wanted.push(historyNeed(range.base, range.tip), `object ${range.base}`, `tree ${range.base}`);
   }
-  wanted.push(...trees.map((id) => `tree ${id}`));
   for (const id of ancestry) {
     const recent = `commits ${id} ${RECENT_COMMITS}`;
     wanted.push(sent.has(recent) ? `commits ${id}` : recent);

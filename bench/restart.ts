@@ -15,7 +15,7 @@ interface Times {
   warm: number;
 }
 
-/** Guards all but the end of a history, then pushes its last commits one by one. The times are of a whole `git push`. */
+/** Guards all but the end of a history, then pushes its last commits one by one. It times the whole `git push`. */
 async function measure(gitDir: string): Promise<Times> {
   const branch = await git(gitDir, "symbolic-ref", "HEAD");
   const count = RESTARTS * (1 + WARM_PUSHES) + 1;

@@ -1,5 +1,5 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
-import type { Step } from "../../core/ledger/step.ts";
+import { isUnseenRewind, type Step } from "../../core/ledger/step.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
@@ -56,7 +56,7 @@ export async function ledgerToJudge(
   const lookBack = lookBackOf(policy);
   const recent = lookBack > 0 ? excerpt.stepsSince(now - lookBack) : [];
   // What an unseen rewind means for a pin depends on the commits that it lost, whichever files they changed.
-  if (!recent || excerpt.forcedSteps.some(({ seen }) => !seen)) return undefined;
+  if (!recent || excerpt.forcedSteps.some(isUnseenRewind)) return undefined;
   return excerpt.ledgerFor([...recent, ...pushed]);
 }
 

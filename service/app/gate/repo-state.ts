@@ -17,7 +17,7 @@ export interface RepoState extends PolicyInForce {
   policyLedger: Ledger | undefined;
   /** The guarded branches that were asked for and have a history. */
   ledgers: Map<string, Ledger>;
-  /** Set if `ledgers` has only an excerpt, of the one branch that a push moves. It can judge these steps, and no others. */
+  /** Set if `ledgers` has only an excerpt of the one branch that a push moves. It can judge only these steps. */
   pushed?: Step[];
 }
 

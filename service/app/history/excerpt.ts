@@ -32,10 +32,10 @@ export class Excerpt {
     const head = await topics.head(branch);
     if (!head) return undefined;
     const behind = await store.extentFrom(branch, head.segments);
-    if (behind.steps > MAX_TAIL) return undefined;
+    const sources = await sourcesOf(store, topics, { branch, position: head.position });
+    if (!sources || behind.steps > MAX_TAIL) return undefined;
     const segments = await store.segments(branch, head.segments, behind.segments);
     const tail = segments.flatMap(({ steps }) => steps);
-    const sources = await sourcesOf(store, { branch, position: head.position });
     const excerpt = new Excerpt(topics, sources, head, tail, head.segments + segments.length);
     await excerpt.load(["branch"]);
     return excerpt;
@@ -84,8 +84,16 @@ export class Excerpt {
   }
 }
 
-async function sourcesOf(store: LedgerStore, source: BranchOrigin): Promise<BranchOrigin[]> {
-  const origin = await store.originOf(source.branch);
-  if (!origin) return [source];
-  return [source, ...(await sourcesOf(store, { ...origin, position: Math.min(origin.position, source.position) }))];
+/** Undefined if the index lacks steps that the branch shares with another, as it may after a restore. */
+async function sourcesOf(
+  store: LedgerStore,
+  topics: TopicStore,
+  own: BranchOrigin,
+): Promise<BranchOrigin[] | undefined> {
+  const origin = await store.originOf(own.branch);
+  if (!origin) return [own];
+  const position = Math.min(origin.position, own.position);
+  const head = await topics.head(origin.branch);
+  const earlier = head && head.position >= position && (await sourcesOf(store, topics, { ...origin, position }));
+  return earlier ? [own, ...earlier] : undefined;
 }

@@ -87,7 +87,7 @@ export class TopicStore {
   }
 }
 
-/** Deletes the topics of every generation that a reread has replaced, a few at a time, so that pushes get their turn. */
+/** Deletes the topics that rereads have replaced, a few at a time, so that pushes get their turn. */
 export async function deleteReplacedTopics(database: Database): Promise<void> {
   const key = ["generation", "branch", "topic", "first_position", "last_position"] as const;
   for (const { repository, generation } of await selectRows(database, "rereads", {})) {

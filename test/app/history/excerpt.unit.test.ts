@@ -17,7 +17,8 @@ const database = await openDatabase({ database: "sqlite::memory:" });
 afterFile(() => database.destroy());
 let repositories = 0;
 
-const APPS = ["cart", "search", "mail", "pay"];
+/** Two have one name, so that each can take over the other's place. */
+const APPS = ["cart", "cart too", "search", "mail"];
 const FILES = ["a.yaml", "b.yaml", "c.yaml", "d.yaml", "e.yaml"];
 const app = fc.constantFrom(...APPS);
 const file = fc.constantFrom(...FILES);
@@ -71,14 +72,17 @@ function edited({ pins, ranges }, edits) {
 }
 
 function filesOf({ pins, ranges }) {
-  const line = ([name, { tag, marker }]) =>
-    `${name}:\n  image: shop/${name}:${tag}${marker ? ` # {"$imagepolicy": "apps:${marker}"}` : ""}\n`;
+  const line = ([app, { tag, marker }]) => {
+    const [name] = app.split(" ");
+    return `${name}:\n  image: shop/${name}:${tag}${marker ? ` # {"$imagepolicy": "apps:${marker}"}` : ""}\n`;
+  };
   const text = (path) => Object.entries(pins).flatMap((pin) => (pin[1].file === path ? line(pin) : []));
   const selectors = Object.entries(ranges).map(
     ([name, range]) =>
-      `apiVersion: image.toolkit.fluxcd.io/v1\nkind: ImagePolicy\nmetadata: {name: ${name}}\nspec: {policy: {semver: {range: "${range}"}}}\n`,
+      `apiVersion: image.toolkit.fluxcd.io/v1\nkind: ImagePolicy\nmetadata: {name: ${name}}\n` +
+      `spec: {policy: {semver: {range: "${range}"}}}\n`,
   );
-  const manifests = FILES.map((path) => [path, text(path).join("") || null]);
+  const manifests = FILES.map((path) => [path, text(path).join("---\n") || null]);
   return { ...Object.fromEntries(manifests), "selectors.yaml": selectors.join("---\n") };
 }
 
@@ -161,6 +165,7 @@ class Twin {
     if (ledger) {
       expect(await outcomeBy(ledger)).toEqual(whole);
       for (const { rule, level } of whole.findings) this.tally.add(`${rule} ${level}`);
+      if (whole.findings.some(({ message }) => /keeps its floor/.test(message))) this.tally.add("takeover");
       if (whole.steps.some(({ changes }) => changes.some(({ waited }) => waited))) this.tally.add("waited");
     }
     for (const key of whole.waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, now);
@@ -181,5 +186,5 @@ test("an excerpt gives the findings, the stored steps and the salvage of the who
   });
   await fc.assert(property, { ...SEEDED, numRuns: 40, endOnFailure: true });
   const refusals = ["downgrade", "hold", "flap", "window", "throttle"].map((rule) => `${rule} refuse`);
-  expect([...tally]).toEqual(expect.arrayContaining([...refusals, "downgrade allow", "waited"]));
+  expect([...tally]).toEqual(expect.arrayContaining([...refusals, "downgrade allow", "waited", "takeover"]));
 });

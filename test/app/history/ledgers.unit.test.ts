@@ -84,6 +84,16 @@ test("steps that a restored database has lost are not indexed", async () => {
   expect([await rowsOf("restored"), await ledgers.store.topics(0).head("main")]).toEqual([[], undefined]);
 });
 
+test("a branch has no excerpt if a restore has undone the index of the history that it shares", async () => {
+  const ledgers = await grown("undone", 300);
+  await ledgers.indexTopics();
+  await database.deleteFrom("topic_parts").where("repository", "=", "undone").execute();
+  await database.deleteFrom("topic_heads").where("repository", "=", "undone").execute();
+  await ledgers.append("release", undefined, { origin: { branch: "main", position: 300 }, steps: [] });
+  await ledgers.indexTopics();
+  expect(await Excerpt.open(ledgers.store, 0, "release")).toBeUndefined();
+});
+
 test("very large repositories and small ones stay in memory together, until many others have been used", async () => {
   const repositories = new Repositories(database, scratch());
   afterFile(() => repositories.close());

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { copyOf, generated } from "./histories.ts";
 import { versus } from "./push.ts";
@@ -54,7 +53,7 @@ async function measure(gitDir: string): Promise<Times> {
 }
 
 function againstWarm(what: string, { first, warm }: Times): Row {
-  return versus(`The first push after a restart, at ${what}, against a warm one`, first, warm, 5);
+  return versus(`The first push after a restart, in ${what}, against a warm one`, first, warm, 5);
 }
 
 /** The first push to a service that has just started on its own data folder. */
@@ -68,7 +67,7 @@ export async function benchRestart({ commits = 100_000, real }: Options): Promis
   ];
   for (const path of [real ?? []].flat()) {
     const gitDir = await git(path, "rev-parse", "--absolute-git-dir");
-    rows.push(againstWarm(basename(path, ".git"), await measure(gitDir)));
+    rows.push(againstWarm(path, await measure(gitDir)));
   }
   return rows;
 }

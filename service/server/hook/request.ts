@@ -60,6 +60,24 @@ function fieldsOf(lines: string[]): (key: string) => string[] {
   return (key) => fields.get(key) ?? [];
 }
 
+/** A symbolic ref for a branch is no branch of its own. Kept as one, it would get a second ledger of the same pushes. */
+function tipsIn(tips: string[][], aliases: string[][]): Map<string, string> {
+  const targets = new Map(aliases.filter(([, target]) => target?.startsWith(HEADS)).map(([ref, to]) => [ref, to]));
+  return new Map(tips.map(([id, ref]) => [branchIn(targets.get(ref) ?? ref, "tip"), idIn(id, "tip")]));
+}
+
+/** A push that names both a branch and a symbolic ref for it repeats the line. */
+function updatesIn(lines: string[]): BranchUpdate[] {
+  return [...new Set(lines)].map((line) => {
+    const [old, tip, ref] = line.split(" ");
+    return {
+      branch: branchIn(ref, "update"),
+      old: unlessZero(idIn(old, "update")),
+      tip: unlessZero(idIn(tip, "update")),
+    };
+  });
+}
+
 function validateProtocolVersion(first: string | undefined): void {
   const version = /^highwater (\d{1,6})$/.exec(first ?? "")?.[1];
   if (!version) throw new MalformedRequest("it does not start as a hook's request does");
@@ -79,14 +97,8 @@ export function parseRequest(head: string): HookRequest {
   const phase = PHASES.find((name) => name === all("phase")[0]);
   if (!phase) throw new MalformedRequest(`its phase is none of ${PHASES.join(", ")}`);
 
-  const tips = new Map(words("tip").map(([id, ref]) => [branchIn(ref, "tip"), idIn(id, "tip")]));
-  const updates = words("update").map(
-    ([old, tip, ref]): BranchUpdate => ({
-      branch: branchIn(ref, "update"),
-      old: unlessZero(idIn(old, "update")),
-      tip: unlessZero(idIn(tip, "update")),
-    }),
-  );
+  const tips = tipsIn(words("tip"), words("alias"));
+  const updates = updatesIn(all("update"));
   if (phase === "pre-receive" && updates.length === 0) throw new MalformedRequest("it names no branch to judge");
   const ids = [...tips.values(), ...updates.flatMap(({ old, tip }) => [old ?? [], tip ?? []].flat())];
   if (ids.some((id) => id.length !== ids[0]?.length)) throw new MalformedRequest("it mixes SHA-1 and SHA-256 ids");

@@ -21,10 +21,15 @@ export async function printJsonLines(values: unknown[]): Promise<void> {
 }
 
 /** One line on a terminal that is redrawn, then wiped. Pipes and logs get nothing. */
+export function showStatus(line: string): void {
+  const { isTTY, columns } = process.stderr;
+  // A line that wraps cannot be redrawn.
+  if (isTTY) process.stderr.write(`\r\x1b[K${printable(line).slice(0, (columns || 80) - 1)}`);
+}
+
 export function showProgress(done: number, total: number): void {
-  if (!process.stderr.isTTY) return;
   const line = `Reading history: ${done.toLocaleString("en")} of ${total.toLocaleString("en")} commits`;
-  process.stderr.write(`\r\x1b[K${done < total ? line : ""}`);
+  showStatus(done < total ? line : "");
 }
 
 export function printWarning(text: string): void {

@@ -39,6 +39,7 @@ export interface ServiceOptions extends GitHubOptions, WebOptions, Partial<Watch
   database?: string;
   secretFile?: string;
   maxRequestSize: number;
+  uploadIdle?: number;
   rateLimit?: number;
   pruneEvery?: number;
 }

@@ -23,6 +23,11 @@ export function addServiceCommands(program: Command): void {
         .default(byteSize("2GiB"), "2GiB"),
     )
     .addOption(
+      setting("--upload-idle <duration>", "how long a hook's upload may stand still (default: 30s)").argParser(
+        durationArgument,
+      ),
+    )
+    .addOption(
       setting("--rate-limit <count>", "most requests a minute for each token")
         .argParser(positiveCount)
         .default(DEFAULT_REQUESTS_PER_MINUTE),

@@ -61,9 +61,13 @@ export async function feedPack(
       if (child.stdin.destroyed) break;
       if (!child.stdin.write(next.value)) await Promise.race([once(child.stdin, "drain").catch(() => {}), ended]);
     }
-  } finally {
-    child.stdin.end();
+  } catch (error) {
+    // The rest will never come. Once git has ended, the mirror can be pruned of what it left.
+    child.kill();
+    await ended;
+    throw error;
   }
+  child.stdin.end();
   await done;
 }
 

@@ -91,6 +91,16 @@ export async function repositoryNames(
   return (await selectRows(database, "repositories", match)).map(({ name }) => name);
 }
 
+/** How many commits of a branch have been read, apart from those that it shares with another. */
+export async function countStoredSteps(database: Database, repository: string, branch: string): Promise<number> {
+  const row = await database
+    .selectFrom("segments")
+    .select(({ fn }) => fn.sum("length").as("steps"))
+    .where((where) => where.and({ repository, branch }))
+    .executeTakeFirst();
+  return Number(row?.steps ?? 0);
+}
+
 /** By name. */
 export function selectRepositories(viewer: Viewer, page: PageRequest): Promise<Page<RepositoryRow>> {
   const query = viewer.database.selectFrom("repositories").selectAll().where(inScope(viewer, "name"));

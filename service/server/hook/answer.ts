@@ -25,6 +25,7 @@ import type { Database } from "../../infra/store/database.ts";
 import { saveLocation } from "../../infra/store/repository-store.ts";
 import { confirmSameRepository, identify } from "./identify.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
+import { type OnProgress, withProgress } from "./progress.ts";
 import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
 import { carriesHistory, needsForReread, rereadSent } from "./reread.ts";
@@ -52,11 +53,12 @@ export async function answerHook(
   token: Token,
   request: HookRequest,
   pack: AsyncIterable<Buffer>,
+  onProgress: OnProgress,
 ): Promise<Reply> {
   const { database, repositories, reader, log } = deps;
   const identified = await identify(database, token, request);
   const { name } = identified;
-  return repositories.use(name, async (handle): Promise<Reply> => {
+  const work = repositories.use(name, async (handle): Promise<Reply> => {
     const need = await confirmSameRepository(handle, identified, request);
     if (need || request.phase === "doctor") {
       for await (const _ of pack);
@@ -100,6 +102,7 @@ export async function answerHook(
       return discardMirror(error);
     }
   });
+  return withProgress({ database, name, request }, onProgress, work);
 }
 
 /**

@@ -17,9 +17,11 @@ export function undecided(outcome: "refuse" | "unavailable", cause: string): Rep
   return { outcome, isUndecided: true, lines: [`  [undecided] ${cause}`] };
 }
 
+export const FIRST_LINE = `highwater ${PROTOCOL_VERSION}\n`;
+
+/** All but the first line. */
 export function formatReply({ outcome, lines = [], needs = [], facts, branches }: Reply): string {
   return [
-    `highwater ${PROTOCOL_VERSION}`,
     ...lines.map((line) => `say ${printable(line)}`),
     ...needs.map((need) => `need ${need}`),
     ...(facts ? [`facts ${JSON.stringify(facts)}`] : []),

@@ -8,24 +8,25 @@ import type { Drain } from "../http/drain.ts";
 import { type RateLimit, RateLimited } from "../http/rate-limit.ts";
 import { bearerToken } from "../http/tokens.ts";
 import { answerHook, type HookDeps } from "./answer.ts";
-import { Body, RequestTooLarge } from "./body.ts";
-import { formatReply, type Reply, undecided } from "./reply.ts";
+import { Body, LONGEST_TIMER_MS, RequestTooLarge, UploadCutOff } from "./body.ts";
+import { type Reply, undecided } from "./reply.ts";
+import { ReplyWriter } from "./reply-writer.ts";
 import { MalformedRequest, parseRequest } from "./request.ts";
 
 export interface HookRouteOptions extends HookDeps {
   metrics: Metrics;
   secret: KeyObject;
   maxRequestBytes: number;
+  uploadIdle?: number;
   limit: RateLimit;
   drain: Drain;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 export function hookRoute(options: HookRouteOptions): RequestHandler {
-  const { database, metrics, log, secret, maxRequestBytes, limit, drain } = options;
+  const { database, metrics, log, secret, maxRequestBytes, uploadIdle, limit, drain } = options;
   return async (request, response) => {
-    const body = new Body(request, maxRequestBytes);
+    const body = new Body(request, maxRequestBytes, uploadIdle);
+    const writer = new ReplyWriter(request, response);
     let repository: string | undefined;
     let isPush = true;
     const stopTimer = metrics.latency.startTimer();
@@ -38,9 +39,13 @@ export function hookRoute(options: HookRouteOptions): RequestHandler {
       const parsed = parseRequest(await body.head());
       isPush = parsed.phase === "pre-receive" && !parsed.isTrial;
       limit.spend(token.id);
-      const work = answerHook(options, token, parsed, body.pack());
+      const pack = body.pack(parsed.answered.length > 0);
+      const work = answerHook(options, token, parsed, pack, (commits) => writer.progress(commits));
       // After the deadline, the reply has been sent, so a failure can only be logged.
-      work.catch((err) => response.headersSent && log.error({ repository, err }, "failed after the deadline"));
+      work.catch((err) => {
+        const level = err instanceof UploadCutOff ? "warn" : "error";
+        if (response.writableEnded) log[level]({ repository, err }, "failed after the deadline");
+      });
       answer = { status: 200, reply: await withDeadline(parsed.expires, work) };
     } catch (error) {
       answer = failure(error, isPush);
@@ -52,7 +57,7 @@ export function hookRoute(options: HookRouteOptions): RequestHandler {
     drain.end(answer.reply.outcome === "need");
     if (isPush) stopTimer();
     if (isPush && answer.reply.isUndecided) metrics.decided("undecided");
-    response.status(answer.status).type("text/plain").end(formatReply(answer.reply));
+    writer.end(answer.status, answer.reply);
   };
 }
 
@@ -74,6 +79,7 @@ function failure(error: unknown, isPush: boolean): { status: number; reply: Repl
   });
   if (error instanceof RejectedToken) return rejected(401, error.message);
   if (error instanceof RequestTooLarge) return rejected(413, error.message);
+  if (error instanceof UploadCutOff) return { status: 408, reply: undecided("unavailable", error.message) };
   if (error instanceof RateLimited) {
     // A rate-limited push is always refused. A post-receive report counts as an outage, so that the hook resends it.
     return { status: 429, reply: undecided(isPush ? "refuse" : "unavailable", error.message) };

@@ -34,11 +34,18 @@ test.concurrent("no answer but the service's whole one is a pass", async () => {
     (response) => response.end("outcome accept\n"),
     (response) => response.end("highwater 1\n"),
     (response) => response.writeHead(502).end(),
-    (response) => response.end("highwater 1\nneed again\noutcome need\n"),
   ]) {
     configure(repo, { url: await standIn(answer) });
     await repo.refuses("undecided", EAST, cart("1.1.0"));
   }
+});
+
+test.concurrent("a service that never stops asking is given up, and the deadline is not blamed", async () => {
+  const repo = await withTags(service, ["1.0.0"]);
+  configure(repo, { url: await standIn((response) => response.end("highwater 1\nneed again\noutcome need\n")) });
+  const text = await repo.refuses("undecided", EAST, cart("1.1.0"));
+  expect(text).toContain("still asked for more after 40 requests");
+  expect(text).not.toContain("deadline");
 });
 
 test.concurrent("the hook remembers nothing of a reply that was cut off", async () => {

@@ -1,7 +1,12 @@
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { UserError } from "../../../core/errors.ts";
 import { gitEnvironment } from "../../../infra/git/run.ts";
 import type { HostedRepository } from "./layout.ts";
+import { showingProgress } from "./progress.ts";
 
 export interface HookRun {
   stdout: string;
@@ -11,35 +16,51 @@ export interface HookRun {
   failure?: string;
 }
 
+interface RunOptions {
+  input?: string;
+  env?: Record<string, string>;
+  /** Gets each line that a sync writes about its progress. */
+  onProgress?(line: string): void;
+}
+
+/** The file descriptor on which the hook reports progress. */
+const PROGRESS_FD = 4;
+
 /** A shell started from a hook or a CI job may have these set, and the hook would think that they describe a push. */
-const HOST_VARIABLES = /^(GITEA_|GL_|GITHUB_|GIT_PUSH_OPTION_)/;
+const HOST_VARIABLES = /^(GITEA_|GL_|GITHUB_|GIT_PUSH_OPTION_|HIGHWATER_PROGRESS$)/;
 
 /** Runs the hook script directly, so that it reaches the service exactly as it does during a push. */
-export function runHook(
+export async function runHook(
   hook: string,
   gitDir: string,
   args: string[],
-  { input, env }: { input?: string; env?: Record<string, string> } = {},
+  { input, env, onProgress }: RunOptions = {},
 ): Promise<HookRun> {
   const inherited = Object.entries(gitEnvironment()).filter(([name]) => !HOST_VARIABLES.test(name));
-  const options = {
+  const child = spawn("sh", [hook, ...args], {
     cwd: gitDir,
-    env: { ...Object.fromEntries(inherited), GIT_DIR: gitDir, ...env },
-    maxBuffer: 64 * 1024 * 1024,
-  };
-  return new Promise((resolve) => {
-    const child = execFile("sh", [hook, ...args], options, (error, stdout, stderr) => {
-      const lines = stderr.split("\n").filter(Boolean);
-      const failure = error ? (lines.at(-1)?.replace(/^.*\[undecided\] /, "") ?? error.message) : undefined;
-      resolve({ stdout, lines, failure });
-    });
-    child.stdin?.on("error", () => {}).end(input);
+    env: { ...Object.fromEntries(inherited), GIT_DIR: gitDir, ...(onProgress && { HIGHWATER_PROGRESS: "1" }), ...env },
+    stdio: ["pipe", "pipe", "pipe", "ignore", onProgress ? "pipe" : "ignore"],
   });
+  if (onProgress) createInterface(child.stdio[PROGRESS_FD] as Readable).on("line", onProgress);
+  child.stdin?.on("error", () => {}).end(input);
+  const [stdout, stderr, [status, signal]] = await Promise.all([
+    text(child.stdout as Readable),
+    text(child.stderr as Readable),
+    once(child, "close"),
+  ]);
+  const lines = stderr.split("\n").filter(Boolean);
+  const cause =
+    lines.at(-1)?.replace(/^.*\[undecided\] /, "") ?? `The hook ended with ${signal ?? `status ${status}`}.`;
+  return { stdout, lines, failure: status === 0 ? undefined : cause };
 }
 
 /** Sends a repository's history to the service. Returns the service's report. */
-export async function sendHistory(hook: string, { gitDir, title = "" }: HostedRepository): Promise<string[]> {
-  const { lines, failure } = await runHook(hook, gitDir, ["sync", "", title]);
+export async function sendHistory(hook: string, repository: HostedRepository): Promise<string[]> {
+  const { gitDir, title = "" } = repository;
+  const send = (onProgress?: RunOptions["onProgress"]): Promise<HookRun> =>
+    runHook(hook, gitDir, ["sync", "", title], { onProgress });
+  const { lines, failure } = await (process.stderr.isTTY ? showingProgress(repository, send) : send());
   if (failure) throw new UserError(`Could not send the history of ${gitDir}. ${failure}`);
   return lines;
 }

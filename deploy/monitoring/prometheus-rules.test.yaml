@@ -22,6 +22,7 @@ tests:
       - { series: highwater_stuck_writers, values: 1+0x30 }
       - { series: 'highwater_open_alerts{event="quiet"}', values: 1+0x30 }
       - { series: 'highwater_open_alerts{event="unjudged"}', values: 1+0x30 }
+      - { series: 'highwater_open_alerts{event="unguarded"}', values: 1+0x30 }
       - { series: 'highwater_decision_duration_seconds_bucket{le="2"}', values: 0+0x30 }
       - { series: 'highwater_decision_duration_seconds_bucket{le="4"}', values: 0+1x30 }
       - { series: 'highwater_decision_duration_seconds_bucket{le="+Inf"}', values: 0+1x30 }
@@ -33,4 +34,4 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 25m
-        exp_samples: [{ labels: "{}", value: 10 }]
+        exp_samples: [{ labels: "{}", value: 11 }]

@@ -29,6 +29,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A downgrade landed without being judged. Run "highwater status".
+      - alert: HighwaterUnguarded
+        expr: max(highwater_open_alerts{event="unguarded"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A repository or branch is no longer guarded. Run "highwater status".
       - alert: HighwaterSlow
         expr: histogram_quantile(0.95, sum by (le) (rate(highwater_decision_duration_seconds_bucket[15m]))) > 2
         for: 15m

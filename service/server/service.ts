@@ -114,6 +114,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
       ...options,
       ...parts,
       hookQueue,
+      watcher,
       webhooks: forges,
       secret,
       drain,

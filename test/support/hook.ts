@@ -23,6 +23,17 @@ export function configure(repo, settings) {
   writeFileSync(configOf(repo), lines.join(""), { flag: "a" });
 }
 
+/** Makes the installed hooks leave out these lines of their requests, as those of the last release do. */
+export function withoutLines(repo, ...keys) {
+  for (const path of ["pre-receive", "post-receive"].map((name) => join(repo.bare, "hooks", name))) {
+    const skip = `field() {\n\tcase $1 in ${keys.join(" | ")}) return ;; esac\n`;
+    writeFileSync(
+      path,
+      readFileSync(path, "utf8").replace("field() {\n", () => skip),
+    );
+  }
+}
+
 /** Runs the hook as git would, for updates that a well-behaved client cannot be made to send. */
 export function runHook(repo, old, tip, branch = "main") {
   const input = `${old} ${tip} refs/heads/${branch}\n`;

@@ -14,6 +14,8 @@ const CLEARED: Partial<Record<Alert["event"], (details: Alert["details"]) => str
     `${writer} no longer counts as quiet on ${branch}: it has pushed again, or is taken as retired.`,
   rollback: ({ commit = "", changes = [], endedBy }) =>
     `The rollback in ${shortId(commit)} holds nothing any more: ${listOfChanges(changes)}.${putBackBy(endedBy)}`,
+  unguarded: ({ branch }) =>
+    `${branch || "The repository"} no longer counts as unguarded: it is guarded again, or is taken as retired.`,
   "no-push-url": () => "Salvage and intake have a push URL, or are no longer asked for.",
   "hold-ending": ({ commit = "", branch, endedBy }) =>
     `The hold from ${shortId(commit)} on ${branch} has ended.${putBackBy(endedBy)}`,

@@ -10,6 +10,7 @@ import type { Database } from "../../infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../../infra/store/decision-store.ts";
 import { WATCH_JOB } from "../../infra/store/job-store.ts";
 import { deletePins, NO_END } from "../../infra/store/pin-store.ts";
+import { findRepository } from "../../infra/store/repository-store.ts";
 import { deleteOlderThan } from "../../infra/store/retention.ts";
 import { saveWatchProgress, startWatchAt, type WatchProgress, watchProgress } from "../../infra/store/watch-store.ts";
 import { canPush } from "../autocommit/push-url.ts";
@@ -23,6 +24,7 @@ import { updatePinTable, type WatchedBranch } from "./pin-table.ts";
 import { quietWriters } from "./quiet.ts";
 import { alertExpiry, endingHolds } from "./rollbacks.ts";
 import { type ExpiringAlert, stuckWriters } from "./stuck.ts";
+import { unguardedAlerts } from "./unguarded.ts";
 
 export interface WatchOptions {
   stuckAfter: number;
@@ -135,12 +137,15 @@ export class Watcher implements GateListener {
     const now = Date.now();
     const refusals = await openRefusals(database, repository, now - REPEAT_GAP_MS - 2 * stuckAfter);
     const current: ExpiringAlert[] = stuckWriters(refusals, stuckAfter, now);
+    const row = await findRepository(database, repository);
+    current.push(...unguardedAlerts(row, progress, now));
     const due: number[] = [];
     for (const watched of branches.values()) {
       const reached = progress.get(watched.branch);
       // Skip a branch that is still being read: a partial history would make a busy writer look quiet.
       if (!reached) continue;
-      const writers = await quietWriters(watched, quietAfter, now);
+      // The service no longer hears the writers of an unguarded repository.
+      const writers = row?.unguarded ? { quiet: [], due: [] } : await quietWriters(watched, quietAfter, now);
       const holds = await endingHolds(watched, reached.began ?? 0, now);
       current.push(...writers.quiet, ...holds.ending);
       due.push(...writers.due, ...holds.due);
@@ -199,12 +204,12 @@ export class Watcher implements GateListener {
   private async unwatch(
     repository: string,
     branch: string,
-    { pins, alerted }: WatchProgress,
+    { alerted, unguardedSince, isDeleted }: WatchProgress,
     lease: Lease,
   ): Promise<WatchProgress | undefined> {
-    if (!pins) return undefined;
+    if (unguardedSince !== undefined) return undefined;
     await lease.confirm();
     await deletePins(this.deps.database, { repository, branch });
-    return { alerted };
+    return { alerted, unguardedSince: Date.now(), isDeleted };
   }
 }

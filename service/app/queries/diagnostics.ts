@@ -16,6 +16,8 @@ import type { RepoHandle } from "../history/repositories.ts";
 
 /** Hooks are upgraded later than the service, so every version that was released stays readable. */
 export const PROTOCOL_VERSION = 1;
+/** Part of the message that rejects a copy of a repository. `install` knows the message by it. */
+export const COPY_NOTICE = "and this is a copy of";
 const RECENT_COMMITS = 500;
 
 /** A real pin, and a tag that is below its floor. */
@@ -45,6 +47,10 @@ export interface Diagnostics {
   };
   /** Set only if the policy uses salvage or intake. It has no error text, which could reveal the push URL to a hook. */
   landing?: { canPush: boolean; isFailing: boolean };
+  /** The texts of the open `unguarded` alerts. */
+  unguarded?: string[];
+  /** Symbolic refs that the policy names, while it does not guard the branch that gets their pushes. */
+  unguardedAliases?: { alias: string; branch: string }[];
   trialPin?: TrialPin;
   /** The writers that recently pushed pin changes through the gate. */
   writers: (Writer & { automation: boolean })[];
@@ -54,14 +60,15 @@ export async function diagnosticsOf(
   database: Database,
   { name, ledgers }: RepoHandle,
   token: Token,
-  view: HostView,
+  { view, aliases }: { view: HostView; aliases: Map<string, string> },
 ): Promise<Diagnostics> {
   const branch = policyBranchOf(view);
   const policyLedger = await ledgers.get(branch);
   const { policy, invalid } = policyInForce(policyLedger?.policy);
+  const guards = (name: string): boolean => isGuarded(policy, name, view.defaultBranch);
   const branches: Diagnostics["branches"] = [];
   for (const [guarded, tip] of view.tips) {
-    if (!isGuarded(policy, guarded, view.defaultBranch)) continue;
+    if (!guards(guarded)) continue;
     const ledger = await ledgers.get(guarded);
     branches.push({ name: guarded, tip, indexed: ledger?.tip, commits: ledger?.length ?? 0 });
   }
@@ -69,6 +76,7 @@ export async function diagnosticsOf(
   const needsPusher = [policy, ...policy.overrides].some(
     (it) => it.rollbackBy && !mayRollBack(it.rollbackBy, undefined),
   );
+  const alerts = await openAlertsOf({ database, scope: { repository: name } }, ["unguarded"]);
   return {
     version: VERSION,
     protocol: PROTOCOL_VERSION,
@@ -84,6 +92,10 @@ export async function diagnosticsOf(
       problem: invalid?.problem,
     },
     landing: usesAutoCommit(policy) ? await autoCommitStatus(database, name) : undefined,
+    unguarded: alerts.map(({ text }) => text),
+    unguardedAliases: [...aliases]
+      .filter(([alias, branch]) => guards(alias) && !guards(branch))
+      .map(([alias, branch]) => ({ alias, branch })),
     trialPin: policyLedger && trialPinIn(policyLedger, policy),
     writers: recentWriters(policyLedger).map((writer) => ({ ...writer, automation: isAutomation(policy, writer) })),
   };

@@ -11,12 +11,12 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
   if (page.items.length === 0) return { items: [], next: null };
   const names = page.items.map(({ name }) => name);
   const [counts, progress] = [await pinCounts(database, names), await watchProgress(database, names)];
-  return mapPage(page, ({ name, title, host, default_branch: defaultBranch }) => {
+  return mapPage(page, ({ name, title, host, unguarded, default_branch: defaultBranch }) => {
     const branches = progress.flatMap(({ repository, branch, pins: read, tip, time = 0 }) => {
       if (repository !== name || !read || !tip) return [];
       const pins = counts.find((it) => it.repository === name && it.branch === branch)?.count ?? 0;
       return { name: branch, tip, commits: read.position, pins, policyVersion: read.policy, lastCommit: isoTime(time) };
     });
-    return { name, title, host, defaultBranch, branches };
+    return { name, title, host, defaultBranch, guarded: !unguarded, branches };
   });
 }

@@ -101,6 +101,9 @@ const repository = named(
     title: maybeText.describe("What the host calls it now."),
     host: maybeText,
     defaultBranch: text,
+    guarded: z
+      .boolean()
+      .describe("False once its hook is uninstalled or, under a server-wide one, its policy file is gone."),
     branches: z.array(
       z.object({ name: text, tip: text, commits: count, pins: count, policyVersion, lastCommit: time }),
     ),

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { DEFAULT_DEADLINE_SECONDS } from "../../core/limits.ts";
 import { BUNDLE_HOSTS } from "../setup/bundle/bundle.ts";
 import { HOST_NAMES } from "../setup/hook/layout.ts";
-import { durationSetting, exitWith, formatOption, repeated, setting } from "./options.ts";
+import { durationArgument, exitWith, formatOption, repeated, setting } from "./options.ts";
 import { withGitHubOptions } from "./service.ts";
 
 function withTargetOptions(command: Command): Command {
@@ -12,20 +12,23 @@ function withTargetOptions(command: Command): Command {
     .option("--hooks-dir <dir>", "the host's server-wide hooks folder, if it is not where it usually is");
 }
 
+/** None has a default here, so that `install` can tell which are given anew. */
 function withHookOptions(command: Command): Command {
+  const deadline = `how long a push may wait (default: ${DEFAULT_DEADLINE_SECONDS}s)`;
   return command
-    .addOption(setting("--url <url>", "where the hook reaches the service").makeOptionMandatory())
+    .addOption(setting("--url <url>", "where the hook reaches the service"))
     .addOption(setting("--data <dir>", "the service's data folder, to mint a token from its secret"))
     .addOption(setting("--secret-file <file>", "the service's secret, to mint a token from"))
     .addOption(setting("--token <token>", 'a token from "highwater token"'))
     .option("--name <name>", "the name in a minted token: of the repository or, server-wide, of the host")
     .addOption(
-      new Option("--on-error <action>", "what to do with a push while the service is down")
-        .choices(["refuse", "accept"])
-        .default("refuse"),
+      new Option("--on-error <action>", "what to do with a push while the service is down (default: refuse)").choices([
+        "refuse",
+        "accept",
+      ]),
     )
     .option("--break-glass <glob>", "pushers whose -o rollback=<reason> passes in an outage (repeatable)", repeated)
-    .addOption(durationSetting("--deadline <duration>", "how long a push may wait", `${DEFAULT_DEADLINE_SECONDS}s`))
+    .addOption(setting("--deadline <duration>", deadline).argParser(durationArgument))
     .option("--ca-file <file>", "CA certificate of the service, if it is a private one")
     .option("--proxy <url>", "proxy on the way to the service (default: none, whatever the environment says)");
 }
@@ -42,6 +45,7 @@ export function addHostCommands(program: Command): void {
   withHookOptions(onPath("install", "install the hook, and send the history"))
     .option("--push-url <url>", "where the service pushes for salvage and intake; with --all, has {repository} in it")
     .addOption(adminTokenSetting())
+    .option("--reset", "drop the last install's settings, but for the URL and the token (default: keep them)")
     .action(exitWith(async (path, options) => (await import("../setup/install.ts")).install(path, options)));
   withHookOptions(program.command("bundle").description("write the hook for a host that has no Node"))
     .addOption(new Option("--host <kind>", "what to write it for").choices(BUNDLE_HOSTS).makeOptionMandatory())
@@ -71,7 +75,7 @@ export function addHostCommands(program: Command): void {
     .option("--ca-file <file>", "CA certificate of the service, if it is a private one")
     .action(exitWith(async (url, options) => (await import("../setup/push-url.ts")).pushUrl(url, options)));
   onPath("uninstall", "remove the hook, and put back what was there").action(
-    exitWith(async (path, options) => (await import("../setup/install.ts")).uninstall(path, options)),
+    exitWith(async (path, options) => (await import("../setup/uninstall.ts")).uninstall(path, options)),
   );
   withGitHubOptions(withTargetOptions(program.command("doctor")))
     .description("check the install, and that a downgrade would be refused")

@@ -7,10 +7,6 @@ export function setting(flags: string, description: string): Option {
   return option.env(`HIGHWATER_${option.name().replaceAll("-", "_").toUpperCase()}`);
 }
 
-export function durationSetting(flags: string, description: string, fallback: string): Option {
-  return setting(flags, description).argParser(durationArgument).default(durationArgument(fallback), fallback);
-}
-
 export function durationArgument(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds && Number.isFinite(milliseconds)) return milliseconds;

@@ -45,9 +45,10 @@ function waitingLines(waiting: WaitingView[]): string[] {
 
 function repositoryLines(repositories: RepositoryView[]): string[] {
   if (repositories.length === 0) return ["No repository is guarded yet."];
-  const rows = repositories.flatMap(({ name, title, branches }) => {
-    const alias = title && title !== name ? title : "";
-    if (branches.length === 0) return [[name, "(none read yet)", "", "", "", "", alias]];
+  const rows = repositories.flatMap(({ name, title, guarded, branches }) => {
+    // An older service does not say whether it is guarded.
+    const remark = [title !== name && title, guarded === false && "(unguarded)"].filter(Boolean).join(" ");
+    if (branches.length === 0) return [[name, "(none read yet)", "", "", "", "", remark]];
     return branches.map((it) => [
       name,
       it.name,
@@ -55,7 +56,7 @@ function repositoryLines(repositories: RepositoryView[]): string[] {
       `${it.commits}`,
       `${it.pins}`,
       when(it.lastCommit),
-      alias,
+      remark,
     ]);
   });
   return columns([["REPOSITORY", "BRANCH", "TIP", "COMMITS", "PINS", "LAST COMMIT (UTC)"], ...rows]);

@@ -1,22 +1,25 @@
 import { resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
+import { DEFAULT_DEADLINE_SECONDS } from "../../core/limits.ts";
 import { readSecret } from "../../infra/auth/secret.ts";
 import { mintToken, peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
 import type { HookConfig } from "./hook/config.ts";
 
 /** The flags that `install` and `bundle` share. */
 export interface HookOptions {
-  url: string;
+  url?: string;
   data?: string;
   secretFile?: string;
   token?: string;
   name?: string;
-  onError: "accept" | "refuse";
+  onError?: "accept" | "refuse";
   breakGlass?: string[];
-  deadline: number;
+  deadline?: number;
   caFile?: string;
   proxy?: string;
 }
+
+export const DEFAULT_SETTINGS = { on_error: "refuse", deadline_ms: `${DEFAULT_DEADLINE_SECONDS * 1000}` } as const;
 
 function checkUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -27,7 +30,7 @@ function checkUrl(text: string): string {
 }
 
 /** Escapes brackets: in a pusher's name such as `renovate[bot]` they are literal, not a shell character class. */
-function breakGlassPatterns(globs: string[] = []): string {
+function breakGlassPatterns(globs: string[]): string {
   return globs.map((glob) => glob.replace(/\[/g, "[[]").replace(/\s/g, "[[:space:]]")).join(" ");
 }
 
@@ -48,19 +51,36 @@ function tokenFor(options: HookOptions, claims: () => TokenClaims, isServerWide:
   return options.token;
 }
 
-/** `claims` says what to mint a token for, when none is given. */
-export function hookConfig(options: HookOptions, claims: () => TokenClaims, isServerWide: boolean): HookConfig {
-  return { ...settingsWithoutToken(options, isServerWide), token: tokenFor(options, claims, isServerWide) };
+/** `claims` says what to mint a token for, when none is given or kept. */
+export function hookConfig(
+  options: HookOptions,
+  claims: () => TokenClaims,
+  isServerWide: boolean,
+  kept: Partial<HookConfig> = {},
+): HookConfig {
+  const settings = settingsWithoutToken(options, isServerWide, kept);
+  return { ...settings, token: kept.token ?? (kept.token_file ? "" : tokenFor(options, claims, isServerWide)) };
 }
 
-export function settingsWithoutToken(options: HookOptions, isServerWide: boolean): Omit<HookConfig, "token"> {
-  return {
-    url: checkUrl(options.url),
-    on_error: options.onError,
-    break_glass: breakGlassPatterns(options.breakGlass),
-    deadline_ms: String(Math.round(options.deadline)),
-    ca_file: options.caFile && resolve(options.caFile),
-    proxy: options.proxy,
-    scope: isServerWide ? "opt-in" : undefined,
+export function settingsWithoutToken(
+  options: HookOptions,
+  isServerWide: boolean,
+  kept: Partial<HookConfig> = {},
+): Omit<HookConfig, "token"> {
+  const { url, ...others } = { ...DEFAULT_SETTINGS, ...kept, ...givenSettings(options) };
+  if (!url) throw new UserError("Give the service's address with --url or HIGHWATER_URL.");
+  return { url, ...others, scope: isServerWide ? "opt-in" : undefined };
+}
+
+/** Only those that a flag or a variable gives. An empty one counts as given, and so takes a setting away. */
+export function givenSettings({ url, onError, breakGlass, deadline, caFile, proxy }: HookOptions): Partial<HookConfig> {
+  const settings = {
+    url: url === undefined ? undefined : checkUrl(url),
+    on_error: onError,
+    break_glass: breakGlass && breakGlassPatterns(breakGlass),
+    deadline_ms: deadline && String(Math.round(deadline)),
+    ca_file: caFile && resolve(caFile),
+    proxy,
   };
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }

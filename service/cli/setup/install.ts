@@ -4,16 +4,23 @@ import { counted } from "../../core/format/text.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import { peekToken, type Token, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
-import { readConfig } from "./hook/config.ts";
-import { exists } from "./hook/file-edits.ts";
+import { caFileOf, type HookConfig, readConfig } from "./hook/config.ts";
 import type { Layout } from "./hook/layout.ts";
-import { sendHistory } from "./hook/run-hook.ts";
+import { hadPolicyFile } from "./hook/repositories.ts";
+import { isCopy, runHook, sendHistory, withTemporaryHook } from "./hook/run-hook.ts";
 import { isOurHook } from "./hook/script.ts";
 import { type HookOptions, hookConfig } from "./hook-settings.ts";
 import { coverageOf } from "./hosts/coverage.ts";
 import { findLayout, type TargetOptions } from "./hosts/index.ts";
-import { installHook, uninstallHook } from "./hosts/install.ts";
-import { type PushUrlOptions, sendPushUrl } from "./push-url.ts";
+import { installHook } from "./hosts/install.ts";
+import { keptLines, keptSettings, tokenIn } from "./kept-settings.ts";
+import { sendPushUrl } from "./push-url.ts";
+
+interface InstallOptions extends HookOptions, TargetOptions {
+  pushUrl?: string;
+  adminToken?: string;
+  reset?: boolean;
+}
 
 /** Floors are stored under the token's name, so a reinstall keeps the existing name. */
 function claimsFor(
@@ -33,22 +40,44 @@ function nameIn(token: Token | undefined): string | undefined {
   return token?.repository ?? token?.host;
 }
 
-export async function install(
-  path: string,
-  options: HookOptions & TargetOptions & PushUrlOptions & { pushUrl?: string },
-): Promise<number> {
+/** The service's refusal, if it takes the one repository of this layout for a copy of the one that the token is for. */
+async function refusalAsCopy({ configFile, repositories }: Layout, config: HookConfig): Promise<string | undefined> {
+  const gitDir = repositories[0]?.gitDir;
+  if (config.scope || !gitDir) return undefined;
+  const { failure } = await withTemporaryHook(config, configFile, (hook) => runHook(hook, gitDir, ["doctor"]));
+  return failure && isCopy(failure) ? failure : undefined;
+}
+
+export async function install(path: string, options: InstallOptions): Promise<number> {
   const layout = await findLayout(path, options);
-  const installed = peekToken(readConfig(layout.configFile)?.token ?? "");
-  const config = hookConfig(options, () => claimsFor(layout, installed, options), options.all === true);
+  const found = readConfig(layout.configFile) ?? {};
+  // On plain git, --all may come upon the settings of a repository that was installed by name.
+  const previous = options.all && !found.scope ? {} : found;
+  const installed = peekToken(tokenIn(previous));
+  const kept = keptSettings(previous, options);
+  const configFor = (token: Token | undefined): HookConfig =>
+    hookConfig(options, () => claimsFor(layout, token, options), options.all === true, kept);
+
+  let config = configFor(installed);
+  const refusal = await refusalAsCopy(layout, config);
+  if (refusal) {
+    // A copy gets a name of its own, if a token can be minted for one and no other was asked for.
+    if (options.name || options.token || !(options.data || options.secretFile)) throw new UserError(refusal);
+    config = configFor(undefined);
+  }
+  const token = peekToken(tokenIn(config));
   if (options.pushUrl) {
-    const { repository, host } = peekToken(config.token) ?? {};
-    await sendPushUrl({ ...options, url: config.url }, { repository, host, url: options.pushUrl });
+    const route = { url: config.url, proxy: config.proxy, caFile: caFileOf(config, layout.configFile) };
+    await sendPushUrl(
+      { ...options, ...route },
+      { repository: token?.repository, host: token?.host, url: options.pushUrl },
+    );
   }
   const { guarded, notes } = await installHook(layout, config);
-  const name = nameIn(peekToken(config.token));
+  const name = nameIn(token);
   if (installed && !options.all && nameIn(installed) !== name) {
     printWarning(
-      `It was guarded as "${nameIn(installed)}". Pushers, holds and floors that git lacks stay under that name.`,
+      `It ${refusal ? "is a copy of" : "was guarded as"} "${nameIn(installed)}". Pushers, holds and floors that git lacks stay under that name.`,
     );
   }
   if (!options.all)
@@ -60,26 +89,15 @@ export async function install(
       ...guarded.flatMap(({ gitDir, title, report }) => report.map((line) => `  ${title ?? gitDir}  ${line}`)),
     ]);
   }
-  printLines(notes);
-  return 0;
-}
-
-export async function uninstall(path: string, options: TargetOptions): Promise<number> {
-  const layout = await findLayout(path, options);
-  const isInstalled = isOurHook(layout.hooks.preReceive) || exists(layout.configFile);
-  if (!isInstalled && !options.all) {
-    printLines([`${path} has no Highwater hook of its own. Nothing was changed.`]);
-    return 0;
-  }
-  const notes = await uninstallHook(layout);
-  printLines([`Removed the hook from ${path}. The service keeps its floors.`, ...notes]);
+  printLines([...keptLines(kept), ...notes]);
   return 0;
 }
 
 export async function sync(path: string, options: TargetOptions): Promise<number> {
   const guarded = (await coverageOf(path, options)).filter(({ layout }) => isOurHook(layout.hooks.preReceive));
   if (guarded.length === 0) throw new UserError(`${path} has no Highwater hook. Run "highwater install" first.`);
-  for (const { layout, ...repository } of guarded.filter(({ isGuarded }) => isGuarded)) {
+  // The service must also hear of a repository that has lost its policy file.
+  for (const { layout, ...repository } of guarded.filter((it) => it.isGuarded || hadPolicyFile(it.gitDir))) {
     const report = await sendHistory(layout.hooks.preReceive, repository);
     printLines(report.map((line) => (options.all ? `${repository.title ?? repository.gitDir}  ${line}` : line)));
   }

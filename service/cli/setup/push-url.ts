@@ -8,7 +8,8 @@ import { mintToken } from "../../infra/auth/tokens.ts";
 import { printLines } from "../../infra/terminal.ts";
 import type { HookOptions } from "./hook-settings.ts";
 
-export interface PushUrlOptions extends Pick<HookOptions, "url" | "data" | "secretFile" | "caFile" | "proxy"> {
+export interface PushUrlOptions extends Pick<HookOptions, "data" | "secretFile" | "caFile" | "proxy"> {
+  url: string;
   adminToken?: string;
 }
 

@@ -13,6 +13,7 @@ export const ALERT_EVENTS = [
   "hold-ending",
   "hold-ended",
   "unjudged",
+  "unguarded",
   "landing-failed",
   "no-push-url",
 ] as const;

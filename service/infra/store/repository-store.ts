@@ -5,6 +5,10 @@ import type { Tables } from "./schema.ts";
 
 export type RepositoryRow = Tables["repositories"];
 
+export type UnguardedCause = NonNullable<RepositoryRow["unguarded"]>;
+
+const FORMER_DIRECTORIES_KEPT = 20;
+
 /** How a host tells its repositories apart. */
 export interface RepoLocation {
   /** The host's own id, which survives a rename. A hook has it only during a push. */
@@ -25,18 +29,43 @@ export function isSameLocation(row: RepositoryRow, { id, directory }: RepoLocati
   return !directory || !row.directory || directory === row.directory;
 }
 
+interface FormerDirectory {
+  directory: string;
+  /** The hook looked for it at the time of the move, and did not find it. */
+  wasGone: boolean;
+}
+
+export function formerDirectories(row: RepositoryRow): FormerDirectory[] {
+  return JSON.parse(row.former_directories ?? "[]");
+}
+
+/** A return to a former directory shows that those which followed it were copies, so they are forgotten. */
+function formerDirectoriesAfter(row: RepositoryRow, where: RepoLocation, wasGone: boolean): string | null {
+  if (isSameLocation(row, where) || !row.directory || !where.directory) return row.former_directories;
+  const all = [...formerDirectories(row), { directory: row.directory, wasGone }];
+  const returned = all.findIndex(({ directory }) => directory === where.directory);
+  return JSON.stringify(returned < 0 ? all.slice(-FORMER_DIRECTORIES_KEPT) : all.slice(0, returned));
+}
+
+export async function saveUnguarded(database: Database, name: string, cause: UnguardedCause | null): Promise<void> {
+  const columns = { unguarded: cause, unguarded_since: cause && Date.now() };
+  await database.updateTable("repositories").set(columns).where("name", "=", name).execute();
+}
+
 /** Writes only what has changed, which is nothing for nearly every push. */
 export async function saveLocation(
   database: Database,
   name: string,
   stored: RepositoryRow | undefined,
   where: RepoLocation,
+  wasGone = false,
 ): Promise<void> {
   const columns = {
     default_branch: where.defaultBranch,
     host_id: where.id ?? stored?.host_id ?? null,
     directory: where.directory ?? stored?.directory ?? null,
     title: where.title ?? stored?.title ?? null,
+    former_directories: stored ? formerDirectoriesAfter(stored, where, wasGone) : null,
   };
   if (stored && Object.entries(columns).every(([key, value]) => stored[key as keyof RepositoryRow] === value)) return;
   await database

@@ -10,6 +10,11 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     host_id: string | null;
     directory: string | null;
     title: string | null;
+    /** `FormerDirectory[]`: where it was before it moved, the latest last. */
+    former_directories: string | null;
+    /** Why it is no longer guarded. Null while it is. */
+    unguarded: "no-policy" | "uninstalled" | null;
+    unguarded_since: number | null;
   };
   /** Each decision as it was made. A repeat only raises `count` and `last_time`. Flags are 0 or 1. */
   decisions: {
@@ -192,6 +197,8 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     pins_generation: number | null;
     tip: string | null;
     tip_time: number | null;
+    unguarded_since: number | null;
+    is_deleted: number | null;
   };
 }
 

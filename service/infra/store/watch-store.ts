@@ -13,6 +13,10 @@ export interface WatchProgress {
   tip?: string;
   /** When the last step landed. */
   time?: number;
+  /** Set while the policy no longer guards the branch. */
+  unguardedSince?: number;
+  /** The host no longer has the branch. Only `markDeleted` saves this. */
+  isDeleted?: boolean;
 }
 
 /** In the order of the branches' names. */
@@ -26,7 +30,8 @@ export async function watchProgress(
     const pins =
       position === null || policy === null ? undefined : { position, policy, generation: row.pins_generation ?? 0 };
     const rest = { began: row.began ?? undefined, tip: row.tip ?? undefined, time: row.tip_time ?? undefined };
-    return { repository, branch, alerted, pins, ...rest };
+    const ending = { unguardedSince: row.unguarded_since ?? undefined, isDeleted: row.is_deleted === 1 };
+    return { repository, branch, alerted, pins, ...rest, ...ending };
   });
 }
 
@@ -36,7 +41,8 @@ function columnsOf({
   pins,
   tip,
   time,
-}: WatchProgress): Omit<Tables["watch_progress"], "repository" | "branch"> {
+  unguardedSince,
+}: WatchProgress): Omit<Tables["watch_progress"], "repository" | "branch" | "is_deleted"> {
   return {
     alerted,
     began: began ?? null,
@@ -45,6 +51,7 @@ function columnsOf({
     pins_generation: pins?.generation ?? null,
     tip: tip ?? null,
     tip_time: time ?? null,
+    unguarded_since: unguardedSince ?? null,
   };
 }
 
@@ -59,5 +66,19 @@ export function saveWatchProgress(
 
 /** Starts watching a branch after `position`, unless it is watched already. */
 export function startWatchAt(database: Database, repository: string, branch: string, position: number): Promise<void> {
-  return insertIfAbsent(database, "watch_progress", { repository, branch, ...columnsOf({ alerted: position }) });
+  const row = { repository, branch, is_deleted: 0, ...columnsOf({ alerted: position }) };
+  return insertIfAbsent(database, "watch_progress", row);
+}
+
+export async function markDeleted(
+  database: Database,
+  repository: string,
+  branch: string,
+  isDeleted: boolean,
+): Promise<void> {
+  await database
+    .updateTable("watch_progress")
+    .set({ is_deleted: Number(isDeleted) })
+    .where((where) => where.and({ repository, branch }))
+    .execute();
 }

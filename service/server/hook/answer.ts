@@ -21,8 +21,8 @@ import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
 import { DamagedMirror } from "../../infra/git/mirror.ts";
 import { GitError } from "../../infra/git/run.ts";
-import type { Database } from "../../infra/store/database.ts";
 import { saveLocation } from "../../infra/store/repository-store.ts";
+import { type GuardDeps, GuardRecord } from "./guard.ts";
 import { confirmSameRepository, identify } from "./identify.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
 import { type OnProgress, withProgress } from "./progress.ts";
@@ -36,8 +36,7 @@ import { carriesHistory, needsForReread, rereadSent } from "./reread.ts";
  */
 const FRESH_MIRROR = `again ${randomBytes(4).toString("hex")}`;
 
-export interface HookDeps {
-  database: Database;
+export interface HookDeps extends GuardDeps {
   repositories: Repositories;
   gate: Gate;
   reader: StepReader;
@@ -58,14 +57,20 @@ export async function answerHook(
   const { database, repositories, reader, log } = deps;
   const identified = await identify(database, token, request);
   const { name } = identified;
+  const guard = new GuardRecord(deps, identified, request);
   const work = repositories.use(name, async (handle): Promise<Reply> => {
-    const need = await confirmSameRepository(handle, identified, request);
-    if (need || request.phase === "doctor") {
+    const questions = await confirmSameRepository(handle, identified, request);
+    if (questions.length > 0 || request.phase === "doctor" || request.phase === "uninstall") {
       for await (const _ of pack);
-      if (need) return { outcome: "need", needs: [...request.answered, need] };
-      return { outcome: "accept", facts: await diagnosticsOf(database, handle, token, request.view) };
+      if (questions.length > 0) return { outcome: "need", needs: [...request.answered, ...questions] };
+      if (request.phase === "doctor") {
+        return { outcome: "accept", facts: await diagnosticsOf(database, handle, token, request) };
+      }
+      await guard.uninstalled();
+      return { outcome: "accept" };
     }
-    if (!request.isTrial) await saveLocation(database, name, identified.row, request.where);
+    if (!request.isTrial)
+      await saveLocation(database, name, identified.row, request.where, request.original === "gone");
     const mirror = handle.mirror(request.format);
     await mirror.ensure();
     const discardMirror = async ({ message }: Error): Promise<Reply> => {
@@ -87,7 +92,8 @@ export async function answerHook(
       return discardMirror(error);
     }
     try {
-      return await (carriesHistory(request) ? receiveHistory : decideOrRecord)(deps, session, request);
+      if (carriesHistory(request)) return await receiveHistory(deps, session, request);
+      return await decideOrRecord(deps, session, request, guard);
     } catch (error) {
       if (error instanceof OverLimit || error instanceof IncompleteHistory) return undecided("refuse", error.message);
       if (error instanceof NeedsFreshTips) return { outcome: "need", needs: needsForTips(request, error) };
@@ -120,7 +126,12 @@ async function receiveHistory(
   return { outcome: "accept", lines: summaryLines(await storedState(database, session.handle)) };
 }
 
-async function decideOrRecord(deps: HookDeps, session: RepoSession, request: HookRequest): Promise<Reply> {
+async function decideOrRecord(
+  deps: HookDeps,
+  session: RepoSession,
+  request: HookRequest,
+  guard: GuardRecord,
+): Promise<Reply> {
   const { gate, hookQueue, linkTo } = deps;
   const { phase, push, isTrial, expires } = request;
   const { name } = session.handle;
@@ -132,11 +143,12 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
     guarded: shellPatterns(state.policy.branches),
     intake: shellPatterns(state.policy.intake.map(({ from }) => from)),
   };
+  const warnings = isTrial ? [] : await guard.caughtUp(state);
   if (phase === "post-receive") await hookQueue.recordIntake(session, state, push);
   if (phase !== "pre-receive") {
     const needs = await needsForReread(deps.rereader, session, request, state.policy.pins);
     if (needs) return { outcome: "need", needs, branches };
-    return { outcome: "accept", branches, lines: phase === "sync" ? summaryLines(state) : [] };
+    return { outcome: "accept", branches, lines: phase === "sync" ? [...warnings, ...summaryLines(state)] : [] };
   }
   const { isRefused, branches: decisions } = await (isTrial
     ? decidePush(session, state, { ...push, amend: withoutSubjects })
@@ -150,6 +162,7 @@ async function decideOrRecord(deps: HookDeps, session: RepoSession, request: Hoo
     ];
   });
   if (!isRefused) lines.push(...(await hookQueue.intakeWarnings(name, state.policy, push)));
+  if (!isRefused && !isTrial) lines.push(...(await guard.accepted(state, decisions)));
   const fixesPolicy = !isRefused && decisions.some(({ steps }) => steps.some(({ policy }) => policy));
   if (decisions.length > 0 && !fixesPolicy) lines.push(...policyWarning(state));
   return { outcome: isRefused ? "refuse" : "accept", branches, lines };

@@ -1,11 +1,13 @@
 import { policyBranchOf } from "../../app/gate/repo-state.ts";
 import type { RepoHandle } from "../../app/history/repositories.ts";
+import { COPY_NOTICE } from "../../app/queries/diagnostics.ts";
 import { RejectedToken, type Token } from "../../infra/auth/tokens.ts";
 import type { Database } from "../../infra/store/database.ts";
 import {
   findOnHost,
   findOrAddOnHost,
   findRepository,
+  formerDirectories,
   isSameLocation,
   type RepositoryRow,
 } from "../../infra/store/repository-store.ts";
@@ -24,26 +26,44 @@ export async function identify(database: Database, token: Token, { where, phase 
     return { name: token.repository, row: await findRepository(database, token.repository) };
   }
   if (!token.host || !(where.id || where.directory)) throw new MalformedRequest("it names no repository");
-  // `doctor` must not add a repository.
-  const row = await (phase === "doctor" ? findOnHost : findOrAddOnHost)(database, token.host, where);
+  const mayAdd = phase !== "doctor" && phase !== "uninstall";
+  const row = await (mayAdd ? findOrAddOnHost : findOnHost)(database, token.host, where);
   return { name: row?.name ?? `@${token.host}`, row };
 }
 
 /**
- * Asks the hook for the ledger's tip, to confirm that this is the same repository. A token at a new location means that
- * the repository moved, or that the token was copied to another one, whose history would corrupt the floors. Returns
- * the need to send, until the hook has answered it.
+ * A token at a new location means that the repository was moved, restored or copied, or that the token was put in
+ * another one. The last two would corrupt the floors, and are rejected. Returns what the hook must first be asked.
  */
 export async function confirmSameRepository(
   handle: RepoHandle,
   { name, row }: Identified,
-  { where, view, sizes }: HookRequest,
-): Promise<string | undefined> {
-  if (!row || isSameLocation(row, where)) return undefined;
+  { phase, where, view, sizes, answered, original }: HookRequest,
+): Promise<string[]> {
+  if (!row || isSameLocation(row, where)) return [];
+  const rejected = (cause: string): RejectedToken => new RejectedToken(`The token is for "${name}", ${cause}`);
+  // A copy passes for a move if its hook is old, or cannot see the original. So the original must be able to come back.
+  const former = formerDirectories(row).find(({ directory }) => directory === where.directory);
+  if (original === "present" && (!former || former.wasGone)) {
+    throw rejected(
+      `${COPY_NOTICE} ${row.directory}. To guard both, run "highwater install" here, with a --name or token of its own. To replace that one, remove or uninstall it first.`,
+    );
+  }
   const ledger = (await handle.ledgers.get(row.default_branch)) ?? (await handle.ledgers.get(policyBranchOf(view)));
-  if (!ledger?.tip || sizes.get(ledger.tip) !== undefined) return undefined;
-  if (!sizes.has(ledger.tip)) return `object ${ledger.tip}`;
-  throw new RejectedToken(
-    `The token is for "${name}", whose history this repository does not have. Install with a token of its own.`,
+  const ends = ledger?.tip ? [ledger.tip, ledger.fork(1).tip ?? ledger.tip] : [];
+  const questions = ends.map((id) => `object ${id}`);
+  // The hook drops a line's trailing spaces when it repeats it.
+  if (row.directory) questions.push(`original ${row.directory.trimEnd()}`);
+  const unasked = [...new Set(questions)].filter((need) => !answered.includes(need));
+  if (unasked.length > 0 || !ledger) return unasked;
+
+  const [hasTip = true, hasFirst] = ends.map((id) => sizes.get(id) !== undefined);
+  if (hasTip) return [];
+  if (!hasFirst && ![...view.tips.values()].some((tip) => ledger.positionOf(tip) !== undefined)) {
+    throw rejected("whose history this repository does not have. Install with a token of its own.");
+  }
+  if (phase === "sync" || former) return [];
+  throw rejected(
+    'whose latest commits this repository lacks. If it was restored to replace that one, run "highwater install" here. If it is a copy, give that a --name or token of its own.',
   );
 }

@@ -5,7 +5,7 @@ import { declarationInOptions } from "../../core/ledger/declaration.ts";
 import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { RepoLocation } from "../../infra/store/repository-store.ts";
 
-const PHASES = ["pre-receive", "post-receive", "sync", "doctor"] as const;
+const PHASES = ["pre-receive", "post-receive", "sync", "doctor", "uninstall"] as const;
 
 export class MalformedRequest extends UserError {}
 
@@ -18,7 +18,17 @@ export interface HookRequest {
   where: RepoLocation;
   /** Judge the push, but do not record it. */
   isTrial: boolean;
+  /** `opt-in` if the hook guards only a repository that has a policy file. Older hooks do not say. */
+  scope: string | undefined;
+  /** The hook will say when a push has landed, even one that ends the guard. */
+  reportsLanding: boolean;
+  /** The answer to `need original`: `present` or `gone`. Older hooks give none. */
+  original: string | undefined;
   view: HostView;
+  /** The view has every branch of the host. */
+  hasAllTips: boolean;
+  /** Each symbolic ref among the tips, and the branch that it names. */
+  aliases: Map<string, string>;
   push: Push;
   /** The needs of the last reply, which this request answers. */
   answered: string[];
@@ -60,10 +70,10 @@ function fieldsOf(lines: string[]): (key: string) => string[] {
   return (key) => fields.get(key) ?? [];
 }
 
-/** A symbolic ref for a branch is no branch of its own. Kept as one, it would get a second ledger of the same pushes. */
-function tipsIn(tips: string[][], aliases: string[][]): Map<string, string> {
-  const targets = new Map(aliases.filter(([, target]) => target?.startsWith(HEADS)).map(([ref, to]) => [ref, to]));
-  return new Map(tips.map(([id, ref]) => [branchIn(targets.get(ref) ?? ref, "tip"), idIn(id, "tip")]));
+/** The symbolic refs that name branches. Kept as a branch, each would get a second ledger of the same pushes. */
+function aliasesIn(lines: string[][]): Map<string, string> {
+  const ofBranches = lines.filter(([, target]) => target?.startsWith(HEADS));
+  return new Map(ofBranches.map(([ref, target]) => [branchIn(ref, "alias"), branchIn(target, "alias")]));
 }
 
 /** A push that names both a branch and a symbolic ref for it repeats the line. */
@@ -97,7 +107,13 @@ export function parseRequest(head: string): HookRequest {
   const phase = PHASES.find((name) => name === all("phase")[0]);
   if (!phase) throw new MalformedRequest(`its phase is none of ${PHASES.join(", ")}`);
 
-  const tips = tipsIn(words("tip"), words("alias"));
+  const aliases = aliasesIn(words("alias"));
+  const named = (key: string): string | undefined => all(key)[0]?.slice(0, MAX_NAME_LENGTH) || undefined;
+  const tips = new Map<string, string>();
+  for (const [id, ref] of words("tip")) {
+    const branch = branchIn(ref, "tip");
+    tips.set(aliases.get(branch) ?? branch, idIn(id, "tip"));
+  }
   const updates = updatesIn(all("update"));
   if (phase === "pre-receive" && updates.length === 0) throw new MalformedRequest("it names no branch to judge");
   const ids = [...tips.values(), ...updates.flatMap(({ old, tip }) => [old ?? [], tip ?? []].flat())];
@@ -105,12 +121,17 @@ export function parseRequest(head: string): HookRequest {
 
   const confirmed = words("answers").filter(([kind]) => kind === "tips");
   const deadline = Number(all("deadline")[0]);
-  const named = (key: string): string | undefined => all(key)[0]?.slice(0, MAX_NAME_LENGTH) || undefined;
   const defaultBranch = branchIn(all("head")[0], "head");
   return {
     phase,
     where: { id: named("id"), directory: named("directory"), title: named("title"), defaultBranch },
     isTrial: named("trial") !== undefined,
+    scope: named("scope"),
+    reportsLanding: named("scope") !== undefined && named("post-receive") !== "none",
+    original: named("original"),
+    // A sync that is given an id runs in a clone, which may lack branches.
+    hasAllTips: phase === "sync" ? !named("id") : updates.some(({ old }) => old === undefined),
+    aliases,
     expires: deadline > 0 ? Date.now() + Math.max(deadline - REPLY_MARGIN_MS, deadline / 2) : Number.POSITIVE_INFINITY,
     format: ids[0]?.length === 64 ? "sha256" : "sha1",
     view: {

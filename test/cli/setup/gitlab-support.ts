@@ -16,7 +16,7 @@ export async function front(service, tls) {
   const pass = (request, response) => {
     proxy.requests++;
     const { method, headers } = request;
-    const onward = forward(service.url + request.url, { method, headers }, (reply) =>
+    const onward = forward(service.url + new URL(request.url, service.url).pathname, { method, headers }, (reply) =>
       reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
     );
     request.pipe(onward.on("error", () => response.destroy()));

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 
 export const CONFIG_FILE = "highwater.conf";
 
@@ -31,7 +32,7 @@ export function shellQuote(value: string): string {
   return `'${value.replaceAll("'", "'\\''")}'`;
 }
 
-export function formatConfig(config: HookConfig): string {
+export function formatConfig(config: Partial<HookConfig>): string {
   const lines = Object.entries(config).flatMap(([key, value]) => (value ? [`${key}=${shellQuote(value)}`] : []));
   return ["# Settings of Highwater's hook, read by sh. The token is a secret.", ...lines, ""].join("\n");
 }
@@ -42,6 +43,11 @@ export function parseConfig(text: string): Partial<HookConfig> {
   const unquote = (word: string): string =>
     word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, (_, single, double, escaped) => single ?? double ?? escaped);
   return Object.fromEntries(Array.from(assignments, ([, key, word = ""]) => [key, unquote(word)]));
+}
+
+/** The CA file's path from anywhere, for settings that belong in `configFile`. */
+export function caFileOf({ ca_file }: Partial<HookConfig>, configFile: string): string | undefined {
+  return ca_file && resolve(dirname(configFile), ca_file);
 }
 
 export function readConfig(path: string): Partial<HookConfig> | undefined {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { codeOf, UserError } from "../../../core/errors.ts";
 import { POLICY_FILE } from "../../../core/policy/types.ts";
@@ -6,6 +6,8 @@ import { findGitDir } from "../../../infra/git/revisions.ts";
 import { askGit } from "../../../infra/git/run.ts";
 import type { HostedRepository } from "./layout.ts";
 
+/** In a git directory: what the hook remembers of the service's last reply. */
+export const BRANCHES_FILE = "highwater-branches";
 const MAX_FOLDER_DEPTH = 8;
 
 export function realPath(path: string): string {
@@ -50,6 +52,12 @@ export async function hasPolicyFile(gitDir: string): Promise<boolean> {
     }
   }
   return false;
+}
+
+/** Whether it had a policy file when the service last heard of it. */
+export function hadPolicyFile(gitDir: string): boolean {
+  const path = join(gitDir, BRANCHES_FILE);
+  return existsSync(path) && /^[0-9a-f]{40}/.test(readFileSync(path, "utf8"));
 }
 
 /** With core.hooksPath, git would never run the hook, and the repository would only seem guarded. */

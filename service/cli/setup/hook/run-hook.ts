@@ -1,12 +1,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { COPY_NOTICE } from "../../../app/queries/diagnostics.ts";
 import { UserError } from "../../../core/errors.ts";
 import { gitEnvironment } from "../../../infra/git/run.ts";
+import { CONFIG_FILE, caFileOf, formatConfig, type HookConfig } from "./config.ts";
 import type { HostedRepository } from "./layout.ts";
 import { showingProgress } from "./progress.ts";
+import { hookScript } from "./script.ts";
 
 export interface HookRun {
   stdout: string;
@@ -53,6 +59,28 @@ export async function runHook(
   const cause =
     lines.at(-1)?.replace(/^.*\[undecided\] /, "") ?? `The hook ended with ${signal ?? `status ${status}`}.`;
   return { stdout, lines, failure: status === 0 ? undefined : cause };
+}
+
+/** Lends this release's hook, with the settings that `configFile` is to have or once had. */
+export async function withTemporaryHook<T>(
+  config: Partial<HookConfig>,
+  configFile: string,
+  work: (hook: string, folder: string) => Promise<T>,
+): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), "highwater-install-"));
+  try {
+    const settings = formatConfig({ ...config, ca_file: caFileOf(config, configFile) });
+    writeFileSync(join(folder, CONFIG_FILE), settings, { mode: 0o600 });
+    writeFileSync(join(folder, "pre-receive"), hookScript());
+    return await work(join(folder, "pre-receive"), folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Whether the service turned the hook away because its repository is a copy of another. */
+export function isCopy(failure: string): boolean {
+  return failure.includes(COPY_NOTICE);
 }
 
 /** Sends a repository's history to the service. Returns the service's report. */

@@ -1,17 +1,13 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf, UserError } from "../../../core/errors.ts";
 import { git } from "../../../infra/git/run.ts";
-import { CONFIG_FILE, formatConfig, type HookConfig } from "../hook/config.ts";
+import type { HookConfig } from "../hook/config.ts";
 import { exists, FileEdits } from "../hook/file-edits.ts";
 import type { HostedRepository, Layout } from "../hook/layout.ts";
-import { hasPolicyFile } from "../hook/repositories.ts";
-import { runHook, sendHistory } from "../hook/run-hook.ts";
-import { hookScript } from "../hook/script.ts";
+import { BRANCHES_FILE, hasPolicyFile } from "../hook/repositories.ts";
+import { runHook, sendHistory, withTemporaryHook } from "../hook/run-hook.ts";
 import { hasOwnInstall } from "./git.ts";
-
-const BRANCHES_FILE = "highwater-branches";
 
 export interface Installed {
   guarded: (HostedRepository & { report: string[] })[];
@@ -43,7 +39,7 @@ async function sendHistoryAndInstall(layout: Layout, config: HookConfig): Promis
     if (obstacle) throw new UserError(obstacle);
   }
   const repositories = await guardedIn(layout, config.scope);
-  const guarded = await withTemporaryHook(config, async (hook, folder) => {
+  const guarded = await withTemporaryHook(config, layout.configFile, async (hook, folder) => {
     if (repositories.length === 0) await tryWithoutRepository(hook, folder);
     const sent: Installed["guarded"] = [];
     for (const repository of repositories) sent.push({ ...repository, report: await sendHistory(hook, repository) });
@@ -74,20 +70,6 @@ function asWriteFailure(error: unknown): unknown {
   if (error instanceof UserError) return error;
   const path = error instanceof Error && "path" in error ? String(error.path).replace(/\.\d+~$/, "") : "the hook";
   return new UserError(`Cannot write ${path} (${codeOf(error) ?? messageOf(error)}). Run as the repository's owner.`);
-}
-
-async function withTemporaryHook<T>(
-  config: HookConfig,
-  work: (hook: string, folder: string) => Promise<T>,
-): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), "highwater-install-"));
-  try {
-    writeFileSync(join(folder, CONFIG_FILE), formatConfig(config), { mode: 0o600 });
-    writeFileSync(join(folder, "pre-receive"), hookScript());
-    return await work(join(folder, "pre-receive"), folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
 }
 
 /** No repository has opted in yet, but the URL and the token can still be tried. */

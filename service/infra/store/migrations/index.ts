@@ -11,6 +11,7 @@ import { up as typedTables } from "./009-typed-tables.ts";
 import { up as kinds } from "./010-kinds.ts";
 import { up as pullRequests } from "./011-pull-requests.ts";
 import { up as topics } from "./012-topics.ts";
+import { up as unguarded } from "./013-unguarded.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -26,4 +27,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "010-kinds": { up: kinds },
   "011-pull-requests": { up: pullRequests },
   "012-topics": { up: topics },
+  "013-unguarded": { up: unguarded },
 };

@@ -4,7 +4,7 @@ import { counted } from "../../../core/format/text.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
 import { pageLinks, table } from "../parts/blocks.ts";
 import { type Html, html, link } from "../parts/html.ts";
-import { ago, commitId } from "../parts/text.ts";
+import { ago, badge, commitId } from "../parts/text.ts";
 import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
 export function firstSteps({ scope }: Viewer): Html {
@@ -32,7 +32,9 @@ export async function repositoriesPage({ viewer, query: given }: PageInput): Pro
       name,
       title,
       host,
+      guarded,
     }) => html`<a href="${link("/decisions", { repository: name })}">${title ?? name}</a>
+      ${!guarded && badge("unguarded", "bad")}
       <small>${[title && title !== name && name, host].filter(Boolean).join(" · ")}</small>`,
     Branch: ({ branch }) => branch?.name ?? html`<span class="muted">No history read yet</span>`,
     Pins: ({ name, branch }) =>

@@ -8,6 +8,7 @@ const LISTED = 5;
 const TONES: Record<string, Tone> = {
   stuck: "bad",
   unjudged: "bad",
+  unguarded: "bad",
   "no-push-url": "bad",
   "landing-failed": "bad",
   rollback: "plain",

@@ -5,6 +5,7 @@ import type { Covered } from "../../hosts/coverage.ts";
 import { attempt, type DoctorCheck, type DoctorInput, type NamedResult, named } from "../check.ts";
 import { blindSpots } from "./blind-spots.ts";
 import { config, hook, pushOptions } from "./files.ts";
+import { guard } from "./guard.ts";
 import { branchesBehind, index, policy } from "./history.ts";
 import { landing } from "./landing.ts";
 import { pushers } from "./pushers.ts";
@@ -20,6 +21,7 @@ const CHECKS: DoctorCheck[] = [
   versions,
   index,
   policy,
+  guard,
   blindSpots,
   pushers,
   landing,

@@ -13,6 +13,11 @@ import {
 } from "../../infra/store/repository-store.ts";
 import { type HookRequest, MalformedRequest } from "./request.ts";
 
+const COPY_ADVICE =
+  'To guard both, run "highwater install" here, with a --name or token of its own. To replace that one, remove or uninstall it first.';
+const RESTORE_ADVICE =
+  'If it was restored to replace that one, run "highwater install" here. If it is a copy, give that a --name or token of its own.';
+
 export interface Identified {
   name: string;
   row: RepositoryRow | undefined;
@@ -41,29 +46,23 @@ export async function confirmSameRepository(
   { phase, where, view, sizes, answered, original }: HookRequest,
 ): Promise<string[]> {
   if (!row || isSameLocation(row, where)) return [];
-  const rejected = (cause: string): RejectedToken => new RejectedToken(`The token is for "${name}", ${cause}`);
-  // A copy passes for a move if its hook is old, or cannot see the original. So the original must be able to come back.
-  const former = formerDirectories(row).find(({ directory }) => directory === where.directory);
-  if (original === "present" && (!former || former.wasGone)) {
-    throw rejected(
-      `${COPY_NOTICE} ${row.directory}. To guard both, run "highwater install" here, with a --name or token of its own. To replace that one, remove or uninstall it first.`,
-    );
-  }
   const ledger = (await handle.ledgers.get(row.default_branch)) ?? (await handle.ledgers.get(policyBranchOf(view)));
   const ends = ledger?.tip ? [ledger.tip, ledger.fork(1).tip ?? ledger.tip] : [];
-  const questions = ends.map((id) => `object ${id}`);
+  const questions = new Set(ends.map((id) => `object ${id}`));
   // The hook drops a line's trailing spaces when it repeats it.
-  if (row.directory) questions.push(`original ${row.directory.trimEnd()}`);
-  const unasked = [...new Set(questions)].filter((need) => !answered.includes(need));
-  if (unasked.length > 0 || !ledger) return unasked;
+  if (row.directory) questions.add(`original ${row.directory.trimEnd()}`);
+  const unasked = [...questions].filter((need) => !answered.includes(need));
+  // A copy passes for a move if its hook is old, or cannot see the original. So the original must be able to come back.
+  const former = formerDirectories(row).find(({ directory }) => directory === where.directory);
+  const isCopy = original === "present" && (!former || former.wasGone);
+  if (unasked.length > 0 && !isCopy) return unasked;
 
+  const rejected = (cause: string): RejectedToken => new RejectedToken(`The token is for "${name}", ${cause}`);
   const [hasTip = true, hasFirst] = ends.map((id) => sizes.get(id) !== undefined);
-  if (hasTip) return [];
-  if (!hasFirst && ![...view.tips.values()].some((tip) => ledger.positionOf(tip) !== undefined)) {
+  if (!hasTip && !hasFirst && ![...view.tips.values()].some((tip) => ledger?.positionOf(tip))) {
     throw rejected("whose history this repository does not have. Install with a token of its own.");
   }
-  if (phase === "sync" || former) return [];
-  throw rejected(
-    'whose latest commits this repository lacks. If it was restored to replace that one, run "highwater install" here. If it is a copy, give that a --name or token of its own.',
-  );
+  if (isCopy) throw rejected(`${COPY_NOTICE} ${row.directory}. ${COPY_ADVICE}`);
+  if (hasTip || former || phase === "sync") return [];
+  throw rejected(`whose latest commits this repository lacks. ${RESTORE_ADVICE}`);
 }

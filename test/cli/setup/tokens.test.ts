@@ -66,8 +66,8 @@ test.each([
   expect(seen).toContain('"commits":0');
   expect(seen).not.toContain("cart.yaml");
   const stranger = await published(service, { tag: "9.0.0" });
-  expect(await send(token, "sync", claims)).toContain("need ");
   expect((await stranger.install(["--token", token])).status).toBe(0);
+  expect(await send(token, "sync", claims)).toContain("need ");
   expect(await send(tokenOf(repo), "doctor", claims)).toBe(before);
   await repo.accepts(OPERATOR, cart("1.3.0"));
 });

@@ -25,7 +25,7 @@ import { saveLocation } from "../../infra/store/repository-store.ts";
 import { type GuardDeps, GuardRecord } from "./guard.ts";
 import { confirmSameRepository, identify } from "./identify.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
-import { type OnProgress, withProgress } from "./progress.ts";
+import { type ReportProgress, withProgress } from "./progress.ts";
 import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
 import { carriesHistory, needsForReread, rereadSent } from "./reread.ts";
@@ -52,7 +52,7 @@ export async function answerHook(
   token: Token,
   request: HookRequest,
   pack: AsyncIterable<Buffer>,
-  onProgress: OnProgress,
+  onProgress: ReportProgress,
 ): Promise<Reply> {
   const { database, repositories, reader, log } = deps;
   const identified = await identify(database, token, request);

@@ -19,7 +19,7 @@ export interface GuardDeps {
 const NO_POLICY = `highwater: warning: without a ${POLICY_FILE} on its default branch, this repository is no longer guarded`;
 
 function hasFile(version: PolicyVersion | undefined): boolean {
-  return version?.edit.blob !== undefined || version?.edit.problem !== undefined;
+  return version?.edit.blob !== undefined;
 }
 
 /** Keeps track of whether one repository and its branches are still guarded, during one request of its hook. */

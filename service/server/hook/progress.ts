@@ -5,12 +5,12 @@ import type { HookRequest } from "./request.ts";
 
 const EVERY_MS = 500;
 
-export type OnProgress = (commits: number) => void;
+export type ReportProgress = (commits: number) => void;
 
 /** While a sync works, keeps saying how far it has read. That also keeps a proxy from closing a silent connection. */
 export async function withProgress<T>(
   { database, name, request }: { database: Database; name: string; request: HookRequest },
-  onProgress: OnProgress,
+  onProgress: ReportProgress,
   work: Promise<T>,
 ): Promise<T> {
   if (request.phase !== "sync") return work;

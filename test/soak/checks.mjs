@@ -6,14 +6,15 @@ import { count } from "./process.mjs";
 const MOST_VERSIONS = 500;
 
 /** Holds what the writers were told against git's record of the branch, and both against the rules. */
-export function checkHistory({ moves, steps }, { founding, pushes }) {
+export function checkHistory({ moves, steps }, { founding, pushes, rewinds }) {
   const broken = pushes.filter(({ outcome }) => outcome === "broken");
   const problems = broken.map(({ tip, text }) => `unexplained: ${tip.id} failed with: ${text}`);
-  const places = new Map(moves.map(([, tip], place) => [tip, place]));
-  const landed = [founding, ...pushes].filter(({ outcome }) => outcome === "landed");
-  landed.sort((a, b) => places.get(a.tip.id) - places.get(b.tip.id));
+  const places = new Map(moves.map(({ era, tip }, place) => [`${era} ${tip}`, place]));
+  const placeOf = ({ era, tip }) => places.get(`${era} ${tip.id}`);
+  const landed = [founding, ...pushes, ...rewinds].filter(({ outcome }) => outcome === "landed");
+  landed.sort((a, b) => placeOf(a) - placeOf(b));
   const told = {
-    moves: landed.map(({ base, tip }) => [base?.id, tip.id]),
+    moves: landed.map(({ base, tip, era }) => ({ old: base?.id, tip: tip.id, era })),
     steps: landed.flatMap(stepsOf).map(({ commit, changes }) => ({ commit, changes })),
   };
   if (!isDeepStrictEqual(told, { moves, steps })) {
@@ -47,7 +48,10 @@ export async function checkPins(get, history, pins) {
       const time = Date.parse(version.time);
       const isOnTime = push.base === undefined || (push.start <= time && time <= push.end);
       const kept = [version.tag, version.commit, version.declared !== null, version.automation, isOnTime];
-      expect(`version ${earlier + index} of ${file}`, kept, [tag, commit, Boolean(declared), writer.isBot, true]);
+      const expected = [tag, commit, Boolean(declared), writer.isBot, true];
+      // Nobody wrote a version that a restore took away or that came back after one.
+      const known = push.isUnwritten ? 2 : expected.length;
+      expect(`version ${earlier + index} of ${file}`, kept.slice(0, known), expected.slice(0, known));
     }
   }
   return problems;

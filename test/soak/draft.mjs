@@ -5,8 +5,8 @@ const ORDERED = ["cart", "search", "billing", "mail", "login"];
 export const PINS = [...ORDERED, "web", "worker", "reports"];
 const MEMORY = 40;
 
-export function tagOf(pin, release) {
-  if (ORDERED.includes(pin)) return `1.${Math.floor(release / 12)}.${release % 12}`;
+export function tagOf(pin, release, isOrdered = ORDERED.includes(pin)) {
+  if (isOrdered) return `1.${Math.floor(release / 12)}.${release % 12}`;
   return `c${createHash("sha1").update(`${pin} ${release}`).digest("hex").slice(0, 10)}f`;
 }
 

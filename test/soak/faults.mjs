@@ -5,6 +5,7 @@ import { within } from "./process.mjs";
 
 const LEGS = ["request", "reply"];
 const PAST_THE_DEADLINE_MS = 4300;
+const PUSHES_LOST = 6;
 
 /** The service may add a file meanwhile. `maxRetries` would not help, since it does not list the folder again. */
 function deleteInUse(folder, triesLeft = 10) {
@@ -67,6 +68,26 @@ function meddling(choose) {
   };
 }
 
+/** Restores the modelled repository. The writers then go on from the backup, unless the lost commits are pushed again. */
+async function restore({ stage, writers }, pushesAgain) {
+  const { host } = stage;
+  const { pause } = writers;
+  const { kept, putBack } = await pause.during(() => {
+    writers.mayForce = false;
+    return { kept: host.moves().length, putBack: host.backUp() };
+  });
+  await within(60, () => host.moves().length >= kept + PUSHES_LOST);
+  return pause.during(async () => {
+    const lost = host.tip();
+    if (!(await stage.knowsTip(30))) throw new Error("the service did not hear of the last push before a restore");
+    await putBack();
+    writers.noteRestore(lost);
+    if (pushesAgain) await writers.pushAgain(lost);
+    writers.mayForce = true;
+    return 1;
+  });
+}
+
 /** Each lasts for some pushes, undoes what the service cannot, and gives how many times it really struck. */
 export const FAULTS = {
   async kill({ stage, random, endure }) {
@@ -104,4 +125,7 @@ export const FAULTS = {
   "garble-mirror": corrupting(() => "[ not what git wrote", ["config", "HEAD"]),
   "truncate-mirror": corrupting((bytes, random) => bytes.subarray(0, random.below(2) * (bytes.length >> 1))),
   "flip-bits-in-mirror": corrupting(flipBit),
+  restore: (scene) => restore(scene, false),
+  "restore-and-push-again": (scene) => restore(scene, true),
+  "restore-under-intake": ({ clusters }) => clusters.surviveRestore(),
 };

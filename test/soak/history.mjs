@@ -1,6 +1,4 @@
 // The branch's steps as git tells them. Force pushes drop commits from its history, so this follows its reflog.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { EMPTY } from "./model/values.mjs";
 import { must } from "./process.mjs";
 
@@ -11,15 +9,15 @@ function changesIn(patch) {
   return Object.fromEntries(pairs.filter(([name]) => name !== ".highwater"));
 }
 
-/** Gives every move of the ref as `[old, new]`, and every step as `{commit, changes}`, oldest first. */
-export async function readHistory(gitDir) {
-  const git = (args, input) => must("git", ["--git-dir", gitDir, ...args], `${input.join("\n")}\n`);
-  const reflog = readFileSync(join(gitDir, "logs/refs/heads/main"), "utf8").trim().split("\n");
-  const moves = reflog.map((line) => line.split(" ", 2).map((id) => (/^0+$/.test(id) ? undefined : id)));
-  const tips = moves.map(([, tip]) => tip);
+/** Gives every move of the ref, and every step as `{commit, changes}`, oldest first. */
+export async function readHistory(host) {
+  const git = (args, input) => must("git", ["--git-dir", host.local, ...args], `${input.join("\n")}\n`);
+  const moves = host.moves();
+  await host.fetch();
+  const tips = moves.map(({ tip }) => tip);
   const lines = (await git(["rev-list", "--parents", "--stdin"], tips)).split("\n");
   const parents = new Map(lines.map((line) => line.split(" ", 2)));
-  const pairs = moves.flatMap(([old, tip]) => {
+  const pairs = moves.flatMap(({ old, tip }) => {
     const line = [];
     let commit = tip;
     for (; commit && commit !== old; commit = parents.get(commit)) line.push([commit, parents.get(commit)]);

@@ -123,6 +123,20 @@ test("a force push is one step, by its tip's author", () => {
   expect(broken(base, onto(base.parents[0], [bot, "latest"]), { writer: person })).toEqual(["unpin"]);
 });
 
+test("a restore lowers no floor, and the commits that it lost may come back", () => {
+  const backup = story(...by(person, "1.0.0"));
+  const lost = onto(backup, [bot, "1.1.0"], [bot, "1.2.0"]);
+  const landed = [
+    push(undefined, backup, 0),
+    push(backup, lost, 0),
+    push(lost, backup, 0, { era: 1, isUnwritten: true }),
+  ];
+  const problemsOf = (tip, rest) => audit(landed, [push(backup, tip, 200, { era: 1, ...rest })]).problems;
+  expect(problemsOf(onto(backup, [bot, "1.1.0"]))).toEqual([expect.stringContaining("[downgrade]")]);
+  expect(problemsOf(lost, { isUnwritten: true })).toEqual([]);
+  expect(problemsOf(lost, { isUnwritten: true, rules: ["downgrade"] })).toEqual([expect.stringMatching(/^unjust/)]);
+});
+
 test("a person who ends a hold must be warned", () => {
   const base = story(...HELD);
   expect(blame(base, onto(base, [person, "1.1.0"]), 200, { warnings: [] })).toEqual([expect.stringMatching(/^silent/)]);

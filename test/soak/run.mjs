@@ -29,7 +29,7 @@ function giveUp(error) {
 }
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, giveUp);
 process.on("uncaughtException", giveUp);
-const limit = Math.min(180 + options.pushes, 7 * 24 * 60 * 60);
+const limit = Math.min(300 + options.pushes, 7 * 24 * 60 * 60);
 setTimeout(() => giveUp(`it took over ${limit} s`), limit * 1000);
 
 console.error(`Soaking with seed ${options.seed}`);

@@ -9,17 +9,18 @@ async function soak(...args) {
 }
 
 test.each([
-  ["sqlite", "1", 8],
-  ["postgres", "2", 9],
+  ["sqlite", "1", 11],
+  ["postgres", "2", 12],
 ])(
   "on %s with %s replicas, the rules hold through every fault",
-  { timeout: 400_000 },
+  { timeout: 550_000 },
   async (kind, replicas, faults) => {
     const report = await soak("--pushes", "200", "--seed", "1", "--database", kind, "--replicas", replicas);
     expect(report.problems).toEqual([]);
     expect(report.status).toBe(0);
     expect(Object.values(report.faults).filter(({ strikes }) => strikes > 0)).toHaveLength(faults);
     expect(report.outcomes.refused).toBeGreaterThan(0);
+    expect(Math.min(report.landing.byIntake, report.landing.bySalvage)).toBeGreaterThan(0);
   },
 );
 

@@ -1,6 +1,8 @@
 import { checkDecisions, checkHistory, checkPins } from "./checks.mjs";
 import { FAULTS } from "./faults.mjs";
 import { readHistory } from "./history.mjs";
+import { checkLanding } from "./landing/checks.mjs";
+import { Clusters } from "./landing/clusters.mjs";
 import { within } from "./process.mjs";
 import { seeded } from "./random.mjs";
 import { tallied, untried } from "./tallies.mjs";
@@ -11,19 +13,21 @@ const PUSHES_PER_FAULT = 8;
 const RECOVERY_SECONDS = 30;
 
 /** Spreads rounds of every fault over the run. After each fault, a push must land. */
-async function inflict(stage, writers, { pushes: total, seed, hook }, problems) {
+async function inflict({ stage, writers, clusters }, { pushes: total, seed, hook }, problems) {
   const { pushes } = writers;
   const random = seeded(seed, "faults");
   const names = Object.keys(FAULTS).filter((name) => hook && (stage.postgres || name !== "restart-postgres"));
   const plan = Array.from({ length: Math.ceil(total / PUSHES_PER_ROUND) }, () => random.shuffled(names)).flat();
   const faults = Object.fromEntries(names.map((name) => [name, { times: 0, strikes: 0, undecided: 0 }]));
   const reach = async (target) => {
-    if (!(await within(60 + target - pushes.length, () => pushes.length >= target))) throw new Error("pushes hang");
+    if (!(await within(60 + Math.max(0, target - pushes.length), () => pushes.length >= target)))
+      throw new Error("pushes hang");
   };
   for (const [index, name] of plan.entries()) {
     await reach((total * (index + 0.5)) / (plan.length + 0.5));
     const from = pushes.length;
-    const strikes = await FAULTS[name]({ stage, random, endure: () => reach(pushes.length + PUSHES_PER_FAULT) });
+    const endure = () => reach(pushes.length + PUSHES_PER_FAULT);
+    const strikes = await FAULTS[name]({ stage, writers, clusters, random, endure });
     const ended = Date.now();
     const hasLanded = () => pushes.slice(from).some(({ outcome, start }) => outcome === "landed" && start > ended);
     const hasRecovered = await within(RECOVERY_SECONDS, hasLanded);
@@ -44,9 +48,7 @@ async function checkService(stage, history, pins, pushes) {
   const problems = stage.replicas.flatMap(({ crashes }) => crashes);
   if (problems.length > 0) return { problems };
   const [first] = stage.replicas;
-  // The news of the last landing travels in the background.
-  const tip = async () => (await stage.get(first, "/repositories")).items[0].branches[0].tip;
-  await within(RECOVERY_SECONDS, async () => (await tip()) === history.at(-1).commit);
+  await stage.knowsTip(RECOVERY_SECONDS);
   for (const replica of stage.replicas) {
     problems.push(...(await checkPins((path) => stage.get(replica, path), history, pins)));
   }
@@ -55,25 +57,28 @@ async function checkService(stage, history, pins, pushes) {
 }
 
 export async function soak(stage, options) {
-  await stage.createHost();
+  await stage.createHosts();
   const writers = new Writers(stage.host, options.seed);
-  await writers.found();
+  const clusters = new Clusters(stage.landingHost, options.seed);
+  await Promise.all([writers.found(), clusters.found()]);
   if (options.hook) await stage.guard(options);
 
   const problems = [];
   const started = Date.now();
-  const inflicting = inflict(stage, writers, options, problems).finally(() => {
+  const inflicting = inflict({ stage, writers, clusters }, options, problems).finally(() => {
     writers.isStopped = true;
+    clusters.isStopped = true;
   });
-  const [faults] = await Promise.all([inflicting, writers.race()]);
+  const [faults] = await Promise.all([inflicting, writers.race(), options.hook && clusters.release()]);
   if (!(await writers.converge(RECOVERY_SECONDS))) problems.push("stalled: the writers did not converge");
   const seconds = (Date.now() - started) / 1000;
 
   const { pushes } = writers;
-  const history = await readHistory(stage.host.bare);
+  const history = await readHistory(stage.host);
   const { steps } = history;
   const audited = checkHistory(history, writers);
   const service = options.hook ? await checkService(stage, steps, audited.pins, pushes) : { problems: [] };
+  const landing = options.hook ? await checkLanding(clusters) : { problems: [] };
   const tallies = tallied(pushes, audited.cases);
   return {
     pushes: pushes.length,
@@ -81,9 +86,16 @@ export async function soak(stage, options) {
     steps: steps.length,
     recordedDecisions: service.recorded,
     ...tallies,
+    landing: landing.tally,
     disk: stage.disk?.kind,
     faults,
     logged: stage.replicas.map(({ complaints }) => complaints),
-    problems: [...problems, ...audited.problems, ...service.problems, ...untried(tallies, options.pushes)],
+    problems: [
+      ...problems,
+      ...audited.problems,
+      ...service.problems,
+      ...landing.problems,
+      ...untried(tallies, options.pushes),
+    ],
   };
 }

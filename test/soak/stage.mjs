@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Disk } from "./disk.mjs";
 import { Host } from "./host.mjs";
-import { must } from "./process.mjs";
+import { LANDING_POLICY } from "./landing/clusters.mjs";
+import { WAITS } from "./model/rules.mjs";
+import { must, within } from "./process.mjs";
 import { Balancer } from "./proxy.mjs";
 import { Replica } from "./replica.mjs";
 
@@ -17,8 +19,11 @@ export class Stage {
   bin = join(this.folder, "dist/cli/main.js");
   replicas = [];
 
-  async createHost() {
-    this.host = await Host.create(this.folder);
+  /** The model follows `host`. Salvage and intake write to `landingHost`. */
+  async createHosts() {
+    const waits = Object.entries(WAITS).map(([rule, wait]) => `${rule}: ${wait}ms\n`);
+    this.host = await Host.create(this.folder, "fleet", waits.join(""));
+    this.landingHost = await Host.create(this.folder, "landing", LANDING_POLICY);
   }
 
   async guard({ database, replicas }) {
@@ -37,13 +42,18 @@ export class Stage {
       this.replicas.push(new Replica(this.bin, join(this.disk.path, `replica-${index}`), args));
     }
     const highwater = (...words) => must(process.execPath, [this.bin, ...words]);
-    const [hook, viewer] = await Promise.all([
-      highwater("token", ...secret, "--repository", "fleet"),
-      highwater("token", ...secret, "--role", "viewer"),
+    const [viewer, admin] = await Promise.all([
+      highwater("token", ...secret, "--role", "viewer", "--repository", this.host.name),
+      highwater("token", ...secret, "--role", "admin"),
       ...this.replicas.map((replica) => replica.boot()),
     ]);
     this.viewer = viewer;
-    await highwater("install", this.host.bare, "--url", this.balancer.url, "--token", hook);
+    for (const { name, bare } of [this.host, this.landingHost]) {
+      const hook = await highwater("token", ...secret, "--repository", name);
+      await highwater("install", bare, "--url", this.balancer.url, "--token", hook);
+    }
+    const { name, bare } = this.landingHost;
+    await highwater("push-url", bare, "--repository", name, "--url", this.balancer.url, "--admin-token", admin);
   }
 
   async startPostgres() {
@@ -59,6 +69,12 @@ export class Stage {
     const response = await fetch(`http://127.0.0.1:${replica.port}/api/v1${path}`, options);
     if (!response.ok) throw new Error(`GET ${path}: ${response.status} ${await response.text()}`);
     return response.json();
+  }
+
+  /** The news of a landing travels in the background. Whether the service comes to know the host's tip in time. */
+  knowsTip(seconds) {
+    const known = async () => (await this.get(this.replicas[0], "/repositories")).items[0].branches[0].tip;
+    return within(seconds, async () => (await known()) === this.host.tipId());
   }
 
   async remove() {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Draft, PINS, tagOf } from "./draft.mjs";
 import { MOVES } from "./moves.mjs";
+import { Pause } from "./pause.mjs";
 import { seeded } from "./random.mjs";
 import { PLAIN } from "./wording.mjs";
 
@@ -23,7 +24,12 @@ function* dealt(writer, random) {
 export class Writers {
   /** Those that git took as far as the hook. */
   pushes = [];
+  /** The restores, each as a push that landed. */
+  rewinds = [];
   isStopped = false;
+  /** The rules cannot always tell a commit that a force push removed from one that a restore lost. */
+  mayForce = true;
+  pause = new Pause();
   newest = Object.fromEntries(PINS.map((pin) => [pin, 4]));
 
   constructor(host, seed) {
@@ -42,8 +48,11 @@ export class Writers {
       for (const { kind, make } of dealt(writer, random)) {
         for (let outcome = "stale"; outcome === "stale"; ) {
           if (this.isStopped) return;
-          const draft = new Draft(this, writer, random);
-          outcome = await this.push({ writer, kind, base: draft.base, ...make(draft) });
+          outcome = await this.pause.outside(() => {
+            if (!this.mayForce && kind.includes("force push")) return "skipped";
+            const draft = new Draft(this, writer, random);
+            return this.push({ writer, kind, base: draft.base, ...make(draft) });
+          });
         }
         await sleep(random.below(writer.isBot ? 250 : 600));
       }
@@ -65,6 +74,20 @@ export class Writers {
     };
     await Promise.all(BOTS.map(write));
     return missing().length === 0;
+  }
+
+  /** Call it during a pause, once the host has been restored from a backup. */
+  noteRestore(lost) {
+    const { era } = this.host;
+    const rewind = { writer: PEOPLE[0], base: lost, tip: this.host.tip(), era, rules: [], warnings: [] };
+    this.rewinds.push({ ...rewind, outcome: "landed", isUnwritten: true });
+  }
+
+  /** A bot, to which the most rules apply, pushes the commits that a restore lost. */
+  async pushAgain(lost) {
+    const request = { writer: BOTS[0], kind: "lost commits", base: this.host.tip(), tip: lost, isUnwritten: true };
+    let outcome = "undecided";
+    for (let tries = 0; tries < 10 && outcome === "undecided"; tries++) outcome = await this.push(request);
   }
 
   async push(request) {

@@ -1,8 +1,10 @@
 // This folder holds the rules, written apart from the product. It must import nothing from it.
 //
 // A push is `{writer, base, tip, option, start, end, outcome, rules, warnings}`, where `base` and `tip` are commits.
+// Its `era` counts the restores before it. A restore is listed as a push too. It `isUnwritten`, and so is a push of the
+// commits that it lost.
 import { casesOf } from "./cases.mjs";
-import { covering, eventOf } from "./events.mjs";
+import { covering, eventOf, unwrittenEventOf } from "./events.mjs";
 import { objections, warnings } from "./rules.mjs";
 import { stepsOf } from "./steps.mjs";
 import { EMPTY } from "./values.mjs";
@@ -15,6 +17,10 @@ function judge(before, push) {
       const past = judged.pins[pin] ?? [];
       // An emptied file leaves its pin's past as it was, so getting the same tag back is no change.
       if (past.at(-1)?.tag === tag) continue;
+      if (push.isUnwritten) {
+        judged.pins[pin] = [...past, unwrittenEventOf(past, { tag, commit: step.commit, push })];
+        continue;
+      }
       const change = { ...step, tag, push, way: ways[pin], declared: covering(past, tag, ways[pin]) };
       if (past.length > 0) {
         const what = `${pin} ${past.at(-1).tag} -> ${tag || "an empty file"}`;
@@ -45,8 +51,8 @@ function blame(push, { found, warned }) {
 
 /** `landed` is in the branch's order. `others` were refused or overtaken, and each is judged on its own base. */
 export function audit(landed, others) {
-  const onBase = new Map(landed.map(({ tip }) => [tip, []]));
-  for (const push of others) onBase.get(push.base)?.push(push);
+  const onBase = new Map(landed.map(({ era, tip }) => [`${era} ${tip.id}`, []]));
+  for (const push of others) onBase.get(`${push.era} ${push.base.id}`)?.push(push);
   const problems = [];
   const cases = new Map();
   const after = (pins, push) => {
@@ -58,7 +64,7 @@ export function audit(landed, others) {
   let pins = {};
   for (const push of landed) {
     pins = after(pins, push);
-    for (const other of onBase.get(push.tip)) after(pins, other);
+    for (const other of onBase.get(`${push.era} ${push.tip.id}`)) after(pins, other);
   }
   for (const push of others) {
     if (!cases.has(push)) problems.push(`lost: ${push.tip.id} was pushed onto a tip that nobody was told had landed`);

@@ -35,3 +35,9 @@ export function eventOf(past, change) {
   const isFlap = isReturn && !declared && before.tag !== "latest" && !isBelow(before.tag, tag);
   return { ...change, standing, floor, holds, isReturn, isFlap };
 }
+
+/** A restore, or the return of what it lost, changes the tag and nothing else. */
+export function unwrittenEventOf(past, change) {
+  const { standing, floor, holds } = past.at(-1);
+  return { ...change, writer: { id: "nobody", isBot: false }, standing, floor, holds };
+}

@@ -17,7 +17,13 @@ export function holding(past, { tag, push }) {
   return holds.some((hold) => waiting(WAITS.hold, hold.push, push)) ? "may" : undefined;
 }
 
-const isFlap = (past, tag) => isOlder(past, tag) && past.at(-1).tag !== "latest" && !isBelow(past.at(-1).tag, tag);
+/** The change by which a writer last replaced this tag. */
+const leaving = (past, tag) => past.findLast((event, index) => past[index - 1]?.tag === tag && !event.push.isUnwritten);
+
+function isFlap(past, tag) {
+  const { tag: current } = past.at(-1);
+  return isOlder(past, tag) && leaving(past, tag) !== undefined && current !== "latest" && !isBelow(current, tag);
+}
 
 const BOT_RULES = {
   window(past, { writer, push }) {
@@ -26,7 +32,7 @@ const BOT_RULES = {
   },
   flap(past, { tag, writer, push }) {
     if (!isFlap(past, tag)) return undefined;
-    const left = past[past.findLastIndex((event) => event.tag === tag) + 1];
+    const left = leaving(past, tag);
     // One writer may switch between a version and a tag with no order, for a while.
     const isPreview = hasOrder(tag) !== hasOrder(past.at(-1).tag) && left.writer.id === writer.id;
     const [least, most] = ["isFlap", "isReturn"].map((kind) => {

@@ -6,6 +6,7 @@ import { markWaited } from "../pin-state/allow-after.ts";
 import { BranchView } from "../pin-state/branch-view.ts";
 import { isPermitted } from "../pin-state/declaration.ts";
 import { type PinState, workOutState } from "../pin-state/pin-state.ts";
+import { RecentChanges } from "../pin-state/recent-changes.ts";
 import { setsValue, type ValueChange, valueChangeOf } from "../pin-state/value-change.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { isIgnored, isJudged, kindMode } from "../policy/settings.ts";
@@ -29,11 +30,12 @@ export class Judge {
     private readonly facts: Facts,
     private readonly rules: Rule<RuleId>[] = RULES,
     private readonly strictness: Strictness = "as-set",
+    private readonly recent = new RecentChanges(policy),
   ) {}
 
   /** The same judge, with `mode: enforce` everywhere. With "kinds", it also enforces the kinds that only warn. */
   enforcing(strictness: Strictness = "mode"): Judge {
-    return new Judge(this.ledger, this.policy, this.facts, this.rules, strictness);
+    return new Judge(this.ledger, this.policy, this.facts, this.rules, strictness, this.recent);
   }
 
   /** Judges steps as one push on top of the ledger, without changing the ledger. */
@@ -46,7 +48,7 @@ export class Judge {
     const { policy } = this;
     const { refusedSince } = this.facts;
     const trial = this.ledger.fork();
-    const branch = new BranchView(this.ledger, trial.last, policy);
+    const branch = new BranchView(this.ledger, trial.last, policy, this.recent);
     const judgement: PushJudgement = { findings: [], passing: [], steps: [], waitKeys: [] };
     const passing = new Map<object, PassingChange>();
     for (const step of markRestored(pushed, trial)) {
@@ -71,7 +73,7 @@ export class Judge {
 
   /** `judgeEntry`, with pauses. */
   *judgingEntry(entry: LedgerEntry): Work<Finding[]> {
-    const results = yield* this.resultsOf(entry, new BranchView(this.ledger, entry.previous, this.policy));
+    const results = yield* this.resultsOf(entry, new BranchView(this.ledger, entry.previous, this.policy, this.recent));
     return results.map((result) => findingOf(result, entry.step, this.policy));
   }
 

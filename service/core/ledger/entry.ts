@@ -28,8 +28,6 @@ export interface PinEvent {
    */
   takesOver?: PinEvent;
   previous: PinEvent | undefined;
-  /** The pin's last event by another writer, so that a search can pass over one writer's run of changes. */
-  previousByOther?: PinEvent;
   /** The same object for all events of one pin, wherever it moves. */
   identity: object;
 }

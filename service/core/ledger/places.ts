@@ -2,7 +2,7 @@ import type { PlacedPin } from "../pins/types.ts";
 import { pinValue } from "../pins/value.ts";
 import { addressOf, isSameAddress, type LedgerEntry, type PinAddress, type PinEvent } from "./entry.ts";
 import type { Selector } from "./image-policies.ts";
-import { isSameWriter, shareWith } from "./sharing.ts";
+import { shareWith } from "./sharing.ts";
 import { isUnseenRewind, type StepChange } from "./step.ts";
 import { VersionedMap } from "./versioned-map.ts";
 
@@ -86,7 +86,6 @@ export class Places {
       declared: undefined,
       takesOver: last,
       previous: own,
-      previousByOther: own,
     };
     if (!own) {
       const isPutBack = last === this.latest(pin, position - 1);
@@ -111,7 +110,7 @@ export class Places {
     const previous = recorded ?? this.beforeArrival(entry, {}, pin, undefined);
     const step = { commit: entry.step.commit, writer: { name: "", email: "" }, time: 0, changes: [] };
     const identity = previous?.identity ?? {};
-    return { step, entry, pin, deleted: false, declared: undefined, previous, previousByOther: previous, identity };
+    return { step, entry, pin, deleted: false, declared: undefined, previous, identity };
   }
 }
 
@@ -130,7 +129,6 @@ function eventOf(
 ): PinEvent {
   const { after, writer, declared, subjects, labelled, declaredBy, waited, restored } = change;
   const step = writer ? { ...entry.step, writer } : entry.step;
-  const continuesRun = previous && isSameWriter(previous.step.writer, step.writer);
   return {
     step,
     entry,
@@ -145,7 +143,6 @@ function eventOf(
     selector,
     takesOver: undefined,
     previous,
-    previousByOther: continuesRun ? previous.previousByOther : previous,
     identity: previous?.identity ?? {},
   };
 }

@@ -1,18 +1,17 @@
 import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import type { Policy } from "../policy/types.ts";
-import { RecentChanges, type Wait } from "./recent-changes.ts";
+import type { RecentChanges, Wait } from "./recent-changes.ts";
 import { type PinStatus, pinStatuses } from "./status.ts";
 
 /** The branch as it stood before the push, for rules that look beyond the pin that changes. */
 export class BranchView {
-  private recent: RecentChanges | undefined;
-
   constructor(
     private readonly ledger: Ledger,
     /** The last entry before the push. In a replay, the ledger continues past it. */
     private readonly last: LedgerEntry | undefined,
     private readonly policy: Policy,
+    private readonly recent: RecentChanges,
   ) {}
 
   /** The value, floors, holds and history of each pin that `matches`. */
@@ -22,8 +21,6 @@ export class BranchView {
 
   /** The latest change by automation that `waiting` must still wait for. */
   recentAutomatedChange(waiting: PinEvent, wait: Wait): PinEvent | undefined {
-    if (!this.last || wait.duration === 0 || this.last.clock <= waiting.step.time - wait.duration) return undefined;
-    this.recent ??= new RecentChanges(this.last, this.policy);
-    return this.recent.latest(waiting, wait);
+    return this.last && this.recent.latest(this.last, waiting, wait);
   }
 }

@@ -28,39 +28,44 @@ interface Person {
 
 /** The holds that were set on a pin and not lifted. `isInForce` says which still count. */
 export class Holds {
-  /** Oldest first. A value has one hold at most. */
-  private readonly all = new Set<Hold>();
-  /** By `plainTag`, which puts a tag with its other spellings and its digests. */
-  private readonly byTag = new Map<string, Hold[]>();
+  /** By value, oldest first. */
+  private readonly all = new Map<string, Hold>();
+  /** The holds on tags by `plainTag`, since they also cover a tag's other spellings. */
+  private readonly onTags = new Map<string, Hold[]>();
 
   list(): Hold[] {
-    return [...this.all];
-  }
-
-  putBackBy(change: ValueChange): Hold[] {
-    return this.byTag.get(plainTag(change.to.tag))?.filter((hold) => isPutBack(hold, change)) ?? [];
+    return [...this.all.values()];
   }
 
   on(value: string): Hold | undefined {
-    return this.byTag.get(plainTag(value))?.find((hold) => hold.value === value);
+    return this.all.get(value);
   }
 
-  /** Each replaces an earlier hold on its value. */
-  set(holds: Hold[]): void {
-    this.lift(holds.flatMap(({ value }) => this.on(value) ?? []));
-    for (const hold of holds) {
-      const tag = plainTag(hold.value);
-      this.all.add(hold);
-      this.byTag.set(tag, [...(this.byTag.get(tag) ?? []), hold]);
-    }
+  /** Oldest first. */
+  putBackBy({ from, to, order }: ValueChange): Hold[] {
+    const alike = (from?.tag !== to.tag && this.onTags.get(plainTag(to.tag))) || [];
+    const holds = alike.filter(({ value }) => value === to.tag || order.compare(value, to.tag) === "same");
+    const onValue = this.on(pinValue(to));
+    if (onValue?.kind === "value") holds.push(onValue);
+    return holds.sort((a, b) => a.event.entry.position - b.event.entry.position);
   }
 
-  lift(holds: Hold[]): void {
-    for (const hold of holds) {
-      const tag = plainTag(hold.value);
-      this.all.delete(hold);
-      this.byTag.set(tag, this.byTag.get(tag)?.filter((other) => other !== hold) ?? []);
-    }
+  /** Replaces any earlier hold on the same value. */
+  set(hold: Hold): void {
+    this.lift(hold.value);
+    this.all.set(hold.value, hold);
+    const tag = plainTag(hold.value);
+    if (hold.kind !== "value") this.onTags.set(tag, [...(this.onTags.get(tag) ?? []), hold]);
+  }
+
+  lift(value: string): void {
+    const tag = plainTag(value);
+    const alike = this.all.delete(value) && this.onTags.get(tag);
+    if (alike)
+      this.onTags.set(
+        tag,
+        alike.filter((hold) => hold.value !== value),
+      );
   }
 }
 
@@ -79,11 +84,6 @@ export function holdsSetBy(change: ValueChange, rollback: Rollback, floors: Floo
     }
   }
   return holds;
-}
-
-function isPutBack({ kind, value }: Hold, { from, to, order }: ValueChange): boolean {
-  if (kind === "value") return value === pinValue(to);
-  return from?.tag !== to.tag && (value === to.tag || order.compare(value, to.tag) === "same");
 }
 
 /** The people who stand behind a change: whoever labelled its pull request, and whoever wrote it or else merged it. */

@@ -45,13 +45,13 @@ function combine(stated: TagOrder): PinOrder {
     // The two orders group tags differently, so every ordered tag goes into one family.
     family: (tag: string): string | undefined =>
       (stated.family(tag) ?? autoOrder.family(tag)) === undefined ? undefined : "any",
-    keys: (tag: string): string[] => [
-      stated.keys(tag).join(),
-      autoOrder.family(tag) ?? "",
-      ...autoOrder.keys(tag),
-      "",
-      FINAL_STAMP.exec(tag)?.[0] ?? "",
-    ],
+    key(tag: string, depth: number): string | undefined {
+      if (depth > 1) return autoOrder.key(tag, depth - 2);
+      if (depth === 1) return autoOrder.family(tag) ?? "";
+      const key = stated.key(tag, 0);
+      // The final timestamp decides which of the stated order's results are disputed.
+      return key === undefined ? "" : `${key} ${FINAL_STAMP.exec(tag)?.[0]}`;
+    },
   };
 }
 

@@ -1,8 +1,8 @@
-import { groupBy } from "../group-by.ts";
 import type { LedgerEntry, PinEvent } from "../ledger/ledger.ts";
+import { isSameWriter } from "../ledger/sharing.ts";
 import { isUnseenRewind } from "../ledger/step.ts";
 import { isIgnored, kindModeOf } from "../policy/settings.ts";
-import type { Policy, Writer } from "../policy/types.ts";
+import type { Policy } from "../policy/types.ts";
 import { compete, isAutomation } from "../policy/writers.ts";
 import { changesValue } from "./value-change.ts";
 
@@ -14,6 +14,18 @@ export interface Wait {
   after: "any" | "competing";
 }
 
+/** A list of changes, the latest first. */
+interface Link {
+  event: PinEvent;
+  previous: Link | undefined;
+  /** Lets a search pass over one writer's run of changes. */
+  previousByOther: Link | undefined;
+}
+
+const BRANCH = Symbol("branch");
+/** A pin's identity, a file's path, or the branch. */
+type Scope = object | string | typeof BRANCH;
+
 /**
  * Compares in both directions, since commit dates can run backwards. A far-future date must not cause an endless wait.
  */
@@ -21,94 +33,73 @@ export function isWithin(duration: number, time: number, now: number): boolean {
   return Math.abs(now - time) < duration;
 }
 
-/** Automation's changes just before one push. Searches are shared, so that a push costs no more than its pins. */
+/** An index of automation's latest changes on one branch. It is cheapest when asked about later and later entries. */
 export class RecentChanges {
-  /** For each pin that the push changes more than once, its last event before the push. */
-  private readonly starts = new Map<object, PinEvent | undefined>();
-  private readonly byFile = new Map<number, Map<string, PinEvent[]>>();
-  private readonly found = new Map<string, PinEvent | undefined>();
+  private readonly lists = new Map<Scope, Link>();
+  /** The index has the entries up to this one whose clock is later than `since`. */
+  private last: LedgerEntry | undefined;
+  private since = Number.POSITIVE_INFINITY;
 
-  constructor(
-    private readonly last: LedgerEntry | undefined,
-    private readonly policy: Policy,
-  ) {}
+  constructor(private readonly policy: Policy) {}
 
-  /** The latest change that `waiting` must wait for. A pin whose kind is not enforced makes no other pin wait. */
-  latest(waiting: PinEvent, wait: Wait): PinEvent | undefined {
-    const { previous, pin, identity } = waiting;
-    const place = previous?.takesOver;
-    let latest = this.ofPin(previous, waiting, wait);
-    if (place && place.identity !== identity) latest = later(latest, this.ofPin(place, waiting, wait));
-    if (wait.scope === "branch") return later(latest, this.ofOthers(undefined, waiting, wait));
-    if (wait.scope === "pin") return latest;
-    for (const file of new Set([pin.file, previous?.pin.file ?? pin.file])) {
-      latest = later(latest, this.ofOthers(file, waiting, wait));
+  /** The latest change up to `last` that `waiting` must wait for. */
+  latest(last: LedgerEntry, waiting: PinEvent, wait: Wait): PinEvent | undefined {
+    const since = waiting.step.time - wait.duration;
+    if (wait.duration === 0 || last.clock <= since) return undefined;
+    this.cover(last, since);
+    const { identity, pin, previous } = waiting;
+    const scopes: (Scope | undefined)[] = [identity, previous?.takesOver?.identity];
+    if (wait.scope === "file") scopes.push(pin.file, previous?.pin.file);
+    if (wait.scope === "branch") scopes.push(BRANCH);
+    let latest: PinEvent | undefined;
+    for (const scope of scopes) {
+      const found = scope === undefined ? undefined : search(this.lists.get(scope), waiting, wait);
+      if (found && found.entry.position > (latest?.entry.position ?? 0)) latest = found;
     }
     return latest;
   }
 
-  private ofPin(from: PinEvent | undefined, waiting: PinEvent, wait: Wait): PinEvent | undefined {
-    const since = waiting.step.time - wait.duration;
-    let event = from && this.beforePush(from);
-    while (event && event.entry.clock > since) {
-      if (this.delays(event, waiting, wait)) return event;
-      event = this.isRival(event.step.writer, waiting, wait) ? event.previous : event.previousByOther;
+  private cover(last: LedgerEntry, since: number): void {
+    const known = this.last;
+    const isTooShort = since < this.since;
+    if (known === last && !isTooShort) return;
+    if (!known || isTooShort || known.position > last.position || known.clock <= since) {
+      // Dates may go on running backwards. Reaching twice as far as needed keeps this from happening at each entry.
+      this.since = known && isTooShort ? since - (last.clock - since) : since;
+      this.last = undefined;
+      this.lists.clear();
     }
-    return undefined;
+    const fresh: LedgerEntry[] = [];
+    let entry: LedgerEntry | undefined = last;
+    for (; entry && entry !== this.last && entry.clock > this.since; entry = entry.previous) fresh.push(entry);
+    // Of one step's changes, the first is found first.
+    for (const { events } of fresh.reverse()) for (const event of events.toReversed()) this.add(event);
+    this.last = last;
   }
 
-  private beforePush(from: PinEvent): PinEvent | undefined {
-    const end = this.last?.position ?? 0;
-    if (from.entry.position <= end) return from;
-    if (!this.starts.has(from.identity)) {
-      let event: PinEvent | undefined = from;
-      while (event && event.entry.position > end) event = event.previous;
-      this.starts.set(from.identity, event);
-    }
-    return this.starts.get(from.identity);
-  }
-
-  /** With no `file`, on the whole branch. */
-  private ofOthers(file: string | undefined, waiting: PinEvent, wait: Wait): PinEvent | undefined {
-    const { time, writer } = waiting.step;
-    const key = JSON.stringify([file, time, writer, wait.duration, wait.after]);
-    if (this.found.has(key)) return this.found.get(key);
-    const events = file === undefined ? this.after(time - wait.duration) : this.inFile(file, time - wait.duration);
-    let found: PinEvent | undefined;
-    for (const event of events) {
-      if (!this.delays(event, waiting, wait) || kindModeOf(this.policy, event.pin) !== "enforce") continue;
-      found = event;
-      break;
-    }
-    this.found.set(key, found);
-    return found;
-  }
-
-  private inFile(file: string, since: number): PinEvent[] {
-    const byFile = this.byFile.get(since) ?? groupBy(this.after(since), ({ pin }) => pin.file);
-    this.byFile.set(since, byFile);
-    return byFile.get(file) ?? [];
-  }
-
-  /** The latest step's first. */
-  private *after(since: number): Iterable<PinEvent> {
-    for (let entry = this.last; entry && entry.clock > since; entry = entry.previous) yield* entry.events;
-  }
-
-  private isRival(writer: Writer, waiting: PinEvent, { after }: Wait): boolean {
-    return (after === "any" || compete(writer, waiting.step.writer)) && isAutomation(this.policy, writer);
-  }
-
-  private delays(event: PinEvent, waiting: PinEvent, wait: Wait): boolean {
-    const { step, pin, restored } = event;
-    if (!isWithin(wait.duration, step.time, waiting.step.time) || !changesValue(event)) return false;
+  private add(event: PinEvent): void {
+    const { policy } = this;
+    const { step, pin, identity, restored } = event;
     // No writer was at work just now in a rewind, or in the commits that undo it.
-    if (restored || isUnseenRewind(step) || (step.autocommit && wait.after === "competing")) return false;
-    return this.isRival(step.writer, waiting, wait) && !isIgnored(this.policy, pin.file);
+    if (!changesValue(event) || restored || isUnseenRewind(step)) return;
+    if (!isAutomation(policy, step.writer) || isIgnored(policy, pin.file)) return;
+    // A pin whose kind is not enforced makes no other pin wait.
+    const scopes: Scope[] = kindModeOf(policy, pin) === "enforce" ? [identity, pin.file, BRANCH] : [identity];
+    for (const scope of scopes) {
+      const previous = this.lists.get(scope);
+      const continuesRun = previous && isSameWriter(previous.event.step.writer, step.writer);
+      this.lists.set(scope, { event, previous, previousByOther: continuesRun ? previous.previousByOther : previous });
+    }
   }
 }
 
-/** Of two in one step, the first. */
-function later(a: PinEvent | undefined, b: PinEvent | undefined): PinEvent | undefined {
-  return b && b.entry.position > (a?.entry.position ?? 0) ? b : a;
+function search(list: Link | undefined, waiting: PinEvent, { duration, after }: Wait): PinEvent | undefined {
+  const { time: now, writer } = waiting.step;
+  for (let link = list; link && link.event.entry.clock > now - duration; ) {
+    const { step } = link.event;
+    const isRival = after === "any" || compete(step.writer, writer);
+    if (isRival && (after === "any" || !step.autocommit) && isWithin(duration, step.time, now)) return link.event;
+    link = isRival ? link.previous : link.previousByOther;
+  }
+  return undefined;
 }

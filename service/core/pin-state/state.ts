@@ -194,13 +194,13 @@ export class PinState {
     if (by === undefined) return;
     const holds = this.holdsAgainst(change);
     if (holds.length > 0) this.endedHolds = (this.endedHolds ?? new Map()).set(change.event, { by, holds });
-    all.lift(putBack);
+    for (const { value } of putBack) all.lift(value);
   }
 
   private setHolds(holds: Hold[]): void {
     if (holds.length === 0) return;
     this.holds ??= new Holds();
-    this.holds.set(holds);
+    for (const hold of holds) this.holds.set(hold);
   }
 
   private noteBelow(event: PinEvent, floors: PinEvent[]): void {

@@ -23,19 +23,20 @@ export function compareTags(from: string, to: string): Direction {
 export const autoOrder: TagOrder = {
   compare: compareTags,
   family: (tag: string): string | undefined => read(tag)?.family,
-  keys(tag: string): string[] {
+  key(tag: string, depth: number): string | undefined {
     const parsed = read(tag);
-    if (!parsed) return [];
-    const { timestamp, version, prerelease, variant, counters, ahead, runId, isBuild, unrankedWord } = parsed;
-    return [
-      JSON.stringify([timestamp, version, prerelease]),
-      variant,
-      JSON.stringify([counters, ahead]),
-      runId?.group ?? "",
-      JSON.stringify([runId?.digits, isBuild, unrankedWord]),
-    ];
+    return parsed && KEYS[depth]?.(parsed);
   },
 };
+
+/** What `compareParsed` looks at, in its order. Tags of different variants or groups of run ids are not compared. */
+const KEYS: ((tag: ParsedTag) => string)[] = [
+  ({ timestamp, version, prerelease }) => `${timestamp} ${version} ${prerelease?.stage} ${prerelease?.numbers}`,
+  ({ variant }) => variant,
+  ({ counters, ahead }) => JSON.stringify([counters, ahead]),
+  ({ runId }) => runId?.group ?? "",
+  ({ runId, isBuild, unrankedWord }) => `${runId?.digits} ${isBuild} ${unrankedWord}`,
+];
 
 function compareParsed(a: ParsedTag, b: ParsedTag): Sign {
   const main = a.timestamp ? compareTimestamps(a.timestamp, b.timestamp) : compareVersions(a, b);

@@ -18,7 +18,7 @@ export function withoutRanges(order: TagOrder): TagOrder {
     compare: (from: string, to: string): Direction =>
       floats(from) || floats(to) ? sameOrUnordered(from, to) : order.compare(from, to),
     family: (tag: string): string | undefined => (floats(tag) ? undefined : order.family(tag)),
-    keys: order.keys,
+    key: order.key,
   };
   wrapped.set(order, result);
   return result;

@@ -1,12 +1,16 @@
 import { LRUCache } from "lru-cache";
 import { autoOrder } from "./auto.ts";
-import { extractTag, patternProblem } from "./pattern.ts";
+import { extractTag, patternProblem, requiredPrefix } from "./pattern.ts";
 import { inRange } from "./range.ts";
 import { alphabetical, numerical, type Scale, semverScale } from "./scales.ts";
 import { cachedReader, sameOrUnordered } from "./text.ts";
 import type { Direction, OrderSpec, PatternOrder, TagOrder, TagSelection } from "./types.ts";
 
-const noOrder: TagOrder = { compare: sameOrUnordered, family: (): undefined => undefined, keys: (): string[] => [] };
+const noOrder: TagOrder = {
+  compare: sameOrUnordered,
+  family: (): undefined => undefined,
+  key: (): undefined => undefined,
+};
 
 const orders = new LRUCache<string, TagOrder>({ max: 512 });
 
@@ -31,10 +35,13 @@ function explicitOrder(spec: PatternOrder): TagOrder {
 }
 
 function orderOn<Key>(scale: Scale<Key>, { by, pattern, extract, descending }: PatternOrder): TagOrder {
-  const read = cachedReader(2000, (tag: string): Key | undefined => {
+  const readMatching = cachedReader(2000, (tag: string): Key | undefined => {
     const text = extractTag(pattern, extract, tag);
     return text ? scale.read(text) : undefined;
   });
+  // A new pattern is tried on a pin's whole history, and most of that fails at the first letters.
+  const prefix = requiredPrefix(pattern ?? "");
+  const read = (tag: string): Key | undefined => (tag.startsWith(prefix) ? readMatching(tag) : undefined);
   return {
     compare(from: string, to: string): Direction {
       const a = read(from);
@@ -44,7 +51,10 @@ function orderOn<Key>(scale: Scale<Key>, { by, pattern, extract, descending }: P
       return (descending ? sign > 0 : sign < 0) ? "up" : "down";
     },
     family: (tag: string): string | undefined => (read(tag) === undefined ? undefined : by),
-    keys: (tag: string): string[] => [JSON.stringify(read(tag) ?? null)],
+    key(tag: string, depth: number): string | undefined {
+      const key = depth === 0 ? read(tag) : undefined;
+      return key === undefined ? undefined : JSON.stringify(key);
+    },
   };
 }
 

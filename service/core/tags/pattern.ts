@@ -29,6 +29,11 @@ export function extractTag(pattern: string | undefined, extract: string | undefi
   return extract ? expand(extract, match) : tag;
 }
 
+/** Text that every tag which matches must start with, or "". */
+export function requiredPrefix(pattern: string): string {
+  return pattern.includes("|") ? "" : (/^\^([\w-]+)(?![?*{])/.exec(pattern)?.[1] ?? "");
+}
+
 /** The compiled pattern, or why it cannot be used. */
 export function compilePattern(pattern: string): RE2JS | string {
   if (pattern.length > MAX_PATTERN_LENGTH) {

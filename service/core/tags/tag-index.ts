@@ -54,7 +54,7 @@ export class TagIndex {
   }
 
   private keyOf(tag: string): string | undefined {
-    return this.order.keys(tag)[this.depth];
+    return this.order.key(tag, this.depth);
   }
 
   private split(): void {

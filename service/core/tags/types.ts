@@ -9,10 +9,11 @@ export interface TagOrder {
    */
   family(tag: string): string | undefined;
   /**
-   * Narrows a search within a family. Two tags whose keys first differ at an odd index are never `up` or `down` from
-   * each other. Nor are two with equal keys, and any third tag is `up` or `down` from both of those or from neither.
+   * Narrows a search within a family. A tag has a key at each depth from 0, until one is undefined. Two tags whose keys
+   * first differ at an odd depth have no order. Nor have two whose keys are all equal, and those compare alike with
+   * any third tag.
    */
-  keys(tag: string): string[];
+  key(tag: string, depth: number): string | undefined;
 }
 
 /** An order in the terms of Flux's `filterTags` and `policy`. */

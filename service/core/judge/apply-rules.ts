@@ -29,12 +29,13 @@ export interface RuleResult extends Violation {
 /** Runs every rule on one change of one pin. */
 export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictness: Strictness): RuleResult[] {
   const { state, settings, kind, automation, declaration, now } = input;
-  const refuses = isEnforced(settings, kind, strictness);
   let broken: BrokenRule[] = [];
   for (const rule of rules) {
     const violation = binds(rule, automation) && rule.checkChange?.(input as RuleInput<never>);
     if (violation) broken.push({ ...violation, rule });
   }
+  if (broken.length === 0 && !declaration) return [];
+  const refuses = isEnforced(settings, kind, strictness);
   if (broken.some(({ endsHold }) => endsHold)) broken = broken.filter(({ rule }) => binds(rule, false));
   let allowed: RuleResult[] = [];
   if (declaration) {
@@ -58,26 +59,37 @@ export function applyToCommit(
   input: CommitInput,
   strictness: Strictness,
 ): (RuleResult & FileViolation)[] {
-  const { policy, entry } = input;
+  const results: (RuleResult & FileViolation)[] = [];
+  for (const rule of rules) {
+    const violations = rule.checkCommit?.(input);
+    if (!violations?.length || !binds(rule, isAutomation(input.policy, input.entry.step.writer))) continue;
+    for (const result of strictestByFile(rule, violations, input, strictness)) results.push(result);
+  }
+  return results;
+}
+
+function strictestByFile(
+  rule: Rule<RuleId>,
+  violations: FileViolation[],
+  { policy, entry }: CommitInput,
+  strictness: Strictness,
+): Iterable<RuleResult & FileViolation> {
   const { declared, writer } = entry.step;
-  return rules.flatMap((rule) => {
-    if (!rule.checkCommit || (rule.binds === "automation" && !isAutomation(policy, writer))) return [];
-    const byFile = new Map<string, RuleResult & FileViolation>();
-    for (const { file, line, event, settings = policy, kind, ...violation } of rule.checkCommit(input)) {
-      if (kind && kindMode(settings, kind) === "off") continue;
-      const broken = { ...violation, rule };
-      const reason = event?.declared ?? declared;
-      const isDeclared = reason !== undefined && mayRollBack(settings.rollbackBy, event?.declaredBy ?? writer.pusher);
-      const isPassed = isDeclared && isPassedByDeclaration(broken);
-      const result = isPassed
-        ? asAllowed(broken, reason)
-        : withLevel(broken, isEnforced(settings, kind ?? "image", strictness));
-      const earlier = byFile.get(file);
-      if (!earlier || (earlier.level !== "refuse" && result.level === "refuse"))
-        byFile.set(file, { ...result, file, line, kind });
-    }
-    return [...byFile.values()];
-  });
+  const byFile = new Map<string, RuleResult & FileViolation>();
+  for (const { file, line, event, settings = policy, kind, ...violation } of violations) {
+    if (kind && kindMode(settings, kind) === "off") continue;
+    const broken = { ...violation, rule };
+    const reason = event?.declared ?? declared;
+    const isDeclared = reason !== undefined && mayRollBack(settings.rollbackBy, event?.declaredBy ?? writer.pusher);
+    const isPassed = isDeclared && isPassedByDeclaration(broken);
+    const result = isPassed
+      ? asAllowed(broken, reason)
+      : withLevel(broken, isEnforced(settings, kind ?? "image", strictness));
+    const earlier = byFile.get(file);
+    if (!earlier || (earlier.level !== "refuse" && result.level === "refuse"))
+      byFile.set(file, { ...result, file, line, kind });
+  }
+  return byFile.values();
 }
 
 function binds(rule: Rule, automation: boolean): boolean {

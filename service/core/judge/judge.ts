@@ -5,7 +5,7 @@ import type { Step } from "../ledger/step.ts";
 import { markWaited } from "../pin-state/allow-after.ts";
 import { BranchView } from "../pin-state/branch-view.ts";
 import { isPermitted } from "../pin-state/declaration.ts";
-import { type PinState, workOutState } from "../pin-state/pin-state.ts";
+import { type PinState, stateAtHand, workOutState } from "../pin-state/pin-state.ts";
 import { RecentChanges } from "../pin-state/recent-changes.ts";
 import { setsValue, type ValueChange, valueChangeOf } from "../pin-state/value-change.ts";
 import type { PlacedPin } from "../pins/types.ts";
@@ -68,13 +68,8 @@ export class Judge {
 
   /** Judges an entry that the ledger already has, as a push of its own. */
   judgeEntry(entry: LedgerEntry): Finding[] {
-    return finish(this.judgingEntry(entry));
-  }
-
-  /** `judgeEntry`, with pauses. */
-  *judgingEntry(entry: LedgerEntry): Work<Finding[]> {
-    const results = yield* this.resultsOf(entry, new BranchView(this.ledger, entry.previous, this.policy, this.recent));
-    return results.map((result) => findingOf(result, entry.step, this.policy));
+    const branch = new BranchView(this.ledger, entry.previous, this.policy, this.recent);
+    return finish(this.resultsOf(entry, branch)).map((result) => findingOf(result, entry.step, this.policy));
   }
 
   private *resultsOf(entry: LedgerEntry, branch: BranchView): Work<PlacedResult[]> {
@@ -86,9 +81,9 @@ export class Judge {
       if (!previous || !setsValue(event) || restored || isIgnored(policy, pin.file)) continue;
       const change = valueChangeOf(policy, event);
       if (kindMode(change.settings, change.kind) === "off") continue;
-      const state = yield* workOutState(policy, previous);
-      results.push(...this.resultsOfChange(change, previous, state, branch));
-      yield;
+      const state = stateAtHand(policy, previous) ?? (yield* workOutState(policy, previous));
+      for (const result of this.resultsOfChange(change, previous, state, branch)) results.push(result);
+      if (entry.events.length > 1) yield;
     }
     for (const result of applyToCommit(rules, { entry, policy, branch, facts, parseEdit }, this.strictness)) {
       const place = { file: result.file, line: result.line ?? 1, kind: result.kind, image: "", from: "", to: "" };

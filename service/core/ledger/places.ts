@@ -36,38 +36,39 @@ export class Places {
     return this.pins.values(position);
   }
 
-  /** Turns the changes of the entry's step into events. */
+  /** Turns the changes of the entry's step into events. Pins may swap places, so each is read as it was before the step. */
   record(entry: LedgerEntry, findSelector: FindSelector): PinEvent[] {
     const { step, position } = entry;
-    const events: PinEvent[] = [];
-    // Pins may swap places, so the whole step is read against the position before it.
-    const renumbered = new Set<string>();
-    for (const { before, after } of step.changes) {
-      if (before && after && isRenumbering(before, after)) renumbered.add(addressOf(before));
-    }
+    const renumbered = step.changes.flatMap(({ before, after }) =>
+      before && after && isRenumbering(before, after) ? [addressOf(before)] : [],
+    );
+    const withoutHistory = renumbered.length > 0 ? new Set(renumbered) : undefined;
+    const placed: { address: string; event: PinEvent }[] = [];
     for (const change of step.changes) {
       const { before, after } = change;
       const pin = after ?? before;
       if (!pin) continue;
-      const own = before && this.eventHolding(before, entry);
-      const isMove = before !== undefined && !isSameAddress(before, pin);
-      const keepsNoPlace = isMove && isRenumbering(before, pin);
-      const arrives = !before || (isMove && !keepsNoPlace);
-      const previous = arrives && !renumbered.has(addressOf(pin)) ? this.beforeArrival(entry, change, pin, own) : own;
+      const address = addressOf(pin);
+      const left = before && !isSameAddress(before, pin) ? addressOf(before) : undefined;
+      const own = before && this.eventHolding(before, left ?? address, entry);
+      const movesAway = before && left !== undefined && !isRenumbering(before, pin);
+      const arrives = (!before || movesAway) && !withoutHistory?.has(address);
+      const previous = arrives ? this.beforeArrival(entry, change, pin, own) : own;
       if (previous) shareWith(previous.pin, change);
-      events.push(eventOf(entry, change, pin, previous, findSelector(pin.marker)));
-      if (!isMove) continue;
-      this.pins.set(addressOf(before), position, undefined);
-      this.vacated.set(addressOf(before), position, keepsNoPlace ? undefined : own);
+      placed.push({ address, event: eventOf(entry, change, pin, previous, findSelector(pin.marker)) });
+      if (left === undefined) continue;
+      this.pins.set(left, position, undefined);
+      this.vacated.set(left, position, movesAway ? own : undefined);
     }
-    for (const event of events) if (event.deleted) this.pins.set(addressOf(event.pin), position, event);
-    for (const event of events) if (!event.deleted) this.pins.set(addressOf(event.pin), position, event);
-    const endings = events
-      .filter(({ pin, deleted }) => pin.ends && !deleted)
-      .map((event) => ({ ...event, deleted: true, previous: event }));
-    for (const event of endings) this.pins.set(addressOf(event.pin), position, event);
-    // Copying also saves memory: an array that was grown keeps room for 16 more items.
-    return events.concat(endings);
+    const events = placed.map(({ event }) => event);
+    for (const { address, event } of placed) if (event.deleted) this.pins.set(address, position, event);
+    for (const { address, event } of placed) {
+      if (event.deleted) continue;
+      const last = event.pin.ends ? { ...event, deleted: true, previous: event } : event;
+      this.pins.set(address, position, last);
+      if (last !== event) events.push(last);
+    }
+    return events;
   }
 
   /** What a pin follows on as it comes to a place. `own` is its last event, unless it is new. */
@@ -103,8 +104,8 @@ export class Places {
    * Returns the event that gave the pin this value. Some values were never recorded: a newer release finds more pins,
    * and an overlay inherits its base's tag. Those get a placeholder event with the value that git shows.
    */
-  private eventHolding(pin: PlacedPin, entry: LedgerEntry): PinEvent {
-    const recorded = this.latest(pin, entry.position - 1);
+  private eventHolding(pin: PlacedPin, address: string, entry: LedgerEntry): PinEvent {
+    const recorded = this.pins.get(address, entry.position - 1);
     if (recorded && !recorded.deleted && recorded.pin.tag === pin.tag && recorded.pin.digest === pin.digest)
       return recorded;
     const previous = recorded ?? this.beforeArrival(entry, {}, pin, undefined);

@@ -32,8 +32,9 @@ function combine(stated: TagOrder): PinOrder {
   const isDisputed = (from: string, to: string): boolean => {
     const theirs = stated.compare(from, to);
     if (!isOrdered(theirs)) return false;
-    const ours = [autoOrder.compare(from, to), byFinalStamp(from, to)].find(isOrdered);
-    return ours !== undefined && ours !== theirs;
+    const auto = autoOrder.compare(from, to);
+    const ours = isOrdered(auto) ? auto : byFinalStamp(from, to);
+    return isOrdered(ours) && ours !== theirs;
   };
   return {
     isDisputed,

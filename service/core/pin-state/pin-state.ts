@@ -33,8 +33,16 @@ const memos = new WeakMap<Policy, Memo>();
 
 /** The state once `event` has landed. It is valid only until the next call for the same pin. */
 export function stateAfter(policy: Policy, event: PinEvent): PinState {
-  const known = memos.get(policy)?.states.get(event.identity)?.at(-1);
-  return known?.event === event ? known.state : finish(workOutState(policy, event));
+  return stateAtHand(policy, event) ?? finish(workOutState(policy, event));
+}
+
+/** `stateAfter`, if it takes no more than applying this one event, as it does for nearly every change. */
+export function stateAtHand(policy: Policy, event: PinEvent): PinState | undefined {
+  const memo = memos.get(policy);
+  const known = memo?.states.get(event.identity)?.at(-1);
+  if (!memo || !known) return undefined;
+  if (known.event === event.previous && applyNext(memo, policy, event, known.state)) known.event = event;
+  return known.event === event ? known.state : undefined;
 }
 
 /** `stateAfter`, with pauses. */

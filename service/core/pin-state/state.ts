@@ -63,8 +63,9 @@ export class PinState {
 
   /** Returns the past value that a change goes back to, if it first appeared before the value being replaced. */
   olderValue({ from, to }: ValueChange): PastValue | undefined {
-    const [current, target] = [from && this.pastValues.get(pinValue(from)), this.pastValues.get(pinValue(to))];
-    return current && target && target.rank < current.rank ? target : undefined;
+    const target = this.pastValues.get(pinValue(to));
+    const current = target && from && this.pastValues.get(pinValue(from));
+    return current && target.rank < current.rank ? target : undefined;
   }
 
   /** Like `olderValue`, but not for a change that only pins the image again. */

@@ -32,11 +32,11 @@ function checkChange({ event, from, to, order }: RuleInput): Violation | undefin
 }
 
 function checkCommit({ entry: { step, events }, policy }: CommitInput): FileViolation[] {
-  const emptied = new Set(step.emptied);
+  const emptied = step.emptied && new Set(step.emptied);
   const violations: FileViolation[] = [];
   for (const event of events) {
     const { pin } = event;
-    const violation = event.deleted ? lostWithContent(pin, emptied) : addedUnset(event);
+    const violation = event.deleted ? emptied && lostWithContent(pin, emptied) : addedUnset(event);
     if (!violation || isIgnored(policy, pin.file)) continue;
     const settings = settingsFor(policy, pin.file, pin.image);
     violations.push({
@@ -63,6 +63,6 @@ function lostWithContent({ file, tag, digest }: PlacedPin, emptied: Set<string>)
 /** `checkChange` does not see a pin that is new. One that names no image may be any setting, as `LOG_TAG=none` is. */
 function addedUnset(event: PinEvent): Violation | undefined {
   const { image, tag, digest } = event.pin;
-  if (!image || digest || !isUnset(tag) || !setsValue(event) || changesValue(event)) return undefined;
+  if (!image || digest || changesValue(event) || !setsValue(event) || !isUnset(tag)) return undefined;
   return { message: `Automation may not add ${image} with the tag ${tag}.`, remedy: CHECK_THE_TAG };
 }

@@ -6,6 +6,7 @@ import { customPinsId } from "../../core/policy/custom-pins.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
+import type { Work } from "../../core/work.ts";
 import type { AcceptedPush, BranchOrigin } from "../../infra/store/ledger-store.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { policyAt } from "../history/policy-at.ts";
@@ -13,6 +14,7 @@ import { forkPointAt } from "./fork-point.ts";
 import { withAttribution, withParents } from "./judge-commits.ts";
 import { policyBranchOf, type RepoState } from "./repo-state.ts";
 import { alongMainline, NeedsFreshTips, type Push, type RepoSession } from "./session.ts";
+import { takingTurns } from "./take-turns.ts";
 
 /** Follows the branch that holds the policy, then every guarded branch in the view or in the push. */
 export async function followRepository(session: RepoSession, push: Push, hasLanded: boolean): Promise<RepoState> {
@@ -117,18 +119,31 @@ async function appendUnrecorded(
   return ledger;
 }
 
+interface SharedStart {
+  origin: BranchOrigin;
+  /** How many of the branch's commits that covers. */
+  commits: number;
+}
+
 /** Finds the history shared with another branch's ledger. Reusing it saves reading it twice, and keeps its pushers. */
 async function sharedStart(
   { handle: { ledgers } }: RepoSession,
   branch: string,
   commits: MainlineCommit[],
-): Promise<{ origin: BranchOrigin; commits: number } | undefined> {
+): Promise<SharedStart | undefined> {
   const others = new Map<string, Ledger>();
   for (const name of await ledgers.store.branches()) {
     const ledger = name === branch ? undefined : await ledgers.get(name);
     if (ledger) others.set(name, ledger);
   }
-  const index = others.size === 0 ? -1 : commits.findLastIndex(({ commit }) => forkPointAt(commit, others));
-  const forkPoint = forkPointAt(commits[index]?.commit ?? "", others);
-  return forkPoint && { origin: { branch: forkPoint.branch, position: forkPoint.position }, commits: index + 1 };
+  return takingTurns(lastShared(commits, others));
+}
+
+function* lastShared(commits: MainlineCommit[], others: Map<string, Ledger>): Work<SharedStart | undefined> {
+  for (let count = others.size === 0 ? 0 : commits.length; count > 0; count--) {
+    const forkPoint = forkPointAt(commits[count - 1]?.commit ?? "", others);
+    if (forkPoint) return { origin: { branch: forkPoint.branch, position: forkPoint.position }, commits: count };
+    yield;
+  }
+  return undefined;
 }

@@ -36,13 +36,10 @@ export class Places {
     return this.pins.values(position);
   }
 
-  /** Turns the changes of the entry's step into events. Pins may swap places, so each is read as it was before the step. */
+  /** Turns a step's changes into events. Pins may swap places, so each place is read as it was before the step. */
   record(entry: LedgerEntry, findSelector: FindSelector): PinEvent[] {
     const { step, position } = entry;
-    const renumbered = step.changes.flatMap(({ before, after }) =>
-      before && after && isRenumbering(before, after) ? [addressOf(before)] : [],
-    );
-    const withoutHistory = renumbered.length > 0 ? new Set(renumbered) : undefined;
+    const renumbered = renumberedIn(step.changes);
     const placed: { address: string; event: PinEvent }[] = [];
     for (const change of step.changes) {
       const { before, after } = change;
@@ -52,7 +49,7 @@ export class Places {
       const left = before && !isSameAddress(before, pin) ? addressOf(before) : undefined;
       const own = before && this.eventHolding(before, left ?? address, entry);
       const movesAway = before && left !== undefined && !isRenumbering(before, pin);
-      const arrives = (!before || movesAway) && !withoutHistory?.has(address);
+      const arrives = (!before || movesAway) && !renumbered?.has(address);
       const previous = arrives ? this.beforeArrival(entry, change, pin, own) : own;
       if (previous) shareWith(previous.pin, change);
       placed.push({ address, event: eventOf(entry, change, pin, previous, findSelector(pin.marker)) });
@@ -81,13 +78,7 @@ export class Places {
     const { step, position } = entry;
     const last = this.lastAt(pin, position - 1);
     if (!last) return own;
-    const common = {
-      step: last.step,
-      entry,
-      declared: undefined,
-      takesOver: last,
-      previous: own,
-    };
+    const common = { step: last.step, entry, declared: undefined, takesOver: last, previous: own };
     if (!own) {
       const isPutBack = last === this.latest(pin, position - 1);
       return isPutBack ? last : { ...common, pin: last.pin, deleted: true, identity: {} };
@@ -119,6 +110,15 @@ export class Places {
 function isRenumbering(before: PlacedPin, after: PlacedPin): boolean {
   if (before.file !== after.file || before.key === after.key) return false;
   return before.key.replace(OCCURRENCE, "") === after.key.replace(OCCURRENCE, "");
+}
+
+/** The addresses that pins leave only by getting another number. Whichever pin takes one inherits nothing. */
+function renumberedIn(changes: StepChange[]): Set<string> | undefined {
+  let addresses: Set<string> | undefined;
+  for (const { before, after } of changes) {
+    if (before && after && isRenumbering(before, after)) addresses = (addresses ?? new Set()).add(addressOf(before));
+  }
+  return addresses;
 }
 
 function eventOf(

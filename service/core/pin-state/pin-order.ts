@@ -28,20 +28,25 @@ function byFinalStamp(from: string, to: string): Direction {
   return a < b ? "up" : "down";
 }
 
+function compareByBoth(stated: TagOrder, from: string, to: string): Direction | "disputed" {
+  const [theirs, auto] = [stated.compare(from, to), autoOrder.compare(from, to)];
+  if (!isOrdered(theirs)) return auto;
+  const ours = isOrdered(auto) ? auto : byFinalStamp(from, to);
+  return isOrdered(ours) && ours !== theirs ? "disputed" : theirs;
+}
+
 function combine(stated: TagOrder): PinOrder {
-  const isDisputed = (from: string, to: string): boolean => {
-    const theirs = stated.compare(from, to);
-    if (!isOrdered(theirs)) return false;
-    const auto = autoOrder.compare(from, to);
-    const ours = isOrdered(auto) ? auto : byFinalStamp(from, to);
-    return isOrdered(ours) && ours !== theirs;
+  // Several rules ask about the same two tags.
+  let last: { from: string; to: string; result: Direction | "disputed" } | undefined;
+  const resultOf = (from: string, to: string): Direction | "disputed" => {
+    if (last?.from !== from || last.to !== to) last = { from, to, result: compareByBoth(stated, from, to) };
+    return last.result;
   };
   return {
-    isDisputed,
+    isDisputed: (from: string, to: string): boolean => resultOf(from, to) === "disputed",
     compare(from: string, to: string): Direction {
-      const theirs = stated.compare(from, to);
-      if (!isOrdered(theirs)) return autoOrder.compare(from, to);
-      return isDisputed(from, to) ? "unordered" : theirs;
+      const result = resultOf(from, to);
+      return result === "disputed" ? "unordered" : result;
     },
     // The two orders group tags differently, so every ordered tag goes into one family.
     family: (tag: string): string | undefined =>

@@ -1,133 +1,145 @@
 import fc from "fast-check";
-import { beforeAll, expect, test } from "vitest";
-import { Ledgers } from "../../../service/app/history/ledgers.ts";
+import { pino } from "pino";
+import { afterEach, expect, test, vi } from "vitest";
+import { DecisionLog } from "../../../service/app/gate/decision-log.ts";
+import { Gate } from "../../../service/app/gate/gate.ts";
+import { NeedsFreshTips } from "../../../service/app/gate/session.ts";
+import { RepoHandle } from "../../../service/app/history/repositories.ts";
+import { runCheck } from "../../../service/cli/check/check.ts";
 import { withRepository } from "../../../service/cli/local/local-repository.ts";
-import { historyOf } from "../../../service/core/ledger/ledger.ts";
-import { pinStatuses } from "../../../service/core/pin-state/status.ts";
-import { defaultPolicy } from "../../../service/core/policy-file/schema.ts";
+import { replay } from "../../../service/cli/reports/replay.ts";
+import { Metrics } from "../../../service/infra/metrics/metrics.ts";
 import { openDatabase } from "../../../service/infra/store/database.ts";
-import { LedgerStore } from "../../../service/infra/store/ledger-store.ts";
-import { highwater } from "../../support/process.ts";
-import { cart, DECLARED, EAST, manifest, OPERATOR, Repo, WEST } from "../../support/repo.ts";
+import { afterFile, highwater, scratch } from "../../support/process.ts";
+import { cart, EAST, OPERATOR, Repo } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
+import { DrawnRepo, histories } from "./drawn-history.ts";
 
-const APPS = ["cart", "search"];
-const KINDS = ["set", "set", "set", "set", "set", "set", "declared", "merge", "declared merge", "move", "delete"];
-/** In warn mode everything lands, as `replay` assumes. The waits outlast the test, so the clocks cannot disagree. */
-const POLICY = "mode: warn\nwindow: 1h\nflap: 1h\n";
+/** Set these to draw more histories, or others. */
+const { AGREEMENT_SEED = 20, AGREEMENT_RUNS = 20 } = process.env;
 
-const details = fc.record({
-  app: fc.constantFrom(...APPS),
-  who: fc.constantFrom(EAST, WEST, EAST, WEST, OPERATOR),
-  tag: fc.constantFrom("1.0.0", "1.1.0", "1.2.0", "2.0.0", "9f3c2ab", "c41d7e0", "latest"),
-});
-/** Every history has every kind of change. */
-const histories = fc
-  .tuple(fc.shuffledSubarray(KINDS, { minLength: KINDS.length }), fc.array(details, { minLength: KINDS.length }))
-  .map(([kinds, rest]) => kinds.map((kind, index) => ({ kind, ...rest[index] })));
+const database = await openDatabase({ data: scratch("agreement") });
+afterFile(() => database.destroy());
+afterEach(() => void vi.useRealTimers());
+const metrics = new Metrics();
+const gate = new Gate(new DecisionLog(database, metrics, pino({ enabled: false })), metrics);
 
-let service: Service;
-beforeAll(async () => {
-  service = await Service.start();
-});
+/** What the service does for a hook's requests, with the repository's own objects in place of a mirror. */
+class Hooked {
+  constructor(repo, local, name) {
+    Object.assign(this, { repo, local, name });
+    this.restart();
+  }
 
-/** Makes one change on main. For a merge, gives what `check` said of it beforehand. */
-async function act(repo, apps, { kind, app, who, tag }, index) {
-  const state = apps[app];
-  const options = kind.startsWith("declared") ? DECLARED : {};
-  const left = (kind === "move" || kind === "delete") && state.tag ? { [state.path]: null } : {};
-  if (kind === "move") state.path = `moved-${index}/${app}.yaml`;
-  state.tag = kind === "delete" ? undefined : tag;
-  const files = { ...left, ...(state.tag ? { [state.path]: manifest({ [app]: tag }, app) } : {}) };
-  if (!kind.endsWith("merge")) return void (await repo.commit(who, files, options));
-  await repo.git(["checkout", "-q", "-B", "topic"]);
-  await repo.commit(who, files, options);
-  await repo.git(["checkout", "-q", "main"]);
-  await repo.commit(OPERATOR, { "notes.txt": `${index}\n` });
-  const trial = await check(repo, "topic");
-  await repo.git(["merge", "-q", "--no-ff", "-m", "Merge topic", "topic"], who);
-  return trial;
-}
+  restart() {
+    this.handle = new RepoHandle(this.name, database, "");
+  }
 
-async function check(repo, head) {
-  const base = head === "topic" ? "main" : "origin/main";
-  return JSON.parse((await highwater(["check", base, head, "-C", repo.work, "--format", "json"])).stdout).findings;
-}
+  async request(work) {
+    const { repository, reader } = this.local;
+    const view = { defaultBranch: "main", tips: this.repo.tips, knownLengths: new Map() };
+    const session = { repository, reader, handle: this.handle, view, gapsFor: () => ({ whole: true }) };
+    for (;;) {
+      try {
+        return await work(session);
+      } catch (error) {
+        if (!(error instanceof NeedsFreshTips)) throw error;
+        view.knownLengths.set(error.branch, error.length);
+      }
+    }
+  }
 
-const summary = ({ rule, level, file, line, from, to }) => `[${rule}] ${file}:${line} ${from} -> ${to} ${level}`;
+  preReceive(push) {
+    return this.request(async (session) => {
+      const { branches } = await gate.decide(session, await gate.stateFor(session, push), push, Infinity);
+      return branches[0].findings;
+    });
+  }
 
-function toldBy(hookOutput) {
-  const lines = hookOutput.matchAll(/(\[\w+\] \S+) +\S+ +(\S+ -> \S+) +\(commit .*, (warning|allowed)\)/g);
-  return [...lines].map(([, place, change, note]) => `${place} ${change} ${note === "warning" ? "warn" : "allow"}`);
-}
-
-/** All but the times, which git knows only to the second. */
-function contentOf(ledger) {
-  const pins = ledger
-    .latestEvents()
-    .map((last) =>
-      historyOf(last).map(({ step, pin, deleted, declared }) => [
-        step.commit,
-        step.writer.name,
-        pin,
-        deleted,
-        declared,
-      ]),
-    );
-  const floors = pinStatuses(ledger, defaultPolicy, Date.now()).map(({ floors, holds }) => [
-    floors.map(({ pin }) => pin.tag).sort(),
-    holds.map(({ value }) => value),
-  ]);
-  return { tip: ledger.tip, length: ledger.length, pins, floors };
-}
-
-async function storedLedger(name) {
-  const database = await openDatabase({ data: service.data });
-  try {
-    return await new Ledgers(new LedgerStore(database, name)).get("main");
-  } finally {
-    await database.destroy();
+  postReceive(push) {
+    return this.request((session) => gate.catchUp(session, push, true));
   }
 }
 
-test.each(fc.sample(histories, { seed: 20, numRuns: 2 }).map((history, index) => [`history-${index}`, history]))(
-  "the hook, check and replay agree on %s, and its ledger is the same however it was built",
-  async (name, history) => {
-    const apps = Object.fromEntries(APPS.map((app) => [app, { path: `${app}.yaml`, tag: "1.2.0" }]));
-    const first = Object.fromEntries(APPS.map((app) => [`${app}.yaml`, manifest({ [app]: "1.2.0" }, app)]));
-    const repo = await Repo.guarded(service, first, { policy: POLICY, install: ["--name", name] });
-    const told = [];
-    for (const [index, change] of history.entries()) {
-      const checked = (await act(repo, apps, change, index)) ?? (await check(repo, "main"));
-      const said = toldBy(await repo.pushPasses(change.who));
-      expect(checked.map(summary), JSON.stringify(change)).toEqual(said);
-      told.push(...said);
-    }
-    expect(told.length).toBeGreaterThan(2);
-    const { stdout } = await highwater(["replay", "-C", repo.bare, "--format", "jsonl"]);
-    expect(
-      stdout
-        .trim()
-        .split("\n")
-        .map((line) => summary(JSON.parse(line))),
-    ).toEqual(told);
+async function replayed(repo, branch) {
+  let printed = "";
+  const write = vi.spyOn(process.stdout, "write").mockImplementation((text, done) => {
+    printed += text;
+    done?.();
+    return true;
+  });
+  await replay(branch, { directory: repo.bare, format: "jsonl" }).finally(() => write.mockRestore());
+  return printed.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+}
 
-    // A push counts as landed once the next one shows it.
-    const tip = await repo.git(["rev-parse", "HEAD"]);
-    await repo.accepts(OPERATOR, { "notes.txt": "done\n" });
-    const stored = await storedLedger(name);
-    const fromScratch = await withRepository(repo.bare, (local) =>
-      local.ledgerOf(tip, { final: true, customPins: [] }),
+/** Of a commit that was force-pushed away only the service knows, so its apps are left out from then on. */
+function comparable(findings, forgotten = []) {
+  return findings
+    .filter(({ file }) => !forgotten.some((app) => file.endsWith(`/${app}.yaml`)))
+    .map(({ rule, level, file, line, from, to, writer, message, retryAt }) =>
+      [rule, level, file, line, from, to, writer, message, retryAt].join(" "),
     );
-    expect(stored.last.step.seen).toBe(true);
-    expect(contentOf(stored.fork(stored.positionOf(tip)))).toEqual(contentOf(fromScratch));
-  },
-  120_000,
-);
+}
+
+/** Gives the findings that were compared. */
+async function expectAgreement(name, history) {
+  vi.setSystemTime(Date.UTC(2026, 0, 1));
+  const repo = await DrawnRepo.create();
+  const told = new Map();
+  await withRepository(repo.bare, async (local) => {
+    const hooked = new Hooked(repo, local, name);
+    for (const [index, action] of history.entries()) {
+      vi.setSystemTime(Date.now() + action.after);
+      const prepared = await repo.prepare(action);
+      const { branch, old, mainline, forgotten, checked, isMerge } = prepared;
+      const push = { updates: [{ branch, old, tip: mainline.at(-1).id }] };
+      if (action.service === "restarts") hooked.restart();
+      const findings = await hooked.preReceive(push);
+      const what = `push ${index}, by ${action.route} to ${branch}`;
+      if (checked) {
+        const check = await runCheck(branch, checked, { directory: repo.bare, merge: isMerge });
+        expect(comparable(check.findings, forgotten), `check of ${what}`).toEqual(comparable(findings, forgotten));
+        const rebuilt = await new Hooked(repo, local, `${name}-${index}`).preReceive(push);
+        expect(comparable(rebuilt), `a rebuilt database at ${what}`).toEqual(comparable(check.findings));
+      }
+      for (const { id } of mainline.filter(({ id }) => !told.has(id))) {
+        told.set(id, { forgotten, findings: findings.filter(({ commit }) => commit === id) });
+      }
+      await repo.land(prepared);
+      // If the report is lost, the next push shows that this one landed.
+      if (action.choice % 3 > 0) await hooked.postReceive(push);
+    }
+  });
+  for (const [branch, { mainline }] of repo.branches) {
+    const all = await replayed(repo, branch);
+    const expected = mainline.flatMap(({ id }) => comparable(told.get(id).findings, told.get(id).forgotten));
+    const found = all.flatMap((finding) => comparable([finding], told.get(finding.commit)?.forgotten));
+    expect(found, `replay of ${branch}`).toEqual(expected);
+  }
+  return [...told.values()].flatMap(({ findings, forgotten }) => comparable(findings, forgotten));
+}
+
+test("the hook, check, replay and a rebuilt database agree on drawn histories", { timeout: 900_000 }, async () => {
+  const drawn = fc.sample(histories, { seed: Number(AGREEMENT_SEED), numRuns: Number(AGREEMENT_RUNS) });
+  const compared = [];
+  for (const [index, history] of drawn.entries()) compared.push(...(await expectAgreement(`h${index}`, history)));
+  // The histories must be eventful enough for agreement to mean something.
+  for (const words of [
+    "downgrade warn",
+    "downgrade allow",
+    "hold warn",
+    "flap",
+    "window",
+    "unpin",
+    "keeps its floor",
+  ]) {
+    expect(compared.join("\n")).toContain(words);
+  }
+});
 
 test("they agree that a bot may copy main's policy to a release branch, and no other", async () => {
   const policy = (extra = "") => ({ ".highwater.yaml": `branches: [main, release/*]\n${extra}` });
-  const repo = await Repo.guarded(service, { ...cart("1.2.0"), ...policy() });
+  const repo = await Repo.guarded(await Service.start(), { ...cart("1.2.0"), ...policy() });
   await repo.pushPasses(OPERATOR, ["HEAD:refs/heads/release/1"]);
   await repo.accepts(OPERATOR, policy("window: 1m\n"));
   const rulesOfCheck = async (base, ...args) => {

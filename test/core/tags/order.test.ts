@@ -74,3 +74,14 @@ describe("tag filters", () => {
     expect(patternProblem("^(\\d{1,4}\\.){3}[a-f0-9]{40}-\\d{14}$")).toBeUndefined();
   });
 });
+
+it.each([
+  ["^main-(?P<n>\\d+)", "main-"],
+  ["^mains?-(?P<n>\\d+)", "main-"],
+  ["^mainx*-(?P<n>\\d+)", "main-"],
+  ["^mainx{0,1}-(?P<n>\\d+)", "main-"],
+  ["^dev-\\d+|^main-(?P<n>\\d+)", "main-"],
+  ["main-(?P<n>\\d+)", "eu-main-"],
+])("the pattern %s orders tags that start with %s", (pattern, start) => {
+  expect(tagOrder({ by: "numerical", pattern, extract: "$n" }).compare(`${start}9`, `${start}10`)).toBe("up");
+});

@@ -57,7 +57,7 @@ function againstWarm(what: string, { first, warm }: Times): Row {
 }
 
 /** The first push to a service that has just started on its own data folder. */
-export async function benchRestart({ commits = 100_000, real }: Options): Promise<Row[]> {
+export async function benchRestart({ commits = 100_000, real, long }: Options): Promise<Row[]> {
   const tenth = await measure(await generated(commits / 10, 5000));
   const whole = await measure(await generated(commits, 5000));
   const rows = [
@@ -65,7 +65,7 @@ export async function benchRestart({ commits = 100_000, real }: Options): Promis
     againstWarm(`${commits.toLocaleString("en")} generated commits`, whole),
     versus("The same first push, against a tenth of the history", whole.first, tenth.first, 1.5),
   ];
-  for (const path of [real ?? []].flat()) {
+  for (const path of [real ?? [], long ?? []].flat()) {
     const gitDir = await git(path, "rev-parse", "--absolute-git-dir");
     rows.push(againstWarm(path, await measure(gitDir)));
   }

@@ -1,8 +1,8 @@
-// npm run bench -- [PART...] [--real GIT_DIR] [--commits N] [--rounds N] [--history-rounds N] [--repositories N]
-//   [--decisions N] [--database POSTGRES_URL]
+// npm run bench -- [PART...] [--real GIT_DIR] [--long GIT_DIR] [--commits N] [--rounds N] [--history-rounds N]
+//   [--repositories N] [--decisions N] [--database POSTGRES_URL]
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { benchHistory } from "./history.ts";
+import { benchHistory, benchReal } from "./history.ts";
 import { benchLists } from "./lists.ts";
 import { benchBinary, benchFleet, benchLoad } from "./load.ts";
 import { benchPush } from "./push.ts";
@@ -13,6 +13,7 @@ import { at, must, type Options, type Row } from "./support.ts";
 const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
   push: benchPush,
   history: benchHistory,
+  real: benchReal,
   load: benchLoad,
   fleet: benchFleet,
   binary: benchBinary,
@@ -20,7 +21,7 @@ const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
   restart: benchRestart,
   lists: benchLists,
 };
-const flags = ["real", "commits", "rounds", "history-rounds", "repositories", "decisions", "database"];
+const flags = ["real", "long", "commits", "rounds", "history-rounds", "repositories", "decisions", "database"];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: Object.fromEntries(flags.map((name) => [name, { type: "string" } as const])),
@@ -33,6 +34,7 @@ const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map((n
 const number = (name: string): number | undefined => (values[name] ? Number(values[name]) : undefined);
 const options: Options = {
   real: values.real,
+  long: values.long,
   database: values.database,
   commits: number("commits"),
   rounds: number("rounds"),

@@ -10,6 +10,8 @@ import { fileURLToPath } from "node:url";
 export interface Options {
   /** The git directory of a repository whose history is measured as well. */
   real?: string;
+  /** Another, whose history is long and mostly merges, and whose pins need not be in `*.yaml`. */
+  long?: string;
   /** An empty PostgreSQL database for the replica. */
   database?: string;
   commits?: number;
@@ -32,6 +34,8 @@ interface RunOptions {
   input?: Input;
   keepOutput?: boolean;
   watchMemory?: boolean;
+  /** The exit statuses that are no failure. By default, 0. */
+  succeeds?: (number | null)[];
 }
 
 export interface Run {
@@ -102,7 +106,8 @@ export async function timed(command: string, args: string[], options: RunOptions
 
 export async function must(command: string, args: string[], options?: RunOptions): Promise<Run> {
   const result = await timed(command, args, options);
-  if (result.status !== 0) throw new Error(`${command} ${args.join(" ")}: ${result.text}`);
+  if (!(options?.succeeds ?? [0]).includes(result.status))
+    throw new Error(`${command} ${args.join(" ")}: ${result.text}`);
   return result;
 }
 

@@ -4,13 +4,10 @@ import { POLICY_FILE } from "../../core/policy/types.ts";
 import { findCommitId, firstParents, fullRefName, isBareRepository, resolveCommit } from "../../infra/git/revisions.ts";
 import type { BranchTip, LocalRepository } from "./local-repository.ts";
 
-/** The default branch of the repository that a clone or a bare repository stands for. */
-export type DefaultBranch = NamedTip;
-
 /** The branch that is judged, if it has a name, and the default one, if that is known. */
 export interface CheckedBranches {
   baseName: string | undefined;
-  main: DefaultBranch | undefined;
+  main: NamedTip | undefined;
 }
 
 const USUAL_NAMES = ["main", "master"];
@@ -20,19 +17,19 @@ async function branchNameOf(gitDir: string, revision: string): Promise<string | 
   return /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec((await fullRefName(gitDir, revision)) ?? "")?.[1];
 }
 
-async function branchAt(gitDir: string, ref: string): Promise<DefaultBranch | undefined> {
+async function branchAt(gitDir: string, ref: string): Promise<NamedTip | undefined> {
   const tip = await findCommitId(gitDir, ref);
   const name = tip && (await branchNameOf(gitDir, ref));
   return tip && name ? { name, tip } : undefined;
 }
 
 /** A clone's own HEAD does not count: it is only what is checked out, which may be the very branch that is judged. */
-async function findDefaultBranch(gitDir: string, given?: string): Promise<DefaultBranch | undefined> {
+async function findDefaultBranch(gitDir: string, given?: string): Promise<NamedTip | undefined> {
   if (given !== undefined)
     return { tip: await resolveCommit(gitDir, given), name: (await branchNameOf(gitDir, given)) ?? given };
   const named = await branchAt(gitDir, (await isBareRepository(gitDir)) ? "HEAD" : "refs/remotes/origin/HEAD");
   if (named) return named;
-  const found: DefaultBranch[] = [];
+  const found: NamedTip[] = [];
   for (const name of USUAL_NAMES) {
     const branch =
       (await branchAt(gitDir, `refs/remotes/origin/${name}`)) ?? (await branchAt(gitDir, `refs/heads/${name}`));

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { printable } from "../core/format/text.ts";
@@ -10,6 +11,9 @@ import { addServiceCommands } from "./commands/service.ts";
 import { addStorageCommands } from "./commands/storage.ts";
 
 const UNDECIDED_OR_WRONG_USAGE = 2;
+
+// Left alone, V8 lets each thread's heap grow to four times what it keeps, and a long history passes 400 MB.
+setFlagsFromString("--heap-growing-percent=30");
 
 const program = new Command("highwater")
   .description("A git-side gate that keeps racing automation from taking image versions backwards.")

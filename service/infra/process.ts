@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { setFlagsFromString } from "node:v8";
 
 /** A file that ships in the package, by its path from the package's root. */
 export function packageFile(path: string): string {
@@ -9,11 +8,6 @@ export function packageFile(path: string): string {
 }
 
 export const VERSION: string = JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version;
-
-/** Left alone, V8 lets each thread's heap grow to four times what it keeps. This holds for the whole process. */
-export function keepHeapsSmall(): void {
-  setFlagsFromString("--heap-growing-percent=30");
-}
 
 const ITEMS_PER_TURN = 2000;
 

@@ -3,6 +3,7 @@ import type { Step } from "../../core/ledger/step.ts";
 import { MAX_COMPARED_MIB } from "../../core/limits.ts";
 import { decodeText } from "../../core/pins/text.ts";
 import type { Policy } from "../../core/policy/types.ts";
+import { oneAhead, slices } from "../../infra/batches.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 
 /** A step, and the commit that it followed. */
@@ -27,6 +28,9 @@ export interface ScannedFile {
   changes: UnseenChange[] | undefined;
 }
 
+/** By blob. A binary file has no text. */
+type Texts = Map<string, string | undefined>;
+
 const COMMITS_AT_ONCE = 200;
 const FILES_AT_ONCE = 32;
 
@@ -39,29 +43,31 @@ export async function* scanSteps(
   policy: Policy,
   steps: StepAfter[],
 ): AsyncGenerator<ScannedFile> {
-  for (const batch of slices(steps, COMMITS_AT_ONCE)) {
-    const diffs = await repository.diffs(batch.map(({ step, previous }) => ({ commit: step.commit, previous })));
-    const edited = batch.flatMap(({ step }, index) =>
-      (diffs[index] ?? []).flatMap(({ path, before, after }) =>
-        before && after && isWorthComparing(policy, path) ? [{ step, path, before, after }] : [],
-      ),
-    );
-    for (const files of slices(edited, FILES_AT_ONCE)) yield* await compare(repository, policy, files);
+  for await (const edited of oneAhead(slices(steps, COMMITS_AT_ONCE), (it) => editedBy(repository, policy, it))) {
+    for await (const { files, texts } of oneAhead(slices(edited, FILES_AT_ONCE), (it) => withTexts(repository, it))) {
+      yield* files.map((file) => compare(policy, file, texts));
+    }
   }
 }
 
-async function compare(repository: Repository, policy: Policy, files: EditedFile[]): Promise<ScannedFile[]> {
+async function editedBy(repository: Repository, policy: Policy, steps: StepAfter[]): Promise<EditedFile[]> {
+  const diffs = await repository.diffs(steps.map(({ step, previous }) => ({ commit: step.commit, previous })));
+  return steps.flatMap(({ step }, index) =>
+    (diffs[index] ?? []).flatMap(({ path, before, after }) =>
+      before && after && isWorthComparing(policy, path) ? [{ step, path, before, after }] : [],
+    ),
+  );
+}
+
+async function withTexts(repository: Repository, files: EditedFile[]): Promise<{ files: EditedFile[]; texts: Texts }> {
   const headers = await repository.headers([...new Set(files.flatMap(({ before, after }) => [before, after]))]);
   const small = headers.flatMap((it) => (it && it.size <= MAX_COMPARED_MIB * 1024 * 1024 ? [it.id] : []));
   const objects = await repository.objects(small);
-  const texts = new Map(objects.flatMap((it) => (it?.content ? [[it.id, decodeText(it.content)] as const] : [])));
-  return files.map(({ step, path, before, after }) => {
-    if (!texts.has(before) || !texts.has(after)) return { step, blob: after, changes: undefined };
-    const [older, newer] = [texts.get(before), texts.get(after)];
-    return { step, blob: after, changes: older && newer ? unseenChanges(policy, step, path, older, newer) : [] };
-  });
+  return { files, texts: new Map(objects.flatMap((it) => (it?.content ? [[it.id, decodeText(it.content)]] : []))) };
 }
 
-function* slices<T>(items: T[], size: number): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+function compare(policy: Policy, { step, path, before, after }: EditedFile, texts: Texts): ScannedFile {
+  if (!texts.has(before) || !texts.has(after)) return { step, blob: after, changes: undefined };
+  const [older, newer] = [texts.get(before), texts.get(after)];
+  return { step, blob: after, changes: older && newer ? unseenChanges(policy, step, path, older, newer) : [] };
 }

@@ -33,11 +33,16 @@ interface Slot {
   version: Version | undefined;
 }
 
-interface BatchFile {
-  path: string;
+interface FileType {
   customPins: CustomPin[];
   /** It has no extension and no entry in `pins`, so it may be anything, and is read only if it is small text. */
   isOptional: boolean;
+  /** Equal for files that are read alike. Absent for those that are not read. */
+  way?: string;
+}
+
+interface BatchFile extends FileType {
+  path: string;
   before?: Slot;
   after?: Slot;
 }
@@ -62,6 +67,7 @@ const versions = new LRUCache<string, Version>({
 /** Turns changed blobs into pins, parsing as little as it can. */
 export class FileReader {
   readonly blobs: Blobs;
+  private readonly types = new Map<string, FileType>();
 
   constructor(
     repository: Repository,
@@ -85,11 +91,8 @@ export class FileReader {
     const slots = new Map<string, Slot>();
     const [wanted, ifSmall] = [new Set<string>(), new Set<string>()];
     const fileOf = ({ path, before, after }: ChangedPath): BatchFile[] => {
-      const [format, customPins] = [formatOf(path), customPinsFor(this.options.customPins, path)];
-      if ((format === "none" && customPins.length === 0) || !(before || after)) return [];
-      const isOptional = format === "bare" && customPins.length === 0;
-      // Per repository, so that naming another repository's blob reveals nothing of it.
-      const way = `${format} ${customPinsId(customPins)} ${this.blobs.repository.gitDir}`;
+      const { customPins, isOptional, way } = this.typeOf(path);
+      if (way === undefined || !(before || after)) return [];
       const slotOf = (blob: string | undefined): Slot | undefined => {
         if (blob === undefined) return undefined;
         const key = `${blob} ${way}`;
@@ -134,6 +137,18 @@ export class FileReader {
     if (blob === undefined) return {};
     const objects = await this.blobs.fetch([blob]);
     return { blob, ...this.blobs.contentOf(blob, objects.get(blob), MAX_POLICY_BYTES) };
+  }
+
+  private typeOf(path: string): FileType {
+    let type = this.types.get(path);
+    if (type) return type;
+    const [format, customPins] = [formatOf(path), customPinsFor(this.options.customPins, path)];
+    type = { customPins, isOptional: format === "bare" && customPins.length === 0 };
+    // Per repository, so that naming another repository's blob reveals nothing of it.
+    if (format !== "none" || customPins.length > 0)
+      type.way = `${format} ${customPinsId(customPins)} ${this.blobs.repository.gitDir}`;
+    this.types.set(path, type);
+    return type;
   }
 
   /** Looks again at a file that has lost pins, to see what became of them. */

@@ -101,7 +101,7 @@ class GitExcerpt {
     let done = 0;
     for await (const steps of reader.stream(repository, commits, options)) {
       for (const step of asFound(steps, this.now)) this.steps.set(indexes[done++] ?? 0, step);
-      onProgress?.(done, commits.length);
+      onProgress?.(done, indexes.length);
     }
   }
 

@@ -5,6 +5,7 @@ import { brokenFile, isEmptied, replacedByLinks } from "../../core/pins/files/un
 import type { FileChange } from "../../core/pins/types.ts";
 import { customPinsFor } from "../../core/policy/custom-pins.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
+import { allEnded, oneAhead, slices } from "../../infra/batches.ts";
 import type { Commit } from "../../infra/git/commit.ts";
 import type { ChangedPath } from "../../infra/git/diff-reader.ts";
 import type { Repository } from "../../infra/git/repository.ts";
@@ -14,58 +15,48 @@ import { Lacks } from "./lacks.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { withOverlays } from "./overlay-changes.ts";
 
+interface StepSource {
+  repository: Repository;
+  options: ReadOptions;
+  /** Bytes that may be parsed on this thread. */
+  budget: number;
+}
+
 /** How many commits have their blobs in memory at once. */
 const BATCH = 100;
 
 /**
- * Reads a step for each mainline commit. A step depends only on its two commits and `customPins`, so any part of a
- * history can be read on any thread, with the same result as reading it push by push. Where objects are missing, it
- * goes on to the end, and then throws `MissingObjects` for all of them.
+ * Reads a step for each mainline commit, and gives them to `onSteps` in batches. A step depends only on its two commits
+ * and `customPins`, so any part of a history can be read on any thread, with the same result as reading it push by
+ * push. Where objects are missing, it goes on to the end, and then throws `MissingObjects` for all of them.
  */
 export async function readSteps(
-  repository: Repository,
+  { repository, options, budget }: StepSource,
   comparisons: MainlineCommit[],
-  options: ReadOptions,
-  budget: number,
-): Promise<Step[]> {
+  onSteps: (steps: Step[]) => void,
+): Promise<void> {
   const files = new FileReader(repository, options, budget, comparisons.length <= BATCH);
   const lacks = new Lacks();
-  const inFlight: Promise<unknown>[] = [];
-  const ahead = <T>(work: Promise<T>): Promise<T> => {
-    inFlight.push(work.catch(() => {}));
-    return work;
-  };
-  const diffsFrom = (start: number): Promise<ChangedPath[][] | undefined> =>
-    ahead(lacks.attempt(repository.diffs(comparisons.slice(start, start + BATCH))));
-  const load = (diffs?: ChangedPath[][], earlier?: FileBatch): Promise<FileBatch | undefined> =>
-    ahead(lacks.attempt(files.load(diffs ?? [], earlier?.slots)));
-  const steps: Step[] = [];
-  try {
-    // While one batch is parsed, git fetches the blobs of the next and compares the trees of the one after.
-    let [comparing, following] = [diffsFrom(0), diffsFrom(BATCH)];
-    const commits = await repository.commits(comparisons.map(({ commit }) => commit));
-    let loading = load(await comparing);
-    for (let start = 0; start < comparisons.length; start += BATCH) {
-      const diffs = await comparing;
-      [comparing, following] = [following, diffsFrom(start + 2 * BATCH)];
-      const batch = await loading;
-      loading = load(await comparing, batch);
-      const pendingSteps = (batch ? files.read(batch) : []).map((changes, offset) => {
-        const [comparison, commit, diff] = [comparisons[start + offset], commits[start + offset], diffs?.[offset]];
-        if (!comparison || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
-        return lacks.attempt(stepOf({ repository, files }, comparison, commit, diff, changes));
-      });
-      for (const result of await Promise.allSettled(pendingSteps)) {
-        if (result.status === "rejected") throw result.reason;
-        if (result.value) steps.push(result.value);
-      }
-    }
-  } finally {
-    // A request still in flight could restart git after the caller has closed it.
-    await Promise.all(inFlight);
+  // While one batch is parsed, git fetches the blobs of the next and compares the trees of the one after.
+  const compared = oneAhead(slices(comparisons, BATCH), async (batch) => {
+    const ids = batch.map(({ commit }) => commit);
+    const [commits, diffs = []] = await allEnded([repository.commits(ids), lacks.attempt(repository.diffs(batch))]);
+    return { batch, commits, diffs };
+  });
+  let latest: FileBatch | undefined;
+  const loaded = oneAhead(compared, async (part) => {
+    latest = await lacks.attempt(files.load(part.diffs, latest?.slots));
+    return { ...part, fetched: latest };
+  });
+  for await (const { batch, commits, diffs, fetched } of loaded) {
+    const pending = (fetched ? files.read(fetched) : []).map((changes, index) => {
+      const [comparison, commit, diff] = [batch[index], commits[index], diffs[index]];
+      if (!comparison || !commit || !diff) throw new Error("git gave fewer answers than it was asked for");
+      return lacks.attempt(stepOf({ repository, files }, comparison, commit, diff, changes));
+    });
+    onSteps((await allEnded(pending)).filter((step) => step !== undefined));
   }
   lacks.throwIfAny();
-  return steps;
 }
 
 async function stepOf(

@@ -4,24 +4,19 @@ import { formatOf } from "../../core/pins/files/format.ts";
 import { decodeText } from "../../core/pins/text.ts";
 import type { CustomPin } from "../../core/pins/types.ts";
 import { customPinsFor } from "../../core/policy/custom-pins.ts";
+import { oneAhead, slices } from "../../infra/batches.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import type { PathEdit, PathHistory } from "./path-history.ts";
 
 const FILES_AT_ONCE = 200;
 
-/** The text that each edit gave its file. Git fetches the next batch while the caller reads one. */
-async function* textsOf(repository: Repository, edits: PathEdit[]): AsyncGenerator<{ path: string; text: string }[]> {
+/** The text that each edit gave its file, in batches. */
+function textsOf(repository: Repository, edits: PathEdit[]): AsyncGenerator<{ path: string; text: string }[]> {
   const written = edits.flatMap(({ path, after }) => (after ? [{ path, after }] : []));
-  const load = async (start: number): Promise<{ path: string; text: string }[]> => {
-    const batch = written.slice(start, start + FILES_AT_ONCE);
+  return oneAhead(slices(written, FILES_AT_ONCE), async (batch) => {
     const objects = await repository.objects(batch.map(({ after }) => after));
     return batch.map(({ path }, index) => ({ path, text: decodeText(objects[index]?.content ?? Buffer.of()) ?? "" }));
-  };
-  for (let [start, next] = [0, load(0)]; start < written.length; start += FILES_AT_ONCE) {
-    const batch = await next;
-    next = load(start + FILES_AT_ONCE);
-    yield batch;
-  }
+  });
 }
 
 /** The files that ever may have held an ImagePolicy of these names. Any file can, so all are searched, but not parsed. */

@@ -6,7 +6,7 @@ import { type EditResult, editPins, type PinEdit } from "../../core/pins/files/e
 import type { CustomPin } from "../../core/pins/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { MissingObjects } from "../../infra/git/repository.ts";
-import { keepHeapsSmall, packageFile } from "../../infra/process.ts";
+import { packageFile } from "../../infra/process.ts";
 import { OverBudget } from "./blobs.ts";
 import type { ReadOptions } from "./file-reader.ts";
 import { Lacks } from "./lacks.ts";
@@ -35,7 +35,9 @@ export class StepReader {
   async read(repository: Repository, comparisons: MainlineCommit[], options: ReadOptions): Promise<Step[]> {
     if (comparisons.length <= INLINE_COMMITS) {
       try {
-        return await readSteps(repository, comparisons, options, INLINE_PARSE_BYTES);
+        const steps: Step[] = [];
+        await readSteps({ repository, options, budget: INLINE_PARSE_BYTES }, comparisons, (it) => steps.push(...it));
+        return steps;
       } catch (error) {
         if (!(error instanceof OverBudget)) throw error;
       }
@@ -47,19 +49,18 @@ export class StepReader {
     );
   }
 
-  /** Yields a history in parts, oldest first, and reads ahead while the caller handles each. */
+  /** Yields a history in parts, oldest first, and reads ahead. It empties a long list as it goes, to save memory. */
   async *stream(repository: Repository, comparisons: MainlineCommit[], options: ReadOptions): AsyncGenerator<Step[]> {
     if (comparisons.length <= COMMITS_PER_TASK) {
       if (comparisons.length > 0) yield await this.read(repository, comparisons, options);
       return;
     }
-    keepHeapsSmall();
     const task = { gitDir: repository.gitDir, options, series: randomUUID() };
     const queued: Promise<StepResult>[] = [];
     const lacks = new Lacks();
-    for (let start = 0; ; ) {
-      for (; start < comparisons.length && queued.length < PARTS_AHEAD; start += COMMITS_PER_TASK) {
-        const part = this.run("history", { ...task, comparisons: comparisons.slice(start, start + COMMITS_PER_TASK) });
+    for (;;) {
+      while (comparisons.length > 0 && queued.length < PARTS_AHEAD) {
+        const part = this.run("history", { ...task, comparisons: comparisons.splice(0, COMMITS_PER_TASK) });
         // The caller may stop before it gets to this part.
         part.catch(() => {});
         queued.push(part);
@@ -79,7 +80,6 @@ export class StepReader {
     options: ReadOptions,
     series: string,
   ): Promise<Step[]> {
-    keepHeapsSmall();
     return stepsIn(await this.run("history", { gitDir: repository.gitDir, comparisons, options, series }));
   }
 
@@ -121,5 +121,5 @@ export class StepReader {
 
 function stepsIn(result: StepResult): Step[] {
   if ("lack" in result) throw new MissingObjects(result.lack);
-  return JSON.parse(result.json);
+  return result.batches.flatMap((json) => JSON.parse(json));
 }

@@ -14,7 +14,7 @@ export interface StepTask {
 }
 
 /** Steps travel as JSON, which is quicker than cloning and keeps no slice of a file's text alive. */
-export type StepResult = { json: string } | { lack: MissingIds };
+export type StepResult = { batches: string[] } | { lack: MissingIds };
 
 const NEXT_PART_MS = 1000;
 
@@ -34,7 +34,10 @@ export default async function readInWorker(task: StepTask): Promise<StepResult> 
   const { comparisons, options, series } = task;
   const repository = open(task);
   try {
-    return { json: JSON.stringify(await readSteps(repository, comparisons, options, Number.POSITIVE_INFINITY)) };
+    const batches: string[] = [];
+    const source = { repository, options, budget: Number.POSITIVE_INFINITY };
+    await readSteps(source, comparisons, (steps) => batches.push(JSON.stringify(steps)));
+    return { batches };
   } catch (error) {
     if (error instanceof MissingObjects) return { lack: error.lack };
     throw error;

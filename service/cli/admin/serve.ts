@@ -1,7 +1,6 @@
 import { pino } from "pino";
 import { printableJson } from "../../core/format/text.ts";
 import { endEveryGit } from "../../infra/git/run.ts";
-import { keepHeapsSmall } from "../../infra/process.ts";
 import { type ServiceOptions, startService } from "../../server/service.ts";
 
 function untilStopped(): Promise<NodeJS.Signals> {
@@ -9,7 +8,6 @@ function untilStopped(): Promise<NodeJS.Signals> {
 }
 
 export async function serve(options: ServiceOptions & { logLevel: string }): Promise<number> {
-  keepHeapsSmall();
   const log = pino({ level: options.logLevel, hooks: { streamWrite: printableJson } });
   const service = await startService(options, log);
   log.info({ url: service.url }, "listening");

@@ -32,11 +32,11 @@ export class LocalRepository {
   async ledgerOf(branch: BranchTip, options: ReadOptions, progress: OnProgress = () => {}): Promise<Ledger> {
     const ledger = new Ledger();
     const commits = await mainline(this.repository, { ...branch, base: undefined });
-    const now = Date.now();
-    await progress(0, commits.length, ledger);
+    const [total, now] = [commits.length, Date.now()];
+    await progress(0, total, ledger);
     for await (const steps of this.reader.stream(this.repository, commits, options)) {
       for (const step of asFound(steps, now)) ledger.append(step);
-      await progress(ledger.length, commits.length, ledger);
+      await progress(ledger.length, total, ledger);
     }
     return ledger;
   }

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { Blobs } from "../../../service/app/history/blobs.ts";
-import { readSteps } from "../../../service/app/history/read-steps.ts";
 import { Snapshot } from "../../../service/app/history/snapshot.ts";
+import { StepReader } from "../../../service/app/history/step-reader.ts";
 import { Repository } from "../../../service/infra/git/repository.ts";
 import { afterFile, run } from "../../support/process.ts";
 import { OPERATOR, Repo } from "../../support/repo.ts";
@@ -111,7 +111,7 @@ test("a pin whose entry is dropped takes the lowest tag that kustomize then give
     for (const { top } of trees) built.at(-1).push(await realBuild(repo, top));
   }
   const [previous, commit] = commits;
-  const [step] = await readSteps(repository, [{ commit, previous }], { whole: true, customPins: [] }, Infinity);
+  const [step] = await new StepReader().read(repository, [{ commit, previous }], { whole: true, customPins: [] });
   let falls = 0;
   for (const [index, { top, files }] of after.entries()) {
     const file = `${top}/kustomization.yaml`;

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { parseTemplate, withoutControl } from "../lines/template.ts";
 import { PIN_PREFILTER } from "../shapes/index.ts";
 import { splitSections, TooCostly, Unreadable } from "../yaml/parse.ts";
@@ -62,7 +63,20 @@ export function mayEmbed({ node, key }: NodeContext, skipsPrefilter = false): bo
   return (text.includes("\n") || /^(?:\s*[[{]|[\w.-]+: )/.test(text)) && (skipsPrefilter || PIN_PREFILTER.test(text));
 }
 
+/** An edit of a file seldom changes what is embedded in it, which is often a template and slow to parse. */
+const parsed = new LRUCache<string, Node[]>({ maxSize: 1024 * 1024, sizeCalculation: (_, text) => 100 + text.length });
+
 function collectionsIn(text: string, budget: AliasBudget, offset: number): Node[] {
+  const known = parsed.get(text);
+  if (known) return known;
+  // A copy, since a slice would keep all of the file's text in memory.
+  const [own, { spent }] = [structuredClone(text), budget];
+  const roots = parseCollections(own, budget, offset);
+  if (budget.spent === spent) parsed.set(own, roots);
+  return roots;
+}
+
+function parseCollections(text: string, budget: AliasBudget, offset: number): Node[] {
   try {
     return (parseFast(text, budget) ?? [...parseFull(text, budget)]).filter((root) => root.kind !== "scalar");
   } catch (error) {

@@ -162,6 +162,18 @@ export function migrationSuite(newUrl) {
       }
     });
 
+    test("counts a branch that was dropped before as long unguarded, and no other", async () => {
+      const url = await newUrl();
+      const dropped = { ...note("watch"), key: "release", value: '{"alerted":1}' };
+      await fill(await openReleased(url), [
+        "notes",
+        [{ ...dropped, key: "main", value: JSON.stringify(note("watch").value) }, dropped],
+      ]);
+      const migrated = await openDatabase({ database: url });
+      afterFile(() => migrated.destroy());
+      expect((await watchProgress(migrated, ["fleet"])).map((it) => it.unguardedSince)).toEqual([undefined, 0]);
+    });
+
     test("is left as it was if a migration fails", async () => {
       const url = await newUrl();
       const released = await openReleased(url);

@@ -136,8 +136,10 @@ export class Ledger {
   }
 
   private editImagePolicies(edits: ImagePolicyEdit[], step: Step, position: number): void {
+    // Whoever pushes a lost commit again did not make its edit.
+    const editor = (step.restored && this.entryAt(this.positionOf(step.commit) ?? 0)?.step) || step;
     for (const [name, own] of groupBy(edits, (edit) => edit.name)) {
-      this.imagePolicies.set(name, position, afterEdits(this.imagePolicies.get(name, this.length), own, step));
+      this.imagePolicies.set(name, position, afterEdits(this.imagePolicies.get(name, this.length), own, editor));
     }
   }
 

@@ -79,6 +79,21 @@ test("a lost rollback keeps its effect, whoever pushes it again", () => {
   }
 });
 
+test("a lost narrowing of an ImagePolicy still counts as its first pusher's", () => {
+  const marked = (tag) => ({ "web.yaml": `image: acme/web:${tag} # {"$imagepolicy": "apps:web"}\n` });
+  const selecting = (range) => ({
+    "policy.yaml": `apiVersion: image.toolkit.fluxcd.io/v1
+kind: ImagePolicy
+metadata: {name: web}
+spec: {policy: {semver: {range: "${range}"}}}
+`,
+  });
+  const story = new Restored("rollbackBy: [oncall]").lands(PERSON, { ...marked("1.2.0"), ...selecting("*") });
+  story.lands({ ...PERSON, pusher: "oncall" }, selecting("<1.2.0")).rewinds(0);
+  expect(story.pushAgain(1, { writer: { ...PERSON, pusher: "guest" } })).toEqual([]);
+  expect(story.push(BOT, marked("1.1.0"))).toEqual(["downgrade warn"]);
+});
+
 test("commits that a judged force push removed are not lost, even after a rewind", () => {
   const story = upgraded();
   story.pushAgain(1, { forced: true, declared: "it crashes" });

@@ -1,3 +1,4 @@
+import type { Watcher } from "../app/alerts/watcher.ts";
 import type { Repositories } from "../app/history/repositories.ts";
 import { type Jobs, type Lease, RetryAt } from "../infra/jobs/jobs.ts";
 import type { AlertStore } from "../infra/store/alert-store.ts";
@@ -5,7 +6,7 @@ import { AutoCommitStore } from "../infra/store/autocommit-store.ts";
 import type { Database } from "../infra/store/database.ts";
 import { ForgeStore } from "../infra/store/forge-store.ts";
 import type { Job } from "../infra/store/job-store.ts";
-import { findOrAddOnHost, saveLocation } from "../infra/store/repository-store.ts";
+import { findOrAddOnHost, repositoriesOn, saveLocation, saveUnguarded } from "../infra/store/repository-store.ts";
 import type { ReconcileContext, ReconcileDeps } from "./context.ts";
 import { BadWebhook, type ForgeConnector, type ForgeEvent, type Webhook } from "./forge.ts";
 import { reconcile } from "./reconcile.ts";
@@ -19,6 +20,7 @@ export interface ForgeJobsDeps extends ReconcileDeps {
   database: Database;
   jobs: Jobs;
   repositories: Repositories;
+  watcher: Pick<Watcher, "schedule">;
   alertsOf(repository: string): AlertStore;
 }
 
@@ -93,7 +95,7 @@ export class ForgeJobs<Repo> {
   }
 
   private async reconcile({ payload, failures }: Job<Repo>, lease: Lease): Promise<number | undefined> {
-    const { database, jobs, repositories, alertsOf, ...shared } = this.deps;
+    const { database, jobs, repositories, watcher, alertsOf, ...shared } = this.deps;
     const repo = await this.connector.refresh(payload);
     // The sweep finds it under its new name.
     if (!repo) return undefined;
@@ -119,13 +121,25 @@ export class ForgeJobs<Repo> {
 
   /** A forge does not resend a lost webhook, so every repository is also reconciled on a timer. */
   private async sweep(every: number): Promise<number> {
+    const { database, jobs, watcher } = this.deps;
+    const known = await repositoriesOn(database, this.connector.name);
+    const listed = new Set<string>();
     try {
       for await (const repo of this.connector.repositories()) {
-        await this.deps.jobs.add(this.names.repository, await this.register(repo), repo);
+        const name = await this.register(repo);
+        listed.add(name);
+        await jobs.add(this.names.repository, name, repo);
       }
     } catch (error) {
       // A long rate limit on some repositories must not delay the sweep of the others.
       throw error instanceof RetryAt ? new RetryAt(error.message, Math.min(error.time, Date.now() + every)) : error;
+    }
+    // Only a whole list shows that a repository is no longer on it.
+    for (const { name, unguarded } of known) {
+      const cause = listed.has(name) ? null : "no-access";
+      if (cause === unguarded) continue;
+      await saveUnguarded(database, name, cause);
+      await watcher.schedule(name);
     }
     return Date.now() + every;
   }

@@ -99,7 +99,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const rereader = new Rereader(repositories, reader, log, (name) => watcher.schedule(name));
     // Each consumer's type lists the few of these that it uses.
     const parts = { database, jobs, repositories, reader, rereader, gate, decisionLog, alertsOf, linkTo, metrics, log };
-    const forges = github ? [new ForgeJobs(github, parts)] : [];
+    const forges = github ? [new ForgeJobs(github, { ...parts, watcher })] : [];
 
     await watcher.start();
     jobs.define(notifyJob(parts, { ...options, data }));

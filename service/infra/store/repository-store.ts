@@ -112,6 +112,10 @@ export async function findOnHost(
   return there.find((row) => isSameLocation(row, where));
 }
 
+export function repositoriesOn(database: Database, host: string): Promise<RepositoryRow[]> {
+  return selectRows(database, "repositories", { host });
+}
+
 /** Of every repository, or of those that match. */
 export async function repositoryNames(
   database: Database,

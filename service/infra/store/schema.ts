@@ -13,7 +13,7 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     /** `FormerDirectory[]`: where it was before it moved, the latest last. */
     former_directories: string | null;
     /** Why it is no longer guarded. Null while it is. */
-    unguarded: "no-policy" | "uninstalled" | null;
+    unguarded: "no-policy" | "uninstalled" | "no-access" | null;
     unguarded_since: number | null;
   };
   /** Each decision as it was made. A repeat only raises `count` and `last_time`. Flags are 0 or 1. */

@@ -1,0 +1,23 @@
+import { expect, test } from "vitest";
+import { GitHub } from "../../support/github.ts";
+import { HostedRepo } from "../../support/github-repo.ts";
+import { eventually } from "../../support/process.ts";
+import { cart, EAST } from "../../support/repo.ts";
+
+test("a repository that the App is taken off raises an alert, until it is put back", async () => {
+  const github = await GitHub.start();
+  const service = await github.serve();
+  const [kept, lost] = [await HostedRepo.on(github, cart("1.0.0")), await HostedRepo.on(github, cart("1.0.0"))];
+  for (const repo of [kept, lost]) await (await repo.propose(EAST, cart("1.1.0"))).check();
+  const headers = { authorization: `Bearer ${await service.token("--role", "viewer")}` };
+  const alerts = async () => (await (await fetch(`${service.url}/api/v1/alerts?state=open`, { headers })).json()).items;
+
+  github.repos = [kept];
+  await github.deliver("installation", {});
+  await eventually("the alert is raised", async () => (await alerts()).length > 0);
+  expect(await alerts()).toMatchObject([{ event: "unguarded", repository: `@github/${lost.fullName}` }]);
+
+  github.repos = [kept, lost];
+  await github.deliver("installation", {});
+  await eventually("the alert clears", async () => (await alerts()).length === 0);
+});

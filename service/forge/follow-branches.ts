@@ -82,7 +82,8 @@ async function judgeLanded(
     if (!(error instanceof OverLimit)) throw error;
     await context.postCheckLater({ ...check, findings: [], undecided: error.message });
   }
-  if (!decision) return;
+  // No push is known to have rewound the branch, so a restore may have. Catching up records that as unseen.
+  if (!decision || (!reported && update.old && decision.steps[0]?.forced)) return;
   const verdict = verdictOf(decision.findings);
   confirmHolds(decision.findings);
   // A run that has lost its lease has stale tips, and would mistake the other run's progress for a force push.

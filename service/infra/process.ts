@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 /** A file that ships in the package, by its path from the package's root. */
@@ -8,17 +8,6 @@ export function packageFile(path: string): string {
 }
 
 export const VERSION: string = JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version;
-
-const ITEMS_PER_TURN = 2000;
-
-/** Calls `visit` for each item, and lets waiting requests in now and then. */
-export async function inTurns<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
-  let count = 0;
-  for (const item of items) {
-    visit(item);
-    if (++count % ITEMS_PER_TURN === 0) await nextTurn();
-  }
-}
 
 const SAMPLE_MS = 10;
 const BUSY_SHARE = 0.5;

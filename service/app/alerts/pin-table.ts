@@ -1,5 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { PinAddress } from "../../core/ledger/entry.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
+import { workOutState } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
 import { kindOf } from "../../core/pins/kind.ts";
@@ -7,10 +9,12 @@ import { pinValue } from "../../core/pins/value.ts";
 import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
+import type { Work } from "../../core/work.ts";
 import type { Lease } from "../../infra/jobs/jobs.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { pinId } from "../../infra/store/ids.ts";
 import { type HoldRow, heldPins, NO_END, type PinRow, pinAddresses, replacePins } from "../../infra/store/pin-store.ts";
+import { takingTurns } from "../../infra/turns.ts";
 
 const ROWS_AT_ONCE = 50;
 
@@ -63,9 +67,21 @@ function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: Pin
   };
 }
 
+function* rowsOf(watched: WatchedBranch, places: PinAddress[]): Work<PinRow[]> {
+  const { ledger, policy } = watched;
+  const rows: PinRow[] = [];
+  for (const event of places.flatMap((place) => ledger.latest(place) ?? [])) {
+    if (event.deleted || !(event.pin.tag || event.pin.digest) || !isJudged(policy, event.pin)) continue;
+    yield* workOutState(policy, event);
+    rows.push(rowOf(watched, event));
+    yield;
+  }
+  return rows;
+}
+
 /** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, it rebuilds every row. */
 export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntry[] | undefined): Promise<void> {
-  const { database, repository, branch, ledger, policy } = watched;
+  const { database, repository, branch, ledger } = watched;
 
   const places = entries
     ? entries.flatMap(({ step }) => step.changes.flatMap(sidesOf))
@@ -76,11 +92,12 @@ export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntr
 
   for (let start = 0; start < byId.length; start += ROWS_AT_ONCE) {
     const part = byId.slice(start, start + ROWS_AT_ONCE);
-    const fresh = part.flatMap(([, place]) => {
-      const event = ledger.latest(place);
-      const isShown = event && !event.deleted && (event.pin.tag || event.pin.digest) && isJudged(policy, event.pin);
-      return isShown ? [rowOf(watched, event)] : [];
-    });
+    const fresh = await takingTurns(
+      rowsOf(
+        watched,
+        part.map(([, place]) => place),
+      ),
+    );
     await watched.lease.confirm();
     await replacePins(
       database,

@@ -8,13 +8,13 @@ import type { Policy } from "../../core/policy/types.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
 import type { Work } from "../../core/work.ts";
 import type { AcceptedPush, BranchOrigin } from "../../infra/store/ledger-store.ts";
+import { takingTurns } from "../../infra/turns.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { policyAt } from "../history/policy-at.ts";
 import { forkPointAt } from "./fork-point.ts";
 import { withAttribution, withParents } from "./judge-commits.ts";
 import { policyBranchOf, type RepoState } from "./repo-state.ts";
 import { alongMainline, NeedsFreshTips, type Push, type RepoSession } from "./session.ts";
-import { takingTurns } from "./take-turns.ts";
 
 /** Follows the branch that holds the policy, then every guarded branch in the view or in the push. */
 export async function followRepository(session: RepoSession, push: Push, hasLanded: boolean): Promise<RepoState> {
@@ -93,20 +93,20 @@ async function appendUnrecorded(
 ): Promise<Ledger | undefined> {
   const { reader, repository } = session;
   const { ledgers } = session.handle;
-  const { customPins } = unrecorded;
+  const { customPins, commits } = unrecorded;
   const options = { ...session.gapsFor(unrecorded.ledger?.tip, unrecorded.tip), customPins };
   const readWith = { customPinsId: customPinsId(customPins) };
-  let { ledger, commits } = unrecorded;
+  let { ledger } = unrecorded;
 
   const indexOf = ({ tip }: AcceptedPush): number => commits.findIndex(({ commit }) => commit === tip);
   const first = unrecorded.accepted.find((push) => indexOf(push) >= 0);
   if (first) {
     ledger = await ledgers.append(branch, ledger, first);
-    commits = commits.slice(indexOf(first) + 1);
+    commits.splice(0, indexOf(first) + 1);
   } else if (!ledger) {
     const shared = await sharedStart(session, branch, commits);
     if (shared) ledger = await ledgers.append(branch, undefined, { origin: shared.origin, steps: [], ...readWith });
-    commits = commits.slice(shared?.commits ?? 0);
+    commits.splice(0, shared?.commits ?? 0);
   }
   const lacksOldTip = commits[0]?.forced && commits[0].previous === undefined;
   for await (const read of reader.stream(repository, commits, options)) {

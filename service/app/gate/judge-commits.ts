@@ -5,10 +5,10 @@ import { MAX_JUDGED_COMMITS } from "../../core/limits.ts";
 import type { CustomPin } from "../../core/pins/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import type { LedgerStore } from "../../infra/store/ledger-store.ts";
+import { takingTurns } from "../../infra/turns.ts";
 import type { MainlineCommit } from "../history/mainline.ts";
 import { type JudgeTarget, prepareJudge } from "./prepare-judge.ts";
 import { alongMainline, type CommitSource, OverLimit, type PushDetails } from "./session.ts";
-import { takingTurns } from "./take-turns.ts";
 
 /** Collapses the commits into one forced step, which brings in all of them. */
 function asForcePush(commits: MainlineCommit[]): MainlineCommit[] {

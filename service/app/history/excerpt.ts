@@ -1,9 +1,10 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { joinParts, type StepPart, type Topic, TopicSearch } from "../../core/ledger/topics.ts";
 import type { BranchOrigin, LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { TopicHead, TopicStore } from "../../infra/store/topic-store.ts";
-import { Turns } from "./turns.ts";
+import { inTurns } from "../../infra/turns.ts";
 
 /** With more steps than this after its head, an index saves too little. */
 const MAX_TAIL = 2000;
@@ -14,7 +15,6 @@ const MAX_TAIL = 2000;
  */
 export class Excerpt {
   private readonly parts: StepPart[] = [];
-  private readonly turns = new Turns();
 
   private constructor(
     private readonly topics: TopicStore,
@@ -64,21 +64,18 @@ export class Excerpt {
     const { tip, clock } = this.head;
     const atHead = { commit: tip, writer: { name: "", email: "" }, time: clock, changes: [] };
     const ledger = new Ledger();
-    for (const step of [...joinParts(this.parts), atHead, ...this.tail]) {
-      ledger.append(step);
-      await this.turns.after(step);
-    }
+    await inTurns([...joinParts(this.parts), atHead, ...this.tail], (step) => ledger.append(step));
     return ledger;
   }
 
   private async load(topics: Topic[], search?: TopicSearch): Promise<void> {
     for (const { branch, position } of this.sources) {
       for await (const parts of this.topics.parts(branch, topics, position)) {
-        for (const part of parts) {
+        await inTurns(parts, (part) => {
           this.parts.push(part);
           search?.learn(part.step);
-          await this.turns.after(part.step);
-        }
+        });
+        await nextTurn();
       }
     }
   }

@@ -3,8 +3,8 @@ import { Mutex } from "async-mutex";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { weightOf } from "../../core/ledger/topics.ts";
 import { LedgerLost, type LedgerStore, type Segment } from "../../infra/store/ledger-store.ts";
-import { type LoadedLedger, MAX_LAG, TopicIndex } from "./topic-index.ts";
-import { Turns, WEIGHT_PER_TURN } from "./turns.ts";
+import { inTurns } from "../../infra/turns.ts";
+import { type LoadedLedger, MAX_LAG, TopicIndex, WEIGHT_PER_TURN } from "./topic-index.ts";
 
 /** A segment holds one push or thousands of steps, so reads start small and grow only while the segments are small. */
 const SEGMENTS_PER_READ = { least: 1, most: 128 };
@@ -106,7 +106,6 @@ class LedgerCache {
   size = 0;
 
   private readonly loaded = new Map<string, LoadedBranch>();
-  private readonly turns = new Turns();
   private readonly index: TopicIndex;
 
   constructor(
@@ -179,11 +178,10 @@ class LedgerCache {
     }
     loaded.ledger ??= new Ledger();
     const { ledger } = loaded;
-    for (const step of steps) {
+    await inTurns(steps, (step) => {
       ledger.append(step);
       this.size += weightOf(step);
-      await this.turns.after(step);
-    }
+    });
     loaded.segments++;
     return ledger;
   }

@@ -1,7 +1,7 @@
 import { rollbackMessageOf } from "../../core/ledger/declaration.ts";
 import type { Graph } from "../../infra/git/graph.ts";
 import type { Comparison, Repository } from "../../infra/git/repository.ts";
-import { inTurns } from "../../infra/process.ts";
+import { inTurns } from "../../infra/turns.ts";
 
 /** A commit that was the branch's tip, with the tip before it. */
 export interface MainlineCommit extends Comparison {

@@ -27,7 +27,7 @@ type Lane = keyof typeof THREADS;
 export class StepReader {
   private readonly pools = new Map<Lane, Promise<Piscina<StepTask, StepResult>>>();
   /** A repository's pushes take one thread at a time, so that the others' always find one. */
-  private readonly turns = new WeakMap<Repository, Mutex>();
+  private readonly locks = new WeakMap<Repository, Mutex>();
 
   /** `historyNice` lowers the priority of the thread that reads histories, and of its git. */
   constructor(private readonly historyNice = 0) {}
@@ -42,10 +42,10 @@ export class StepReader {
         if (!(error instanceof OverBudget)) throw error;
       }
     }
-    const turn = this.turns.get(repository) ?? new Mutex();
-    this.turns.set(repository, turn);
+    const lock = this.locks.get(repository) ?? new Mutex();
+    this.locks.set(repository, lock);
     return stepsIn(
-      await turn.runExclusive(() => this.run("push", { gitDir: repository.gitDir, comparisons, options })),
+      await lock.runExclusive(() => this.run("push", { gitDir: repository.gitDir, comparisons, options })),
     );
   }
 

@@ -4,7 +4,10 @@ import type { Ledger, LedgerEntry } from "../../core/ledger/ledger.ts";
 import { addMentions, type Mention, partsOf, type Topic, weightOf } from "../../core/ledger/topics.ts";
 import type { BranchOrigin, LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { TopicRun, TopicStore } from "../../infra/store/topic-store.ts";
-import { Turns, WEIGHT_PER_TURN } from "./turns.ts";
+import { inTurns } from "../../infra/turns.ts";
+
+/** How much of a ledger one query reads or writes. It takes a few milliseconds, in which no request is served. */
+export const WEIGHT_PER_TURN = 500;
 
 /** The weight of steps that the index may lag behind. A push that finds no ledger in memory loads them whole. */
 export const MAX_LAG = 500;
@@ -73,11 +76,7 @@ function lagsBehind(last: LedgerEntry, position: number): boolean {
 /** Yields the entries' parts, as many at a time as one turn can write. */
 async function* batchesOf(entries: LedgerEntry[]): AsyncIterable<TopicRun[]> {
   const byTopic = new Map<Topic, Mention[]>();
-  const turns = new Turns();
-  for (const entry of entries) {
-    addMentions(byTopic, entry);
-    await turns.after(entry.step);
-  }
+  await inTurns(entries, (entry) => addMentions(byTopic, entry));
   let [batch, weight]: [TopicRun[], number] = [[], 0];
   for (const [topic, mentions] of byTopic) {
     for (const part of partsOf(topic, mentions)) {

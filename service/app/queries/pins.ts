@@ -1,6 +1,6 @@
 import { isoTime } from "../../core/format/values.ts";
 import { isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
-import { stateAfter } from "../../core/pin-state/pin-state.ts";
+import { workOutState } from "../../core/pin-state/pin-state.ts";
 import { pinStatusOf } from "../../core/pin-state/status.ts";
 import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
@@ -13,6 +13,7 @@ import {
   type PinRow,
   selectPins,
 } from "../../infra/store/pin-store.ts";
+import { takingTurns } from "../../infra/turns.ts";
 import { storedState } from "../gate/repo-state.ts";
 import type { Repositories } from "../history/repositories.ts";
 import { listDecisions } from "./decisions.ts";
@@ -69,7 +70,7 @@ export async function findPin(
   for (let event: PinEvent | undefined = latest; event; event = event.previous)
     if (setsValue(event)) events.push(event);
   const shown = events.slice(0, limit).reverse();
-  const state = stateAfter(policy, latest);
+  const state = await takingTurns(workOutState(policy, latest));
   const versions = shown.map((event, index) => {
     const { from, to, order, automation } = valueChangeOf(policy, event);
     const { commit, writer } = event.step;

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { GitHub } from "../../support/github.ts";
 import { HostedRepo } from "../../support/github-repo.ts";
 import { eventually } from "../../support/process.ts";
-import { cart, EAST } from "../../support/repo.ts";
+import { cart, EAST, OPERATOR } from "../../support/repo.ts";
 
 test("a repository that the App is taken off raises an alert, until it is put back", async () => {
   const github = await GitHub.start();
@@ -20,4 +20,19 @@ test("a repository that the App is taken off raises an alert, until it is put ba
   github.repos = [kept, lost];
   await github.deliver("installation", {});
   await eventually("the alert clears", async () => (await alerts()).length === 0);
+});
+
+test("a branch that goes back with no push on record is nobody's rollback", async () => {
+  const github = await GitHub.start();
+  await github.serve();
+  const repo = await HostedRepo.on(github, cart("1.0.0"));
+  const backup = await repo.push(OPERATOR, { "README.md": "Fleet\n" });
+  await repo.push(EAST, cart("1.2.0"));
+  await repo.settled();
+  await repo.local.bareGit("update-ref", "refs/heads/main", backup);
+  [repo.tips, repo.activity] = [await repo.readTips(), []];
+
+  expect(await (await repo.propose(EAST, cart("1.2.0"))).check()).toMatchObject({ conclusion: "success" });
+  expect(await (await repo.propose(EAST, cart("1.1.0"))).check()).toMatchObject({ conclusion: "failure" });
+  expect(repo.runsOn(backup)).toEqual([]);
 });

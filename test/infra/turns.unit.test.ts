@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { takingTurns } from "../../../service/app/gate/take-turns.ts";
+import { takingTurns } from "../../service/infra/turns.ts";
 
 test("long work lets other work in, and gives its result", async () => {
   let hasOtherRun = false;

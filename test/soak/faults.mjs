@@ -68,7 +68,7 @@ function meddling(choose) {
   };
 }
 
-/** Restores the modelled repository. The writers then go on from the backup, unless the lost commits are pushed again. */
+/** Restores the modelled repository. The writers go on from the backup, unless the lost commits are pushed again. */
 async function restore({ stage, writers }, pushesAgain) {
   const { host } = stage;
   const { pause } = writers;

@@ -80,12 +80,14 @@ export class IntakeBranch {
   ) {}
 
   /** A push's own updates. Of a late one, those are left out that its pusher has replaced since. */
-  async partOf({ start, tip, author, time, isLate, pusher, latest }: LocatedPush): Promise<PushPart> {
+  async partOf({ start, tip, author, time, isLate, pusher, latest, declared }: LocatedPush): Promise<PushPart> {
     const { base, traced } = await this.read(start, tip);
     const isFollowed = isLate && latest && latest.pusher === pusher && traced.length > 0;
     const later = isFollowed ? (await this.read(tip, latest.tip)).traced : [];
     const replaced = new Set(later.map(({ update }) => addressOf(update.before)));
-    const updates = traced.map(({ update }) => update).filter(({ after }) => !replaced.has(addressOf(after)));
+    const updates = traced
+      .map(({ update }) => ({ ...update, declared: update.declared ?? declared }))
+      .filter(({ after }) => !replaced.has(addressOf(after)));
     return { commit: tip, author, time, base, updates };
   }
 

@@ -93,6 +93,6 @@ async function queuedOf(
     time,
     // After an outage, the batch also collects the other reports that come late.
     due: (push.isTimeExact ? push.time : Date.now()) + intake.batch,
-    updates: updates.map((update) => ({ ...update, declared: update.declared ?? push.declared, pushedAt })),
+    updates: updates.map((update) => ({ ...update, pushedAt })),
   };
 }

@@ -127,7 +127,7 @@ function whyNotApplicable(
   return hasChanged ? "The pin has changed since that push." : undefined;
 }
 
-/** The service's commit would drop the declaration, and with it the hold. Whether `rollbackBy` permits it is no matter. */
+/** The service's commit would drop the declaration and its hold. This does not ask whether `rollbackBy` permits it. */
 function isDeclared(item: PlacedUpdate, { writer, time }: QueuedUpdates, { ledger, policy }: JudgeTarget): boolean {
   const { declared, subjects } = item.update;
   if (declared !== undefined) return true;

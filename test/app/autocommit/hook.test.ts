@@ -156,6 +156,15 @@ describe.concurrent("intake", () => {
     await waitFor(repo, "search.yaml", "1.1.0");
   });
 
+  test("leaves out a push that the push option declares", async () => {
+    const repo = await landing(service, { ...cart("aaa1111"), ...search("1.0.0") }, INTAKE("1s"));
+    await repo.bareGit("config", "receive.advertisePushOptions", "true");
+    await repo.accepts(EAST, cart("bbb2222"), { push: ["-o", "rollback=it crashes", "HEAD:refs/heads/intake/east"] });
+    await repo.accepts(EAST, search("1.1.0"), { push: ["HEAD:refs/heads/intake/east"] });
+    await waitFor(repo, "search.yaml", "1.1.0");
+    expect(await repo.landed("cart.yaml")).toContain("aaa1111");
+  });
+
   test("waits out a window, since the writer will not offer the change again", async () => {
     const repo = await landing(service, cart("1.0.0"), `${INTAKE("1s")}window: 6s\n`);
     await repo.accepts(WEST, cart("1.1.0"));

@@ -90,8 +90,9 @@ describe("intake", () => {
   });
 
   test("a digest with a marker of its own goes up with its tag", async () => {
+    const marker = (field) => `# {"$imagepolicy": "a:b:${field}"}`;
     const marked = (tag, digit) => ({
-      "values.yaml": `tag: ${tag} # {"$imagepolicy": "a:b:tag"}\nx:\n  sum: ${digest(digit)} # {"$imagepolicy": "a:b:digest"}\n`,
+      "values.yaml": `tag: ${tag} ${marker("tag")}\nx:\n  sum: ${digest(digit)} ${marker("digest")}\n`,
     });
     const story = new Story().lands(PERSON, marked("1.0.0", "a")).wait("1m");
     const queued = pushed(story, "intake", marked("1.2.0", "b"));

@@ -89,7 +89,7 @@ describe.concurrent("under a required check", () => {
     await lands(repo, "cart.yaml", "5.1.0");
   });
 
-  test("intake goes by the branch's order, through force pushes and webhooks that are reversed and repeated", async () => {
+  test("intake goes by the branch's order, through force pushes and reversed, repeated webhooks", async () => {
     const repo = await fleet(INTAKE("1s"));
     const rebuild = (files) => repo.push(EAST, files, { branch: "intake/east", from: "main" });
     const webhooks = await repo.undelivered(async () => {

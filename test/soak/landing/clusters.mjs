@@ -23,8 +23,8 @@ const imagesOf = (name, length, kinds) => Array.from({ length }, (_, n) => `${na
  * of CI's pushes in an outage may have no order but that of their tags, so it has no hashes.
  */
 const INTAKES = [
-  { name: "flux-east", keepsBranch: true, images: imagesOf("east", 12, ["version", "hash"]) },
-  { name: "flux-west", images: imagesOf("west", 12, ["version", "hash"]) },
+  { name: "flux-east", keepsBranch: true, images: imagesOf("east", 12, ["overruled", "version", "hash"]) },
+  { name: "flux-west", images: imagesOf("west", 12, ["hash", "overruled", "version"]) },
   { name: "flux-ci", deletesBranch: true, images: imagesOf("ci", 12, ["version"]) },
 ];
 export const SALVAGED_IMAGES = imagesOf("north", 2, ["version", "hash"]);
@@ -96,7 +96,7 @@ export class Clusters {
       for (let left = RELEASES_IN_A_ROW; left > 0 && !this.isStopped; left--) {
         await this.pause.outside(async () => {
           await this.offer(cluster, this.next(image));
-          if (left === 1 && image.includes("hash") && random.percent(50)) await this.overrule(image);
+          if (left === 1 && image.includes("overruled")) await this.overrule(image);
         });
         // After an outage, only commit dates order some pushes, and those are in seconds.
         await sleep(1100 + random.below(400));
@@ -118,7 +118,7 @@ export class Clusters {
   /** A person sets another hash while the cluster's still waits. */
   async overrule(image) {
     const tag = releaseOf(`${image} by hand`, this.releases[image]);
-    if ((await this.pushToMain(OPERATOR, [[{ [image]: tag }]])) !== "landed") return;
+    if (!(await within(2, async () => (await this.pushToMain(OPERATOR, [[{ [image]: tag }]])) === "landed"))) return;
     this.newest[image] = tag;
     count(this.tally, "overruled");
   }

@@ -75,8 +75,8 @@ export async function checkDecisions(get, pushes) {
     const record = accepted.get(tip);
     if (outcome === "refused") count(told, decision);
     if (!record && (outcome === "landed" || outcome === "overtaken")) problems.push(`lost: the acceptance of ${tip}`);
-    // One that was accepted on the last tip, and never heard of it, could still land.
-    if (record && Boolean(record.landed) !== (outcome === "landed")) {
+    // One that was accepted on the last tip, and never heard of it, could still land. Lost commits had landed before.
+    if (record && !push.isUnwritten && Boolean(record.landed) !== (outcome === "landed")) {
       problems.push(`lost: ${tip} was ${outcome}, and its decision has landed: ${record.landed}`);
     }
   }

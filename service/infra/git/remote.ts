@@ -66,10 +66,14 @@ export async function pushTo(gitDir: string, remote: Remote, refspec: string): P
 
 const DAMAGE =
   /corrupt|bad object|not a git repository|bad config|inflate|unable to read|cannot lock ref|did not send all/;
+/** Git has many words for a pack that builds on a damaged object, so any cause counts but those of `NOT_DAMAGE`. */
+const PACK_FAILED = /unpack-objects failed|index-pack (?:failed|output)/;
+const NOT_DAMAGE = /early EOF|unexpected disconnect|hung up|RPC failed|No space left|diskspace|quota|File too large/i;
 
 /** Whether a fetch failed on what the clone already holds, so that only a new clone helps. */
 export function isDamage(error: unknown): boolean {
-  return error instanceof GitError && DAMAGE.test(error.stderr);
+  if (!(error instanceof GitError)) return false;
+  return DAMAGE.test(error.stderr) || (PACK_FAILED.test(error.stderr) && !NOT_DAMAGE.test(error.stderr));
 }
 
 /** Whether a failed fetch's output says that the remote lacks what was asked for. */

@@ -155,7 +155,12 @@ class Twin {
       const queued = { id: "", way: "salvage", base: ledger.tip, writer: attempt.writer, time: now };
       return {
         ...(await prepareJudge(target, steps)).judgePush(structuredClone(steps)),
-        salvage: await planBatch(target, [{ ...queued, updates: netUpdates(steps) }], now),
+        salvage: await planBatch(
+          target,
+          { attribution: async () => undefined },
+          [{ ...queued, updates: netUpdates(steps) }],
+          now,
+        ),
       };
     };
 

@@ -20,6 +20,8 @@ const COMMITS_PER_TASK = 2000;
 const PARTS_AHEAD = 3;
 /** Separate threads, so that no push waits behind another repository's history. */
 const THREADS = { push: 3, history: 1 };
+/** A history's thread gives its memory back soon, since that is when the ledger needs the most. */
+const IDLE_MS = { push: 30_000, history: 1000 };
 
 type Lane = keyof typeof THREADS;
 
@@ -109,7 +111,7 @@ export class StepReader {
             minThreads: 0,
             maxThreads: THREADS[lane],
             niceIncrement: lane === "history" ? this.historyNice : 0,
-            idleTimeout: 30_000,
+            idleTimeout: IDLE_MS[lane],
             // A worker that waits on a lock cannot see its git processes end.
             atomics: "disabled",
           }),

@@ -16,7 +16,8 @@ export interface StepTask {
 /** Steps travel as JSON, which is quicker than cloning and keeps no slice of a file's text alive. */
 export type StepResult = { batches: string[] } | { lack: MissingIds };
 
-const NEXT_PART_MS = 1000;
+/** Less than the time after which an idle thread ends, so that it sees its git end first. */
+const NEXT_PART_MS = 500;
 
 /** Kept open for a history's next part, to reuse git's caches. Starting git from a large process is also slow. */
 let kept: { series: string; repository: Repository; timer: NodeJS.Timeout } | undefined;

@@ -38,6 +38,8 @@ export class LocalRepository {
       for (const step of asFound(steps, now)) ledger.append(step);
       await progress(ledger.length, total, ledger);
     }
+    // Its threads hold memory that a report now needs.
+    await this.reader.close();
     return ledger;
   }
 

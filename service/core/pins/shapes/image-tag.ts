@@ -3,7 +3,7 @@ import { type NodeContext, placeOf } from "../yaml/walk.ts";
 import { imageBeside } from "./image-beside.ts";
 import { type FoundPin, referenceIn, type Shape, versionIn } from "./shape.ts";
 
-const TAG_KEY = /^(.*image)[_-]?tag$/i;
+const TAG_KEY = /(image)[_-]?tag$/i;
 
 /** `imageTag: 1.2.0`, alone or beside `image`, `imageName` or `imageRepository`. */
 export const imageTag: Shape = {
@@ -13,9 +13,10 @@ export const imageTag: Shape = {
     if (node.kind !== "map") return [];
     const hasVariables = document.role === "env" || document.role === "code";
     const found: FoundPin[] = [];
-    for (const [key, tag] of node.entries) {
-      const stem = TAG_KEY.exec(key)?.[1];
-      if (!stem || tag.kind !== "scalar" || /^(?:true|false)$/.test(tag.text)) continue;
+    for (const key of node.entries.keys()) {
+      const tag = TAG_KEY.test(key) && scalarAt(node, key);
+      if (!tag || /^(?:true|false)$/.test(tag.text)) continue;
+      const stem = key.replace(TAG_KEY, "$1");
       const version = versionIn(tag);
       if (!version) continue;
       const name = [stem, `${stem}Repository`, `${stem}Name`, ...(stem === "image" ? ["repository"] : [])]

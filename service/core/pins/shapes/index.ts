@@ -58,6 +58,6 @@ export function unflatten(context: NodeContext): Node {
 }
 
 export const PIN_PREFILTER = new RegExp(
-  [...FLATTENED_TREES, ...SHAPES].map(({ prefilter }) => prefilter.source).join("|"),
+  [...new Set([...FLATTENED_TREES, ...SHAPES].map(({ prefilter }) => prefilter.source))].join("|"),
   "i",
 );

@@ -51,5 +51,9 @@ export function withRenovate(shape: Shape): Shape {
     const dependency = dependencyOf(found.scalars[0]);
     return dependency ? { ...found, kind: dependency.kind, image: found.image || dependency.image } : found;
   };
-  return { ...shape, find: (context) => shape.find(context).map(refined) };
+  const find = (context: NodeContext): FoundPin[] => {
+    const found = shape.find(context);
+    return found.length === 0 ? found : found.map(refined);
+  };
+  return { ...shape, find };
 }

@@ -46,11 +46,7 @@ export class HookQueue implements GateListener {
    * Notes an accepted push to intake branches, since its report may come late or never. Such a push is always accepted,
    * so this returns warnings for the pusher when its changes will not land.
    */
-  async intakeWarnings(
-    repository: string,
-    policy: Policy,
-    { updates, pusher, key, declared }: Push,
-  ): Promise<string[]> {
+  async acceptIntake(repository: string, policy: Policy, { updates, pusher, key, declared }: Push): Promise<string[]> {
     const lines: string[] = [];
     for (const { branch, old, tip } of updates) {
       const intakes = intakesOf(policy, branch);

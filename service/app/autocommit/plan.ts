@@ -6,6 +6,7 @@ import { imageName } from "../../core/pins/image.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import { pinValue } from "../../core/pins/value.ts";
 import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
+import { takingTurns } from "../../infra/turns.ts";
 import { type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
 import { competingGroups, directionOf, type PlacedUpdate, type UpdateGroup } from "./groups.ts";
 import { type Attributions, LaterChanges } from "./later-changes.ts";
@@ -56,7 +57,9 @@ export async function planBatch(
       // The branch has it already, and the rest are lower or older.
       if (group.items.length === 0) break;
       const reason = group.items.map((item) => whyNotApplicable(item, group, target, laterChanges)).find(Boolean);
-      const leftOut = reason ? { reason } : whyRefused(group, judge.judgePush([stepOf(group, now)]), plan.waitKeys);
+      const leftOut = reason
+        ? { reason }
+        : whyRefused(group, await takingTurns(judge.judgingPush([stepOf(group, now)])), plan.waitKeys);
       if (!leftOut) {
         plan.chosen.push(group);
         break;

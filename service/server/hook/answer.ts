@@ -161,7 +161,7 @@ async function decideOrRecord(
       ...(link ? [`  Details: ${link}`] : []),
     ];
   });
-  if (!isRefused) lines.push(...(await hookQueue.intakeWarnings(name, state.policy, push)));
+  if (!isRefused) lines.push(...(await hookQueue.acceptIntake(name, state.policy, push)));
   if (!isRefused && !isTrial) lines.push(...(await guard.accepted(state, decisions)));
   const fixesPolicy = !isRefused && decisions.some(({ steps }) => steps.some(({ policy }) => policy));
   if (decisions.length > 0 && !fixesPolicy) lines.push(...policyWarning(state));

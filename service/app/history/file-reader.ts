@@ -3,6 +3,7 @@ import type { PolicyEdit } from "../../core/ledger/step.ts";
 import { MAX_FILE_BYTES, MAX_POLICY_BYTES } from "../../core/limits.ts";
 import { patternSize } from "../../core/pins/files/by-pattern.ts";
 import { formatOf } from "../../core/pins/files/format.ts";
+import { staysUnparsed, UNPARSED } from "../../core/pins/files/prefilter.ts";
 import { readPins, syntaxProblem } from "../../core/pins/files/read.ts";
 import { readPinsWithoutParsing } from "../../core/pins/files/shortcut.ts";
 import { unmarkedPins, withUnmarked } from "../../core/pins/files/unmarked.ts";
@@ -176,10 +177,8 @@ export class FileReader {
   private parse(file: BatchFile, { key, blob }: Slot, object: GitObject | undefined, earlier?: Version): Version {
     const { text, problem } = this.blobs.contentOf(blob, object, MAX_FILE_BYTES);
     if (text === undefined) return { filePins: file.isOptional ? { pins: [] } : { pins: [], problem } };
-    let filePins =
-      earlier?.text === undefined
-        ? undefined
-        : readPinsWithoutParsing({ text: earlier.text, filePins: earlier.filePins }, text);
+    const before = earlier?.text === undefined ? undefined : { text: earlier.text, filePins: earlier.filePins };
+    let filePins = before && (staysUnparsed(before, text) ? UNPARSED : readPinsWithoutParsing(before, text));
     if (!filePins) {
       this.spend(text, file.customPins);
       filePins = readPins(file.path, text, file.customPins);

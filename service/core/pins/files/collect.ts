@@ -8,7 +8,7 @@ import type { CustomPin, FilePins, Pin, Span } from "../types.ts";
 import { attachMarkersAbove } from "../yaml/markers-above.ts";
 import { Unreadable } from "../yaml/parse.ts";
 import { type AliasBudget, child, type Node, type Scalar, scalarAt } from "../yaml/tree.ts";
-import { type FileRole, type NodeContext, walkNodes } from "../yaml/walk.ts";
+import { type FileRole, type NodeContext, type Walk, walkNodes } from "../yaml/walk.ts";
 import { type EmbeddedSource, embeddedDocuments, mayEmbed } from "./embedded.ts";
 import { hasSemverFilter } from "./flux-v1.ts";
 import { imagePolicyAt, isImagePolicy } from "./image-policy.ts";
@@ -54,45 +54,61 @@ export function addFilePins(whole: FilePins, part: FilePins): void {
 }
 
 function collect(root: Node, source: EmbeddedSource, section: CollectContext, kind: string): FilePins {
-  const filePins: FilePins = { pins: [] };
-  const claimed = new Set<Node>();
-  const versions = new Set<Node | undefined>();
-  const named = section.customPins && source.level === 0 ? customKeysIn(root, section.customPins) : undefined;
-  const finders = findersFor(named, section.everyValue);
-  const visit = (context: NodeContext): void => {
-    for (const find of finders[context.node.kind]) {
-      for (const found of find(context)) {
-        if (claimed.has(found.scalars[0])) continue;
-        for (const scalar of found.scalars) if (scalar) claimed.add(scalar);
-        versions.add(found.tag?.scalar).add(found.digest?.scalar);
-        if (found.dependsOnValue) filePins.needsFullParse = true;
-        // The policy has the last word on a kind, whichever shape found the value.
-        const kind = named?.get(found.scalars[0])?.kind;
-        filePins.pins.push(toPin(kind ? { ...found, kind } : found, context, source, section));
-      }
-    }
-    if (context.node.kind === "scalar") {
-      if (
-        mayEmbed(context, section.everyValue) &&
-        !claimed.has(context.node) &&
-        collectEmbedded(filePins, context, source, section)
-      )
-        versions.add(context.node);
-      if (versions.size > 0 && versions.has(context.node) && isUsedElsewhere(context.node, context))
-        filePins.needsFullParse = true;
-    }
-    // An ImagePolicy embedded in a string is a patch or a sample, not the policy itself.
-    const policy = source.level === 0 ? imagePolicyAt(context) : undefined;
-    if (policy) addFilePins(filePins, { pins: [], imagePolicies: [policy] });
-  };
+  const walk = new PinWalk(root, source, section, kind);
   try {
-    walkNodes(root, { visit, unflatten, kind, role: source.level === 0 ? section.role : undefined });
+    walkNodes(root, walk);
   } catch (error) {
     // Errors from more deeply embedded YAML already have their file offset, and keep it.
     if (error instanceof Unreadable) error.locate(source.locate);
     throw error;
   }
-  return filePins;
+  return walk.filePins;
+}
+
+/** Gathers the pins of one document. */
+class PinWalk implements Walk {
+  readonly filePins: FilePins = { pins: [] };
+  readonly unflatten = unflatten;
+  readonly role: FileRole | undefined;
+  private readonly claimed = new Set<Node>();
+  private readonly versions = new Set<Node | undefined>();
+  private readonly named: Map<Node, CustomPin> | undefined;
+  private readonly finders: typeof FINDERS;
+
+  constructor(
+    root: Node,
+    private readonly source: EmbeddedSource,
+    private readonly section: CollectContext,
+    readonly kind: string,
+  ) {
+    this.role = source.level === 0 ? section.role : undefined;
+    this.named = section.customPins && source.level === 0 ? customKeysIn(root, section.customPins) : undefined;
+    this.finders = findersFor(this.named, section.everyValue);
+  }
+
+  visit(context: NodeContext): void {
+    const { filePins, source, section, versions } = this;
+    const { node } = context;
+    for (const find of this.finders[node.kind]) for (const found of find(context)) this.claim(found, context);
+    if (node.kind === "scalar") {
+      const isOpen = mayEmbed(context, section.everyValue) && !this.claimed.has(node);
+      if (isOpen && collectEmbedded(filePins, context, source, section)) versions.add(node);
+      if (versions.size > 0 && versions.has(node) && isUsedElsewhere(node, context)) filePins.needsFullParse = true;
+    }
+    // An ImagePolicy embedded in a string is a patch or a sample, not the policy itself.
+    const policy = source.level === 0 ? imagePolicyAt(context) : undefined;
+    if (policy) addFilePins(filePins, { pins: [], imagePolicies: [policy] });
+  }
+
+  private claim(found: FoundPin, context: NodeContext): void {
+    if (this.claimed.has(found.scalars[0])) return;
+    for (const scalar of found.scalars) if (scalar) this.claimed.add(scalar);
+    this.versions.add(found.tag?.scalar).add(found.digest?.scalar);
+    if (found.dependsOnValue) this.filePins.needsFullParse = true;
+    // The policy has the last word on a kind, whichever shape found the value.
+    const kind = this.named?.get(found.scalars[0])?.kind;
+    this.filePins.pins.push(toPin(kind ? { ...found, kind } : found, context, this.source, this.section));
+  }
 }
 
 function findersFor(named: Map<Node, CustomPin> | undefined, everyValue = false): typeof FINDERS {

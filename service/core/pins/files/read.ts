@@ -6,6 +6,7 @@ import { readByPattern } from "./by-pattern.ts";
 import { mayHoldPins, type Search } from "./collect.ts";
 import { readDockerfile } from "./dockerfile.ts";
 import { type Format, formatOf, isYamlFormat, MAX_BARE_BYTES } from "./format.ts";
+import { UNPARSED } from "./prefilter.ts";
 import { problemOf, readSections } from "./yaml-file.ts";
 
 /** After any comments, a YAML map starts with a key or a brace. A licence or a script does not. */
@@ -63,7 +64,7 @@ function readFormat(format: Format, text: string, search: Search): FilePins {
   if (format !== "json" && format !== "bare" && !isYamlFormat(format)) return readByLine(format, text, search);
   if (format === "bare" && (text.length > MAX_BARE_BYTES || !STARTS_AS_MAP.test(text))) return { pins: [] };
   const role = ROLES[format];
-  if (!mayHoldPins(text, { ...search, role })) return { pins: [] };
+  if (!mayHoldPins(text, { ...search, role })) return UNPARSED;
   const found = readYaml(format, text, search);
   if (found.problem === undefined) return found;
   if (format === "bare") return { pins: [] };

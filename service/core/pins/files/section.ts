@@ -19,12 +19,12 @@ export function lineCounterOf(text: string): LineCounter {
   return counter;
 }
 
-/** Throws `Unreadable`. */
-export function readSection(text: string, search: Search = {}): Section {
+/** Throws `Unreadable`. Without `search`, it only parses. */
+export function readSection(text: string, search: Search | undefined): Section {
   const section: Section = { pins: [], aliasedValues: 0 };
   const budget = new AliasBudget();
   const roots = parseFast(text, budget) ?? [...parseFull(text, budget)];
-  if (mayHoldPins(text, search)) {
+  if (search) {
     const lines = lineCounterOf(text);
     const context = { ...search, text, budget, lineAt: (at: number) => lines.linePos(at).line };
     attachMarkersAbove(roots, text);
@@ -44,7 +44,7 @@ export function readSectionCached(text: string): Section {
   const key = hash("sha256", text, "base64");
   let section = cache.get(key);
   if (!section) {
-    section = readSection(text);
+    section = readSection(text, mayHoldPins(text, {}) ? {} : undefined);
     // Cache a copy: the strings are slices of the file's text, and would keep all of it in memory.
     if (section.pins.length > 0 || section.imagePolicies) section = JSON.parse(JSON.stringify(section)) as Section;
     cache.set(key, section);

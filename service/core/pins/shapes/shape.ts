@@ -28,7 +28,10 @@ export interface FoundPin {
 
 /** One way of writing a pin. */
 export interface Shape {
-  /** Must match, ignoring case, any text that contains this shape. Text that matches no prefilter is not parsed. */
+  /**
+   * Must match, ignoring case, any text that contains this shape. Text that matches no prefilter is not parsed. A match
+   * may cross only one run of white space.
+   */
   prefilter: RegExp;
   /** The only kind of node that `find` is asked about. */
   startsAt: Node["kind"];

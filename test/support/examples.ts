@@ -6,6 +6,7 @@ import { verdictOf } from "../../service/core/judge/finding.ts";
 import { Ledger } from "../../service/core/ledger/ledger.ts";
 import { asPushed } from "../../service/core/ledger/step.ts";
 import { policyInForce } from "../../service/core/policy-file/in-force.ts";
+import { finish } from "../../service/core/work.ts";
 import { Repo } from "./repo.ts";
 
 const HEADER = "| Time | Writer | Pushes | Result |";
@@ -109,7 +110,7 @@ export async function play({ policy: policyText, rows }) {
       const sources = { refusedSince: async () => ({ known: true, value: refusedSince }) };
       const judge = await prepareJudge({ ledger, policy, sources }, pushed);
       const { findings, steps, waitKeys } =
-        base && !push.unjudged ? judge.judgePush(pushed) : { findings: [], steps: pushed, waitKeys: [] };
+        base && !push.unjudged ? finish(judge.judgingPush(pushed)) : { findings: [], steps: pushed, waitKeys: [] };
       for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, time);
       if (verdictOf(findings) === "refuse") await repo.git(["reset", "-q", "--hard", base]);
       else for (const step of steps) ledger.append(step);

@@ -6,6 +6,7 @@ import { pinChanges } from "../../service/core/pins/changes.ts";
 import { readPins } from "../../service/core/pins/files/read.ts";
 import { parseDuration } from "../../service/core/policy/duration.ts";
 import { parsePolicy } from "../../service/core/policy-file/parse.ts";
+import { finish } from "../../service/core/work.ts";
 
 export const BOT = { name: "flux-east", email: "east@example.test" };
 export const RIVAL = { name: "flux-west", email: "west@example.test" };
@@ -61,7 +62,7 @@ export class Story {
   /** Lands unless refused. Gives each finding as "rule level", and keeps them whole in `findings`. */
   push(writer, files, facts) {
     const { refusedSince } = this;
-    const { findings, steps, waitKeys } = this.judge().judgePush([this.step(writer, files, facts)]);
+    const { findings, steps, waitKeys } = finish(this.judge().judgingPush([this.step(writer, files, facts)]));
     this.findings = findings;
     for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, this.now);
     if (findings.every(({ level }) => level !== "refuse")) {

@@ -39,11 +39,6 @@ export class Judge {
   }
 
   /** Judges steps as one push on top of the ledger, without changing the ledger. */
-  judgePush(pushed: Step[]): PushJudgement {
-    return finish(this.judgingPush(pushed));
-  }
-
-  /** `judgePush`, with pauses. */
   *judgingPush(pushed: Step[]): Work<PushJudgement> {
     const { policy } = this;
     const { refusedSince } = this.facts;

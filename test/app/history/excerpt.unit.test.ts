@@ -7,6 +7,7 @@ import { prepareJudge } from "../../../service/app/gate/prepare-judge.ts";
 import { Excerpt } from "../../../service/app/history/excerpt.ts";
 import { Ledgers } from "../../../service/app/history/ledgers.ts";
 import { MAX_LAG } from "../../../service/app/history/topic-index.ts";
+import { finish } from "../../../service/core/work.ts";
 import { openDatabase } from "../../../service/infra/store/database.ts";
 import { LedgerStore } from "../../../service/infra/store/ledger-store.ts";
 import { SEEDED } from "../../support/fuzz.ts";
@@ -154,7 +155,7 @@ class Twin {
       const target = { ledger, policy, sources };
       const queued = { id: "", way: "salvage", base: ledger.tip, writer: attempt.writer, time: now };
       return {
-        ...(await prepareJudge(target, steps)).judgePush(structuredClone(steps)),
+        ...finish((await prepareJudge(target, steps)).judgingPush(structuredClone(steps))),
         salvage: await planBatch(
           target,
           { attribution: async () => undefined },

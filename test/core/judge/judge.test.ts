@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Judge } from "../../../service/core/judge/judge.ts";
 import { RULES } from "../../../service/core/rules/index.ts";
 import { defineRule } from "../../../service/core/rules/rule.ts";
+import { finish } from "../../../service/core/work.ts";
 import { BOT, PERSON, Story } from "../../support/story.ts";
 
 const at = (stage, tag) => ({ [`${stage}/web.yaml`]: `image: acme/web:${tag}\n` });
@@ -58,7 +59,7 @@ test("where the first refusal is unknown, no time for a retry is promised", () =
   const story = new Story("allowAfter: 1h").lands(PERSON, at("prod", "2.0.0")).wait("1d");
   const retryAt = (refusedSince) => {
     const judge = new Judge(story.ledger, story.policy, { refusedSince, policyCopies: { known: false } });
-    return judge.judgePush([story.step(BOT, at("prod", "1.0.0"))]).findings[0].retryAt;
+    return finish(judge.judgingPush([story.step(BOT, at("prod", "1.0.0"))])).findings[0].retryAt;
   };
   expect(retryAt({ known: true, value: new Map() })).toBe(new Date(story.now + 3_600_000).toISOString());
   expect(retryAt({ known: false })).toBeUndefined();

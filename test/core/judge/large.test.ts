@@ -42,7 +42,7 @@ test.each([...SCOPES.map((policy) => [policy, BOT, 0]), ["", RIVAL, COUNT], ["th
   (policy, writer, refusals) => {
     const story = wide(policy, writer);
     const changes = range().map((file) => upgrade(file, 2));
-    expect(story.judge().judgePush([stepOf(story, BOT, changes)]).findings).toHaveLength(refusals);
+    expect(finish(story.judge().judgingPush([stepOf(story, BOT, changes)])).findings).toHaveLength(refusals);
     expect(story.reads).toBeLessThan(COUNT * 30);
   },
 );

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { findingsTable } from "../../../service/core/judge/markdown.ts";
 import { judgementLines } from "../../../service/core/judge/text.ts";
+import { finish } from "../../../service/core/work.ts";
 import { BOT, PERSON, RIVAL, Story } from "../../support/story.ts";
 
 const cart = (tag) => ({ "cart.yaml": `image: shop/cart:${tag}\n` });
@@ -190,7 +191,7 @@ describe("what is said", () => {
       Object.fromEntries(Array.from({ length: count }, (_, n) => [`${folder}/${n}.yaml`, `image: shop/c:${tag}\n`]));
     const all = (low, high) => ({ ...files("dev", 30, low), ...files("prod", 3, low), ...files("up", 25, high) });
     const story = new Story("overrides: [{paths: [dev], mode: warn}]").lands(BOT, all("2.0", "2.0"));
-    const judgement = story.judge().judgePush([story.step(BOT, all("1.0", "3.0"))]);
+    const judgement = finish(story.judge().judgingPush([story.step(BOT, all("1.0", "3.0"))]));
     const lines = judgementLines("main", judgement, true);
     const listed = lines.flatMap((line) => /^ {2}\[downgrade\] (\w+)/.exec(line)?.[1] ?? []);
     expect(listed).toEqual([...Array(3).fill("prod"), ...Array(17).fill("dev")]);

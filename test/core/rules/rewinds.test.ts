@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { comparedWithLedger } from "../../../service/core/ledger/restore.ts";
 import { pinStatuses } from "../../../service/core/pin-state/status.ts";
+import { finish } from "../../../service/core/work.ts";
 import { BOT, PERSON, RIVAL, Story } from "../../support/story.ts";
 
 const web = (tag, path = "web.yaml") => ({ [path]: tag && `image: acme/web:${tag}\n` });
@@ -29,7 +30,7 @@ class Restored extends Story {
   }
 
   pushAgain(index, fields) {
-    const { findings, steps } = this.judge().judgePush([this.stepTo(index, fields)]);
+    const { findings, steps } = finish(this.judge().judgingPush([this.stepTo(index, fields)]));
     if (findings.every(({ level }) => level !== "refuse")) {
       this.ledger.append(steps[0]);
       this.files = { ...this.commits[index].files };

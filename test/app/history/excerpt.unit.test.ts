@@ -159,7 +159,7 @@ class Twin {
         salvage: await planBatch(
           target,
           { attribution: async () => undefined },
-          [{ ...queued, updates: netUpdates(steps) }],
+          [{ ...queued, updates: netUpdates(steps).map(({ update }) => update) }],
           now,
         ),
       };

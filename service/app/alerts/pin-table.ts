@@ -10,6 +10,7 @@ import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { Work } from "../../core/work.ts";
+import { slices } from "../../infra/batches.ts";
 import type { Lease } from "../../infra/jobs/jobs.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { pinId } from "../../infra/store/ids.ts";
@@ -90,8 +91,7 @@ export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntr
   if (entries?.some(({ step }) => step.imagePolicies)) places.push(...(await heldPins(database, watched, 0)));
   const byId = [...new Map(places.map((place) => [pinId(repository, branch, place.file, place.key), place]))];
 
-  for (let start = 0; start < byId.length; start += ROWS_AT_ONCE) {
-    const part = byId.slice(start, start + ROWS_AT_ONCE);
+  for (const part of slices(byId, ROWS_AT_ONCE)) {
     const fresh = await takingTurns(
       rowsOf(
         watched,

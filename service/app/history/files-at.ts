@@ -1,4 +1,5 @@
 import type { CustomPin, FilePins } from "../../core/pins/types.ts";
+import { slices } from "../../infra/batches.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import { FileReader } from "./file-reader.ts";
 
@@ -14,8 +15,8 @@ export async function* filesAt(
 ): AsyncGenerator<{ path: string; text?: string; filePins: FilePins }> {
   const paths = (await repository.files(commit)).filter(({ path }) => isWanted(path));
   const reader = new FileReader(repository, { final: true, customPins }, Number.POSITIVE_INFINITY);
-  for (let start = 0; start < paths.length; start += BATCH) {
-    for (const { path, after } of (await reader.changes([paths.slice(start, start + BATCH)])).flat()) {
+  for (const batch of slices(paths, BATCH)) {
+    for (const { path, after } of (await reader.changes([batch])).flat()) {
       if (after) yield { path, text: after.text, filePins: after.filePins };
     }
   }

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { StepPart, Topic } from "../../core/ledger/topics.ts";
+import { slices } from "../batches.ts";
 import type { Database } from "./database.ts";
 import { selectRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
@@ -74,12 +75,12 @@ export class TopicStore {
 
   /** Yields the branch's own parts up to `position`, a row at a time and in no order. Some may repeat. */
   async *parts(branch: string, topics: Topic[], position: number): AsyncIterable<StepPart[]> {
-    for (let start = 0; start < topics.length; start += TOPICS_PER_READ) {
+    for (const some of slices(topics, TOPICS_PER_READ)) {
       const rows = await this.database
         .selectFrom("topic_parts")
         .select("parts")
         .where((where) => where.and({ ...this.scope, branch }))
-        .where("topic", "in", topics.slice(start, start + TOPICS_PER_READ).map(keyOf))
+        .where("topic", "in", some.map(keyOf))
         .where("first_position", "<=", position)
         .execute();
       for (const { parts } of rows) yield unpacked(parts).filter((it) => it.position <= position);

@@ -19,7 +19,7 @@ const edit = weighted(
   [3, part(app, { file: fc.option(place, { nil: undefined, freq: 5 }) })],
   [1, part(app, { marker: of(undefined, "one", "two") })],
   [2, part(of("one", "two"), { range: of("<1.2.0", "<2.0.0", "*"), file: of("p.yaml", "q/r.yaml") })],
-  [3, part(of("prod", "shared", "base"), { tag })],
+  [3, part(of("prod", "common", "base"), { tag })],
   [2, part(of("base"), { image: of(WEB, "ghcr.io/acme/site") })],
   [1, part(of("middle"), { newName: of(undefined, "ghcr.io/acme/other") })],
   [1, part(of("policy"), { text: of("hold: 1h", "throttle: 30m", "{window: 30m, windowScope: branch}", "hold: [") })],
@@ -40,19 +40,19 @@ const START = {
   base: { image: WEB, tag: "1.0.0" },
   middle: {},
   prod: { tag: "1.2.0" },
-  shared: { tag: "1.2.0" },
+  common: { tag: "1.2.0" },
   policy: { text: "hold: 1h" },
 };
 
-function filesOf({ cart, mail, pay, one, two, base, middle, prod, shared, policy }) {
+function filesOf({ cart, mail, pay, one, two, base, middle, prod, common, policy }) {
   const files = {
     ".highwater.yaml": policy.text,
     "base/web.yaml": deployment("web", { web: `${base.image}:${base.tag}` }),
     ...kustomization("base", { resources: ["web.yaml"] }),
     ...kustomization("middle", { resources: ["../base"], images: [{ name: WEB, newName: middle.newName }] }),
     ...kustomization("prod", { resources: ["../middle"], images: [{ name: WEB, newTag: prod.tag }] }),
-    ...kustomization("test", { resources: ["../base"], components: ["../shared"] }),
-    ...component("shared", { images: [{ name: WEB, newTag: shared.tag }] }),
+    ...kustomization("test", { resources: ["../base"], components: ["../common"] }),
+    ...component("common", { images: [{ name: WEB, newTag: common.tag }] }),
   };
   const add = (file, kind, name, spec) => {
     if (file) files[file] = `${files[file] ?? ""}---\nkind: ${kind}\nmetadata: {name: ${name}}\nspec:\n  ${spec}\n`;

@@ -197,7 +197,7 @@ export async function allQueuedUpdates(database: Database): Promise<QueuedUpdate
   return (await selectRows(database, "queued_updates", {})).map(queuedOf);
 }
 
-/** The newest first. */
+/** The latest push first. */
 export async function selectQueuedUpdates(
   viewer: Viewer,
   filter: RepositoryFilter,
@@ -207,7 +207,7 @@ export async function selectQueuedUpdates(
     .selectAll()
     .where(inScope(viewer))
     .where((where) => where.and({ repository: filter.repository }));
-  const page = await readPage(query, { saved: "number", id: "string" }, "desc", filter);
+  const page = await readPage(query, { time: "number", id: "string" }, "desc", filter);
   return mapPage(page, (row) => ({ ...queuedOf(row), repository: row.repository }));
 }
 

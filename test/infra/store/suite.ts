@@ -360,16 +360,13 @@ export function storeSuite(newUrl) {
     expect((await listPins(host, { cursor })).items).toHaveLength(1);
   });
 
-  test("landings and what waits are paged", async () => {
+  test("landings and what waits are paged by their time, in whichever order they were saved", async () => {
     const store = new AutoCommitStore(database, "landing");
-    await times(3, async (n) => {
-      const common = { branch: "main", time: n };
-      await store.saveBatch({ ...common, landed: [], leftOut: [] });
-      await store.enqueue(
-        { ...common, id: `${n}`, way: "intake", base: "a", due: NOW, writer: { name: "w", email: "" }, updates: [] },
-        NOW,
-      );
-    });
+    const queued = { way: "intake", base: "a", due: NOW, writer: { name: "w", email: "" }, updates: [] };
+    for (const [id, time] of Object.entries({ a: 1, b: 2, c: 0 })) {
+      await store.saveBatch({ branch: "main", time, landed: [], leftOut: [] });
+      await store.enqueue({ ...queued, id, branch: "main", time });
+    }
     for (const list of [listLandings, listWaiting]) {
       const items = await paged((page) => list(viewer("landing"), page));
       expect(items.map(({ time }) => Date.parse(time))).toEqual([2, 1, 0]);

@@ -21,6 +21,7 @@ import { readOrMakeSecret } from "../infra/auth/secret.ts";
 import { requireGit } from "../infra/git/run.ts";
 import { Jobs } from "../infra/jobs/jobs.ts";
 import { Metrics } from "../infra/metrics/metrics.ts";
+import { Registries } from "../infra/registry/registries.ts";
 import { type CommitterOptions, openCommitter } from "../infra/signing/committer.ts";
 import { AlertStore } from "../infra/store/alert-store.ts";
 import { adoptSecret, requireSharedSecret } from "../infra/store/auth-store.ts";
@@ -49,6 +50,8 @@ export interface ServiceOptions
   uploadIdle?: number;
   rateLimit?: number;
   pruneEvery?: number;
+  allowSource?: string[];
+  allowRegistry?: string[];
 }
 
 export interface Service {
@@ -99,9 +102,10 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const linkTo: LinkTo = (path) => options.publicUrl && `${options.publicUrl.replace(/\/+$/, "")}${path}`;
     const alertsOf = (name: string): AlertStore => new AlertStore(database, name, options.notifyUrl !== undefined);
 
+    const registries = new Registries({ allowed: options.allowRegistry ?? [], database, onLookup: metrics.lookedUp });
     const decisionLog = new DecisionLog(database, metrics, log);
     const gate = new Gate(decisionLog, metrics);
-    const watcher = new Watcher({ database, jobs, repositories, metrics, alertsOf }, options);
+    const watcher = new Watcher({ database, jobs, repositories, registries, metrics, alertsOf }, options);
     const hookQueue = new HookQueue(database, jobs);
     gate.subscribe(watcher);
     gate.subscribe(hookQueue);

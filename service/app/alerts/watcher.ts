@@ -5,6 +5,7 @@ import { usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Jobs, Lease } from "../../infra/jobs/jobs.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import { untilIdle } from "../../infra/process.ts";
+import type { Registries } from "../../infra/registry/registries.ts";
 import type { AlertStore } from "../../infra/store/alert-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../../infra/store/decision-store.ts";
@@ -36,6 +37,7 @@ interface WatcherDeps {
   database: Database;
   jobs: Jobs;
   repositories: Repositories;
+  registries: Registries;
   metrics: Metrics;
   alertsOf(repository: string): AlertStore;
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { CHECK_FORMATS } from "../check/formats.ts";
-import { directoryOption, exitWith, formatOption } from "./options.ts";
+import { directoryOption, exitWith, formatOption, withEvidenceOptions } from "./options.ts";
 
 function defaultBranchOption(): Option {
   return new Option(
@@ -17,8 +17,7 @@ export function addLocalCommands(program: Command): void {
     .option("--serve", "then leave the service running, and print a link to its web page")
     .action(exitWith(async (options) => (await import("../demo/demo.ts")).demo(options)));
 
-  program
-    .command("replay")
+  withEvidenceOptions(program.command("replay"))
     .description("show what the gate would have said of each commit in history")
     .argument("[branch]", "default: the branch that HEAD names")
     .addOption(directoryOption())
@@ -28,8 +27,7 @@ export function addLocalCommands(program: Command): void {
     .option("--all", "with --format jsonl: also the changes that pass, and those that the gate does not see")
     .action(exitWith(async (branch, options) => (await import("../reports/replay.ts")).replay(branch, options)));
 
-  program
-    .command("check")
+  withEvidenceOptions(program.command("check"))
     .description("judge HEAD landing on BASE, merging first if HEAD lacks BASE")
     .argument("<base>", "the branch to land on, whose policy holds")
     .argument("<head>", "what would land")
@@ -42,16 +40,14 @@ export function addLocalCommands(program: Command): void {
     .option("--rollback <reason>", "declare all of it a rollback, as git push -o rollback=<reason> does")
     .action(exitWith(async (base, head, options) => (await import("../check/check.ts")).check(base, head, options)));
 
-  program
-    .command("pins")
+  withEvidenceOptions(program.command("pins"))
     .description("list the pins, with their floors")
     .argument("[rev]", "default: the branch that HEAD names")
     .addOption(directoryOption())
     .addOption(formatOption("text", "json"))
     .action(exitWith(async (revision, options) => (await import("../reports/pins.ts")).pins(revision, options)));
 
-  program
-    .command("explain")
+  withEvidenceOptions(program.command("explain"))
     .description("show a pin's history, floor, holds, writers and settings")
     .argument("<image|file>", "an image's name or its last segments, a file or a folder")
     .argument("[rev]", "default: the branch that HEAD names")
@@ -69,8 +65,7 @@ export function addLocalCommands(program: Command): void {
     .option("--force", "replace the policy file that is there")
     .action(exitWith(async (options) => (await import("../reports/init.ts")).init(options)));
 
-  program
-    .command("compare")
+  withEvidenceOptions(program.command("compare"))
     .description("print the order of two tags, or of each tab-separated pair on standard input")
     .argument("[old]")
     .argument("[new]")

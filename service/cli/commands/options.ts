@@ -1,5 +1,6 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseDuration } from "../../core/policy/duration.ts";
+import { globProblem } from "../../core/policy/glob-syntax.ts";
 
 /** An option that can also be set as `HIGHWATER_` and its name. */
 export function setting(flags: string, description: string): Option {
@@ -26,6 +27,45 @@ export function positiveCount(text: string): number {
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** One value may hold several globs, as a variable must. A comma within braces is part of its glob. */
+function globList(check: (glob: string) => string | undefined): (text: string, earlier?: string[]) => string[] {
+  return (text, earlier = []) => {
+    const globs = (text.match(/(?:\{[^}\n]*\}|[^,\n])+/g) ?? []).map((it) => it.trim()).filter(Boolean);
+    const problem = globs.map(check).find(Boolean);
+    if (problem) throw new InvalidArgumentError(problem);
+    return [...earlier, ...globs];
+  };
+}
+
+function registryGlobProblem(glob: string): string | undefined {
+  const isHost = !/[\s/@]/.test(glob) && !globProblem(glob, "author");
+  return isHost
+    ? undefined
+    : "Give HOST or HOST:PORT, such as ghcr.io or *.example.com:5000, with commas between several.";
+}
+
+function sourceGlobProblem(glob: string): string | undefined {
+  const isPlace = /^!?(?:[/.*]|[^\s/]+:)/.test(glob) && !/\s\w+:\/\//.test(glob) && !globProblem(glob, "branch");
+  return isPlace
+    ? undefined
+    : "Give a URL or a path, such as https://git.example.com/acme/*, with commas between several.";
+}
+
+/** What a command may contact. By default, nothing. */
+export function withEvidenceOptions(command: Command): Command {
+  return command
+    .addOption(
+      setting("--allow-source <glob>", "URLs or paths of source repositories that may be read; repeatable").argParser(
+        globList(sourceGlobProblem),
+      ),
+    )
+    .addOption(
+      setting("--allow-registry <glob>", "HOST[:PORT] of registries that may be asked; repeatable").argParser(
+        globList(registryGlobProblem),
+      ),
+    );
 }
 
 export function directoryOption(): Option {

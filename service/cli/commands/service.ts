@@ -1,6 +1,14 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_REQUESTS_PER_MINUTE } from "../../core/limits.ts";
-import { byteSize, durationArgument, exitWith, httpUrl, positiveCount, setting } from "./options.ts";
+import {
+  byteSize,
+  durationArgument,
+  exitWith,
+  httpUrl,
+  positiveCount,
+  setting,
+  withEvidenceOptions,
+} from "./options.ts";
 
 export function withGitHubOptions(command: Command): Command {
   return command
@@ -19,7 +27,7 @@ export function withCommitterOptions(command: Command, scope = ""): Command {
 
 /** Commands for the machine that the service runs on. */
 export function addServiceCommands(program: Command): void {
-  withCommitterOptions(withGitHubOptions(program.command("serve")))
+  withEvidenceOptions(withCommitterOptions(withGitHubOptions(program.command("serve"))))
     .description("run the service")
     .addOption(setting("--data <dir>", "folder for the database, the secret and the mirrors").makeOptionMandatory())
     .addOption(setting("--listen <host:port>", "address to listen on").default("127.0.0.1:8470"))

@@ -1,4 +1,5 @@
 import { Counter, Histogram, Registry } from "prom-client";
+import type { OnLookup } from "../../core/evidence/answer.ts";
 import {
   type Finding,
   type PassingChange,
@@ -48,6 +49,19 @@ export class Metrics {
     labelNames: ["outcome"],
     registers: this.registers,
   });
+  private readonly lookups = new Counter({
+    name: "highwater_lookups_total",
+    help: "Questions to a source or a registry, by kind, by outcome, and by whether the cache answered",
+    labelNames: ["kind", "outcome", "cached"],
+    registers: this.registers,
+  });
+  private readonly lookupTime = new Histogram({
+    name: "highwater_lookup_duration_seconds",
+    help: "Time to fetch from a source or to ask a registry",
+    labelNames: ["kind"],
+    buckets: [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 30],
+    registers: this.registers,
+  });
   /** For each repository whose history is being read, when that started. */
   readonly indexingSince = new Map<string, number>();
 
@@ -57,10 +71,18 @@ export class Metrics {
     for (const rule of RULE_IDS) this.decisions.inc({ verdict: "refuse", rule }, 0);
     for (const outcome of ["delivered", "failed"]) this.notifications.inc({ outcome }, 0);
     for (const outcome of ["landed", "refused", "held_up"]) this.changes.inc({ outcome }, 0);
+    for (const kind of ["source", "manifest", "details", "tags"]) {
+      for (const outcome of ["present", "unknown"]) this.lookups.inc({ kind, outcome, cached: "false" }, 0);
+    }
     for (const way of ["salvage", "intake"]) {
       for (const outcome of ["landed", "left_out"]) this.autoCommitChanges.inc({ way, outcome }, 0);
     }
   }
+
+  readonly lookedUp: OnLookup = ({ kind, outcome, isCached, seconds }) => {
+    this.lookups.inc({ kind, outcome, cached: String(isCached) });
+    if (!isCached) this.lookupTime.observe({ kind }, seconds);
+  };
 
   decided(verdict: Verdict, findings: Finding[] = [], passing: PassingChange[] = []): void {
     const refused = findings.filter(({ level }) => level === "refuse");

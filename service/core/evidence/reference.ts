@@ -1,3 +1,4 @@
+import type { Ledger } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { isUnset } from "../pins/value.ts";
 
@@ -5,7 +6,7 @@ const OCI_TAG = /^\w[\w.-]{0,127}$/;
 const OCI_DIGEST = /^sha(?:256:[0-9a-f]{64}|512:[0-9a-f]{128})$/;
 
 /** The name that a registry knows a pin's image or chart by. Undefined if it is in none, or the file does not say. */
-export function registryNameOf({ kind, image, source }: PlacedPin): string | undefined {
+export function registryNameOf({ kind, image, source }: PlacedPin, _ledger: Ledger): string | undefined {
   if (!image || kind === "other" || /[${}]/.test(image)) return undefined;
   if (!kind) return image;
   return source?.startsWith("oci://") ? `${source.slice("oci://".length).replace(/\/+$/, "")}/${image}` : undefined;

@@ -1,5 +1,5 @@
-import { isAbsolute } from "node:path";
 import { UserError } from "../../core/errors.ts";
+import { GIT_URL_FORMS, gitUrlFault } from "../../core/policy/git-url.ts";
 import { FORGE_HOSTS } from "../../infra/auth/tokens.ts";
 import type { Remote } from "../../infra/git/remote.ts";
 import type { Jobs } from "../../infra/jobs/jobs.ts";
@@ -26,19 +26,10 @@ export async function canPush(database: Database, repository: string): Promise<b
   return isOnForge || (await pushRemote(database, repository)) !== undefined;
 }
 
-const SCP_LIKE = /^(?:\w[\w.-]*@)?\w[\w.-]*:(?![:/]\/|:)/;
-/** Matches `USER:PASSWORD@`, even with no scheme or with characters that a URL parser rejects. */
-const PASSWORD = /^(?:\w+:\/\/)?[^/@:]*:[^/]*@/;
-const OPTION_AS_HOST = /^\w+:\/\/(?:[^/]*@)?(?:-|%2d)/i;
-
-/** Rejects git transports that run commands, and passwords, which git would keep where others can read them. */
 export function validatePushUrl(url: string, isForHost: boolean): void {
-  const sample = url.replaceAll(NAME_PLACEHOLDER, "name");
-  const parsed = /^(?:https?|ssh|file):\/\//.test(sample) && URL.canParse(sample) ? new URL(sample) : undefined;
-  if (/\p{Cc}/u.test(url) || OPTION_AS_HOST.test(sample) || !(parsed || isAbsolute(sample) || SCP_LIKE.test(sample))) {
-    throw new UserError("A push URL must be an https, http, ssh or file URL, USER@HOST:PATH, or an absolute path.");
-  }
-  if (parsed?.password || PASSWORD.test(sample)) {
+  const fault = gitUrlFault(url.replaceAll(NAME_PLACEHOLDER, "name"));
+  if (fault === "form") throw new UserError(`A push URL must be ${GIT_URL_FORMS}.`);
+  if (fault === "password") {
     throw new UserError(
       "A push URL must not hold a password. Give the service's git a credential helper or an SSH key.",
     );

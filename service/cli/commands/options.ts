@@ -47,10 +47,10 @@ function registryGlobProblem(glob: string): string | undefined {
 }
 
 function sourceGlobProblem(glob: string): string | undefined {
-  const isPlace = /^!?(?:[/.*]|[^\s/]+:)/.test(glob) && !/\s\w+:\/\//.test(glob) && !globProblem(glob, "branch");
+  const isPlace = /^!?(?:[/*]|[^\s/]+:)/.test(glob) && !/\s\w+:\/\//.test(glob) && !globProblem(glob, "branch");
   return isPlace
     ? undefined
-    : "Give a URL or a path, such as https://git.example.com/acme/*, with commas between several.";
+    : "Give a URL or an absolute path, such as https://git.example.com/acme/*, with commas between several.";
 }
 
 /** What a command may contact. By default, nothing. */

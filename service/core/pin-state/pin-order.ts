@@ -2,7 +2,7 @@ import type { Selector } from "../ledger/image-policies.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { autoOrder } from "../tags/auto.ts";
 import { withoutRanges } from "../tags/floating.ts";
-import { tagOrder } from "../tags/order.ts";
+import { isInferred, isOrdered, tagOrder } from "../tags/order.ts";
 import type { Direction, OrderSpec, TagOrder } from "../tags/types.ts";
 
 export interface PinOrder extends TagOrder {
@@ -11,10 +11,6 @@ export interface PinOrder extends TagOrder {
 }
 
 const combined = new WeakMap<TagOrder, PinOrder>();
-
-function isOrdered(direction: Direction): boolean {
-  return direction === "up" || direction === "down";
-}
 
 const FINAL_STAMP = /(?<!\d)(?:1\d{9}|20\d{10}|20\d{12})$/;
 
@@ -63,7 +59,7 @@ function combine(stated: TagOrder): PinOrder {
 
 /** With `auto`, the order that the repository configures for Flux comes first, and ours decides the remaining pairs. */
 export function orderFor(spec: OrderSpec, pin: PlacedPin, selector: Selector | undefined): PinOrder {
-  const order = spec === "auto" ? inferredOrder(pin, selector) : tagOrder(spec);
+  const order = isInferred(spec) ? inferredOrder(pin, selector) : tagOrder(spec);
   return pin.kind ? withoutRanges(order) : order;
 }
 

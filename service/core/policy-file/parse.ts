@@ -40,12 +40,13 @@ function invalid(problem: PolicyProblem): PolicyResult {
 }
 
 function withDefaults(written: z.output<typeof policySchema>): Policy {
-  const { version: _version, order, kinds, pins, overrides, intake, ...rest } = written;
+  const { version: _version, order, kinds, pins, sources, overrides, intake, ...rest } = written;
   return {
     ...defaultPolicy,
     ...present({ ...rest, order: orderOf(order) }),
     kinds: { ...defaultPolicy.kinds, ...present(kinds ?? {}) },
     pins: (pins ?? []).map((entry) => ({ ...present(entry), paths: entry.paths })),
+    sources: sources ?? [],
     overrides: (overrides ?? []).map(overrideOf),
     intake: (intake ?? []).map(({ from, to, batch, by }) => ({
       from: withoutRefPrefix(from),
@@ -75,6 +76,7 @@ function globCharacters(policy: Policy): number {
   const lists = [
     ...[policy.branches, policy.ignore, policy.automation, policy.people, policy.rollbackBy, policy.salvage],
     ...policy.overrides.flatMap(({ paths, images, rollbackBy }) => [paths, images, rollbackBy]),
+    ...policy.sources.flatMap(({ paths, images }) => [paths, images]),
     ...policy.pins.map(({ paths }) => paths),
     ...policy.intake.map(({ from, by }) => [from, ...by]),
   ];

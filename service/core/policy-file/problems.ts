@@ -4,6 +4,7 @@ import type { PolicyProblem } from "../policy/types.ts";
 import { customPinSchema, kindsSchema } from "./pins-schema.ts";
 import { intakeSchema, overrideSchema, patternOrderSchema, policySchema } from "./schema.ts";
 import type { PolicySource } from "./source.ts";
+import { sourceSchema } from "./sources-schema.ts";
 
 const SHOWN_CHARACTERS = 60;
 const POLICY_KEYS = Object.keys(policySchema.shape);
@@ -12,6 +13,7 @@ const KEYS_UNDER: Record<string, string[]> = {
   intake: Object.keys(intakeSchema.shape),
   kinds: Object.keys(kindsSchema.shape),
   pins: Object.keys(customPinSchema.shape),
+  sources: Object.keys(sourceSchema.shape),
   order: Object.keys(patternOrderSchema.shape),
 };
 
@@ -33,6 +35,8 @@ export function problemsOf(
     }
     const name = nameOf(path);
     if (value === undefined) return [{ line, message: `${name} is required, and ${issue.message}` }];
+    // The value of a URL may hold a password.
+    if (issue.code === "custom" && path.at(-1) === "repository") return [{ line, message: `${name} ${issue.message}` }];
     if (issue.code === "custom") return [{ line, message: `${name}: ${shown(value)} ${issue.message}` }];
     return [{ line, message: `${name} ${issue.message}; found ${shown(value)}` }];
   });

@@ -4,14 +4,17 @@ import type { Policy } from "../policy/types.ts";
 import { RULE_SETTINGS } from "../rules/index.ts";
 import { patternProblem } from "../tags/pattern.ts";
 import { customPinSchema, kindsSchema } from "./pins-schema.ts";
+import { sourceSchema } from "./sources-schema.ts";
 
 export const DEFAULT_INTAKE_BATCH = 30_000;
 const MAX_CUSTOM_PINS = 100;
+const MAX_SOURCES = 200;
 
 const generalDefaults: Partial<Policy> = {
   mode: "enforce",
   kinds: { chart: "warn", other: "warn" },
   pins: [],
+  sources: [],
   branches: ["main", "master"],
   ignore: [],
   automation: [],
@@ -29,7 +32,8 @@ export const defaultPolicy = {
   ...Object.fromEntries(RULE_SETTINGS.map(([key, it]) => [key, it.default])),
 } as Policy;
 
-const ORDERS = "must be auto, semver, numerical, alphabetical, none, or a map of pattern, extract, by and descending";
+const ORDERS =
+  "must be auto, source, built, semver, numerical, alphabetical, none, or a map of pattern, extract, by and descending";
 
 /** A key that may be left out or left empty. */
 function setting<Value>(schema: z.ZodType<Value>, description: string): z.ZodType<Value | null | undefined> {
@@ -55,7 +59,10 @@ export const patternOrderSchema = z
 
 const order = z.preprocess(
   (value) => (isOff(value) ? "none" : lowerCased(value)),
-  z.union([z.enum(["auto", "semver", "numerical", "alphabetical", "none"]), patternOrderSchema], ORDERS),
+  z.union(
+    [z.enum(["auto", "source", "built", "semver", "numerical", "alphabetical", "none"]), patternOrderSchema],
+    ORDERS,
+  ),
 );
 
 /** The keys that the rules add: those that `overrides` can also set, or those for the top level only. */
@@ -114,6 +121,13 @@ export const policySchema = z
           `has more entries than the limit of ${MAX_CUSTOM_PINS}`,
         ),
         "Places with versions that Highwater does not find by itself.",
+      ),
+      sources: setting(
+        list(sourceSchema, "must be a list of entries with a repository").refine(
+          ({ length }) => length <= MAX_SOURCES,
+          `has more entries than the limit of ${MAX_SOURCES}`,
+        ),
+        "The repositories that images are built from, whose history orders commit hashes.",
       ),
       ...pinSettings,
       ...ruleKeys(false),

@@ -3,7 +3,7 @@ import type { PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { matchesGlobs } from "./glob.ts";
 import { alternativesOf, isExclusion, tokensOf, withoutRefPrefix } from "./glob-syntax.ts";
-import type { KindMode, Override, PinSettings, Policy } from "./types.ts";
+import type { KindMode, Override, PinSelection, PinSettings, Policy } from "./types.ts";
 
 const REMEMBERED_COMBINATIONS = 1024;
 const combinations = new WeakMap<Policy, LRUCache<string, PinSettings>>();
@@ -11,7 +11,7 @@ const combinations = new WeakMap<Policy, LRUCache<string, PinSettings>>();
 /** The settings of one pin. Pins that match the same overrides get the same object, so it can key a cache. */
 export function settingsFor(policy: Policy, file: string, image: string | undefined): PinSettings {
   if (policy.overrides.length === 0) return policy;
-  const matching = policy.overrides.map((override) => applies(override, file, image));
+  const matching = policy.overrides.map((override) => isSelected(override, file, image));
   const key = matching.map(Number).join("");
   let known = combinations.get(policy);
   if (!known) {
@@ -65,7 +65,7 @@ export function shellPatterns(globs: string[]): string[] {
   return [...new Set(patterns)].filter((pattern) => pattern !== "");
 }
 
-function applies({ paths, images }: Override, file: string, image: string | undefined): boolean {
+export function isSelected({ paths, images }: PinSelection, file: string, image: string | undefined): boolean {
   return (!paths || matchesGlobs(paths, "path", file)) && (!images || matchesGlobs(images, "image", image ?? ""));
 }
 

@@ -21,12 +21,24 @@ export interface PinSettings {
   hold: Duration;
   allowAfter: Duration;
   rollbackBy: string[];
+  withdrawn: "refuse" | "allow";
+  missing: "warn" | "refuse" | "off";
+  evidence: "optional" | "required";
 }
 
-export interface Override extends Partial<Omit<PinSettings, "kinds">> {
-  kinds?: Partial<KindModes>;
+/** Picks the pins that match all of its lists. */
+export interface PinSelection {
   paths?: string[];
   images?: string[];
+}
+
+export interface Override extends Partial<Omit<PinSettings, "kinds">>, PinSelection {
+  kinds?: Partial<KindModes>;
+}
+
+/** The repository that some pins' images are built from. */
+interface SourceEntry extends PinSelection {
+  repository: string;
 }
 
 export interface Intake {
@@ -43,6 +55,7 @@ export interface Policy extends PinSettings {
   automation: string[];
   people: string[];
   pins: CustomPin[];
+  sources: SourceEntry[];
   overrides: Override[];
   salvage: string[];
   intake: Intake[];

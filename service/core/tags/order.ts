@@ -4,7 +4,7 @@ import { extractTag, patternProblem, requiredPrefix } from "./pattern.ts";
 import { inRange } from "./range.ts";
 import { alphabetical, numerical, type Scale, semverScale } from "./scales.ts";
 import { cachedReader, sameOrUnordered } from "./text.ts";
-import type { Direction, OrderSpec, PatternOrder, TagOrder, TagSelection } from "./types.ts";
+import type { Direction, InferredOrder, OrderSpec, PatternOrder, TagOrder, TagSelection } from "./types.ts";
 
 const noOrder: TagOrder = {
   compare: sameOrUnordered,
@@ -14,9 +14,17 @@ const noOrder: TagOrder = {
 
 const orders = new LRUCache<string, TagOrder>({ max: 512 });
 
+export function isInferred(spec: OrderSpec): spec is InferredOrder {
+  return spec === "auto" || spec === "source" || spec === "built";
+}
+
+export function isOrdered(direction: Direction | undefined): direction is "up" | "down" {
+  return direction === "up" || direction === "down";
+}
+
 /** Returns the order that a policy names. Equal specs share one order, and so its cache of parsed tags. */
 export function tagOrder(spec: OrderSpec): TagOrder {
-  if (spec === "auto") return autoOrder;
+  if (isInferred(spec)) return autoOrder;
   if (spec === "none") return noOrder;
   const explicit: PatternOrder = typeof spec === "string" ? { by: spec } : spec;
   const { by, pattern = "", extract = "", descending = false } = explicit;

@@ -24,7 +24,10 @@ export interface PatternOrder {
   descending?: boolean;
 }
 
-export type OrderSpec = "auto" | "semver" | "numerical" | "alphabetical" | "none" | PatternOrder;
+/** These infer the order of tags alike, and differ in what they make of evidence. */
+export type InferredOrder = "auto" | "source" | "built";
+
+export type OrderSpec = InferredOrder | "semver" | "numerical" | "alphabetical" | "none" | PatternOrder;
 
 /** A filter on tags, an order for those that pass and, with `by: semver`, a range. Each part may be absent. */
 export interface TagSelection extends Partial<PatternOrder> {

@@ -1,0 +1,14 @@
+import { isDateShaped } from "../tags/tokens.ts";
+
+/** `git describe` puts g before a hash, and chartpress h. */
+const HASH = /(?<![0-9a-z])(?:git|sha|g|h)?([0-9a-f]{7,64})(?![0-9a-z])/gi;
+const EPOCH = /^1\d{9}(?:\d{3}){0,3}$/;
+const MAX_HASHES = 4;
+
+/** The parts of a tag that may be a commit's id, in lower case. One with no letter may as well be a number. */
+export function hashesIn(tag: string): string[] {
+  if (tag.length < 7) return [];
+  const found = Array.from(tag.matchAll(HASH), ([, hash = ""]) => hash.toLowerCase());
+  const hashes = found.filter((hash) => hash === tag.replace(/^sha-/, "") || !(isDateShaped(hash) || EPOCH.test(hash)));
+  return hashes.slice(0, MAX_HASHES);
+}

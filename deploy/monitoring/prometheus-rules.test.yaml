@@ -35,3 +35,16 @@ tests:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 25m
         exp_samples: [{ labels: "{}", value: 11 }]
+  # A source stays down. A registry is down for two minutes, and often says that a tag is absent.
+  - interval: 1m
+    input_series:
+      - { series: 'highwater_lookups_total{kind="source",outcome="unknown",cached="false"}', values: 0+1x30 }
+      - { series: 'highwater_lookups_total{kind="source",outcome="present",cached="false"}', values: 0+3x30 }
+      - { series: 'highwater_lookups_total{kind="source",outcome="present",cached="true"}', values: 0+99x30 }
+      - { series: 'highwater_lookups_total{kind="manifest",outcome="unknown",cached="false"}', values: 0 20 40+0x28 }
+      - { series: 'highwater_lookups_total{kind="manifest",outcome="absent",cached="false"}', values: 0+2x30 }
+    promql_expr_test:
+      - { expr: 'ALERTS{alertname="HighwaterLookupsFailing",alertstate="firing"}', eval_time: 15m, exp_samples: [] }
+      - expr: count by (kind) (ALERTS{alertname="HighwaterLookupsFailing",alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{ labels: '{kind="source"}', value: 1 }]

@@ -65,3 +65,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Salvage or intake has no push URL, or keeps failing. Run "highwater status".
+      - alert: HighwaterLookupsFailing
+        # Longer than the range, so that one short outage does not fire it.
+        for: 20m
+        expr: >-
+          sum by (kind) (increase(highwater_lookups_total{outcome="unknown",cached="false"}[15m]))
+          / sum by (kind) (increase(highwater_lookups_total{cached="false"}[15m])) > 0.1
+        labels: { severity: warning }
+        annotations:
+          summary: A source or a registry keeps giving no answer, so late builds may pass. Run "highwater doctor".

@@ -7,10 +7,12 @@ import { Ledger } from "../../core/ledger/ledger.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import { askGit } from "../../infra/git/run.ts";
 import { printLines } from "../../infra/terminal.ts";
+import { evidenceNeeds } from "../local/evidence-needs.ts";
 import { type FluxSetup, readFluxSetup } from "../local/flux-setup.ts";
 import { summarizeHistory } from "../local/history-summary.ts";
 import { type LocalRepository, withRepository } from "../local/local-repository.ts";
 import { readHistory } from "../local/read-history.ts";
+import { hashSentences } from "./evidence-draft.ts";
 import { policyDraft, sourceIgnoreAdvice } from "./policy-draft.ts";
 
 export interface InitOptions {
@@ -29,14 +31,15 @@ export function init({ directory, stdout, force }: InitOptions): Promise<number>
     const { ledger, flux } = await historyAndFlux(local);
     const summary = summarizeHistory(ledger, flux, Date.now());
     const coverage = await recentCoverage(local.repository, summary.policy, ledger);
-    const draft = policyDraft(summary, coverage);
+    const needs = await evidenceNeeds(local.repository, ledger, summary.policy);
+    const draft = policyDraft(summary, coverage, needs);
     if (!path) {
       printLines(draft);
       return 0;
     }
     write(path, `${draft.join("\n")}\n`, force);
     const next = `Wrote ${path}. Read its comments, and commit it to the default branch.`;
-    printLines([next, ...coverageSentences(coverage), ...sourceIgnoreAdvice(summary)]);
+    printLines([next, ...coverageSentences(coverage), ...hashSentences(needs), ...sourceIgnoreAdvice(summary)]);
     return 0;
   });
 }

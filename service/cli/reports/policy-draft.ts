@@ -6,10 +6,10 @@ import type { PlacedPin } from "../../core/pins/types.ts";
 import { POLICY_FILE, type Writer } from "../../core/policy/types.ts";
 import type { Author, Authors } from "../local/authors.ts";
 import type { Contention } from "../local/contention.ts";
+import type { EvidenceNeeds } from "../local/evidence-needs.ts";
 import { authorGlob, type HistorySummary, MAX_LISTED_AUTHORS } from "../local/history-summary.ts";
-
-const LISTED = 8;
-const LONGEST_COMMENT = 300;
+import { comment, LISTED, listed } from "./draft-comments.ts";
+import { digestsDraft, hashesDraft } from "./evidence-draft.ts";
 
 const SETTINGS = [
   ...comment(
@@ -35,7 +35,7 @@ const SETTINGS = [
 ];
 
 /** Returns the lines of a valid policy file, with the history summary in its comments. */
-export function policyDraft(summary: HistorySummary, coverage: Coverage): string[] {
+export function policyDraft(summary: HistorySummary, coverage: Coverage, needs: EvidenceNeeds): string[] {
   const basis = `${counted(summary.commits, "commit")} and ${counted(summary.pins, "pin")}`;
   const sections = [
     [...comment(`Highwater's policy, drafted from ${basis}. A pin is one place that names a version.`), "version: 1"],
@@ -43,6 +43,8 @@ export function policyDraft(summary: HistorySummary, coverage: Coverage): string
     SETTINGS,
     automation(summary.authors),
     blindSpots(coverage),
+    hashesDraft(needs),
+    digestsDraft(needs),
     comment(...belowFloor(summary)),
     comment(...shared(summary)),
     comment(...sharedNameAdvice(summary)),
@@ -59,21 +61,6 @@ export function sourceIgnoreAdvice({ rootSyncs }: HistorySummary): string[] {
     "this line to .sourceignore at the root, in the same commit:",
     `  /${POLICY_FILE}`,
   ];
-}
-
-/**
- * Formats YAML comments. Names from the repository must go through here, so that a line break cannot end the comment.
- */
-function comment(...lines: string[]): string[] {
-  return lines.map(printable).map((line) => {
-    const characters = [...line];
-    return `# ${characters.slice(0, LONGEST_COMMENT).join("")}${characters.length > LONGEST_COMMENT ? "..." : ""}`;
-  });
-}
-
-function listed<T>(items: T[], describe: (item: T) => string[], limit = LISTED): string[] {
-  const more = items.length > limit ? [`and ${(items.length - limit).toLocaleString("en")} more`] : [];
-  return [...items.slice(0, limit).flatMap(describe), ...more].map((line) => `  ${line}`);
 }
 
 function fullName({ name, email }: Writer): string {

@@ -12,3 +12,8 @@ export function hashesIn(tag: string): string[] {
   const hashes = found.filter((hash) => hash === tag.replace(/^sha-/, "") || !(isDateShaped(hash) || EPOCH.test(hash)));
   return hashes.slice(0, MAX_HASHES);
 }
+
+/** Whether the tag has a hash that cannot be a build number. */
+export function isSurelyHashed(tag: string): boolean {
+  return hashesIn(tag).some((hash) => /[a-f]/.test(hash));
+}

@@ -75,3 +75,43 @@ test("writes in a work tree, replaces only with --force, and prints for a bare r
   expect((await highwater(["init", "-C", repo.bare])).stdout).toBe(written);
   expect(existsSync(join(repo.bare, ".highwater.yaml"))).toBe(false);
 });
+
+test("needs no source for this repository's own hashes, and says nothing of hashes where there are none", async () => {
+  const repo = await Repo.create();
+  const commit = await repo.past(OPERATOR, { ...cart("1.0.0"), ...search("build-48151623") });
+  expect(await draft(repo)).not.toMatch(/hashes|--allow-/);
+  await repo.past(EAST, cart(`sha-${commit}`));
+  const text = await draft(repo);
+  expect(text).toContain("Commit hashes of this repository: 1 pin. Its history orders them, with no setting.");
+  expect(text).not.toMatch(/sources|--allow-/);
+});
+
+test("drafts sources as comments that are valid once uncommented, and names the flags", async () => {
+  const repo = await Repo.create();
+  await repo.git(["remote", "set-url", "origin", "https://me:s3cret@git.example/ops/fleet.git"]);
+  await repo.past(OPERATOR, {
+    ...cart("9f2c1ab"),
+    ...search(`stable@sha256:${"a".repeat(64)}`),
+    "api.yaml": "image: ghcr.io/acme/api:main-4e7d0c3\n",
+    'odd"\nmode: [warn.yaml': "image:\n  tag: 3caa31f\n",
+  });
+  const { stdout } = await highwater(["init", "-C", repo.work]);
+  expect(stdout).toContain("Commit hashes that this repository lacks: 3 pins.");
+  const path = join(repo.work, ".highwater.yaml");
+  const text = readFileSync(path, "utf8");
+  expect(parsePolicy(text)).toMatchObject({ policy: { mode: "enforce", sources: [] } });
+  expect(text).not.toContain("s3cret");
+  expect(text.match(/--allow-.*/g)).toEqual([
+    "--allow-source 'https://github.com/acme/*'",
+    "--allow-source 'https://git.example/ops/*'",
+    "--allow-registry registry.example",
+  ]);
+  const uncommented = text.replace(/^# sources:\n(?:#.*\n)+/m, (block) => block.replace(/^# /gm, ""));
+  writeFileSync(path, uncommented);
+  expect(await highwater(["validate", "-C", repo.work])).toMatchObject({ status: 0 });
+  expect(parsePolicy(uncommented).policy.sources).toMatchObject([
+    { repository: "https://github.com/acme/{name}.git", images: ["ghcr.io/acme/*"] },
+    { repository: "https://git.example/ops/{name}.git", images: ["registry.example/shop/*"] },
+    { repository: "https://git.example/ops/NAME.git", paths: ["odd??mode???warn.yaml"] },
+  ]);
+});

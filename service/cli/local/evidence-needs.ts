@@ -1,0 +1,37 @@
+import { hashesIn, isSurelyHashed } from "../../core/evidence/hashes.ts";
+import { registryNameOf } from "../../core/evidence/reference.ts";
+import type { Ledger } from "../../core/ledger/ledger.ts";
+import { pinStatuses } from "../../core/pin-state/status.ts";
+import { imageRegistry } from "../../core/pins/image.ts";
+import type { PlacedPin } from "../../core/pins/types.ts";
+import type { Policy } from "../../core/policy/types.ts";
+import type { Repository } from "../../infra/git/repository.ts";
+import { askGit } from "../../infra/git/run.ts";
+
+/** The current pins that only a source or a registry can order. */
+export interface EvidenceNeeds {
+  /** Pins whose hash is a commit of this repository. */
+  ownHashes: PlacedPin[];
+  otherHashes: PlacedPin[];
+  /** For each pin with a digest, its registry. */
+  digestHosts: string[];
+  /** The URL of `origin`, which may hold a password. */
+  remote?: string;
+}
+
+export async function evidenceNeeds(repository: Repository, ledger: Ledger, policy: Policy): Promise<EvidenceNeeds> {
+  const pins = pinStatuses(ledger, policy, Date.now()).map(({ event }) => event.pin);
+  const hashed = pins.filter(({ tag }) => hashesIn(tag).length > 0);
+  const hashes = [...new Set(hashed.flatMap(({ tag }) => hashesIn(tag)))];
+  const commits = await repository.headers(hashes.map((hash) => `${hash}^{commit}`));
+  const own = new Set(hashes.filter((hash, index) => commits[index]?.id.startsWith(hash)));
+  const isOwn = ({ tag }: PlacedPin): boolean => hashesIn(tag).some((hash) => own.has(hash));
+  return {
+    ownHashes: hashed.filter(isOwn),
+    otherHashes: hashed.filter((pin) => !isOwn(pin) && isSurelyHashed(pin.tag)),
+    digestHosts: pins
+      .flatMap((pin) => (pin.digest && registryNameOf(pin, ledger)) || [])
+      .map((name) => imageRegistry(name) || "docker.io"),
+    remote: await askGit(repository.gitDir, ["config", "remote.origin.url"]),
+  };
+}

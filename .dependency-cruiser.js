@@ -68,10 +68,11 @@ export default {
     ),
     rule(
       "git-in-one-place",
-      "Only infra/git starts git. The other files start the signing programs, the hook and curl.",
+      "Only infra/git starts git. The other files start the signing programs, credential helpers, the hook and curl.",
       {
         path: "^service/",
-        pathNot: "^service/(infra/git/run|infra/signing/program|cli/setup/hook/(run-hook|curl))\\.ts$",
+        pathNot:
+          "^service/(infra/git/run|infra/signing/program|infra/registry/credential-helper|cli/setup/hook/(run-hook|curl))\\.ts$",
       },
       { path: "^(node:)?child_process$" },
     ),

@@ -1,37 +1,65 @@
-import type { Dispatcher, RequestInit as ProxiedInit } from "undici";
+import { isIP } from "node:net";
+import type { buildConnector, Dispatcher, RequestInit as ProxiedInit } from "undici";
 import { codeOf, messageOf } from "../../core/errors.ts";
+import { lookUpPublic, refusePrivate } from "./addresses.ts";
 import { type HttpProxy, ProxyFailure, proxyFor } from "./proxy.ts";
+
+export interface ConnectionOptions {
+  /** Fails with a `PrivateAddress`, which may be the error's cause, rather than connect to one. */
+  isPublicOnly?: boolean;
+  /** Closes the connections that were made under it. A request's own signal leaves a half-made one open. */
+  lifetime?: AbortSignal;
+}
 
 /** A tunnel that is never answered outlives its request, and would keep a command from exiting. */
 const TUNNEL_TIMEOUT_MS = 30_000;
-const agents = new Map<string, Dispatcher>();
+const UNENDING = {};
+const agentsByLifetime = new WeakMap<object, Map<string, Dispatcher>>();
 
 /** `fetch`, through the proxy that the environment names. Every outgoing request is made here. */
-export async function sendRequest(url: string | URL, init: RequestInit): Promise<Response> {
-  const proxy = proxyFor(new URL(url), process.env);
-  if (!proxy) return fetch(url, init);
+export async function sendRequest(
+  url: string | URL,
+  init: RequestInit,
+  options?: ConnectionOptions,
+): Promise<Response> {
+  const target = new URL(url);
+  const proxy = proxyFor(target, process.env);
+  const host = target.hostname.replace(/[[\]]/g, "");
+  // Otherwise the name is checked as the connection is made, so that it cannot change in between.
+  if (options?.isPublicOnly && (proxy || isIP(host))) await refusePrivate(host);
+  if (!proxy) return options ? fetchThrough(undefined, url, init, options) : fetch(url, init);
   try {
-    return await fetchThrough(proxy, url, init);
+    return await fetchThrough(proxy, url, init, options);
   } catch (error) {
     const cause = init.signal?.aborted ? "no answer in time" : whyNotSent(error);
     throw new ProxyFailure(`the request through ${proxy.variable}, ${proxy.origin}, failed: ${cause}`);
   }
 }
 
-async function fetchThrough(proxy: HttpProxy, url: string | URL, init: RequestInit): Promise<Response> {
-  // It is slow to load, so only those who have a proxy do.
+async function fetchThrough(
+  proxy: HttpProxy | undefined,
+  url: string | URL,
+  init: RequestInit,
+  { isPublicOnly = false, lifetime: signal }: ConnectionOptions = {},
+): Promise<Response> {
+  // It is slow to load, so only those who need it do.
   const undici = await import("undici");
-  const key = JSON.stringify(proxy);
-  const dispatcher =
-    agents.get(key) ??
-    new undici.ProxyAgent({
-      uri: proxy.origin,
-      token: proxy.authorization,
-      // Only HTTPS is tunnelled, since many proxies allow CONNECT to port 443 alone.
-      proxyTunnel: false,
-      clientFactory: (origin, options) => new undici.Pool(origin, { ...options, headersTimeout: TUNNEL_TIMEOUT_MS }),
-    });
-  agents.set(key, dispatcher);
+  const create = (): Dispatcher =>
+    proxy
+      ? new undici.ProxyAgent({
+          uri: proxy.origin,
+          token: proxy.authorization,
+          // Only HTTPS is tunnelled, since many proxies allow CONNECT to port 443 alone.
+          proxyTunnel: false,
+          proxyTls: { signal } as buildConnector.BuildOptions,
+          clientFactory: (origin, options) =>
+            new undici.Pool(origin, { ...options, headersTimeout: TUNNEL_TIMEOUT_MS }),
+        })
+      : new undici.Agent({ connect: { signal, ...(isPublicOnly && { lookup: lookUpPublic }) } });
+  const agents = agentsByLifetime.get(signal ?? UNENDING) ?? new Map<string, Dispatcher>();
+  const key = JSON.stringify(proxy ?? isPublicOnly);
+  const dispatcher = agents.get(key) ?? create();
+  agentsByLifetime.set(signal ?? UNENDING, agents.set(key, dispatcher));
   // Node's own fetch is another version of undici, whose dispatchers need not fit.
   return (await undici.fetch(url, { ...(init as ProxiedInit), dispatcher })) as unknown as Response;
 }

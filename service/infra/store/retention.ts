@@ -29,5 +29,6 @@ export async function deleteOlderThan(database: Database, time: number): Promise
     .deleteFrom("refused_downgrades")
     .where("since", "<", Date.now() - YEAR_MS)
     .execute();
+  await database.deleteFrom("registry_answers").where("expires", "<", Date.now()).execute();
   await deleteReplacedTopics(database);
 }

@@ -183,6 +183,8 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     reader_version: number;
     custom_pins: string;
   };
+  /** What registries said lately. It is only a cache. `value` is JSON, and `time` is when it was asked for. */
+  registry_answers: { key: string; value: string; time: number; expires: number };
   /** One row, which tells whether replicas share a secret. */
   secret_fingerprint: { id: number; fingerprint: string };
   /** `owner` is a repository's name, or `@HOST` for all the repositories of a host. */

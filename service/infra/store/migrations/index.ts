@@ -12,6 +12,7 @@ import { up as kinds } from "./010-kinds.ts";
 import { up as pullRequests } from "./011-pull-requests.ts";
 import { up as topics } from "./012-topics.ts";
 import { up as unguarded } from "./013-unguarded.ts";
+import { up as registryAnswers } from "./014-registry-answers.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -28,4 +29,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "011-pull-requests": { up: pullRequests },
   "012-topics": { up: topics },
   "013-unguarded": { up: unguarded },
+  "014-registry-answers": { up: registryAnswers },
 };

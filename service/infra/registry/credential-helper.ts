@@ -1,0 +1,45 @@
+import { execFile } from "node:child_process";
+import { z } from "zod";
+import { codeOf } from "../../core/errors.ts";
+import { jsonOfBody } from "./exchange.ts";
+import { RegistryFailure } from "./failure.ts";
+
+export type RegistryLogin = { username: string; password: string } | { identityToken: string };
+
+const TIMEOUT_MS = 10_000;
+const MAX_BYTES = 64 * 1024;
+const OUTPUT = z.object({ Username: z.string(), Secret: z.string() });
+
+/** Undefined if the helper has nothing for this server. Its output may hold a secret, so no failure quotes it. */
+export async function askHelper(name: string, server: string, signal: AbortSignal): Promise<RegistryLogin | undefined> {
+  if (!/^\w[\w.-]{0,63}$/.test(name)) {
+    throw new RegistryFailure("Docker's config file names a credential helper by more than a plain name");
+  }
+  const program = `docker-credential-${name}`;
+  const { error, stdout } = await runHelper(program, server, signal);
+  if (codeOf(error) === "ENOENT") throw new RegistryFailure(`${program} is not on the PATH`);
+  if (error?.killed) throw new RegistryFailure(`${program} did not answer in ${TIMEOUT_MS / 1000} s`);
+  if (error && stdout.includes("credentials not found")) return undefined;
+  const { data } = OUTPUT.safeParse(jsonOfBody(stdout));
+  if (error || !data) throw new RegistryFailure(`${program} failed; run "${program} get" to see why`);
+  if (!data.Secret) return undefined;
+  return data.Username === "<token>"
+    ? { identityToken: data.Secret }
+    : { username: data.Username, password: data.Secret };
+}
+
+function runHelper(
+  program: string,
+  input: string,
+  signal: AbortSignal,
+): Promise<{ error: { killed?: boolean } | null; stdout: string }> {
+  const options = { timeout: TIMEOUT_MS, maxBuffer: MAX_BYTES, killSignal: "SIGKILL", signal } as const;
+  return new Promise((resolve) => {
+    const child = execFile(program, ["get"], options, (error, stdout) => {
+      // An abort only sends SIGTERM.
+      child.kill("SIGKILL");
+      resolve({ error, stdout });
+    });
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}

@@ -1,0 +1,55 @@
+import { addAbortListener, setMaxListeners } from "node:events";
+
+/** Settles as `work` does, or rejects as soon as `signal` aborts. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    // One signal may serve thousands of questions.
+    setMaxListeners(Number.POSITIVE_INFINITY, signal);
+    const listener = addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+  });
+}
+
+interface Run {
+  result: Promise<unknown>;
+  controller: AbortController;
+  waiting: number;
+}
+
+/** Callers who ask for the same thing at once share one run of it. */
+export class SharedWork {
+  private readonly runs = new Map<string, Run>();
+
+  /** A run is aborted once nobody has waited for it for `patience` milliseconds. */
+  constructor(private readonly patience = 0) {}
+
+  async run<T>(key: string, signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    const run = this.runs.get(key) ?? this.start(key, work);
+    run.waiting++;
+    try {
+      return await untilAborted(run.result as Promise<T>, signal);
+    } finally {
+      run.waiting--;
+      if (signal.aborted && this.patience) setTimeout(() => this.abandon(key, run), this.patience).unref();
+      else if (signal.aborted) this.abandon(key, run);
+    }
+  }
+
+  private start(key: string, work: (signal: AbortSignal) => Promise<unknown>): Run {
+    const controller = new AbortController();
+    const run: Run = { controller, waiting: 0, result: work(controller.signal).finally(() => this.forget(key, run)) };
+    this.runs.set(key, run);
+    return run;
+  }
+
+  private abandon(key: string, run: Run): void {
+    if (run.waiting > 0) return;
+    this.forget(key, run);
+    run.controller.abort();
+  }
+
+  private forget(key: string, run: Run): void {
+    if (this.runs.get(key) === run) this.runs.delete(key);
+  }
+}

@@ -3,7 +3,7 @@ import type { RepoState } from "../app/gate/repo-state.ts";
 import { NeedsObjects } from "../app/gate/session.ts";
 import { httpStatusOf, messageOf } from "../core/errors.ts";
 import { groupBy } from "../core/group-by.ts";
-import { verdictOf } from "../core/judge/finding.ts";
+import { awaitsOutside, type Finding, verdictOf } from "../core/judge/finding.ts";
 import { MissingObjects } from "../infra/git/repository.ts";
 import { hasAncestor } from "../infra/git/revisions.ts";
 import { GitError } from "../infra/git/run.ts";
@@ -14,6 +14,9 @@ import type { MergeCandidate, ReconcileContext } from "./context.ts";
 import { judgeCandidate, queuedPulls } from "./judge-candidate.ts";
 import { type CheckReport, passes, resultOf } from "./report.ts";
 import { salvagePull } from "./salvage.ts";
+
+const REFUSED_RETRY_MS = 60_000;
+const UNVERIFIED_RETRY_MS = 5 * 60_000;
 
 /** What each candidate's check was judged on, by its subject. */
 type CheckInputs = Map<string, Pick<StoredCheck, "inputs" | "retryAt" | "declarations" | "proposal">>;
@@ -83,13 +86,20 @@ async function updateCheck(
     judged.push({ subject: candidate.subject, report, kept });
   }
   const reports = judged.map(({ report }) => report);
-  const waits = reports
-    .flatMap(({ findings }) => findings)
-    .flatMap(({ level, retryAt }) => (level === "refuse" && retryAt ? [Date.parse(retryAt)] : []));
+  const waits = reports.flatMap(({ findings }) => findings).flatMap((finding) => nextJudgement(finding) ?? []);
   const retryAt = waits.length > 0 ? waits.reduce((a, b) => Math.min(a, b)) : undefined;
   const worst = reports.reduce((a, b) => (passes(a) && !passes(b) ? b : a));
   await publish(context, worst, new Map(judged.map(({ subject, kept }) => [subject, { inputs, retryAt, ...kept }])));
   return retryAt;
+}
+
+/** When a finding may have ended with no push. Nothing tells of an image that is published, so that is asked again. */
+function nextJudgement(finding: Finding): number | undefined {
+  const { rule, level, retryAt } = finding;
+  // A check that passed unverified may hide a downgrade.
+  if (level !== "refuse") return rule === "unverified" ? Date.now() + UNVERIFIED_RETRY_MS : undefined;
+  if (awaitsOutside(finding)) return Date.now() + REFUSED_RETRY_MS;
+  return retryAt ? Date.parse(retryAt) : undefined;
 }
 
 async function logDecision(

@@ -93,11 +93,11 @@ async function judgeLanded(
     decision,
     false,
   );
-  if (verdict === "refuse") {
+  if (verdict !== "accept") {
     const findings = await withCurrentLines(session.repository, tip, decision.findings, state.policy.pins);
     await context.postCheckLater({ ...check, findings, link: linkTo(`/decisions/${id}`) });
   }
-  const steps = verdict === "refuse" ? asUnjudged(decision.steps) : decision.steps;
+  const steps = verdict === "accept" ? decision.steps : asUnjudged(decision.steps);
   await handle.ledgers.append(branch, state.ledgers.get(branch), { ...decision, steps });
 }
 

@@ -3,6 +3,7 @@ import { type BranchDecision, ledgerAt } from "../app/gate/decide.ts";
 import { declaredChangesIn, withDeclaredChanges } from "../app/gate/declared-changes.ts";
 import { withAttribution } from "../app/gate/judge-commits.ts";
 import { CannotMerge, judgeMerge } from "../app/gate/judge-merge.ts";
+import { ownCommitsOf } from "../app/gate/own-commits.ts";
 import { serviceTarget } from "../app/gate/prepare-judge.ts";
 import { asPersons, runsByPull, withPusher } from "../app/gate/pull-request.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
@@ -10,6 +11,7 @@ import { labelNote, ROLLBACK_LABEL, withLabel } from "../app/gate/rollback-label
 import { OverLimit } from "../app/gate/session.ts";
 import { withCurrentLines } from "../app/history/current-lines.ts";
 import { verdictOf } from "../core/judge/finding.ts";
+import { LACKS_EVIDENCE } from "../core/judge/text.ts";
 import type { Step } from "../core/ledger/step.ts";
 import type { StoredCheck } from "../infra/store/forge-store.ts";
 import { fetchCommit, fetchRefs, type MergeCandidate, type ReconcileContext, sessionOf } from "./context.ts";
@@ -72,23 +74,25 @@ export async function judgeCandidate(
     const amended: Step[] = [];
     for (const { steps: run, pull = candidate } of runsByPull(steps, new Map(layers.map((it) => [it.head, it])))) {
       const { head, label, pusher } = pull;
-      const own = withPusher(run, pusher);
+      const pushed = withPusher(run, pusher);
       // A rebase may have replaced the commit that was labelled.
       if (label?.head) await fetchCommit(context, label.head);
-      amended.push(...(label ? await withLabel(session, own, state.policy, { base: old, head, label }) : own));
+      amended.push(...(label ? await withLabel(session, pushed, state.policy, { base: old, head, label }) : pushed));
     }
     return withAttribution(store, amended);
   };
   // A merge group's commits land as they are. A pull request lands as one step, after those below it.
   const heads = { base: old, head, below: below.map((it) => it.head) };
+  const own = ownCommitsOf(session, base, old, [head]);
   const request = { ...heads, mayFastForward: queued !== undefined, pusher: candidate.pusher, amend };
   try {
     const judgement = await judgeMerge(session, { ...request, customPins: state.policy.pins }, async () =>
-      serviceTarget(store, state, base, await ledgerAt(session, state, base, old)),
+      serviceTarget(handle, state, base, await ledgerAt(session, state, base, old), { own }),
     );
     const decision = { ...judgement, id: randomUUID(), branch: base, base: old, tip: head };
     const findings = await withCurrentLines(clone.repository, head, decision.findings, state.policy.pins);
-    const report = { head, base, findings, notes: notesOn(state, candidate, decision) };
+    const lacking = verdictOf(findings) === "undecided" ? LACKS_EVIDENCE : undefined;
+    const report = { head, base, findings, notes: notesOn(state, candidate, decision), undecided: lacking };
     if (queued) return { report, decision, declarations: [] };
     const declarations = declaredChangesIn(decision.steps, state.policy);
     return { report, decision, declarations, proposal: proposalOf(decision, state.policy) };
@@ -103,19 +107,19 @@ function notesOn(
   { head, base, label, queued, below = [] }: MergeCandidate,
   { findings }: BranchDecision,
 ): string[] {
-  const isRefused = verdictOf(findings) === "refuse";
-  const notes = [
-    isRefused
-      ? `Merging this into ${base} as it is now is refused.`
-      : `This may merge into ${base}. It is judged again whenever ${base} moves.`,
-  ];
+  const sentences = {
+    refuse: `Merging this into ${base} as it is now is refused.`,
+    undecided: "It is judged again each minute.",
+    accept: `This may merge into ${base}. It is judged again whenever ${base} moves.`,
+  };
+  const notes = [sentences[verdictOf(findings)]];
   const refused = findings.filter(({ level }) => level === "refuse");
   for (const { subject, head: lower } of below) {
     const outcome = refused.some(({ commit }) => commit === lower) ? "is refused" : "is judged with it";
     notes.push(`Pull request #${subject} lands before it, and ${outcome}.`);
   }
   const own = refused.filter(({ commit }) => !below.some((it) => it.head === commit));
-  const rules = new Set(own.map(({ rule }) => rule).filter((rule) => rule !== "policy"));
+  const rules = new Set(own.map(({ rule }) => rule).filter((rule) => rule !== "policy" && rule !== "missing"));
   if (rules.size > 0 && label) notes.push(labelNote(label, head, policy.rollbackBy));
   else if (rules.size > 0 && !queued) {
     const purpose = rules.has("hold") ? "To end the hold, a person" : "If this is a rollback, someone";

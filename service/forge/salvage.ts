@@ -92,7 +92,7 @@ async function queueSalvage(
 ): Promise<SalvagedPull | undefined> {
   const steps = withPusher(decision.steps, pusher);
   const queued = salvageUpdates(state.policy, { ...decision, steps, id: salvageId(head, base) });
-  const addresses = queued && (await salvageableAddresses(handle.ledgers.store, state, queued));
+  const addresses = queued && (await salvageableAddresses(handle, state, queued));
   if (!queued || !addresses?.size) return undefined;
   await lease.confirm();
   await autoCommits.enqueue(queued);

@@ -7,6 +7,7 @@ import { Watcher, type WatchOptions } from "../app/alerts/watcher.ts";
 import { HookQueue } from "../app/autocommit/from-hook.ts";
 import { autoCommitJob } from "../app/autocommit/job.ts";
 import { PushTrials } from "../app/autocommit/push-trial.ts";
+import type { EvidenceOptions } from "../app/evidence/outside.ts";
 import { DecisionLog, type LinkTo } from "../app/gate/decision-log.ts";
 import { Gate } from "../app/gate/gate.ts";
 import { Pruner } from "../app/history/prune.ts";
@@ -23,6 +24,7 @@ import { Jobs } from "../infra/jobs/jobs.ts";
 import { Metrics } from "../infra/metrics/metrics.ts";
 import { Registries } from "../infra/registry/registries.ts";
 import { type CommitterOptions, openCommitter } from "../infra/signing/committer.ts";
+import { Sources } from "../infra/sources/sources.ts";
 import { AlertStore } from "../infra/store/alert-store.ts";
 import { adoptSecret, requireSharedSecret } from "../infra/store/auth-store.ts";
 import { isPostgres, openDatabase } from "../infra/store/database.ts";
@@ -36,6 +38,7 @@ export interface ServiceOptions
   extends GitHubOptions,
     CommitterOptions,
     WebOptions,
+    EvidenceOptions,
     Partial<WatchOptions>,
     Omit<NotifyOptions, "data"> {
   data: string;
@@ -50,8 +53,6 @@ export interface ServiceOptions
   uploadIdle?: number;
   rateLimit?: number;
   pruneEvery?: number;
-  allowSource?: string[];
-  allowRegistry?: string[];
 }
 
 export interface Service {
@@ -98,11 +99,19 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const metrics = new Metrics();
     const jobs = new Jobs(database, log);
     const reader = new StepReader(HISTORY_NICE);
-    const repositories = new Repositories(database, mirrors);
+    const { allowSource = [], allowRegistry = [] } = options;
+    const registries = new Registries({ allowed: allowRegistry, database, onLookup: metrics.lookedUp });
+    const sources = new Sources({
+      allowed: allowSource,
+      folder: join(data, "sources"),
+      onLookup: metrics.lookedUp,
+      onFailure: (source, cause) => log.warn({ source, cause }, "could not fetch a source"),
+    });
+    const outside = { sources, registries, hasRegistries: allowRegistry.length > 0 };
+    const repositories = new Repositories(database, mirrors, outside);
     const linkTo: LinkTo = (path) => options.publicUrl && `${options.publicUrl.replace(/\/+$/, "")}${path}`;
     const alertsOf = (name: string): AlertStore => new AlertStore(database, name, options.notifyUrl !== undefined);
 
-    const registries = new Registries({ allowed: options.allowRegistry ?? [], database, onLookup: metrics.lookedUp });
     const decisionLog = new DecisionLog(database, metrics, log);
     const gate = new Gate(decisionLog, metrics);
     const watcher = new Watcher({ database, jobs, repositories, registries, metrics, alertsOf }, options);
@@ -119,6 +128,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     jobs.define(autoCommitJob({ ...parts, committer }));
     for (const forge of forges) await forge.start(options.githubSweep);
     jobs.start();
+    sources.fetchAhead();
     const pruner = new Pruner(database, repositories, log, mirrors);
     void pruner.run(options.pruneEvery);
     const drain = new Drain();
@@ -146,6 +156,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
       await Promise.all([closed, jobs.stop(DRAIN_MS)]);
       clearTimeout(cutOff);
       clearInterval(closeIdle);
+      sources.close();
       repositories.close();
       await reader.close();
       await database.destroy();

@@ -1,3 +1,4 @@
+import { NO_EVIDENCE } from "../../service/core/evidence/types.ts";
 import { Judge } from "../../service/core/judge/judge.ts";
 import { rollbackMessageOf } from "../../service/core/ledger/declaration.ts";
 import { imagePolicyEdits } from "../../service/core/ledger/image-policies.ts";
@@ -48,7 +49,11 @@ export class Story {
 
   /** Set `rules` to try other rules than the real ones. */
   judge() {
-    const facts = { refusedSince: { known: true, value: this.refusedSince }, policyCopies: { known: false } };
+    const facts = {
+      refusedSince: { known: true, value: this.refusedSince },
+      policyCopies: { known: false },
+      evidence: NO_EVIDENCE,
+    };
     return new Judge(this.ledger, this.policy, facts, this.rules);
   }
 

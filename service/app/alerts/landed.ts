@@ -6,7 +6,7 @@ import type { LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
 import { isPermitted } from "../../core/pin-state/declaration.ts";
 import type { Rollback } from "../../core/pin-state/rollback.ts";
 import { stateWith } from "../../core/pin-state/status.ts";
-import { setsValue, type ValueChange, valueChangeOf } from "../../core/pin-state/value-change.ts";
+import { directionOf, setsValue, type ValueChange, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { isJudged } from "../../core/policy/settings.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { NewAlert } from "../../infra/store/alert-store.ts";
@@ -23,24 +23,24 @@ interface Notable {
 
 /** A step's rollbacks and the holds that it ended. */
 function notableIn(
-  { ledger, policy }: WatchedBranch,
+  { ledger, policy, provenance }: WatchedBranch,
   { events }: LedgerEntry,
 ): Record<"rollbacks" | "ended", Notable[]> {
   const [rollbacks, ended]: [Notable[], Notable[]] = [[], []];
   for (const event of events.filter((it) => it.previous && setsValue(it) && isJudged(policy, it.pin))) {
-    const state = stateWith(ledger, policy, event);
+    const state = stateWith(ledger, policy, event, provenance);
     const [rollback, ending] = [state.rollbacks?.get(event), state.endedHolds?.get(event)];
     if (ending) ended.push({ event, by: ending.by });
-    if (rollback && isAnnounced(rollback, valueChangeOf(policy, event))) rollbacks.push({ event, ...rollback });
+    if (rollback && isAnnounced(rollback, valueChangeOf(policy, event, provenance)))
+      rollbacks.push({ event, ...rollback });
   }
   return { rollbacks, ended };
 }
 
 /** Any declared change but an upgrade counts as a rollback, since tags such as hashes have no order. */
 function isAnnounced({ kind }: Rollback, change: ValueChange): boolean {
-  const { from, to, order } = change;
-  if (kind !== "declared") return kind === "image-policy";
-  return isPermitted(change) && from !== undefined && order.compare(from.tag, to.tag) !== "up";
+  if (kind !== "declared") return kind === "image-policy" || kind === "withdrawn";
+  return isPermitted(change) && directionOf(change) !== "up";
 }
 
 /** The alerts for one step that has just landed. */

@@ -1,10 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Provenance } from "../../core/evidence/types.ts";
 import type { PinAddress } from "../../core/ledger/entry.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
 import { workOutState } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
 import { kindOf } from "../../core/pins/kind.ts";
+import type { PlacedPin } from "../../core/pins/types.ts";
 import { pinValue } from "../../core/pins/value.ts";
 import { isJudged } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
@@ -15,6 +17,7 @@ import type { Lease } from "../../infra/jobs/jobs.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { pinId } from "../../infra/store/ids.ts";
 import { type HoldRow, heldPins, NO_END, type PinRow, pinAddresses, replacePins } from "../../infra/store/pin-store.ts";
+import type { WatchProgress } from "../../infra/store/watch-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
 
 const ROWS_AT_ONCE = 50;
@@ -25,14 +28,35 @@ export interface WatchedBranch {
   branch: string;
   ledger: Ledger;
   policy: Policy;
+  provenance: Provenance;
   lease: Lease;
 }
 
+/** What a table of pins was worked out under. */
+export interface Basis {
+  policy: string;
+  generation: number;
+}
+
+/** How far the table has come, unless it must be built again. */
+export function tableOn({ policy, generation }: Basis, { pins }: WatchProgress): WatchProgress["pins"] {
+  return pins?.policy === policy && pins.generation === generation ? pins : undefined;
+}
+
+/** The pins whose rows are about to be written. */
+export function pinsToShow(ledger: Ledger | undefined, reached: WatchProgress, basis: Basis): PlacedPin[] {
+  const table = tableOn(basis, reached);
+  const events = table ? ledger?.entriesAfter(table.position).flatMap(({ events }) => events) : ledger?.latestEvents();
+  return (events ?? []).flatMap(({ deleted, pin }) => (deleted ? [] : pin));
+}
+
 /** The holds that can still refuse something. A hold on the current tag, or on a lower one, cannot. */
-export function activeHolds({ holds, order, event: { pin } }: PinStatus): HoldRow[] {
+export function activeHolds({ holds, compare, event: { pin } }: PinStatus): HoldRow[] {
   return holds
     .filter(({ kind, value }) =>
-      kind === "value" ? value !== pinValue(pin) : value !== pin.tag && order.compare(pin.tag, value) !== "down",
+      kind === "value"
+        ? value !== pinValue(pin)
+        : value !== pin.tag && compare(pin, { tag: value, digest: "" }) !== "down",
     )
     .map(({ value, until, event: { step }, rollback: { by, reason } }) => ({
       value,
@@ -44,8 +68,8 @@ export function activeHolds({ holds, order, event: { pin } }: PinStatus): HoldRo
     }));
 }
 
-function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: PinEvent): PinRow {
-  const status = pinStatusOf(ledger, policy, event, Date.now());
+function rowOf({ repository, branch, ledger, policy, provenance }: WatchedBranch, event: PinEvent): PinRow {
+  const status = pinStatusOf(ledger, policy, event, Date.now(), provenance);
   const { file, key, line, image, tag, digest } = event.pin;
   const holds = activeHolds(status);
   return {
@@ -69,11 +93,11 @@ function rowOf({ repository, branch, ledger, policy }: WatchedBranch, event: Pin
 }
 
 function* rowsOf(watched: WatchedBranch, places: PinAddress[]): Work<PinRow[]> {
-  const { ledger, policy } = watched;
+  const { ledger, policy, provenance } = watched;
   const rows: PinRow[] = [];
   for (const event of places.flatMap((place) => ledger.latest(place) ?? [])) {
     if (event.deleted || !(event.pin.tag || event.pin.digest) || !isJudged(policy, event.pin)) continue;
-    yield* workOutState(policy, event);
+    yield* workOutState(policy, event, provenance);
     rows.push(rowOf(watched, event));
     yield;
   }

@@ -10,19 +10,17 @@ import { activeHolds, type WatchedBranch } from "./pin-table.ts";
 import type { ExpiringAlert } from "./stuck.ts";
 
 const HOLD_NOTICE_MS = 60 * 60_000;
-/**
- * How long an unjudged downgrade's alert lasts if it lowered the floor, as a person's does. A newer tag ends it sooner.
- */
-const UNJUDGED_SHOWN_MS = 7 * 24 * 60 * 60_000;
+/** How long an alert lasts on a change that lowered the floor and holds nothing. A newer tag ends it sooner. */
+const LOWERED_SHOWN_MS = 7 * 24 * 60 * 60_000;
 
 /** The people who put back what the rollback in `commit` held on these pins, if any did. */
 export function whoEndedHolds(
-  { ledger, policy }: WatchedBranch,
+  { ledger, policy, provenance }: WatchedBranch,
   { commit, changes = [] }: Alert["details"],
 ): string | undefined {
   const people = changes.flatMap(({ file, pin }) => {
     const latest = ledger.latest({ file, key: pin });
-    const ended = (latest && stateAfter(policy, latest).endedHolds?.values()) ?? [];
+    const ended = (latest && stateAfter(policy, latest, provenance).endedHolds?.values()) ?? [];
     return [...ended]
       .filter(({ holds }) => holds.some(({ event }) => event.step.commit === commit))
       .map(({ by }) => by);
@@ -31,12 +29,12 @@ export function whoEndedHolds(
 }
 
 function statusFor(
-  { ledger, policy }: WatchedBranch,
+  { ledger, policy, provenance }: WatchedBranch,
   { file, pin }: PassingChange,
   now: number,
 ): PinStatus | undefined {
   const event = ledger.latest({ file, key: pin });
-  return event && !event.deleted ? pinStatusOf(ledger, policy, event, now) : undefined;
+  return event && !event.deleted ? pinStatusOf(ledger, policy, event, now, provenance) : undefined;
 }
 
 /** When a rollback or unjudged alert clears by itself. A result at or before `now` means that it is over. */
@@ -48,15 +46,18 @@ export function alertExpiry(
   const ends = (details.changes ?? []).map((change) => {
     const status = statusFor(watched, change, now);
     if (!status) return 0;
-    const { order, isBelowFloor, event: latest } = status;
+    const { compare, isBelowFloor, event: latest } = status;
     if (event === "rollback") {
+      // A withdrawal sets no hold, and is shown until the pin has moved on.
+      if (latest.evidence?.isWithdrawal && latest.step.commit === details.commit) return since + LOWERED_SHOWN_MS;
       const own = activeHolds(status).filter(({ commit }) => commit === details.commit);
       return own.reduce((end, { until }) => Math.max(end, until), 0);
     }
     if (isBelowFloor) return NO_END;
-    const isDeclared = stateAfter(watched.policy, latest).rollbacks?.get(latest)?.kind === "declared";
-    const isStillLower = order.compare(change.from, latest.pin.tag) === "down" && !isDeclared;
-    return isStillLower ? since + UNJUDGED_SHOWN_MS : 0;
+    const isDeclared =
+      stateAfter(watched.policy, latest, watched.provenance).rollbacks?.get(latest)?.kind === "declared";
+    const isLower = compare({ tag: change.from, digest: change.fromDigest ?? "" }, latest.pin) === "down";
+    return isLower && !isDeclared ? since + LOWERED_SHOWN_MS : 0;
   });
   return ends.reduce((a, b) => Math.max(a, b), 0);
 }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { NO_EVIDENCE } from "../../core/evidence/types.ts";
 import type { Verdict } from "../../core/judge/finding.ts";
 import { changesValue } from "../../core/pin-state/value-change.ts";
 import { usesAutoCommit } from "../../core/policy/settings.ts";
@@ -18,10 +19,11 @@ import { canPush } from "../autocommit/push-url.ts";
 import type { GateListener } from "../gate/gate.ts";
 import { prepareJudge } from "../gate/prepare-judge.ts";
 import { type RepoState, storedState } from "../gate/repo-state.ts";
+import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { RepoHandle, Repositories } from "../history/repositories.ts";
 import { replaceAlerts } from "./clearing.ts";
 import { landedAlerts } from "./landed.ts";
-import { updatePinTable, type WatchedBranch } from "./pin-table.ts";
+import { type Basis, pinsToShow, tableOn, updatePinTable, type WatchedBranch } from "./pin-table.ts";
 import { quietWriters } from "./quiet.ts";
 import { alertExpiry, endingHolds } from "./rollbacks.ts";
 import { type ExpiringAlert, stuckWriters } from "./stuck.ts";
@@ -48,6 +50,7 @@ const HOUR_MS = 60 * MINUTE_MS;
 const DELAY_MS = 300;
 /** The longest wait for an idle moment. Watching costs as much CPU as judging, and is less urgent. */
 const PUSHES_FIRST_MS = 500;
+const SOURCE_WAIT_MS = 2000;
 const RETENTION_JOB = "retention";
 const DEFAULTS: WatchOptions = { stuckAfter: 10 * MINUTE_MS, quietAfter: 6 * HOUR_MS, retention: 90 * 24 * HOUR_MS };
 const NO_PUSH_URL = {
@@ -121,16 +124,25 @@ export class Watcher implements GateListener {
     const repository = handle.name;
     const alerts = this.deps.alertsOf(repository);
     const generation = await handle.ledgers.refresh();
-    const { policy, blob = "defaults", ledgers } = await storedState(database, handle);
+    const state = await storedState(database, handle);
+    const { policy, blob = "defaults", ledgers } = state;
+    const watchedSoFar = await watchProgress(database, [repository]);
+    const unseen = watchedSoFar.flatMap((it) => pinsToShow(ledgers.get(it.branch), it, { policy: blob, generation }));
+    const { provenance, isComplete } = await storedProvenance(handle, state, unseen);
+    // Floors may be lacking until a source has been fetched, and the table of pins is then built again.
+    const basis = { policy: isComplete ? blob : "", generation };
     const branches = new Map(
-      [...ledgers].map(([branch, ledger]) => [branch, { database, repository, branch, ledger, policy, lease }]),
+      [...ledgers].map(([branch, ledger]) => [
+        branch,
+        { database, repository, branch, ledger, policy, provenance, lease },
+      ]),
     );
     const progress = new Map<string, WatchProgress>();
-    for (const stored of await watchProgress(database, [repository])) {
+    for (const stored of watchedSoFar) {
       const { branch } = stored;
       const watched = branches.get(branch);
       const next = watched
-        ? await this.readNewSteps(watched, stored, { policy: blob, generation })
+        ? await this.readNewSteps(watched, stored, basis)
         : await this.unwatch(repository, branch, stored, lease);
       if (next) await saveWatchProgress(database, repository, branch, next);
       progress.set(branch, next ?? stored);
@@ -141,7 +153,7 @@ export class Watcher implements GateListener {
     const current: ExpiringAlert[] = stuckWriters(refusals, stuckAfter, now);
     const row = await findRepository(database, repository);
     current.push(...unguardedAlerts(row, progress, now));
-    const due: number[] = [];
+    const due = isComplete ? [] : [now + SOURCE_WAIT_MS];
     for (const watched of branches.values()) {
       const reached = progress.get(watched.branch);
       // Skip a branch that is still being read: a partial history would make a busy writer look quiet.
@@ -169,17 +181,16 @@ export class Watcher implements GateListener {
   private async readNewSteps(
     watched: WatchedBranch,
     reached: WatchProgress,
-    basis: { policy: string; generation: number },
+    basis: Basis,
   ): Promise<WatchProgress | undefined> {
-    const { repository, ledger, policy, lease } = watched;
+    const { repository, ledger, policy, provenance, lease } = watched;
     const alerts = this.deps.alertsOf(repository);
-    const isSameBasis = reached.pins?.policy === basis.policy && reached.pins.generation === basis.generation;
-    const pins = isSameBasis ? reached.pins : undefined;
+    const pins = tableOn(basis, reached);
     if (reached.alerted >= ledger.length && pins?.position === ledger.length) return undefined;
     await updatePinTable(watched, pins && ledger.entriesAfter(pins.position));
     const landed = ledger.entriesAfter(reached.alerted);
     const judge = await prepareJudge(
-      { ledger, policy, sources: {} },
+      { ledger, policy, sources: { evidence: async () => ({ ...NO_EVIDENCE, provenance }) } },
       landed.map(({ step }) => step),
     );
     // An interrupted run may have raised some already.

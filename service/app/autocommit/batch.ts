@@ -7,9 +7,10 @@ import type { BatchRecord, BatchResult, QueuedUpdates } from "../../infra/store/
 import { serviceTarget } from "../gate/prepare-judge.ts";
 import type { AutoCommitContext } from "./context.ts";
 import { editFiles } from "./edit-files.ts";
+import { updatedPin } from "./groups.ts";
 import { intakesOf } from "./intake.ts";
 import type { TimedAttribution } from "./later-changes.ts";
-import { type BatchPlan, planBatch, updatedPin } from "./plan.ts";
+import { type BatchPlan, planBatch } from "./plan.ts";
 import { commitMessage, recordOf } from "./record.ts";
 import { takeUnreported } from "./unreported.ts";
 
@@ -46,7 +47,9 @@ async function commitBatch(context: AutoCommitContext, branch: string, queue: Qu
   // A push has landed since the fetch.
   if (ledger && base && ledger.tip !== base) return [Date.now()];
   const now = Date.now();
-  const target = serviceTarget(store, state, branch, ledger && base ? ledger : new Ledger());
+  const main = tips.get(state.defaultBranch);
+  const own = { repository: clone.repository, defaults: main ? [main] : [], others: base ? [base] : [] };
+  const target = serviceTarget(handle, state, branch, ledger && base ? ledger : new Ledger(), { own });
   const planned = await planBatch(target, store, queue, now);
   if (!ledger || !base) for (const left of planned.leftOut) left.reason = `${branch} is not a guarded branch.`;
   await store.recordRefused(branch, planned.waitKeys, now);

@@ -3,7 +3,8 @@ import type { CustomPin } from "../../core/pins/types.ts";
 import { customPinsFor } from "../../core/policy/custom-pins.ts";
 import type { Repository } from "../../infra/git/repository.ts";
 import type { StepReader } from "../history/step-reader.ts";
-import { type BatchPlan, updatedPin } from "./plan.ts";
+import { updatedPin } from "./groups.ts";
+import type { BatchPlan } from "./plan.ts";
 
 /** Makes the chosen edits. A group that cannot be edited safely moves to `leftOut`. */
 export async function editFiles(

@@ -1,9 +1,9 @@
 import { messageOf } from "../../core/errors.ts";
 import { GitError } from "../../infra/git/run.ts";
+import { gitWords, withoutUserInfo } from "../../infra/git/words.ts";
 import { RetryAt } from "../../infra/jobs/jobs.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import type { AlertStore } from "../../infra/store/alert-store.ts";
-import { gitWords, withoutUserInfo } from "./git-words.ts";
 
 /** With the back-off, about 15 seconds of retries. */
 const FAILURES_BEFORE_ALERT = 4;

@@ -64,7 +64,8 @@ export class HookQueue implements GateListener {
   }
 
   /** Queues the passing changes for salvage. Tells the pusher about them, and about changes waiting in a batch. */
-  async onRefused({ name, ledgers }: RepoHandle, state: RepoState, { branches }: PushDecision): Promise<void> {
+  async onRefused(handle: RepoHandle, state: RepoState, { branches }: PushDecision): Promise<void> {
+    const { name } = handle;
     if (!usesAutoCommit(state.policy)) return;
     const store = new AutoCommitStore(this.database, name);
     const intake = (await store.queued()).filter(({ way }) => way === "intake");
@@ -76,7 +77,7 @@ export class HookQueue implements GateListener {
         decision.remarks.push(`  Nothing is salvaged: ${NO_PUSH_URL}`);
         continue;
       }
-      markSalvaged(decision, await salvageableAddresses(ledgers.store, state, queued));
+      markSalvaged(decision, await salvageableAddresses(handle, state, queued));
       await store.enqueue(queued);
       await this.jobs.add(AUTOCOMMIT_JOB, name);
     }

@@ -1,11 +1,9 @@
 import { addressOf, type Ledger, type PinEvent } from "../../core/ledger/ledger.ts";
 import { isSameWriter } from "../../core/ledger/sharing.ts";
-import { orderFor } from "../../core/pin-state/pin-order.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
-import { settingsFor } from "../../core/policy/settings.ts";
-import type { Policy } from "../../core/policy/types.ts";
 import type { Direction } from "../../core/tags/types.ts";
 import type { PinUpdate, QueuedUpdates } from "../../infra/store/autocommit-store.ts";
+import type { Judge } from "../gate/prepare-judge.ts";
 
 /** An update, and its pin on the target branch as it is now. */
 export interface PlacedUpdate {
@@ -19,20 +17,13 @@ export interface UpdateGroup {
   items: PlacedUpdate[];
 }
 
-function directionOn(ledger: Ledger, policy: Policy, pin: PlacedPin, from: string, to: string): Direction {
-  const { order } = settingsFor(policy, pin.file, pin.image);
-  return orderFor(order, pin, ledger.selectorFor(pin.marker)).compare(from, to);
+export function updatedPin({ update, current }: PlacedUpdate): PlacedPin {
+  return { ...(current ?? update.before), tag: update.after.tag, digest: update.after.digest };
 }
 
 /** The item whose tag orders a group. A digest that stands apart from its tag has no order of its own. */
 function leadOf({ items }: UpdateGroup): PlacedUpdate | undefined {
   return items.find(({ update }) => update.after.tag) ?? items[0];
-}
-
-/** Where a group would take its pins, from the values that the branch has now. */
-export function directionOf(ledger: Ledger, policy: Policy, group: UpdateGroup, item: PlacedUpdate): Direction {
-  const { update, current = update.before } = item.update.after.tag ? item : (leadOf(group) ?? item);
-  return directionOn(ledger, policy, current, current.tag, update.after.tag);
 }
 
 /** Finds the pin that an update is for, also if the target branch has moved it since. */
@@ -60,8 +51,8 @@ function continues(later: QueuedUpdates, earlier: QueuedUpdates): boolean {
   return isLaterOnBranch && isSameWriter(later.writer, earlier.writer);
 }
 
-/** For each pin, or each marker within a file, the groups that update it: the highest first, then the latest. */
-export function competingGroups(ledger: Ledger, policy: Policy, queue: QueuedUpdates[]): UpdateGroup[][] {
+/** For each pin, or each marker within a file, the groups that update it, the oldest first. */
+export function competingGroups(ledger: Ledger, queue: QueuedUpdates[]): UpdateGroup[][] {
   const find = finderFor(ledger);
   const byPlace = new Map<string, UpdateGroup[]>();
   for (const queued of queue.toSorted((a, b) => a.time - b.time)) {
@@ -78,20 +69,46 @@ export function competingGroups(ledger: Ledger, policy: Policy, queue: QueuedUpd
       byPlace.set(place, [...others, { queued, items: [...kept, { update, current }] }]);
     }
   }
-  const isBelow = (a: UpdateGroup, b: UpdateGroup): boolean => {
-    const [low, high] = [leadOf(a), leadOf(b)];
-    return (
-      !!low &&
-      !!high &&
-      directionOn(ledger, policy, low.current ?? low.update.before, low.update.after.tag, high.update.after.tag) ===
-        "up"
-    );
-  };
-  return [...byPlace.values()].map((competing) => {
+  return [...byPlace.values()];
+}
+
+/** Orders groups as the rules would: by their tags, or else by evidence. */
+export class GroupOrder {
+  private readonly events = new Map<PlacedUpdate, PinEvent | undefined>();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly judge: Judge,
+  ) {}
+
+  /** Where a group would take its pins, from the values that the branch has now. */
+  directionOf(group: UpdateGroup, item: PlacedUpdate): Direction {
+    const lead = item.update.after.tag ? item : (leadOf(group) ?? item);
+    return this.compare(lead.current ?? lead.update.before, group, lead);
+  }
+
+  /** The highest first, then the latest. */
+  ranked(competing: UpdateGroup[]): UpdateGroup[] {
     const ranked: UpdateGroup[] = [];
     for (const group of competing) {
-      ranked.splice(ranked.findLastIndex((other) => isBelow(group, other)) + 1, 0, group);
+      ranked.splice(ranked.findLastIndex((other) => this.isBelow(group, other)) + 1, 0, group);
     }
     return ranked;
-  });
+  }
+
+  /** Only an update that changes its pin was looked up, so this asks both ways round. */
+  private isBelow(a: UpdateGroup, b: UpdateGroup): boolean {
+    const [low, high] = [leadOf(a), leadOf(b)];
+    if (!low || !high) return false;
+    return this.compare(updatedPin(low), b, high) === "up" || this.compare(updatedPin(high), a, low) === "down";
+  }
+
+  private compare(earlier: PlacedPin, { queued: { writer, time } }: UpdateGroup, item: PlacedUpdate): Direction {
+    if (!this.events.has(item)) {
+      const changes = [{ before: item.current ?? item.update.before, after: updatedPin(item) }];
+      this.events.set(item, this.ledger.fork().append({ commit: "", writer, time, changes }).events[0]);
+    }
+    const event = this.events.get(item);
+    return event ? this.judge.compare(earlier, event) : "unordered";
+  }
 }

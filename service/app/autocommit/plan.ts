@@ -1,15 +1,17 @@
-import type { Finding, PushJudgement } from "../../core/judge/finding.ts";
+import { awaitsOutside, type Finding, type PushJudgement } from "../../core/judge/finding.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { stateAfter } from "../../core/pin-state/pin-state.ts";
 import { valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { imageName } from "../../core/pins/image.ts";
-import type { PlacedPin } from "../../core/pins/types.ts";
 import { pinValue } from "../../core/pins/value.ts";
 import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
-import { type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
-import { competingGroups, directionOf, type PlacedUpdate, type UpdateGroup } from "./groups.ts";
+import { type Judge, type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
+import { competingGroups, GroupOrder, type PlacedUpdate, type UpdateGroup, updatedPin } from "./groups.ts";
 import { type Attributions, LaterChanges } from "./later-changes.ts";
+
+const FIRST_LOOKUP_WAIT_MS = 10_000;
+const LOOKUPS_END_MS = 24 * 60 * 60_000;
 
 interface LeftOut {
   group: UpdateGroup;
@@ -18,15 +20,18 @@ interface LeftOut {
   retryAt?: number;
 }
 
+interface Planning {
+  target: JudgeTarget;
+  judge: Judge;
+  order: GroupOrder;
+  laterChanges: LaterChanges;
+}
+
 export interface BatchPlan {
   /** Each holds only the items that change something. */
   chosen: UpdateGroup[];
   leftOut: LeftOut[];
   waitKeys: string[];
-}
-
-export function updatedPin({ update, current }: PlacedUpdate): PlacedPin {
-  return { ...(current ?? update.before), tag: update.after.tag, digest: update.after.digest };
 }
 
 /**
@@ -39,24 +44,23 @@ export async function planBatch(
   queue: QueuedUpdates[],
   now: number,
 ): Promise<BatchPlan> {
-  const { ledger, policy } = target;
-  const candidates = competingGroups(ledger, policy, queue).map((competing) =>
-    competing.map(({ queued, items }) => ({ queued, items: items.filter(changesPin) })),
-  );
+  const { ledger } = target;
+  const changing = ({ queued, items }: UpdateGroup): UpdateGroup => ({ queued, items: items.filter(changesPin) });
+  const groups = competingGroups(ledger, queue);
+  const steps = groups.flat().map((group) => stepOf(changing(group), now));
   // Always enforce: even where the policy only warns, the service must not write a downgrade itself.
-  const judge = (
-    await prepareJudge(
-      target,
-      candidates.flat().map((group) => stepOf(group, now)),
-    )
-  ).enforcing("kinds");
+  const judge = (await prepareJudge(target, steps)).enforcing("kinds");
+  const order = new GroupOrder(ledger, judge);
+  const candidates = groups.map((competing) => order.ranked(competing).map(changing));
   const laterChanges = await LaterChanges.load(ledger, attributions, queue);
   const plan: BatchPlan = { chosen: [], leftOut: [], waitKeys: [] };
   for (const competing of candidates) {
     for (const group of competing) {
       // The branch has it already, and the rest are lower or older.
       if (group.items.length === 0) break;
-      const reason = group.items.map((item) => whyNotApplicable(item, group, target, laterChanges)).find(Boolean);
+      const reason = group.items
+        .map((item) => whyNotApplicable(item, group, { target, judge, order, laterChanges }))
+        .find(Boolean);
       const leftOut = reason
         ? { reason }
         : whyRefused(group, await takingTurns(judge.judgingPush([stepOf(group, now)])), plan.waitKeys);
@@ -91,12 +95,14 @@ function whyRefused(
   waitKeys.push(...judgement.waitKeys);
   return {
     reason: `[${first.rule}] ${first.message}`,
-    retryAt: queued.way === "intake" ? endOfWait(refusals) : undefined,
+    retryAt: queued.way === "intake" ? endOfWait(refusals, queued.time) : undefined,
   };
 }
 
 /** When to retry, if at all. Waiting out a flap or a hold would only bring an old value back later. */
-function endOfWait(refusals: Finding[]): number | undefined {
+function endOfWait(all: Finding[], pushed: number): number | undefined {
+  const refusals = all.filter((finding) => !awaitsOutside(finding));
+  if (refusals.length === 0) return nextLookup(pushed, Date.now());
   const awaitsAllowAfter = refusals.some(({ rule }) => rule === "downgrade");
   const isWorthWaiting = ({ rule, retryAt }: Finding): boolean =>
     retryAt !== undefined && rule !== "hold" && (rule !== "flap" || awaitsAllowAfter);
@@ -105,11 +111,16 @@ function endOfWait(refusals: Finding[]): number | undefined {
     : undefined;
 }
 
+/** An image may yet be published, and a registry come back. Each wait is as long as all those before it. */
+function nextLookup(pushed: number, now: number): number | undefined {
+  const age = now - pushed;
+  return age < LOOKUPS_END_MS ? now + Math.max(age, FIRST_LOOKUP_WAIT_MS) : undefined;
+}
+
 function whyNotApplicable(
   item: PlacedUpdate,
   group: UpdateGroup,
-  target: JudgeTarget,
-  laterChanges: LaterChanges,
+  { target, judge, order, laterChanges }: Planning,
 ): string | undefined {
   const { update, current } = item;
   const { before, after, refusal } = update;
@@ -119,8 +130,9 @@ function whyNotApplicable(
   const keepsImage = after.image === before.image && imageName(after.image) === imageName(current.image);
   if (after.image !== current.image && !keepsImage) return "It changes the image's name or registry.";
   if (!after.tag && current.tag) return "It removes the tag.";
-  if (isDeclared(item, queued, target)) return `It is a declared rollback. Push it to ${queued.branch} by itself.`;
-  const direction = directionOf(target.ledger, target.policy, group, item);
+  if (isDeclared(item, queued, target, judge))
+    return `It is a declared rollback. Push it to ${queued.branch} by itself.`;
+  const direction = order.directionOf(group, item);
   const isSalvage = queued.way === "salvage";
   if (direction === "up") return undefined;
   if (direction === "down")
@@ -131,11 +143,19 @@ function whyNotApplicable(
 }
 
 /** The service's commit would drop the declaration and its hold. This does not ask whether `rollbackBy` permits it. */
-function isDeclared(item: PlacedUpdate, { writer, time }: QueuedUpdates, { ledger, policy }: JudgeTarget): boolean {
+function isDeclared(
+  item: PlacedUpdate,
+  { writer, time }: QueuedUpdates,
+  { ledger, policy }: JudgeTarget,
+  { provenance }: Judge,
+): boolean {
   const { declared, subjects } = item.update;
   if (declared !== undefined) return true;
   if (!subjects) return false;
   const changes = [{ before: item.current, after: updatedPin(item), subjects }];
   const [event] = ledger.fork().append({ commit: "", writer, time, changes }).events;
-  return !!event?.previous && !!stateAfter(policy, event.previous).declarationOf(valueChangeOf(policy, event));
+  return (
+    !!event?.previous &&
+    !!stateAfter(policy, event.previous, provenance).declarationOf(valueChangeOf(policy, event, provenance))
+  );
 }

@@ -2,11 +2,11 @@ import { Semaphore } from "async-mutex";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { tryAccess } from "../../infra/git/access.ts";
+import { gitWords, gitWordsForHook } from "../../infra/git/words.ts";
 import { withPrivateFolder } from "../../infra/private-folder.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { LedgerStore } from "../../infra/store/ledger-store.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
-import { gitWords, gitWordsForHook } from "./git-words.ts";
 import { pushRemote } from "./push-url.ts";
 
 export const PUSH_TRIAL_PATH = "/hook/push-trial";

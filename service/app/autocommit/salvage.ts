@@ -5,12 +5,15 @@ import { isIgnored } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { matchesPusher } from "../../core/policy/writers.ts";
 import type { QueuedUpdates } from "../../infra/store/autocommit-store.ts";
-import type { LedgerStore } from "../../infra/store/ledger-store.ts";
 import type { BranchDecision } from "../gate/decide.ts";
 import { serviceTarget } from "../gate/prepare-judge.ts";
 import type { RepoState } from "../gate/repo-state.ts";
+import type { RepoHandle } from "../history/repositories.ts";
 import { planBatch } from "./plan.ts";
 import { netUpdates } from "./updates.ts";
+
+/** A pusher is waiting, and judging the push has just asked the same questions. */
+const PREVIEW_PATIENCE_MS = 200;
 
 /** The updates to queue from a refused push, if the policy names its pusher for salvage. */
 export function salvageUpdates(
@@ -45,13 +48,14 @@ export function salvageUpdates(
 
 /** The addresses of the pins that these updates would change now. */
 export async function salvageableAddresses(
-  store: LedgerStore,
+  handle: RepoHandle,
   state: RepoState,
   queued: QueuedUpdates,
 ): Promise<Set<string>> {
   const ledger = state.ledgers.get(queued.branch);
   if (!ledger) return new Set();
-  const { chosen } = await planBatch(serviceTarget(store, state, queued.branch, ledger), store, [queued], Date.now());
+  const target = serviceTarget(handle, state, queued.branch, ledger, { until: Date.now() + PREVIEW_PATIENCE_MS });
+  const { chosen } = await planBatch(target, handle.ledgers.store, [queued], Date.now());
   return new Set(chosen.flatMap(({ items }) => items.map(({ update }) => addressOf(update.after))));
 }
 

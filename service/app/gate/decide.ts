@@ -8,9 +8,12 @@ import { isGuarded } from "../../core/policy/settings.ts";
 import type { BranchOrigin } from "../../infra/store/ledger-store.ts";
 import { findForkPoint } from "./fork-point.ts";
 import { judgeSteps, readPushed, withAttribution } from "./judge-commits.ts";
+import { ownCommitsOf } from "./own-commits.ts";
 import { serviceTarget } from "./prepare-judge.ts";
 import type { RepoState } from "./repo-state.ts";
 import type { CommitSource, Push, RepoSession } from "./session.ts";
+
+const LONGEST_LOOKUP_MS = 10_000;
 
 /** The judgement on one branch of a push. */
 export interface BranchDecision extends PushJudgement {
@@ -27,12 +30,19 @@ export interface BranchDecision extends PushJudgement {
 }
 
 export interface PushDecision {
+  /** It does not land: a rule refuses it, or evidence that it needs is lacking. */
   isRefused: boolean;
   branches: BranchDecision[];
 }
 
-/** Judges each guarded branch of a push. It records nothing. */
-export async function decidePush(session: RepoSession, state: RepoState, push: Push): Promise<PushDecision> {
+/** Judges each guarded branch of a push. It records nothing. `expires` is when the answer must be sent. */
+export async function decidePush(
+  session: RepoSession,
+  state: RepoState,
+  push: Push,
+  expires?: number,
+): Promise<PushDecision> {
+  const until = expires === undefined ? undefined : endOfLookups(expires);
   const { store } = session.handle.ledgers;
   const branches: BranchDecision[] = [];
   const { pins } = state.policy;
@@ -50,7 +60,8 @@ export async function decidePush(session: RepoSession, state: RepoState, push: P
     const isForced = old === undefined && !origin;
     const read = state.pushed ?? (await readPushed(session, ledger.tip, tip, pins, { branch, limit, isForced }));
     limit -= read.length;
-    const judgement = await judgeSteps(serviceTarget(store, state, branch, ledger), read, {
+    const own = ownCommitsOf(session, branch, tip);
+    const judgement = await judgeSteps(serviceTarget(session.handle, state, branch, ledger, { own, until }), read, {
       ...push,
       amend: async (steps, policy) => withAttribution(store, (await push.amend?.(steps, policy)) ?? steps),
     });
@@ -64,7 +75,13 @@ export async function decidePush(session: RepoSession, state: RepoState, push: P
       ...judgement,
     });
   }
-  return { isRefused: branches.some(({ findings }) => verdictOf(findings) === "refuse"), branches };
+  return { isRefused: branches.some(({ findings }) => verdictOf(findings) !== "accept"), branches };
+}
+
+/** Leaves a third of the time that remains for judging, storing and answering. */
+function endOfLookups(expires: number): number {
+  const now = Date.now();
+  return now + Math.min(((expires - now) * 2) / 3, LONGEST_LOOKUP_MS);
 }
 
 /** Returns the ledger with `old` as its tip. Git lets a push land only if the branch is still at `old`. */

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Verdict } from "../../core/judge/finding.ts";
+import { type Verdict, verdictOf } from "../../core/judge/finding.ts";
+import { LACKS_EVIDENCE } from "../../core/judge/text.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
 import { confirmHolds } from "../../core/remedies/hold-notice.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
@@ -53,7 +54,7 @@ export class Gate {
   async decide(session: RepoSession, state: RepoState, push: Push, expires: number): Promise<PushDecision> {
     const { handle } = session;
     const context = { repository: handle.name, source: "hook" as const, state, push };
-    const decision = await decidePush(session, state, push).catch(async (error) => {
+    const decision = await decidePush(session, state, push, expires).catch(async (error) => {
       const update = push.updates.find(({ branch }) => isGuarded(state.policy, branch, state.defaultBranch));
       if (error instanceof OverLimit && update?.tip) {
         const empty = { findings: [], passing: [], steps: [], waitKeys: [] };
@@ -62,10 +63,11 @@ export class Gate {
       }
       throw error;
     });
+    const verdict = verdictOf(decision.branches.flatMap(({ findings }) => findings));
     const outcome =
       Date.now() >= expires
         ? { verdict: "undecided" as const, message: "The deadline had passed." }
-        : { verdict: decision.isRefused ? ("refuse" as const) : ("accept" as const) };
+        : { verdict, message: verdict === "undecided" ? LACKS_EVIDENCE : undefined };
     if (outcome.verdict === "accept") for (const { findings } of decision.branches) confirmHolds(findings);
     if (decision.isRefused) for (const listener of this.listeners) await listener.onRefused?.(handle, state, decision);
     for (const branch of decision.branches) {
@@ -81,6 +83,7 @@ export class Gate {
       this.metrics.indexingSince.set(handle.name, Date.now());
       try {
         const state = await followUntilStable(session, push, hasLanded);
+        handle.evidence.fetchAhead(state.policy, state.ledgers.values());
         for (const listener of this.listeners) await listener.onCaughtUp?.(handle, state);
         return state;
       } finally {

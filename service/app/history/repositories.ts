@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Mutex } from "async-mutex";
 import { LRUCache } from "lru-cache";
@@ -6,6 +7,8 @@ import { Mirror } from "../../infra/git/mirror.ts";
 import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { LedgerStore } from "../../infra/store/ledger-store.ts";
+import { nothingAllowed, type Outside } from "../evidence/outside.ts";
+import { RepoEvidence } from "../evidence/repo-evidence.ts";
 import { Ledgers } from "./ledgers.ts";
 
 /** Each open mirror keeps two git processes running. */
@@ -22,6 +25,7 @@ export class RepoHandle {
   /** Keeps two requests from reading the same new history. Correctness rests on the database, not on this. */
   readonly following = new Mutex();
   readonly ledgers: Ledgers;
+  readonly evidence: RepoEvidence;
 
   private readonly mirrors = new Map<string, Mirror>();
 
@@ -29,7 +33,9 @@ export class RepoHandle {
     readonly name: string,
     database: Database,
     private readonly mirrorRoot: string,
+    outside: Outside = nothingAllowed(),
   ) {
+    this.evidence = new RepoEvidence(outside);
     this.ledgers = new Ledgers(new LedgerStore(database, name));
   }
 
@@ -41,6 +47,11 @@ export class RepoHandle {
   /** The objects that the service fetches itself. */
   clone(format: ObjectFormat): Mirror {
     return this.open(`${format}-clone`, format);
+  }
+
+  /** The mirror or else the clone, if this replica has either. */
+  onDisk(format: ObjectFormat): Mirror | undefined {
+    return [this.mirror(format), this.clone(format)].find(({ path }) => existsSync(path));
   }
 
   closeMirrors(): void {
@@ -74,11 +85,12 @@ export class Repositories {
   constructor(
     private readonly database: Database,
     private readonly mirrorRoot: string,
+    private readonly outside?: Outside,
   ) {}
 
   async use<T>(name: string, work: (handle: RepoHandle) => Promise<T>): Promise<T> {
     const usage = this.inUse.get(name) ?? {
-      handle: this.idle.get(name) ?? new RepoHandle(name, this.database, this.mirrorRoot),
+      handle: this.idle.get(name) ?? new RepoHandle(name, this.database, this.mirrorRoot, this.outside),
       users: 0,
     };
     this.idle.delete(name);

@@ -130,7 +130,7 @@ function trialPinIn(ledger: Ledger, policy: Policy): TrialPin | undefined {
     if (event.pin.inheritedFrom || kindModeOf(policy, event.pin) !== "enforce") continue;
     const { floors } = stateAfter(policy, event);
     const lower = [event.previous?.pin.tag ?? "", ...withOneNumberLess(tag)].find(
-      (candidate) => candidate && candidate !== tag && floors.above(candidate, order).length > 0,
+      (candidate) => candidate && candidate !== tag && floors.tags.above(candidate, order).length > 0,
     );
     if (!lower) continue;
     if (settings.mode === "enforce") return { file, key, tag, lower };

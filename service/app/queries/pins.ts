@@ -2,7 +2,7 @@ import { isoTime } from "../../core/format/values.ts";
 import { isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
 import { workOutState } from "../../core/pin-state/pin-state.ts";
 import { pinStatusOf } from "../../core/pin-state/status.ts";
-import { setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
+import { directionOf, setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import {
@@ -15,6 +15,7 @@ import {
 } from "../../infra/store/pin-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
 import { storedState } from "../gate/repo-state.ts";
+import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { Repositories } from "../history/repositories.ts";
 import { listDecisions } from "./decisions.ts";
 import type { PinView, PinWithTimeline } from "./schemas.ts";
@@ -61,22 +62,26 @@ export async function findPin(
   const row = await findPinRow(viewer, id);
   if (!row) return undefined;
   const { repository, branch } = row;
-  const { policy, ledgers } = await repositories.use(repository, (handle) => storedState(viewer.database, handle));
-  const ledger = ledgers.get(branch);
-  const latest = ledger?.latest(row);
+  const { policy, ledger, latest, provenance } = await repositories.use(repository, async (handle) => {
+    const state = await storedState(viewer.database, handle);
+    const ledger = state.ledgers.get(branch);
+    const latest = ledger?.latest(row);
+    return { ...state, ledger, latest, ...(await storedProvenance(handle, state, latest ? [latest.pin] : [])) };
+  });
   if (!ledger || !latest) return undefined;
 
   const events: PinEvent[] = [];
   for (let event: PinEvent | undefined = latest; event; event = event.previous)
     if (setsValue(event)) events.push(event);
   const shown = events.slice(0, limit).reverse();
-  const state = await takingTurns(workOutState(policy, latest));
+  const state = await takingTurns(workOutState(policy, latest, provenance));
   const versions = shown.map((event, index) => {
-    const { from, to, order, automation } = valueChangeOf(policy, event);
+    const change = valueChangeOf(policy, event, provenance);
+    const { from, to, automation } = change;
     const { commit, writer } = event.step;
     // It was set no later than the next version.
     const { time } = (isPlaceholder(event) ? (shown[index + 1] ?? latest) : event).step;
-    const direction = from ? order.compare(from.tag, to.tag) : null;
+    const direction = from ? directionOf(change) : null;
     return {
       time: isoTime(time),
       tag: to.tag,
@@ -114,13 +119,16 @@ export async function findPin(
     ];
   });
 
-  const { order } = pinStatusOf(ledger, policy, latest, Date.now());
+  const { compare } = pinStatusOf(ledger, policy, latest, Date.now(), provenance);
+  const digests = new Map([...refused, ...versions].map(({ tag, digest }) => [tag, digest]));
+  const isBelow = (low: string, high: string): boolean =>
+    compare({ tag: low, digest: digests.get(low) ?? "" }, { tag: high, digest: digests.get(high) ?? "" }) === "up";
   const tags: string[] = [];
   // The order is partial, so each tag goes just below the first that is above it.
   for (const tag of new Set([...versions, ...refused].map((it) => it.tag))) {
     // Most tags are the highest so far. Skipping the search for them keeps it from delaying pushes.
-    const isHighest = order.compare(tags.at(-1) ?? tag, tag) === "up";
-    const above = isHighest ? -1 : tags.findIndex((other) => order.compare(tag, other) === "up");
+    const isHighest = isBelow(tags.at(-1) ?? tag, tag);
+    const above = isHighest ? -1 : tags.findIndex((other) => isBelow(tag, other));
     tags.splice(above < 0 ? tags.length : above, 0, tag);
   }
   return { ...viewOf(row), timeline: { versions, earlier: events.length - shown.length, refused, tags } };

@@ -1,22 +1,27 @@
+import type { EvidenceOptions } from "../../app/evidence/outside.ts";
+import type { RepoEvidence } from "../../app/evidence/repo-evidence.ts";
 import { judgeMerge } from "../../app/gate/judge-merge.ts";
+import { evidenceSource } from "../../app/gate/prepare-judge.ts";
 import type { PushDetails } from "../../app/gate/session.ts";
 import { withCurrentLines } from "../../app/history/current-lines.ts";
 import { policyAt } from "../../app/history/policy-at.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { type Finding, type Verdict, verdictOf } from "../../core/judge/finding.ts";
+import { LACKS_EVIDENCE } from "../../core/judge/text.ts";
 import { reasonIn } from "../../core/ledger/declaration.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
 import { findCommitId, hasAncestor, isCutOff, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
 import { GitError } from "../../infra/git/run.ts";
 import { printWarning } from "../../infra/terminal.ts";
 import { branchTipOf, type CheckedBranches, checkFactSources, findBranches } from "../local/default-branch.ts";
+import { localGathering, withEvidence } from "../local/local-evidence.ts";
 import { type LocalRepository, withRepository } from "../local/local-repository.ts";
 import { CHECK_FORMATS } from "./formats.ts";
 import { type Squash, squashIn, squashWarnings } from "./gitlab-squash.ts";
 import { type CheckedPull, CheckedPulls } from "./pulls.ts";
 import type { CheckResult } from "./result.ts";
 
-export interface CheckRequest {
+export interface CheckRequest extends EvidenceOptions {
   directory: string;
   merge?: boolean;
   pusher?: string;
@@ -35,6 +40,8 @@ export interface CheckOptions extends CheckRequest {
 
 const HOW_TO_UNSHALLOW =
   'Run "git fetch --unshallow", or set "fetch-depth: 0" on GitHub Actions or "GIT_DEPTH: 0" on GitLab.';
+/** For sources and registries. A CI job clones each source anew. */
+const PATIENCE_MS = 2 * 60_000;
 const EXIT_STATUS: Record<Verdict, number> = { accept: 0, refuse: 1, undecided: 2 };
 
 export function check(base: string, head: string, options: CheckOptions): Promise<number> {
@@ -59,9 +66,12 @@ export async function runCheck(base: string, head: string, request: CheckRequest
   const declared = rollback === undefined ? undefined : reasonIn(rollback);
   return withRepository(directory, async (local) => {
     const push = { pusher: pusher || undefined, declared };
-    const { findings, subject, warnings } = await judgeLocally(local, base, head, request, push);
+    const { findings, subject, warnings } = await withEvidence(request, (evidence) =>
+      judgeLocally(local, evidence, base, head, request, push),
+    );
     if (rollback && !declared) warnings.push(`--rollback "${rollback}" is a placeholder, and declares nothing.`);
     const verdict = verdictOf(findings);
+    if (verdict === "undecided") return { verdict, findings, warnings, message: LACKS_EVIDENCE };
     if (verdict === "refuse") return { verdict, findings, warnings, message: `refused ${subject}` };
     const suffix = findings.some(({ level }) => level === "warn") ? " with warnings" : "";
     return { verdict, findings, warnings, message: `accepted ${subject}${suffix}` };
@@ -71,6 +81,7 @@ export async function runCheck(base: string, head: string, request: CheckRequest
 /** `subject` describes what was judged. Throws if it cannot decide. */
 async function judgeLocally(
   local: LocalRepository,
+  evidence: RepoEvidence,
   baseRevision: string,
   headRevision: string,
   { merge, branches: named, defaultBranch, pulls: known = [], squash }: CheckRequest,
@@ -108,7 +119,12 @@ async function judgeLocally(
     async (steps) => {
       const ledger = await local.excerptFor(steps, baseTip, { ...gaps, customPins });
       inForce = policyInForce(ledger.policy);
-      return { ledger, policy: inForce.policy, sources: checkFactSources(local, base, head, branches) };
+      const gathering = { ...localGathering(local, base, branches, [head]), until: Date.now() + PATIENCE_MS };
+      const sources = {
+        ...checkFactSources(local, base, head, branches),
+        evidence: evidenceSource(evidence, gathering),
+      };
+      return { ledger, policy: inForce.policy, sources };
     },
   );
   const { findings, isFastForward } = judged;

@@ -21,7 +21,10 @@ const NO_PLACE = { path: ".highwater.yaml", lines: { begin: 1 } };
 /** Returns the code quality report. That goes into a file, so the text for the job's log goes to standard error. */
 export function formatCheckGitlab(result: CheckResult): string {
   process.stderr.write(`${formatCheckText(result)}\n`);
-  const issues = result.verdict === "undecided" ? [undecidedIssue(result.message)] : issuesOf(result.findings);
+  const issues = [
+    ...(result.verdict === "undecided" ? [undecidedIssue(result.message)] : []),
+    ...issuesOf(result.findings),
+  ];
   return jsonText([...issues, ...result.warnings.map(warningIssue)], 2);
 }
 

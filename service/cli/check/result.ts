@@ -16,8 +16,9 @@ export interface CheckResult {
 export type CheckFormat = (result: CheckResult) => string;
 
 export function formatCheckText({ verdict, findings, message }: CheckResult): string {
-  if (verdict === "undecided") return `highwater: could not decide\n  [undecided] ${printable(message)}`;
-  return [`highwater: ${printable(message)}`, ...findingListLines(findings)].join("\n");
+  const heading =
+    verdict === "undecided" ? `could not decide\n  [undecided] ${printable(message)}` : printable(message);
+  return [`highwater: ${heading}`, ...findingListLines(findings)].join("\n");
 }
 
 export function formatCheckJson({ verdict, findings, message }: CheckResult): string {

@@ -69,7 +69,10 @@ export function addLocalCommands(program: Command): void {
     .description("print the order of two tags, or of each tab-separated pair on standard input")
     .argument("[old]")
     .argument("[new]")
-    .action(exitWith(async (from, to) => (await import("../local/compare.ts")).compare(from, to)));
+    .addOption(directoryOption())
+    .option("--policy <file>", "take sources and order from this policy in place of the repository's")
+    .option("--image <name>", "the image that the tags belong to, for its source and its registry")
+    .action(exitWith(async (from, to, options) => (await import("../local/compare.ts")).compare(from, to, options)));
 
   program
     .command("validate")

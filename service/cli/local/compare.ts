@@ -2,17 +2,25 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { UserError } from "../../core/errors.ts";
 import { printable } from "../../core/format/text.ts";
-import { compareTags } from "../../core/tags/auto.ts";
+import { type CompareOptions, withValueOrder } from "./compare-values.ts";
 
-/** Prints the order of two tags, or of each tab-separated pair on standard input. Returns the exit status. */
-export async function compare(from: string | undefined, to: string | undefined): Promise<number> {
-  if (from !== undefined && to !== undefined) {
-    await print(compareTags(from, to));
-    return 0;
-  }
-  if (from !== undefined || to !== undefined || process.stdin.isTTY) {
+/** Prints the order of two values, or of each tab-separated pair on standard input. Returns the exit status. */
+export async function compare(
+  from: string | undefined,
+  to: string | undefined,
+  options: CompareOptions,
+): Promise<number> {
+  const given: [string, string] | undefined = from !== undefined && to !== undefined ? [from, to] : undefined;
+  if (!given && (from !== undefined || process.stdin.isTTY)) {
     throw new UserError("compare needs two tags, OLD and NEW, or tab-separated pairs on standard input");
   }
+  await withValueOrder(options, async (orderOf) => {
+    for await (const pair of given ? [given] : pairsOnInput()) await print(await orderOf(...pair));
+  });
+  return 0;
+}
+
+async function* pairsOnInput(): AsyncGenerator<[string, string]> {
   let number = 0;
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
     number += 1;
@@ -24,9 +32,8 @@ export async function compare(from: string | undefined, to: string | undefined):
         `line ${number} of standard input must be two tags with one tab between them; found "${found}"`,
       );
     }
-    await print(compareTags(older, newer));
+    yield [older, newer];
   }
-  return 0;
 }
 
 async function print(answer: string): Promise<void> {

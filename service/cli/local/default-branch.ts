@@ -96,5 +96,11 @@ export async function replayFactSources(
   if (!main || baseName === main.name) return {};
   const edits = await policyEdits(local, main.tip);
   const copies = policyCopiesSource(async () => blobsOf(edits));
-  return { policyCopies: (steps) => copies(steps.filter(({ commit }) => !edits.has(commit))) };
+  return {
+    policyCopies: (steps, target) =>
+      copies(
+        steps.filter(({ commit }) => !edits.has(commit)),
+        target,
+      ),
+  };
 }

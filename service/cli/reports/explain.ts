@@ -1,24 +1,36 @@
+import type { EvidenceOptions } from "../../app/evidence/outside.ts";
 import { UserError } from "../../core/errors.ts";
+import type { Evidence } from "../../core/evidence/types.ts";
 import { columns, counted } from "../../core/format/text.ts";
-import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
+import { imageText, isoTime, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import type { Selector } from "../../core/ledger/image-policies.ts";
 import { historyOf, isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
 import { type PinState, stateAfter } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
-import { changesValue, setsValue, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
+import {
+  changesValue,
+  directionOf,
+  lastSetter,
+  setsValue,
+  valueChangeOf,
+  whenAndWho,
+} from "../../core/pin-state/value-change.ts";
+import { weigh } from "../../core/pin-state/weigh.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
 import { isIgnored, kindMode } from "../../core/policy/settings.ts";
 import type { PinSettings, Policy } from "../../core/policy/types.ts";
 import { isAutomation, writerLabel } from "../../core/policy/writers.ts";
 import { RULE_SETTINGS } from "../../core/rules/index.ts";
+import { isInferred } from "../../core/tags/order.ts";
 import type { TagSelection } from "../../core/tags/types.ts";
 import { printLines } from "../../infra/terminal.ts";
 import { findPins, similarNames } from "../local/find-pins.ts";
+import { lookUpHistory } from "../local/local-evidence.ts";
 import { withRepository } from "../local/local-repository.ts";
 import { type PinStatusAtLine, withLines } from "../local/pin-lines.ts";
 import { readHistory } from "../local/read-history.ts";
 
-export interface ExplainOptions {
+export interface ExplainOptions extends EvidenceOptions {
   directory: string;
   all?: boolean;
 }
@@ -26,7 +38,8 @@ export interface ExplainOptions {
 export async function explain(name: string, given: string | undefined, options: ExplainOptions): Promise<number> {
   if (name.trim() === "") throw new UserError("explain needs the name of an image, a file or a folder.");
   return withRepository(options.directory, async (local) => {
-    const { revision, tip, ledger, policy } = await readHistory(local, given);
+    const history = await readHistory(local, given);
+    const { revision, tip, ledger, policy } = history;
     const events = ledger.latestEvents();
     const found = findPins(events, name);
     if (found.length === 0) {
@@ -36,9 +49,17 @@ export async function explain(name: string, given: string | undefined, options: 
       throw new UserError(`No pin of ${revision} matches "${name}". ${hint}`);
     }
     const now = Date.now();
-    const statuses = found.map((event) => pinStatusOf(ledger, policy, event, now));
+    const shown = found.flatMap((event) => historyOf(event).slice(0, options.all ? undefined : RECENT));
+    const evidence = await lookUpHistory(local, options, history, shown);
+    const statuses = found.map((event) => pinStatusOf(ledger, policy, event, now, evidence.provenance));
     const blocks = (await withLines(local.repository, tip, statuses, policy.pins)).map((status) =>
-      explanation(status, { policy, selector: ledger.selectorFor(status.event.pin.marker), now, all: options.all }),
+      explanation(status, {
+        policy,
+        evidence,
+        selector: ledger.selectorFor(status.event.pin.marker),
+        now,
+        all: options.all,
+      }),
     );
     printLines(blocks.flatMap((lines) => ["", ...lines]).slice(1));
     return 0;
@@ -47,6 +68,7 @@ export async function explain(name: string, given: string | undefined, options: 
 
 interface ExplainContext {
   policy: Policy;
+  evidence: Evidence;
   selector: Selector | undefined;
   now: number;
   all?: boolean;
@@ -54,13 +76,13 @@ interface ExplainContext {
 
 const RECENT = 10;
 
-function explanation(status: PinStatusAtLine, { policy, selector, now, all }: ExplainContext): string[] {
+function explanation(status: PinStatusAtLine, { policy, evidence, selector, now, all }: ExplainContext): string[] {
   const { event, line, settings } = status;
   const { pin } = event;
   const history = historyOf(event);
   const shown = all ? history : history.slice(0, RECENT);
   const earlier = history.length - shown.length;
-  const state = stateAfter(policy, event);
+  const state = stateAfter(policy, event, evidence.provenance);
   return [
     `${pin.file}${event.deleted ? " (deleted)" : `:${line}`}  ${imageText(pin.image, pin.kind)}  ${valueText(pin)}`,
     ...(isIgnored(policy, pin.file) ? ["  The policy ignores this file, so no rule applies."] : []),
@@ -69,9 +91,10 @@ function explanation(status: PinStatusAtLine, { policy, selector, now, all }: Ex
     ...field("Holds", holdLines(status, now)),
     ...field("Writers", writerLines(history, policy)),
     ...field("Order", orderLines(status, selector)),
+    ...evidenceLines(event, evidence),
     ...field("Settings", settingLines(settings)),
     "  History, the latest first (UTC):",
-    ...columns(shown.map((it) => historyRow(it, policy, state))).map((row) => `    ${row}`),
+    ...columns(shown.map((it) => historyRow(it, policy, state, evidence))).map((row) => `    ${row}`),
     ...(earlier > 0 ? [`    For ${counted(earlier, "earlier change")}, add --all.`] : []),
   ];
 }
@@ -120,12 +143,25 @@ function orderLines({ settings: { order }, event: { pin } }: PinStatus, selector
   const stated = selector?.policy.by ?? pin.order;
   const source = selector?.policy.by ? "its ImagePolicy" : "its annotation";
   let text = typeof order === "string" ? order : selectionText(order);
-  if (order === "auto" && stated) text = `${stated} from ${source}, then auto`;
+  if (isInferred(order) && stated) text = `${stated} from ${source}, then ${order}`;
   if (!pin.marker) return [text];
   const selection = selector
     ? selectionText(selector.policy) || "states no order or filter"
     : "not in the repository, or its copies disagree";
   return [text, `ImagePolicy ${pin.marker}: ${selection}`];
+}
+
+function evidenceLines(event: PinEvent, { provenance, lookupFor }: Evidence): string[] {
+  const { commit, created } = provenance.factsOf(event.pin) ?? {};
+  const { registry, isPresent, current } = lookupFor(lastSetter(event) ?? event) ?? {};
+  const where = commit?.isOnDefault ? "on its default branch" : "not on its default branch, so it sets no floor";
+  const lines = [
+    commit && `commit ${shortId(commit.id)} of ${commit.source}, ${where}`,
+    created && `built at ${isoTime(created)}`,
+    isPresent !== undefined && `${registry} ${isPresent ? "has" : "does not have"} it`,
+    current && current !== event.pin.digest && `its tag now has ${valueText({ ...event.pin, digest: current })}`,
+  ].filter((line) => typeof line === "string");
+  return lines.length > 0 ? field("Evidence", lines) : [];
 }
 
 function selectionText({ by, descending, range, pattern, extract }: TagSelection): string {
@@ -146,25 +182,28 @@ function settingLines(settings: PinSettings): string[] {
   return [[...choices, `rollbackBy [${settings.rollbackBy.join(", ")}]`].join(", "), waits.join(", ")];
 }
 
-function historyRow(event: PinEvent, policy: Policy, state: PinState): string[] {
+function historyRow(event: PinEvent, policy: Policy, state: PinState, evidence: Evidence): string[] {
   const { step, pin } = event;
   const time = isPlaceholder(event) ? "in or before" : minuteText(step.time);
-  return [time, shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy, state)];
+  return [time, shortId(step.commit), valueText(pin), writerLabel(step.writer), notes(event, policy, state, evidence)];
 }
 
-function notes(event: PinEvent, policy: Policy, state: PinState): string {
+function notes(event: PinEvent, policy: Policy, state: PinState, evidence: Evidence): string {
   const { pin, previous, deleted } = event;
   if (deleted) return "deleted";
   if (!previous) return pin.inheritedFrom ? `inherited from ${pin.inheritedFrom}` : "added";
   const was = previous.pin;
-  const direction = valueChangeOf(policy, event).order.compare(was.tag, pin.tag);
+  const direction = directionOf(
+    weigh(valueChangeOf(policy, event, evidence.provenance), state.floors, evidence.lookupFor(event)),
+  );
   const words = { up: "up", down: "down", same: "same version", unordered: "no order" };
   const rollback = state.rollbacks?.get(event);
   const ended = state.endedHolds?.get(event);
   const declared = state.declaredReason(event);
   const all = [
     previous.deleted && "put back",
-    changesValue(event) && (was.tag === pin.tag ? "new digest" : words[direction]),
+    changesValue(event) && was.tag === pin.tag && "new digest",
+    changesValue(event) && (was.tag !== pin.tag || direction !== "same") && words[direction],
     was.file === pin.file ? was.key !== pin.key && "moved within the file" : `moved from ${was.file}`,
     pin.inheritedFrom && `inherited from ${pin.inheritedFrom}`,
     was.image !== pin.image && `was ${imageText(was.image, was.kind)}`,

@@ -1,24 +1,38 @@
 import { type FileSurvey, surveyFiles } from "../../app/blind-spots/survey-files.ts";
+import type { EvidenceOptions } from "../../app/evidence/outside.ts";
+import type { Evidence } from "../../core/evidence/types.ts";
 import { columns, counted } from "../../core/format/text.ts";
 import { imageText, valueText } from "../../core/format/values.ts";
 import { pinStatuses } from "../../core/pin-state/status.ts";
+import { lastSetter } from "../../core/pin-state/value-change.ts";
 import { kindOf, type PinKind } from "../../core/pins/kind.ts";
 import { printJson, printLines, printWarning } from "../../infra/terminal.ts";
+import { lookUpHistory } from "../local/local-evidence.ts";
 import { withRepository } from "../local/local-repository.ts";
 import type { PinStatusAtLine } from "../local/pin-lines.ts";
 import { withLines } from "../local/pin-lines.ts";
 import { readHistory } from "../local/read-history.ts";
 
-export interface PinsOptions {
+export interface PinsOptions extends EvidenceOptions {
   directory: string;
   format: "text" | "json";
 }
 
 export function pins(given: string | undefined, options: PinsOptions): Promise<number> {
   return withRepository(options.directory, async (local) => {
-    const { revision, tip, ledger, policy } = await readHistory(local, given);
-    const placed = await withLines(local.repository, tip, pinStatuses(ledger, policy, Date.now()), policy.pins);
-    const records = placed.map(pinRecord);
+    const history = await readHistory(local, given);
+    const { revision, tip, ledger, policy } = history;
+    const present = ledger.latestEvents().filter(({ deleted }) => !deleted);
+    const evidence = await lookUpHistory(
+      local,
+      options,
+      history,
+      present.flatMap((event) => lastSetter(event) ?? []),
+    );
+    const statuses = pinStatuses(ledger, policy, Date.now(), undefined, evidence.provenance);
+    const records = (await withLines(local.repository, tip, statuses, policy.pins)).map((it) =>
+      pinRecord(it, evidence),
+    );
     const { unreadable } = await surveyFiles(local.repository, tip, policy);
     if (options.format === "text") {
       printLines([...pinsReport(revision, records), ...unreadableLines(unreadable)]);
@@ -42,9 +56,14 @@ interface PinRecord {
   belowFloor: boolean;
   holds: { value: string; until: string | null }[];
   pin: string;
+  /** The commit that its value names, if a source has that. */
+  commit: string | null;
+  /** Null unless an allowed registry said so. */
+  inRegistry: boolean | null;
 }
 
-function pinRecord({ event: { pin }, line, floor, isBelowFloor, holds }: PinStatusAtLine): PinRecord {
+function pinRecord({ event, line, floor, isBelowFloor, holds }: PinStatusAtLine, evidence: Evidence): PinRecord {
+  const { pin } = event;
   return {
     file: pin.file,
     line,
@@ -59,6 +78,8 @@ function pinRecord({ event: { pin }, line, floor, isBelowFloor, holds }: PinStat
       until: Number.isFinite(until) ? new Date(until).toISOString() : null,
     })),
     pin: pin.key,
+    commit: evidence.provenance.factsOf(pin)?.commit?.id ?? null,
+    inRegistry: evidence.lookupFor(lastSetter(event) ?? event)?.isPresent ?? null,
   };
 }
 
@@ -78,9 +99,11 @@ function pinsReport(revision: string, records: PinRecord[]): string[] {
     imageText(record.image, record.kind),
     valueText(record),
     record.floor ?? "-",
-    [...(record.belowFloor ? ["below its floor"] : []), ...record.holds.map(({ value }) => `holds ${value}`)].join(
-      ", ",
-    ),
+    [
+      ...(record.belowFloor ? ["below its floor"] : []),
+      ...(record.inRegistry === false ? ["not in its registry"] : []),
+      ...record.holds.map(({ value }) => `holds ${value}`),
+    ].join(", "),
   ]);
   const files = new Set(records.map(({ file }) => file)).size;
   const below = records.filter(({ belowFloor }) => belowFloor).length;

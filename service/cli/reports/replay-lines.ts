@@ -53,15 +53,15 @@ export async function* allLines(
   }
 }
 
-function passLines(policy: Policy, { entry, findings }: Replayed): ChangeLine[] {
+function passLines(policy: Policy, { entry, findings, judge }: Replayed): ChangeLine[] {
   const found = new Set(findings.map(pinAddressOf));
   return entry.events.flatMap((event): ChangeLine[] => {
     const { step, previous, pin } = event;
     if (!previous || !setsValue(event) || isIgnored(policy, pin.file) || found.has(addressOf(pin))) return [];
-    const { settings, kind, order, automation } = valueChangeOf(policy, event);
+    const { settings, kind, automation } = valueChangeOf(policy, event);
     if (kindMode(settings, kind) === "off") return [];
     const change = changeBetween(previous.pin, pin);
-    const place = { ...change, kind, digest: pin.digest, order: order.compare(change.from, change.to) };
+    const place = { ...change, kind, digest: pin.digest, order: judge.compare(previous.pin, event) };
     return [{ rule: null, level: "pass", commit: step.commit, ...place, automation, ...writerAndTime(step) }];
   });
 }

@@ -84,8 +84,11 @@ export function pinAddressOf({ file, pin = "" }: Pick<Finding, "file" | "pin">):
 
 export type Verdict = "accept" | "refuse" | "undecided";
 
+/** A push that only lacks evidence is undecided. It does not land either. */
 export function verdictOf(findings: Finding[]): Verdict {
-  return findings.some(({ level }) => level === "refuse") ? "refuse" : "accept";
+  const refusals = findings.filter(({ level }) => level === "refuse");
+  if (refusals.length === 0) return "accept";
+  return refusals.every(({ rule }) => rule === "unverified") ? "undecided" : "refuse";
 }
 
 /** Returns one change for each pin, since several rules may refuse the same change. */
@@ -99,4 +102,9 @@ export function distinctChanges(findings: Finding[]): PassingChange[] {
 /** Splits the passing changes of a refused push. Those that are salvaged are not held up. */
 export function splitSalvaged<T extends { salvaged?: true }>(passing: T[]): { salvaged: T[]; heldUp: T[] } {
   return { salvaged: passing.filter((it) => it.salvaged), heldUp: passing.filter((it) => !it.salvaged) };
+}
+
+/** Whether a finding may end with no push, once an image is published or a source or registry answers. */
+export function awaitsOutside({ rule }: Finding): boolean {
+  return rule === "missing" || rule === "unverified";
 }

@@ -1,3 +1,4 @@
+import type { Provenance } from "../evidence/types.ts";
 import { isoTime, valueText } from "../format/values.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import { markRestored } from "../ledger/restore.ts";
@@ -5,9 +6,11 @@ import type { Step } from "../ledger/step.ts";
 import { markWaited } from "../pin-state/allow-after.ts";
 import { BranchView } from "../pin-state/branch-view.ts";
 import { isPermitted } from "../pin-state/declaration.ts";
+import { PinFloors } from "../pin-state/pin-floors.ts";
 import { type PinState, stateAtHand, workOutState } from "../pin-state/pin-state.ts";
 import { RecentChanges } from "../pin-state/recent-changes.ts";
-import { setsValue, type ValueChange, valueChangeOf } from "../pin-state/value-change.ts";
+import { directionOf, setsValue, type ValueChange, valueChangeOf } from "../pin-state/value-change.ts";
+import { weigh } from "../pin-state/weigh.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { isIgnored, isJudged, kindMode } from "../policy/settings.ts";
 import type { Policy, Writer } from "../policy/types.ts";
@@ -15,12 +18,15 @@ import { isAutomation, writerLabel } from "../policy/writers.ts";
 import { parseEdit } from "../policy-file/in-force.ts";
 import { RULES, type RuleId } from "../rules/index.ts";
 import type { Facts, Rule } from "../rules/rule.ts";
+import type { Direction } from "../tags/types.ts";
 import { finish, type Work } from "../work.ts";
 import { applyToChange, applyToCommit, type RuleResult, type Strictness } from "./apply-rules.ts";
 import { changeBetween, type Finding, type PassingChange, type PushJudgement, pinAddressOf } from "./finding.ts";
 
 type Place = Omit<PassingChange, "pin"> & Pick<Finding, "order" | "pin">;
 type PlacedResult = RuleResult & { place: Place; writer: Writer };
+
+const NO_FLOORS = new PinFloors();
 
 /** Applies a policy to steps on one branch. It does no I/O and reads no clock: each step has its own time. */
 export class Judge {
@@ -43,13 +49,14 @@ export class Judge {
     const { policy } = this;
     const { refusedSince } = this.facts;
     const trial = this.ledger.fork();
-    const branch = new BranchView(this.ledger, trial.last, policy, this.recent);
+    const branch = new BranchView(this.ledger, trial.last, policy, this.recent, this.provenance);
     const judgement: PushJudgement = { findings: [], passing: [], steps: [], waitKeys: [] };
     const passing = new Map<object, PassingChange>();
     for (const step of markRestored(pushed, trial)) {
       const entry = trial.append(refusedSince.known ? markWaited(step, trial, policy, refusedSince.value) : step);
-      judgement.steps.push(entry.step);
-      for (const result of yield* this.resultsOf(entry, branch)) {
+      const results = yield* this.resultsOf(entry, branch, true);
+      judgement.steps.push(withEvidence(entry));
+      for (const result of results) {
         judgement.findings.push(findingOf(result, step, policy));
         if (result.waitKey && result.level === "refuse") judgement.waitKeys.push(result.waitKey);
         yield;
@@ -63,20 +70,44 @@ export class Judge {
 
   /** Judges an entry that the ledger already has, as a push of its own. */
   judgeEntry(entry: LedgerEntry): Finding[] {
-    const branch = new BranchView(this.ledger, entry.previous, this.policy, this.recent);
-    return finish(this.resultsOf(entry, branch)).map((result) => findingOf(result, entry.step, this.policy));
+    const branch = new BranchView(
+      this.ledger,
+      entry.previous,
+      this.policy,
+      this.recent,
+      this.facts.evidence.provenance,
+    );
+    return finish(this.resultsOf(entry, branch, false)).map((result) => findingOf(result, entry.step, this.policy));
   }
 
-  private *resultsOf(entry: LedgerEntry, branch: BranchView): Work<PlacedResult[]> {
+  get provenance(): Provenance {
+    return this.facts.evidence.provenance;
+  }
+
+  /** How the value of an event that this judge was prepared for compares with another value of that pin. */
+  compare(earlier: PlacedPin, event: PinEvent): Direction {
+    const change = valueChangeOf(this.policy, event, this.provenance);
+    return NO_FLOORS.compare(earlier, weigh(change, NO_FLOORS, this.facts.evidence.lookupFor(event))).direction;
+  }
+
+  /** The events of a trial entry are this judge's own, and get the evidence that they were judged with. */
+  private *resultsOf(entry: LedgerEntry, branch: BranchView, isTrial: boolean): Work<PlacedResult[]> {
     const { policy, facts, rules } = this;
+    const { provenance, lookupFor } = facts.evidence;
     const results: PlacedResult[] = [];
     if (entry.step.restored) return results;
     for (const event of entry.events) {
       const { previous, pin, restored } = event;
-      if (!previous || !setsValue(event) || restored || isIgnored(policy, pin.file)) continue;
-      const change = valueChangeOf(policy, event);
-      if (kindMode(change.settings, change.kind) === "off") continue;
-      const state = stateAtHand(policy, previous) ?? (yield* workOutState(policy, previous));
+      if (!setsValue(event) || restored || isIgnored(policy, pin.file)) continue;
+      const lookup = lookupFor(event);
+      if (!previous && !lookup) continue;
+      const unweighed = valueChangeOf(policy, event, provenance);
+      if (kindMode(unweighed.settings, unweighed.kind) === "off") continue;
+      const state =
+        previous && (stateAtHand(policy, previous, provenance) ?? (yield* workOutState(policy, previous, provenance)));
+      const change = weigh(unweighed, state?.floors ?? NO_FLOORS, lookup);
+      if (isTrial && lookup) event.evidence = change.evidence;
+      if (!previous || !state) continue;
       for (const result of this.resultsOfChange(change, previous, state, branch)) results.push(result);
       if (entry.events.length > 1) yield;
     }
@@ -94,7 +125,7 @@ export class Judge {
     branch: BranchView,
   ): PlacedResult[] {
     const { policy, facts, rules } = this;
-    const { event, to, settings, kind, order, automation } = change;
+    const { event, to, settings, kind, order, automation, provenance, evidence } = change;
     const { step } = event;
     const from = previous.pin;
     const declared = state.declarationOf(change);
@@ -109,6 +140,9 @@ export class Judge {
       kind,
       order,
       automation,
+      provenance,
+      evidence,
+      lookup: facts.evidence.lookupFor(event),
       state,
       declaration,
       from,
@@ -117,7 +151,7 @@ export class Judge {
     };
     const results = applyToChange(rules, input, this.strictness);
     if (results.length === 0) return [];
-    const place = { ...changeBetween(from, to), kind, digest: to.digest, order: order.compare(from.tag, to.tag) };
+    const place = { ...changeBetween(from, to), kind, digest: to.digest, order: directionOf(change) };
     return results.map((result) => ({
       ...result,
       message: result.message + originNote(previous, to),
@@ -125,6 +159,12 @@ export class Judge {
       writer: step.writer,
     }));
   }
+}
+
+/** An entry's step as it is stored. Each change has the event at its own index. */
+function withEvidence({ step, events }: LedgerEntry): Step {
+  if (!events.some(({ evidence }) => evidence)) return step;
+  return { ...step, changes: step.changes.map((change, index) => ({ ...change, evidence: events[index]?.evidence })) };
 }
 
 /** Explains a value that the pin's own file does not show. */

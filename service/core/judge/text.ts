@@ -66,6 +66,8 @@ export function findingLines(finding: Finding): string[] {
   );
 }
 
+export const LACKS_EVIDENCE = "The policy requires evidence, and a source or a registry could not be asked.";
+
 /** The lines shown to the pusher for one ref. If any ref of a push is refused, git rejects them all. */
 export function judgementLines(ref: string, { findings, passing }: Judgement, isPushRefused: boolean): string[] {
   const { salvaged, heldUp } = splitSalvaged(isPushRefused ? passing : []);
@@ -78,7 +80,8 @@ export function judgementLines(ref: string, { findings, passing }: Judgement, is
   const hasWarning = findings.some(({ level }) => level === "warn");
   let outcome = hasWarning ? `accepted ${ref} with warnings` : `accepted ${ref}`;
   if (isPushRefused) outcome = verdictOf(findings) === "refuse" ? `refused ${ref}` : `held up ${ref}`;
-  return [printable(`highwater: ${outcome}`), ...findingListLines(findings), ...others];
+  const undecided = verdictOf(findings) === "undecided" ? [`  [undecided] ${LACKS_EVIDENCE}`] : [];
+  return [printable(`highwater: ${outcome}`), ...undecided, ...findingListLines(findings), ...others];
 }
 
 const LISTED = 3;

@@ -16,9 +16,10 @@ export function hasAutoCommitAuthor({ writer }: Step): boolean {
 /** Makes each change count as its original writer's. The service's own commits never declare a rollback. */
 export function attributed(step: Step, attribution: Attribution): Step {
   const writers = new Map(attribution.toReversed().map((it) => [addressOf(it), it.writer]));
-  const changes = step.changes.map(({ before, after }) => ({
+  const changes = step.changes.map(({ before, after, evidence }) => ({
     before,
     after,
+    evidence,
     writer: after && writers.get(addressOf(after)),
   }));
   return { ...step, changes, autocommit: true, declared: undefined, merged: undefined };

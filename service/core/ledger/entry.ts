@@ -1,5 +1,6 @@
 import type { PlacedPin } from "../pins/types.ts";
 import type { RollbackSubject } from "./declaration.ts";
+import type { ChangeEvidence } from "./evidence.ts";
 import type { Selector } from "./image-policies.ts";
 import type { Step } from "./step.ts";
 
@@ -18,6 +19,8 @@ export interface PinEvent {
   /** Set where the declarer is known apart from the push: who labelled a pull request, or pushed its commits. */
   declaredBy?: string;
   waited?: true;
+  /** What sources and registries said when it was judged. */
+  evidence?: ChangeEvidence;
   /** It brings back a change that an unseen rewind lost. */
   restored?: true;
   /** The ImagePolicy that the pin's marker named before the step. */

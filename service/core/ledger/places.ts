@@ -128,7 +128,7 @@ function eventOf(
   previous: PinEvent | undefined,
   selector: Selector | undefined,
 ): PinEvent {
-  const { after, writer, declared, subjects, labelled, declaredBy, waited, restored } = change;
+  const { after, writer, declared, subjects, labelled, declaredBy, waited, evidence, restored } = change;
   const step = writer ? { ...entry.step, writer } : entry.step;
   return {
     step,
@@ -140,6 +140,7 @@ function eventOf(
     labelled,
     declaredBy,
     waited,
+    evidence,
     restored: restored ?? step.restored,
     selector,
     takesOver: undefined,

@@ -1,6 +1,7 @@
 import type { ImagePolicy, PinChange, UnreadableFile } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 import type { RollbackSubject } from "./declaration.ts";
+import type { ChangeEvidence } from "./evidence.ts";
 
 /** What says that one change is a rollback. At most one of the two is set. */
 export interface ChangeDeclaration {
@@ -21,6 +22,7 @@ export interface StepChange extends PinChange, ChangeDeclaration {
   writer?: Writer;
   /** It is a downgrade that had been refused for `allowAfter`. */
   waited?: true;
+  evidence?: ChangeEvidence;
   /** A merge or force push brings it back from a commit that an unseen rewind lost. */
   restored?: true;
 }

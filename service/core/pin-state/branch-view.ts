@@ -1,3 +1,4 @@
+import type { Provenance } from "../evidence/types.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import type { Policy } from "../policy/types.ts";
@@ -12,11 +13,12 @@ export class BranchView {
     private readonly last: LedgerEntry | undefined,
     private readonly policy: Policy,
     private readonly recent: RecentChanges,
+    private readonly provenance: Provenance,
   ) {}
 
   /** The value, floors, holds and history of each pin that `matches`. */
   pins(matches: (pin: PlacedPin) => boolean, now: number): PinStatus[] {
-    return pinStatuses(this.ledger.fork(this.last?.position ?? 0), this.policy, now, matches);
+    return pinStatuses(this.ledger.fork(this.last?.position ?? 0), this.policy, now, matches, this.provenance);
   }
 
   /** The latest change by automation that `waiting` must still wait for. */

@@ -1,4 +1,5 @@
 import type { PinEvent } from "../ledger/ledger.ts";
+import type { PlacedPin } from "../pins/types.ts";
 import { TagIndex } from "../tags/tag-index.ts";
 import type { TagOrder } from "../tags/types.ts";
 
@@ -31,8 +32,11 @@ export class Floors {
   private compared: Comparison | undefined;
   private added = 0;
 
+  /** `tagOf` gives the text that orders compare. */
+  constructor(private readonly tagOf: (pin: PlacedPin) => string = ({ tag }) => tag) {}
+
   add(event: PinEvent, order: TagOrder): void {
-    const { tag } = event.pin;
+    const tag = this.tagOf(event.pin);
     const isBelowFloor = this.compare(tag, order).above.length > 0;
     const known = this.held.get(tag);
     const held = known ?? { tag, event, first: this.added, last: 0, covers: undefined };
@@ -59,13 +63,20 @@ export class Floors {
     return floors.sort((a, b) => a.last - b.last).map(({ event }) => event);
   }
 
-  /** Every past tag above `tag`, not only the floors. */
-  tagsAbove(tag: string, order: TagOrder): string[] {
-    return this.heldAbove(tag, order).map((held) => held.tag);
+  /** The events that set each past tag above `tag`, not only the floors. */
+  allAbove(tag: string, order: TagOrder): PinEvent[] {
+    return this.heldAbove(tag, order).map(({ event }) => event);
   }
 
-  forgetAbove(tag: string, order: TagOrder): void {
-    const forgotten = this.heldAbove(tag, order);
+  /** For an order whose answers on a tag have changed. */
+  dropComparison(): void {
+    this.compared = undefined;
+  }
+
+  forget(tags: string[], order: TagOrder): void {
+    this.use(order);
+    const forgotten: HeldTag[] = [];
+    this.collect(new Set(tags), forgotten);
     for (const held of forgotten) {
       this.held.delete(held.tag);
       this.highest.get(order.family(held.tag) ?? "")?.delete(held.tag);

@@ -3,12 +3,12 @@ import type { PinEvent } from "../ledger/ledger.ts";
 import { pinValue } from "../pins/value.ts";
 import type { PinSettings } from "../policy/types.ts";
 import { isPushedByAuthor, mayRollBack, pusherIsAutomation, writerLabel } from "../policy/writers.ts";
-import { selectsTag } from "../tags/order.ts";
+import { isOrdered, selectsTag } from "../tags/order.ts";
 import { plainTag } from "../tags/text.ts";
 import { declarerOf } from "./declaration.ts";
-import type { Floors } from "./floors.ts";
+import type { PinFloors } from "./pin-floors.ts";
 import type { Rollback } from "./rollback.ts";
-import type { ValueChange } from "./value-change.ts";
+import { directionOf, type ValueChange } from "./value-change.ts";
 
 /** A value that a rollback removed, and that automation may not put back for now. */
 export interface Hold {
@@ -70,20 +70,23 @@ export class Holds {
 }
 
 /** `floors` are those before the change. */
-export function holdsSetBy(change: ValueChange, rollback: Rollback, floors: Floors): Hold[] {
+export function holdsSetBy(change: ValueChange, rollback: Rollback, floors: PinFloors): Hold[] {
   const { event, from, to, order } = change;
   if (!rollback.setsHold || !from) return [];
-  const isBelowFloor = from.tag !== to.tag && floors.above(to.tag, order).length > 0;
   const kind = rollback.kind === "image-policy" ? "excluded" : "tag";
-  const tags = isBelowFloor ? floors.tagsAbove(to.tag, order) : [];
-  const holds = tags.map((value): Hold => ({ kind, value, event, rollback }));
-  if (rollback.kind === "declared" && pinValue(from)) {
-    const direction = order.compare(from.tag, to.tag);
-    if (direction === "unordered" || direction === "same") {
-      holds.push({ kind: "value", value: pinValue(from), event, rollback });
-    }
+  const holds = new Map<string, Hold>();
+  for (const { pin } of floors.allAbove(change)) {
+    const isByDigest = pin.tag === to.tag || !pin.tag;
+    const value = isByDigest ? pinValue(pin) : pin.tag;
+    holds.set(value, { kind: isByDigest ? "value" : kind, value, event, rollback });
   }
-  return holds;
+  // The value that it left is held too, even if that set no floor.
+  const leftNoFloor =
+    !isOrdered(order.compare(from.tag, to.tag)) && !holds.has(from.tag) && directionOf(change) !== "up";
+  if (rollback.kind === "declared" && pinValue(from) && leftNoFloor) {
+    holds.set(pinValue(from), { kind: "value", value: pinValue(from), event, rollback });
+  }
+  return [...holds.values()];
 }
 
 /** The people who stand behind a change: whoever labelled its pull request, and whoever wrote it or else merged it. */

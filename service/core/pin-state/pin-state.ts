@@ -1,3 +1,4 @@
+import { NO_PROVENANCE, type Provenance } from "../evidence/types.ts";
 import { isSameAddress, type PinEvent } from "../ledger/entry.ts";
 import type { Policy } from "../policy/types.ts";
 import { finish, type Work } from "../work.ts";
@@ -17,6 +18,8 @@ interface KnownState {
 
 /** Spares a push from applying a pin's whole history. */
 interface Memo {
+  policy: Policy;
+  provenance: Provenance;
   /** By the pin's identity, the latest used last. */
   states: WeakMap<object, KnownState[]>;
   /** By the last event at a place. */
@@ -29,26 +32,38 @@ interface Progress extends KnownState {
   lacking: PinEvent[];
 }
 
-const memos = new WeakMap<Policy, Memo>();
+const memos = new WeakMap<Provenance, WeakMap<Policy, Memo>>();
+
+function memoFor(policy: Policy, provenance: Provenance): Memo {
+  let memo = memos.get(provenance)?.get(policy);
+  if (!memo) {
+    memo = { policy, provenance, states: new WeakMap(), legacies: new WeakMap() };
+    memos.set(provenance, (memos.get(provenance) ?? new WeakMap()).set(policy, memo));
+  }
+  return memo;
+}
 
 /** The state once `event` has landed. It is valid only until the next call for the same pin. */
-export function stateAfter(policy: Policy, event: PinEvent): PinState {
-  return stateAtHand(policy, event) ?? finish(workOutState(policy, event));
+export function stateAfter(policy: Policy, event: PinEvent, provenance: Provenance = NO_PROVENANCE): PinState {
+  return stateAtHand(policy, event, provenance) ?? finish(workOutState(policy, event, provenance));
 }
 
 /** `stateAfter`, if it takes no more than applying this one event, as it does for nearly every change. */
-export function stateAtHand(policy: Policy, event: PinEvent): PinState | undefined {
-  const memo = memos.get(policy);
-  const known = memo?.states.get(event.identity)?.at(-1);
-  if (!memo || !known) return undefined;
-  if (known.event === event.previous && applyNext(memo, policy, event, known.state)) known.event = event;
+export function stateAtHand(
+  policy: Policy,
+  event: PinEvent,
+  provenance: Provenance = NO_PROVENANCE,
+): PinState | undefined {
+  const memo = memoFor(policy, provenance);
+  const known = memo.states.get(event.identity)?.at(-1);
+  if (!known) return undefined;
+  if (known.event === event.previous && applyNext(memo, event, known.state)) known.event = event;
   return known.event === event ? known.state : undefined;
 }
 
 /** `stateAfter`, with pauses. */
-export function* workOutState(policy: Policy, event: PinEvent): Work<PinState> {
-  const memo = memos.get(policy) ?? { states: new WeakMap(), legacies: new WeakMap() };
-  memos.set(policy, memo);
+export function* workOutState(policy: Policy, event: PinEvent, provenance: Provenance = NO_PROVENANCE): Work<PinState> {
+  const memo = memoFor(policy, provenance);
   // A place's last pin may itself have taken that place over, so recursion could overflow the stack.
   const waiting: Progress[] = [];
   let current = begin(memo, event);
@@ -59,9 +74,9 @@ export function* workOutState(policy: Policy, event: PinEvent): Work<PinState> {
       remember(memo, current);
       const outer = waiting.pop();
       if (!outer) return current.state;
-      keepLegacy(memo, policy, current.event, current.state);
+      keepLegacy(memo, current.event, current.state);
       current = outer;
-    } else if (applyNext(memo, policy, next, current.state)) {
+    } else if (applyNext(memo, next, current.state)) {
       current.lacking.pop();
     } else if (next.takesOver) {
       waiting.push(current);
@@ -90,21 +105,22 @@ function remember({ states }: Memo, { event, state }: KnownState): void {
 }
 
 /** Returns false if the event takes over a place whose legacy must be worked out first. */
-function applyNext(memo: Memo, policy: Policy, event: PinEvent, state: PinState): boolean {
+function applyNext(memo: Memo, event: PinEvent, state: PinState): boolean {
+  const { policy, provenance } = memo;
   const { previous, takesOver } = event;
   // Noting this now spares going through the history again, should a pin come back to the place that this one leaves.
   const leaves = previous && !previous.takesOver && (takesOver || !isSameAddress(previous.pin, event.pin));
-  if (leaves) keepLegacy(memo, policy, previous, state);
+  if (leaves) keepLegacy(memo, previous, state);
   if (takesOver) {
     const legacy = memo.legacies.get(takesOver);
     if (!legacy) return false;
-    state.inherit(legacy, valueChangeOf(policy, previous ?? takesOver).order);
+    state.inherit(legacy, valueChangeOf(policy, previous ?? takesOver, provenance));
   } else if (setsValue(event)) {
-    state.apply(valueChangeOf(policy, event));
+    state.apply(valueChangeOf(policy, event, provenance));
   }
   return true;
 }
 
-function keepLegacy({ legacies }: Memo, policy: Policy, last: PinEvent, state: PinState): void {
+function keepLegacy({ policy, legacies }: Memo, last: PinEvent, state: PinState): void {
   if (!legacies.has(last)) legacies.set(last, state.legacy(last, valueChangeOf(policy, last).order));
 }

@@ -1,3 +1,4 @@
+import { valueText } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
 import { mayRollBack, writerLabel } from "../policy/writers.ts";
@@ -7,8 +8,8 @@ import type { ValueChange } from "./value-change.ts";
 
 /** A change that went down or back on purpose. */
 export interface Rollback {
-  /** The last two are the ways down that automation has without a declaration. */
-  kind: "declared" | "person" | "image-policy" | "withdrawn";
+  /** The last three are the ways down that automation has without a declaration. */
+  kind: "declared" | "person" | "image-policy" | "waited" | "withdrawn";
   /** Whose decision it was. For a label or an ImagePolicy, that is not the commit's writer. */
   by: string;
   reason?: string;
@@ -37,7 +38,7 @@ function repointingStep({ event, to }: ValueChange, left: PinEvent[]): Step | un
   return marking.step;
 }
 
-/** Automation can roll back with no declaration: by following a narrowed ImagePolicy, or by waiting out `allowAfter`. */
+/** Automation needs no declaration to follow a narrowed ImagePolicy or a withdrawn image, or after `allowAfter`. */
 export function automaticRollback(change: ValueChange, floors: PinEvent[], hasLanded: boolean): Rollback | undefined {
   const { event, to } = change;
   if (floors.length === 0) return undefined;
@@ -48,7 +49,11 @@ export function automaticRollback(change: ValueChange, floors: PinEvent[], hasLa
     const reason = `${isRepointed ? "pointed the marker at" : "narrowed"} the ImagePolicy ${to.marker}`;
     return { kind: "image-policy", by: writerLabel((isRepointed ? repointer : editor).writer), reason, setsHold: true };
   }
-  return event.waited ? { kind: "withdrawn", by: writerLabel(event.step.writer), setsHold: false } : undefined;
+  if (!event.waited && !change.evidence?.isWithdrawal) return undefined;
+  const by = writerLabel(event.step.writer);
+  if (!change.evidence?.isWithdrawal) return { kind: "waited", by, setsHold: false };
+  const reason = `${floors.map(({ pin }) => valueText(pin)).join(", ")} was withdrawn from the registry`;
+  return { kind: "withdrawn", by, reason, setsHold: false };
 }
 
 export function declaredRollback({ event }: ValueChange, { reason, isWeak }: Declaration): Rollback {

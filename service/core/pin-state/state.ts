@@ -3,10 +3,11 @@ import { isUnseenRewind } from "../ledger/step.ts";
 import { isLatest, isUnset, pinValue } from "../pins/value.ts";
 import type { TagOrder } from "../tags/types.ts";
 import { type Declaration, declarationOf, isTrusted } from "./declaration.ts";
-import { Floors } from "./floors.ts";
 import { type Hold, Holds, holdEnder, holdsSetBy, isInForce } from "./holds.ts";
+import { type Ordered, PinFloors } from "./pin-floors.ts";
 import { declaredRollback, type Rollback, undeclaredRollback } from "./rollback.ts";
-import type { ValueChange } from "./value-change.ts";
+import { directionOf, type ValueChange } from "./value-change.ts";
+import type { ValueFloor } from "./value-floors.ts";
 
 const FLOOR_LAPSES_AFTER = 7 * 24 * 60 * 60_000;
 /** Of how many events a place passes on the values. With no limit, each move would copy a whole history. */
@@ -32,13 +33,14 @@ export interface EndedHolds {
 export interface Legacy {
   /** The events that set its floors and its recent tags. */
   tags: { event: PinEvent; belowSince: number | undefined }[];
+  values: ValueFloor[];
   holds: Hold[];
   pastValues: [string, PastValue][];
 }
 
 /** A pin's floors, holds and past values, worked out from its history under one policy. */
 export class PinState {
-  readonly floors = new Floors();
+  readonly floors = new PinFloors();
   readonly pastValues = new Map<string, PastValue>();
   // Few pins have any of these, so they are made when they are needed.
   holds: Holds | undefined;
@@ -49,13 +51,13 @@ export class PinState {
   private belowSince: Map<PinEvent, number> | undefined;
 
   /** The floors that a change goes or stays below, the latest last. */
-  floorsAbove({ from, to, order }: ValueChange): PinEvent[] {
-    return from?.tag === to.tag ? [] : this.floors.above(to.tag, order);
+  floorsAbove(change: ValueChange): PinEvent[] {
+    return this.floors.above(change);
   }
 
   /** For an upgrade that stays below `floors`, the time from which they no longer stop it. Otherwise Infinity. */
-  floorsLapseAt({ from, to, order, settings }: ValueChange, floors: PinEvent[]): number {
-    const mayLapse = settings.floor !== "all-time" && from && order.compare(from.tag, to.tag) === "up";
+  floorsLapseAt(change: ValueChange, floors: PinEvent[]): number {
+    const mayLapse = change.settings.floor !== "all-time" && change.from && directionOf(change) === "up";
     if (!mayLapse) return Number.POSITIVE_INFINITY;
     const since = floors.reduce((latest, floor) => Math.max(latest, this.belowSince?.get(floor) ?? Infinity), 0);
     return since + FLOOR_LAPSES_AFTER;
@@ -78,10 +80,9 @@ export class PinState {
 
   /** Whether a change goes down or, where there is no order, below a floor or back to an older value. */
   goesBack(change: ValueChange): boolean {
-    const { event, from, to, order } = change;
-    const direction = from ? order.compare(from.tag, to.tag) : "up";
+    const direction = directionOf(change);
     // A pin that moves in may go up from the place's last value, and still down from its own.
-    if (direction === "up" && event.previous?.takesOver) return this.floorsAbove(change).length > 0;
+    if (direction === "up" && change.event.previous?.takesOver) return this.floorsAbove(change).length > 0;
     if (direction === "up" || direction === "down") return direction === "down";
     return this.floorsAbove(change).length > 0 || this.olderValue(change) !== undefined;
   }
@@ -111,6 +112,7 @@ export class PinState {
   /** Applies a change that has landed. */
   apply(change: ValueChange): void {
     const { event, from } = change;
+    this.floors.learn(change);
     if (from && event.restored) this.applyRestored(change);
     else if (from && isUnseenRewind(event.step) && !this.declarationOf(change)) this.applyRewind(change);
     else this.applyWritten(change);
@@ -123,11 +125,12 @@ export class PinState {
       if (recent.unshift(event) === EVENTS_PASSED_ON) break;
     }
     const tags = new Set([
-      ...recent.flatMap(({ pin }) => this.floors.setter(pin.tag) ?? []),
-      ...this.floors.all(order),
+      ...recent.flatMap(({ pin }) => this.floors.tags.setter(pin.tag) ?? []),
+      ...this.floors.tags.all(order),
     ]);
     return {
       tags: [...tags].map((event) => ({ event, belowSince: this.belowSince?.get(event) })),
+      values: this.floors.byEvidence(),
       holds: this.holds?.list() ?? [],
       pastValues: recent.flatMap(({ pin }): Legacy["pastValues"] => {
         const past = this.pastValues.get(pinValue(pin));
@@ -137,10 +140,11 @@ export class PinState {
   }
 
   /** Adds what a place kept to the pin that comes to it. */
-  inherit({ tags, holds, pastValues }: Legacy, order: TagOrder): void {
+  inherit({ tags, values, holds, pastValues }: Legacy, ordered: Ordered): void {
+    this.floors.inherit(values, ordered);
     for (const { event, belowSince } of tags) {
-      if (this.floors.setter(event.pin.tag)) continue;
-      this.floors.add(event, order);
+      if (this.floors.tags.setter(event.pin.tag)) continue;
+      this.floors.tags.add(event, ordered.order);
       if (belowSince !== undefined) this.belowSince = (this.belowSince ?? new Map()).set(event, belowSince);
     }
     this.setHolds(holds.filter(({ value, event }) => event.step.time > (this.holds?.on(value)?.event.step.time ?? -1)));
@@ -150,15 +154,15 @@ export class PinState {
   }
 
   private applyWritten(change: ValueChange): void {
-    const { event, from, to, order, settings, automation } = change;
+    const { event, from, settings, automation } = change;
     const above = this.floorsAbove(change);
     const rollback = this.rollbackOf(change, above);
     if (rollback) this.rollbacks = (this.rollbacks ?? new Map()).set(event, rollback);
     if (this.holds) this.endHolds(change, this.holds);
     if (rollback) this.setHolds(holdsSetBy(change, rollback, this.floors));
-    if (above.length > 0 && rollback && settings.floor === "since-rollback") this.floors.forgetAbove(to.tag, order);
+    if (above.length > 0 && rollback && settings.floor === "since-rollback") this.floors.forgetAbove(change);
     else this.noteBelow(event, above);
-    if (from?.tag !== to.tag) this.floors.add(event, order);
+    this.floors.add(change);
     const older = automation && this.returnedTo(change);
     if (older) older.returns++;
     const left = from && this.pastValues.get(pinValue(from));
@@ -168,15 +172,15 @@ export class PinState {
 
   /** Nobody chose this value, so floors and holds stay. Only one that is new comes from a commit made since. */
   private applyRewind(change: ValueChange): void {
-    const { event, to, order } = change;
+    const { event, to } = change;
     this.noteBelow(event, this.floorsAbove(change));
-    if (!this.pastValues.has(pinValue(to))) this.floors.add(event, order);
+    if (!this.pastValues.has(pinValue(to))) this.floors.add(change);
     this.noteValue(event);
   }
 
   /** The change had its effect on floors and holds when it first landed. */
   private applyRestored({ event, to }: ValueChange): void {
-    const regained = this.floors.setter(to.tag);
+    const regained = this.floors.tags.setter(to.tag);
     if (regained) this.belowSince?.delete(regained);
     this.noteValue(event);
   }

@@ -1,7 +1,10 @@
+import type { Value } from "../evidence/order.ts";
+import { NO_PROVENANCE, type Provenance } from "../evidence/types.ts";
 import type { Ledger, PinEvent } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { isJudged, settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
+import type { Direction } from "../tags/types.ts";
 import { type Hold, holdEnd, isInForce } from "./holds.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
 import { type PinState, stateAfter } from "./pin-state.ts";
@@ -12,6 +15,8 @@ export interface PinStatus {
   event: PinEvent;
   settings: PinSettings;
   order: PinOrder;
+  /** Compares two values of this pin, by their tags or else by evidence. */
+  compare(from: Value, to: Value): Direction;
   /** The event that set the floor for the current tag. Absent if no tag so far had an order. */
   floor: PinEvent | undefined;
   /** The floors of all its families. */
@@ -22,19 +27,29 @@ export interface PinStatus {
 }
 
 /** A state that includes `event`. The pin's latest is preferred, since an earlier one is worked out from the start. */
-export function stateWith(ledger: Ledger, policy: Policy, event: PinEvent): PinState {
+export function stateWith(ledger: Ledger, policy: Policy, event: PinEvent, provenance?: Provenance): PinState {
   const latest = ledger.latest(event.pin);
-  return stateAfter(policy, latest?.identity === event.identity ? latest : event);
+  return stateAfter(policy, latest?.identity === event.identity ? latest : event, provenance);
 }
 
-export function pinStatusOf(ledger: Ledger, policy: Policy, event: PinEvent, now: number): PinStatus {
+export function pinStatusOf(
+  ledger: Ledger,
+  policy: Policy,
+  event: PinEvent,
+  now: number,
+  provenance: Provenance = NO_PROVENANCE,
+): PinStatus {
   const { pin } = event;
   const settings = settingsFor(policy, pin.file, pin.image);
   const selector = ledger.selectorFor(pin.marker);
   const order = orderFor(settings.order, pin, selector);
-  const state = stateAfter(policy, event);
-  const floors = state.floors.all(order).sort((a, b) => a.step.time - b.step.time);
-  const above = state.floors.above(pin.tag, order).at(-1);
+  const state = stateAfter(policy, event, provenance);
+  const ordered = { settings, order, provenance };
+  const placed = ({ tag, digest }: Value): PlacedPin => ({ ...pin, tag, digest });
+  const compare = (from: Value, to: Value): Direction =>
+    state.floors.compare(placed(from), state.floors.arrivalAt(placed(to), ordered)).direction;
+  const floors = state.floors.all(ordered).sort((a, b) => a.step.time - b.step.time);
+  const above = state.floors.above(state.floors.arrivalAt(pin, ordered)).at(-1);
   const own = floors.find((floor) => floor.pin.tag === pin.tag || order.compare(floor.pin.tag, pin.tag) === "same");
   const holds = (state.holds?.list() ?? [])
     .filter((hold) => isInForce(hold, settings, selector, now))
@@ -43,6 +58,7 @@ export function pinStatusOf(ledger: Ledger, policy: Policy, event: PinEvent, now
     event,
     settings,
     order,
+    compare,
     floor: above ?? own ?? floors.at(-1),
     floors,
     isBelowFloor: above !== undefined,
@@ -56,10 +72,11 @@ export function pinStatuses(
   policy: Policy,
   now: number,
   matches: (pin: PlacedPin) => boolean = () => true,
+  provenance?: Provenance,
 ): PinStatus[] {
   return ledger
     .latestEvents()
     .filter(({ deleted, pin }) => !deleted && (pin.tag || pin.digest) && matches(pin) && isJudged(policy, pin))
     .sort(({ pin: a }, { pin: b }) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1))
-    .map((event) => pinStatusOf(ledger, policy, event, now));
+    .map((event) => pinStatusOf(ledger, policy, event, now, provenance));
 }

@@ -1,4 +1,8 @@
+import { evidenceOf, storedAncestry } from "../evidence/change-evidence.ts";
+import { orderValues } from "../evidence/order.ts";
+import { NO_PROVENANCE, type Provenance } from "../evidence/types.ts";
 import { shortId } from "../format/values.ts";
+import type { ChangeEvidence } from "../ledger/evidence.ts";
 import { isPlaceholder, type PinEvent } from "../ledger/ledger.ts";
 import { kindOf, type PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
@@ -6,6 +10,7 @@ import { formatDuration } from "../policy/duration.ts";
 import { settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
 import { isAutomation, writerLabel } from "../policy/writers.ts";
+import type { Direction } from "../tags/types.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
 
 /** A pin getting a new value, with the settings, tag order and kind of writer that the policy assigns to it. */
@@ -19,10 +24,19 @@ export interface ValueChange {
   settings: PinSettings;
   order: PinOrder;
   automation: boolean;
+  provenance: Provenance;
+  evidence: ChangeEvidence | undefined;
 }
 
 export function setsValue({ deleted, takesOver, pin, previous }: PinEvent): boolean {
   return !deleted && !takesOver && (!previous || previous.pin.tag !== pin.tag || previous.pin.digest !== pin.digest);
+}
+
+/** The event that gave a pin the value that it has after `last`. */
+export function lastSetter(last: PinEvent): PinEvent | undefined {
+  let event: PinEvent | undefined = last;
+  while (event && !setsValue(event)) event = event.previous;
+  return event;
 }
 
 /** Adding a pin, deleting it and putting it back are not changes. */
@@ -30,7 +44,7 @@ export function changesValue(event: PinEvent): boolean {
   return event.previous?.deleted === false && setsValue(event);
 }
 
-export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
+export function valueChangeOf(policy: Policy, event: PinEvent, provenance: Provenance = NO_PROVENANCE): ValueChange {
   const settings = settingsFor(policy, event.pin.file, event.pin.image);
   return {
     policy,
@@ -42,7 +56,25 @@ export function valueChangeOf(policy: Policy, event: PinEvent): ValueChange {
     settings,
     order: orderFor(settings.order, event.pin, event.selector),
     automation: isAutomation(policy, event.step.writer),
+    provenance,
+    evidence: evidenceOf(event, provenance),
   };
+}
+
+/** How the new value compares with the old one, by their tags or else by evidence. A new pin goes up. */
+export function directionOf({ from, to, settings, order, provenance, evidence }: ValueChange): Direction {
+  if (!from) return "up";
+  if (!evidence) return order.compare(from.tag, to.tag);
+  return orderValues(
+    { tag: from.tag, digest: from.digest, facts: evidence.from },
+    { tag: to.tag, digest: to.digest, facts: evidence.to },
+    {
+      spec: settings.order,
+      order,
+      current: evidence.current,
+      ancestry: (a, b) => storedAncestry(evidence, a) ?? provenance.ancestry(a, b),
+    },
+  ).direction;
 }
 
 /** Such as "7s ago by flux-eu in 9be01d2". */

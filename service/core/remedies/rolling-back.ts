@@ -1,6 +1,6 @@
 import { capitalized } from "../format/text.ts";
 import { shortId } from "../format/values.ts";
-import type { ValueChange } from "../pin-state/value-change.ts";
+import { directionOf, type ValueChange } from "../pin-state/value-change.ts";
 import type { PinSettings } from "../policy/types.ts";
 import { mayRollBack } from "../policy/writers.ts";
 import { adviceFor } from "./tools.ts";
@@ -18,11 +18,12 @@ export function notListed(pusher: string | undefined): string {
  * For automation that asks for an old value. It is never told to declare: a stale cluster that did would land the
  * downgrade, and hold the healthy one out.
  */
-export function staleWriterRemedy({ event, from, to, order, settings }: ValueChange): string {
+export function staleWriterRemedy(change: ValueChange): string {
+  const { event, from, to, settings } = change;
   const check = `${capitalized(adviceFor(event.step.writer, to).stale)}.`;
   const person = permittedPerson(settings);
   // There is nothing to revert, and a subject covers no upgrade.
-  if (from && order.compare(from.tag, to.tag) === "up") {
+  if (from && directionOf(change) === "up") {
     return `${check} To lower the floor, ${person} can push this value and declare it a rollback.`;
   }
   const bySubject = settings.declare === "subject" ? ', or commit this value with "roll back" in the subject' : "";

@@ -3,7 +3,7 @@ import { valueText } from "../format/values.ts";
 import { isWithin } from "../pin-state/recent-changes.ts";
 import { isExcludedByImagePolicy } from "../pin-state/rollback.ts";
 import type { PastValue } from "../pin-state/state.ts";
-import { whenAndWho } from "../pin-state/value-change.ts";
+import { directionOf, whenAndWho } from "../pin-state/value-change.ts";
 import { pinValue } from "../pins/value.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { duration } from "../policy/fields.ts";
@@ -32,9 +32,9 @@ export const flapRule = defineRule({
 });
 
 function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefined {
-  const { event, from, to, state, order, settings, now } = input;
+  const { event, from, to, state, settings, now } = input;
   const past = settings.flap > 0 ? state.returnedTo(input) : undefined;
-  if (!past?.left || order.compare(from.tag, to.tag) === "up") return undefined;
+  if (!past?.left || directionOf(input) === "up" || givesWay(input, past)) return undefined;
   const wait = Math.min(settings.flap * 2 ** past.returns, Math.max(settings.flap, MAX_DOUBLED_WAIT));
   const mustWait = isWithin(wait, past.left.step.time, now) && !isPreview(input, past);
   // `downgrade` speaks of these.
@@ -52,6 +52,13 @@ function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefine
     remedy: `${capitalized(stale)}. If two writers want different values here, give each a pin of its own.`,
     retryAt: past.left.step.time + wait,
   };
+}
+
+/** The old value is known to have no image, or to be a branch's, and the new one is the default branch's. */
+function givesWay({ from, evidence }: RuleInput, { returns }: PastValue): boolean {
+  if (!evidence || returns >= FREE_PREVIEW_RETURNS) return false;
+  const [left, taken] = [evidence.from?.commit, evidence.to?.commit];
+  return evidence.gone?.includes(pinValue(from)) || (left !== undefined && !left.isOnDefault && !!taken?.isOnDefault);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { capitalized } from "../format/text.ts";
 import { valueText } from "../format/values.ts";
 import { type Hold, holdEnd, holdEnder, peopleBehind } from "../pin-state/holds.ts";
-import { whenAndWho } from "../pin-state/value-change.ts";
+import { directionOf, whenAndWho } from "../pin-state/value-change.ts";
 import { pinValue } from "../pins/value.ts";
 import { duration } from "../policy/fields.ts";
 import { mayRollBack } from "../policy/writers.ts";
@@ -55,9 +55,9 @@ function remedyFor(input: RuleInput, { kind }: Hold): string {
 
 /** With no order, the gate cannot tell a rollback from any other change, so only a declaration sets a hold. */
 function undeclaredReturn(input: RuleInput): Violation | undefined {
-  const { event, from, to, state, order, settings, automation, declaration } = input;
+  const { event, from, to, state, settings, automation, declaration } = input;
   if (automation || declaration || settings.hold === 0 || !pinValue(from) || !state.returnedTo(input)) return undefined;
-  const direction = order.compare(from.tag, to.tag);
+  const direction = directionOf(input);
   if (direction === "up" || direction === "down" || state.floorsAbove(input).length > 0) return undefined;
   if (!mayRollBack(settings.rollbackBy, event.step.writer.pusher)) return undefined;
   return {

@@ -2,10 +2,12 @@ import type { Policy } from "../policy/types.ts";
 import { downgradeRule } from "./downgrade.ts";
 import { flapRule } from "./flap.ts";
 import { holdRule } from "./hold.ts";
+import { missingRule } from "./missing.ts";
 import { policyRule } from "./policy.ts";
 import { throttleRule } from "./throttle.ts";
 import { unpinRule } from "./unpin.ts";
 import { unreadableRule } from "./unreadable.ts";
+import { unverifiedRule } from "./unverified.ts";
 import { windowRule } from "./window.ts";
 
 /** The findings on one change are listed in this order. */
@@ -16,6 +18,8 @@ export const RULES = [
   flapRule,
   windowRule,
   throttleRule,
+  missingRule,
+  unverifiedRule,
   unreadableRule,
   policyRule,
 ];

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Evidence, Lookup } from "../evidence/types.ts";
 import type { LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { PolicyEdit } from "../ledger/step.ts";
 import type { BranchView } from "../pin-state/branch-view.ts";
@@ -18,6 +19,8 @@ export interface Facts {
   refusedSince: Fact<ReadonlyMap<string, number>>;
   /** The commits that only copy one of the default branch's policy files to another branch. */
   policyCopies: Fact<ReadonlySet<string>>;
+  /** What sources and registries say. Each look-up names what could not be asked. */
+  evidence: Evidence;
 }
 
 interface CommonInput {
@@ -34,6 +37,8 @@ export interface RuleInput<Settings = unknown> extends ValueChange, CommonInput 
   state: PinState;
   /** Set if the change is declared, by someone whom `rollbackBy` matches. */
   declaration: Declaration | undefined;
+  /** What its source and registry said just now, if there was anything to ask. */
+  lookup: Lookup | undefined;
   now: number;
 }
 
@@ -88,7 +93,7 @@ export interface Rule<Id extends string = string, Settings = Record<string, unkn
   binds: "everyone" | "automation";
   /**
    * What exempts a change from this rule: any declaration, one that is not weak on a change that goes down or back, or
-   * a rollback through an ImagePolicy or `allowAfter`.
+   * a rollback through an ImagePolicy, a withdrawn image or `allowAfter`.
    */
   passedBy: ("declaration" | "declared-rollback" | "automatic-rollback")[];
   settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };

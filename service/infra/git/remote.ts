@@ -7,6 +7,8 @@ export interface Remote {
   url: string;
   /** The value of an Authorization header. Without it, git's usual credentials hold. */
   authorization?: string;
+  /** More git settings, each a key and a value. */
+  settings?: string[][];
   signal?: AbortSignal;
 }
 
@@ -24,11 +26,12 @@ export function configVariables(settings: string[][]): Record<string, string> {
 }
 
 /** The credential travels in the environment, so it is in no process list and no stored URL. */
-function optionsFor({ url, authorization, signal }: Remote): GitOptions {
+function optionsFor({ url, authorization, settings: given = [], signal }: Remote): GitOptions {
   const settings = [
     ["http.lowSpeedLimit", "1"],
     ["http.lowSpeedTime", "60"],
     ["maintenance.auto", "false"],
+    ...given,
     ...(authorization
       ? [
           [`http.${url}.extraHeader`, `Authorization: ${authorization}`],

@@ -14,6 +14,7 @@ import type { StepReader } from "../../app/history/step-reader.ts";
 import { diagnosticsOf } from "../../app/queries/diagnostics.ts";
 import { counted } from "../../core/format/text.ts";
 import { shortId } from "../../core/format/values.ts";
+import { verdictOf } from "../../core/judge/finding.ts";
 import { judgementLines } from "../../core/judge/text.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { shellPatterns } from "../../core/policy/settings.ts";
@@ -26,6 +27,7 @@ import { saveLocation } from "../../infra/store/repository-store.ts";
 import { type GuardDeps, GuardRecord } from "./guard.ts";
 import { confirmSameRepository, identify } from "./identify.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
+import { needsForOwnSource } from "./own-source.ts";
 import { type ReportProgress, withProgress } from "./progress.ts";
 import { type Reply, undecided } from "./reply.ts";
 import type { HookRequest } from "./request.ts";
@@ -149,12 +151,14 @@ async function decideOrRecord(
   const warnings = isTrial ? [] : await guard.caughtUp(state);
   if (phase === "post-receive") await hookQueue.recordIntake(session, state, push);
   if (phase !== "pre-receive") {
-    const needs = await needsForReread(deps.rereader, session, request, state.policy.pins);
+    const needs =
+      (await needsForReread(deps.rereader, session, request, state.policy.pins)) ??
+      (await needsForOwnSource(session, request));
     if (needs) return { outcome: "need", needs, branches };
     return { outcome: "accept", branches, lines: phase === "sync" ? [...warnings, ...summaryLines(state)] : [] };
   }
   const { isRefused, branches: decisions } = await (isTrial
-    ? decidePush(session, state, { ...push, amend: withoutSubjects })
+    ? decidePush(session, state, { ...push, amend: withoutSubjects }, expires)
     : gate.decide(session, state, push, expires));
   const lines = decisions.flatMap((decision) => {
     const link = decision.findings.length > 0 && !isTrial && linkTo(`/decisions/${decision.id}`);
@@ -168,7 +172,8 @@ async function decideOrRecord(
   if (!isRefused && !isTrial) lines.push(...(await guard.accepted(state, decisions)));
   const fixesPolicy = !isRefused && decisions.some(({ steps }) => steps.some(({ policy }) => policy));
   if (decisions.length > 0 && !fixesPolicy) lines.push(...policyWarning(state));
-  return { outcome: isRefused ? "refuse" : "accept", branches, lines };
+  const isUndecided = verdictOf(decisions.flatMap(({ findings }) => findings)) === "undecided" || undefined;
+  return { outcome: isRefused ? "refuse" : "accept", isUndecided, branches, lines };
 }
 
 /** Every release of `doctor` gives its trial commit the subject "Try a downgrade", which must not declare one. */

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { NO_EVIDENCE } from "../../../service/core/evidence/types.ts";
 import { Judge } from "../../../service/core/judge/judge.ts";
 import { RULES } from "../../../service/core/rules/index.ts";
 import { defineRule } from "../../../service/core/rules/rule.ts";
@@ -58,7 +59,11 @@ test("a declared rollback that another rule refuses promises no hold, but one th
 test("where the first refusal is unknown, no time for a retry is promised", () => {
   const story = new Story("allowAfter: 1h").lands(PERSON, at("prod", "2.0.0")).wait("1d");
   const retryAt = (refusedSince) => {
-    const judge = new Judge(story.ledger, story.policy, { refusedSince, policyCopies: { known: false } });
+    const judge = new Judge(story.ledger, story.policy, {
+      refusedSince,
+      policyCopies: { known: false },
+      evidence: NO_EVIDENCE,
+    });
     return finish(judge.judgingPush([story.step(BOT, at("prod", "1.0.0"))])).findings[0].retryAt;
   };
   expect(retryAt({ known: true, value: new Map() })).toBe(new Date(story.now + 3_600_000).toISOString());

@@ -31,10 +31,10 @@ test.each([
     const above = (tag) => held.filter((other) => order.compare(other, tag) === "down").sort();
     for (const [minor, end, dice] of drawn) {
       const tag = `1.${minor}.0${end}`;
-      expect(floors.tagsAbove(tag, order).sort()).toEqual(above(tag));
+      expect(tagsOf(floors.allAbove(tag, order))).toEqual(above(tag));
       expect(tagsOf(floors.above(tag, order))).toEqual(above(tag).filter((it) => above(it).length === 0));
       if (dice === 0) {
-        floors.forgetAbove(tag, order);
+        floors.forget(tagsOf(floors.allAbove(tag, order)), order);
         held = held.filter((other) => order.compare(other, tag) !== "down");
       }
       floors.add({ pin: { tag } }, order);
@@ -57,7 +57,7 @@ test.each([
   const order = { ...given, compare: (from, to) => ++comparisons && given.compare(from, to) };
   const floors = new Floors();
   for (let index = 0; index < 2000; index++) {
-    floors.forgetAbove(tagAt(index), order);
+    floors.forget(tagsOf(floors.allAbove(tagAt(index), order)), order);
     floors.add({ pin: { tag: tagAt(index) } }, order);
   }
   expect(comparisons).toBeLessThan(2000 * 20);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gitWords, gitWordsForHook } from "../../../service/app/autocommit/git-words.ts";
+import { gitWords, gitWordsForHook } from "../../../service/infra/git/words.ts";
 
 test.each([
   [

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterEach, beforeEach, expect, vi } from "vitest";
@@ -13,10 +13,14 @@ export const present = (value) => ({ outcome: "present", value });
 export const unknown = (cause) => ({ outcome: "unknown", cause: expect.stringContaining(cause) });
 
 /** A folder for DOCKER_CONFIG. */
-export function dockerConfig(config) {
-  const folder = scratch("docker");
+export function dockerConfig(config, folder = scratch("docker")) {
+  mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "config.json"), typeof config === "string" ? config : JSON.stringify(config));
   return folder;
+}
+
+export function signIn({ host }, login) {
+  vi.stubEnv("DOCKER_CONFIG", dockerConfig({ auths: { [host]: { auth: Buffer.from(login).toString("base64") } } }));
 }
 
 // No test may use this machine's credentials.

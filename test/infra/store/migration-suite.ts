@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Kysely, Migrator } from "kysely";
 import { beforeAll, describe, expect, test } from "vitest";
+import { AnswerStore } from "../../../service/infra/store/answer-store.ts";
 import { AutoCommitStore, findPushUrl, selectBatches } from "../../../service/infra/store/autocommit-store.ts";
 import { isPostgres, openDatabase, sqliteFile } from "../../../service/infra/store/database.ts";
 import { ForgeStore } from "../../../service/infra/store/forge-store.ts";
@@ -8,6 +9,7 @@ import { leaseJobs } from "../../../service/infra/store/job-store.ts";
 import { LedgerStore } from "../../../service/infra/store/ledger-store.ts";
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
 import { postgresDialect } from "../../../service/infra/store/postgres.ts";
+import { deleteOlderThan } from "../../../service/infra/store/retention.ts";
 import { sqliteDialect } from "../../../service/infra/store/sqlite.ts";
 import { restoreText, storingAnyValue } from "../../../service/infra/store/values.ts";
 import { watchProgress } from "../../../service/infra/store/watch-store.ts";
@@ -172,6 +174,16 @@ export function migrationSuite(newUrl) {
       const migrated = await openDatabase({ database: url });
       afterFile(() => migrated.destroy());
       expect((await watchProgress(migrated, ["fleet"])).map((it) => it.unguardedSince)).toEqual([undefined, 0]);
+    });
+
+    test("gains a place for registries' answers, where the last write wins and expired ones are deleted", async () => {
+      const store = new AnswerStore(database);
+      const answer = (value, lifetime) => ({ value, time: Date.now() - 1000, expires: Date.now() + lifetime });
+      const kept = answer('"second"', 30 * 86_400_000);
+      await Promise.all([1, 2, 3].map(() => store.set("kept", answer('"first"', -1))));
+      await Promise.all([store.set("kept", kept), store.set("expired", answer("1", -1))]);
+      await deleteOlderThan(database, 0);
+      expect([await store.get("kept"), await store.get("expired")]).toEqual([kept, undefined]);
     });
 
     test("is left as it was if a migration fails", async () => {

@@ -9,6 +9,10 @@ const MANIFEST = "application/vnd.oci.image.manifest.v1+json";
 const CONFIG = "application/vnd.oci.image.config.v1+json";
 const digestOf = (text) => `sha256:${createHash("sha256").update(text).digest("hex")}`;
 
+export const LOGIN = { username: "gate", password: "pull-only" };
+/** That password under bcrypt, the only hash that the registry takes. */
+const HTPASSWD = "gate:$2y$04$HighwaterTestSaltValueJQossfBQmPs2cU1HPD9JZKpj3vg3xqK\n";
+
 /** A real image registry on loopback, over plain HTTP. */
 export class Registry {
   static programs = ["docker-registry"];
@@ -19,7 +23,19 @@ export class Registry {
     writeFileSync(join(folder, "config.yml"), stringify({ version: 0.1, storage, http: { addr: host } }));
     const daemon = new Daemon("docker-registry", ["serve", join(folder, "config.yml")]);
     await daemon.until("it listens", () => answers(`http://${host}/v2/`));
-    return Object.assign(new Registry(), { host });
+    return Object.assign(new Registry(), { host, storage });
+  }
+
+  /** Serves the same images on another port, with TLS and for `LOGIN` only. Gives `{host, daemon}`. */
+  async secured({ certFile, keyFile }) {
+    const [folder, host] = [scratch("registry"), `127.0.0.1:${await freePort()}`];
+    writeFileSync(join(folder, "htpasswd"), HTPASSWD);
+    const auth = { htpasswd: { realm: "test", path: join(folder, "htpasswd") } };
+    const http = { addr: host, tls: { certificate: certFile, key: keyFile } };
+    writeFileSync(join(folder, "config.yml"), stringify({ version: 0.1, storage: this.storage, auth, http }));
+    const daemon = new Daemon("docker-registry", ["serve", join(folder, "config.yml")]);
+    await daemon.until("it listens", () => daemon.log.includes("listening on"));
+    return { host, daemon };
   }
 
   /** The name that manifests give the repository. */

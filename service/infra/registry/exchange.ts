@@ -16,6 +16,8 @@ export interface RegistryRequest {
   /** Is called as the request leaves, since a sign-in may end while it waits for its turn. */
   authorization?(): string | undefined;
   form?: URLSearchParams;
+  /** Goes before questions that have not started, since a token or a redirect's URL expires. */
+  isFollowUp?: boolean;
 }
 
 export interface RegistryReply {
@@ -52,26 +54,34 @@ export class Exchanges {
   async send(url: URL, request: RegistryRequest, isPublicOnly: boolean): Promise<RegistryReply> {
     const host = this.hosts.get(url.host) ?? { slots: new Semaphore(REQUESTS_AT_ONCE), answered: 0 };
     this.hosts.set(url.host, host);
+    const priority = request.isFollowUp ? 1 : 0;
+    return host.slots.runExclusive(() => this.sendUnlessPaused(url, request, isPublicOnly, host), 1, priority);
+  }
+
+  private async sendUnlessPaused(
+    url: URL,
+    request: RegistryRequest,
+    isPublicOnly: boolean,
+    host: HostState,
+  ): Promise<RegistryReply> {
     const pauseKey = `pause ${shownHost(url)}`;
-    return host.slots.runExclusive(async () => {
-      for (let isRetry = false; ; isRetry = true) {
-        request.signal.throwIfAborted();
-        if (host.silence && Date.now() < host.silence.until) throw host.silence.failure;
-        const pause = await this.cache.read<string>(pauseKey);
-        if (pause) throw new RegistryFailure(pause);
-        const reply = await this.sendOnce(url, request, isPublicOnly, host);
-        const isBusy = reply.status === 429 || reply.status === 503;
-        const wait = isBusy ? parseRetryAfter(reply.headers.get("retry-after"), Date.now()) : undefined;
-        if (wait === undefined) return reply;
-        if (isRetry || wait > LONGEST_RETRY_MS) {
-          const until = `${new Date(Date.now() + wait).toISOString().slice(11, 19)} UTC`;
-          const cause = `${shownHost(url)} answered ${reply.status}, and asked for a pause until ${until}`;
-          await this.cache.write(pauseKey, cause, Date.now(), wait);
-          throw new RegistryFailure(cause);
-        }
-        await sleep(wait, undefined, { signal: request.signal });
+    for (let isRetry = false; ; isRetry = true) {
+      request.signal.throwIfAborted();
+      if (host.silence && Date.now() < host.silence.until) throw host.silence.failure;
+      const pause = await this.cache.read<string>(pauseKey);
+      if (pause) throw new RegistryFailure(pause);
+      const reply = await this.sendOnce(url, request, isPublicOnly, host);
+      const isBusy = reply.status === 429 || reply.status === 503;
+      const wait = isBusy ? parseRetryAfter(reply.headers.get("retry-after"), Date.now()) : undefined;
+      if (wait === undefined) return reply;
+      if (isRetry || wait > LONGEST_RETRY_MS) {
+        const until = `${new Date(Date.now() + wait).toISOString().slice(11, 19)} UTC`;
+        const cause = `${shownHost(url)} answered ${reply.status}, and asked for a pause until ${until}`;
+        await this.cache.write(pauseKey, cause, Date.now(), wait);
+        throw new RegistryFailure(cause);
       }
-    });
+      await sleep(wait, undefined, { signal: request.signal });
+    }
   }
 
   private async sendOnce(

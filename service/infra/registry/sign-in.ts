@@ -38,17 +38,18 @@ export class SignedRequests {
   async send(image: RegistryImage, path: string, request: RegistryRequest): Promise<RegistryReply> {
     const key = `${image.address}/${image.repository}`;
     let used: Pass | undefined;
-    const sendWith = (pass: () => Pass | undefined): Promise<RegistryReply> => {
+    const sendWith = (newPass?: Pass): Promise<RegistryReply> => {
       const authorization = (): string | undefined => {
-        used = pass();
+        used = newPass ?? this.validPass(key);
         return used?.authorization;
       };
-      return this.transport.toRegistry(image.address, `/v2/${path}`, { ...request, authorization });
+      const signed = { ...request, authorization, isFollowUp: newPass !== undefined };
+      return this.transport.toRegistry(image.address, `/v2/${path}`, signed);
     };
     // A redirect's target must not name a realm, which would get the registry's credentials.
     const isOwn = ({ url }: RegistryReply): boolean => url.origin === this.transport.originOf(image.address).origin;
 
-    let reply = await sendWith(() => this.validPass(key));
+    let reply = await sendWith();
     if (reply.status === 401 && isOwn(reply)) {
       const challenges = parseChallenges(reply.headers.get("www-authenticate"));
       if (this.passes.get(key) === used) this.passes.delete(key);
@@ -59,7 +60,7 @@ export class SignedRequests {
           this.passes.set(key, fresh);
           return fresh;
         }));
-      reply = await sendWith(() => pass);
+      reply = await sendWith(pass);
     }
     if (!isDenial(reply) || !isOwn(reply)) return reply;
     // Other credentials may be in place by the next question.

@@ -51,7 +51,8 @@ export class RegistryTransport {
   }
 
   private sendOn(target: URL, registry: URL, request: RegistryRequest): Promise<RegistryReply> {
-    return this.exchanges.send(target, request, mustBePublic(target, registry, this.isAllowed));
+    const isPublicOnly = mustBePublic(target, registry, this.isAllowed);
+    return this.exchanges.send(target, { ...request, isFollowUp: true }, isPublicOnly);
   }
 
   private async follow(first: RegistryReply, registry: URL, original: RegistryRequest): Promise<RegistryReply> {

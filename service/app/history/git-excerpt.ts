@@ -1,7 +1,10 @@
+import { namesItsRegistry } from "../../core/evidence/reference.ts";
+import { nameIn, namesUsedBy } from "../../core/ledger/flux-repositories.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound, type Step } from "../../core/ledger/step.ts";
 import { isOverlayFile } from "../../core/overlays/kustomization.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
+import type { PlacedPin } from "../../core/pins/types.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
 import { lookBackOf } from "../../core/rules/index.ts";
@@ -10,7 +13,7 @@ import { commitsSince } from "../../infra/git/revisions.ts";
 import type { ReadOptions } from "./file-reader.ts";
 import type { MainlineCommit } from "./mainline.ts";
 import { PathHistory } from "./path-history.ts";
-import { imagePolicyFiles, overlaySources } from "./related-files.ts";
+import { fluxObjectFiles, overlaySources } from "./related-files.ts";
 import type { StepReader } from "./step-reader.ts";
 
 interface ExcerptSource {
@@ -32,7 +35,11 @@ class GitExcerpt {
   private readonly steps = new Map<number, Step>();
   /** The files whose pins matter, each with the number of commits for which they do. */
   private readonly files = new Map<string, number>();
-  private readonly markers = new Set<string>();
+  /** The names of the Flux objects that those pins refer to, and the names whose files are read. */
+  private readonly names = new Set<string>();
+  private readonly searched = new Set<string>();
+  /** The ImagePolicies of the pins whose image only an ImageRepository may name. */
+  private readonly naming = new Set<string>();
 
   constructor(
     private readonly source: ExcerptSource,
@@ -57,11 +64,10 @@ class GitExcerpt {
 
   /** Reads the history of the policy, and of the pins in the files that these steps change. */
   private async readHistoryOf(steps: Step[]): Promise<void> {
-    const { repository, options } = this.source;
-    const { history, commits, files, markers } = this;
+    const { repository } = this.source;
+    const { history, commits, files } = this;
     const pins = steps.flatMap(({ changes }) => changes.flatMap(sidesOf));
-    const searched = new Set(markers);
-    for (const { marker } of pins) if (marker) markers.add(marker);
+    for (const pin of pins) this.noteNames(pin);
     const unread = [POLICY_FILE, ...pins.map(({ file }) => file)].filter((file) => files.get(file) !== commits.length);
     for (let wanted = new Map(unread.map((file) => [file, commits.length])); wanted.size > 0; ) {
       const overlays = [...wanted.keys()].filter(isOverlayFile);
@@ -71,18 +77,33 @@ class GitExcerpt {
       for (const file of wanted.keys()) files.set(file, end);
       wanted = this.followMoves();
     }
-    const names = [...markers].filter((it) => !searched.has(it)).map((it) => it.slice(it.indexOf(":") + 1));
-    if (names.length > 0) await this.readFiles(await imagePolicyFiles(repository, history, names, options.customPins));
+    await this.readFluxObjects([...this.names]);
+    const edits = [...this.steps.values(), ...steps].flatMap(({ imagePolicies = [] }) => imagePolicies);
+    const policies = edits.filter(({ name }) => this.naming.has(name)).flatMap((edit) => edit.policies);
+    await this.readFluxObjects(policies.flatMap((it) => (it.repository ? nameIn(it.repository) : [])));
   }
 
-  /** Notes the markers of the pins that matter, and returns the files that they moved in from and that are not read. */
+  private noteNames(pin: PlacedPin): void {
+    for (const name of namesUsedBy(pin)) this.names.add(name);
+    if (pin.marker && !namesItsRegistry(pin)) this.naming.add(nameIn(pin.marker));
+  }
+
+  private async readFluxObjects(wanted: string[]): Promise<void> {
+    const { repository, options } = this.source;
+    const names = [...new Set(wanted)].filter((name) => !this.searched.has(name));
+    if (names.length === 0) return;
+    for (const name of names) this.searched.add(name);
+    await this.readFiles(await fluxObjectFiles(repository, this.history, names, options.customPins));
+  }
+
+  /** Notes what the pins that matter refer to, and returns the files that they moved in from and that are not read. */
   private followMoves(): Map<string, number> {
     const wanted = new Map<string, number>();
     const endOf = (file: string): number => wanted.get(file) ?? this.files.get(file) ?? 0;
     for (const [index, { changes }] of this.steps) {
       for (const { before, after } of changes) {
         if (!after || index >= endOf(after.file)) continue;
-        for (const marker of [before?.marker, after.marker]) if (marker) this.markers.add(marker);
+        for (const pin of sidesOf({ before, after })) this.noteNames(pin);
         if (before && endOf(before.file) <= index) wanted.set(before.file, index + 1);
       }
     }

@@ -19,8 +19,13 @@ function textsOf(repository: Repository, edits: PathEdit[]): AsyncGenerator<{ pa
   });
 }
 
-/** The files that ever may have held an ImagePolicy of these names. Any file can, so all are searched, but not parsed. */
-export async function imagePolicyFiles(
+/** A HelmRelease says "HelmRepository" too, but seldom "url". */
+function mayHoldFluxObject(text: string): boolean {
+  return /Image(?:Policy|Repository)/.test(text) || (text.includes("HelmRepository") && /\burl\b/.test(text));
+}
+
+/** The files that ever may have held a Flux object of these names. Any file can, so all are searched, but not parsed. */
+export async function fluxObjectFiles(
   repository: Repository,
   history: PathHistory,
   names: string[],
@@ -31,7 +36,7 @@ export async function imagePolicyFiles(
   const found = new Set<string>();
   for await (const batch of textsOf(repository, edits)) {
     for (const { path, text } of batch) {
-      if (text.includes("ImagePolicy") && names.some((name) => text.includes(name))) found.add(path);
+      if (mayHoldFluxObject(text) && names.some((name) => text.includes(name))) found.add(path);
     }
   }
   return [...found];

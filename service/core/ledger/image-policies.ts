@@ -1,10 +1,12 @@
 import { groupBy } from "../group-by.ts";
-import type { FileChange, ImagePolicy } from "../pins/types.ts";
+import type { FileChange, FilePins, FluxRepository, ImagePolicy } from "../pins/types.ts";
 import type { ImagePolicyEdit, Step } from "./step.ts";
 
-/** Every ImagePolicy of one name on a branch. */
+/** Every ImagePolicy and Flux repository of one name on a branch. */
 export interface NamedPolicies {
+  name: string;
   byFile: Map<string, ImagePolicy[]>;
+  repositoriesByFile: Map<string, FluxRepository[]>;
   /** The step that last changed what they select. */
   editor: Step;
   /** Caches the results of `selectorIn`, by namespace. */
@@ -25,30 +27,49 @@ function fingerprint(policies: ImagePolicy[]): string {
   return [...new Set(policies.map((policy) => `${policy.namespace} ${selectionOf(policy)}`))].sort().join("\n");
 }
 
-function byName(policies: ImagePolicy[] = []): Map<string, ImagePolicy[]> {
-  return groupBy(policies, ({ name }) => name);
+type Named = Omit<ImagePolicyEdit, "file" | "name">;
+
+function byName({ imagePolicies = [], repositories = [] }: Partial<FilePins> = {}): Map<string, Named> {
+  const named = new Map<string, Named>();
+  for (const [name, policies] of groupBy(imagePolicies, (it) => it.name)) named.set(name, { policies });
+  for (const [name, own] of groupBy(repositories, (it) => it.name)) {
+    named.set(name, { policies: [], ...named.get(name), repositories: own });
+  }
+  return named;
+}
+
+function contentOf({ policies = [], repositories = [] }: Partial<Named> = {}): string {
+  return [...new Set([...policies, ...repositories].map((it) => JSON.stringify(it)))].sort().join("\n");
 }
 
 export function imagePolicyEdits(files: FileChange[]): ImagePolicyEdit[] {
   return files.flatMap(({ path, before, after }) => {
-    if (!before?.filePins.imagePolicies && !after?.filePins.imagePolicies) return [];
-    const [earlier, later] = [byName(before?.filePins.imagePolicies), byName(after?.filePins.imagePolicies)];
+    if (![before, after].some((side) => side?.filePins.imagePolicies || side?.filePins.repositories)) return [];
+    const [earlier, later] = [byName(before?.filePins), byName(after?.filePins)];
     return [...new Set([...earlier.keys(), ...later.keys()])]
-      .filter((name) => fingerprint(earlier.get(name) ?? []) !== fingerprint(later.get(name) ?? []))
-      .map((name) => ({ file: path, name, policies: later.get(name) ?? [] }));
+      .filter((name) => contentOf(earlier.get(name)) !== contentOf(later.get(name)))
+      .map((name) => ({ file: path, name, policies: [], ...later.get(name) }));
   });
 }
 
 /** Applies a step's edits. Moving an ImagePolicy to another file does not change its `editor`. */
-export function afterEdits(existing: NamedPolicies | undefined, edits: ImagePolicyEdit[], step: Step): NamedPolicies {
+export function afterEdits(
+  name: string,
+  existing: NamedPolicies | undefined,
+  edits: ImagePolicyEdit[],
+  step: Step,
+): NamedPolicies {
   const byFile = new Map(existing?.byFile);
-  for (const { file, policies } of edits) {
+  const repositoriesByFile = new Map(existing?.repositoriesByFile);
+  for (const { file, policies, repositories } of edits) {
     if (policies.length > 0) byFile.set(file, policies);
     else byFile.delete(file);
+    if (repositories) repositoriesByFile.set(file, repositories);
+    else repositoriesByFile.delete(file);
   }
   const isSame =
     existing && fingerprint([...existing.byFile.values()].flat()) === fingerprint([...byFile.values()].flat());
-  return { byFile, editor: isSame ? existing.editor : step, selectors: new Map() };
+  return { name, byFile, repositoriesByFile, editor: isSame ? existing.editor : step, selectors: new Map() };
 }
 
 /**

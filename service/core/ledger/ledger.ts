@@ -1,5 +1,6 @@
 import { groupBy } from "../group-by.ts";
 import type { LedgerEntry, PinAddress, PinEvent } from "./entry.ts";
+import type { FindNamed } from "./flux-repositories.ts";
 import { afterEdits, type NamedPolicies, type Selector, selectorIn } from "./image-policies.ts";
 import { Places } from "./places.ts";
 import { isSameWriter } from "./sharing.ts";
@@ -107,10 +108,14 @@ export class Ledger {
     return name === undefined ? undefined : selectorIn(this.imagePolicies.get(name, this.length), namespace);
   }
 
-  /** Each ImagePolicy's name and file. */
+  /** The ImagePolicies and Flux repositories of this name. */
+  readonly named: FindNamed = (name) => this.imagePolicies.get(name, this.length);
+
+  /** The name and file of each ImagePolicy and Flux repository. */
   imagePolicyPlaces(): Omit<ImagePolicyEdit, "policies">[] {
-    const all = this.imagePolicies.values(this.length).flatMap(({ byFile }) => [...byFile]);
-    return all.map(([file, [policy]]) => ({ file, name: policy?.name ?? "" }));
+    return this.imagePolicies.values(this.length).flatMap(({ name, byFile, repositoriesByFile }) => {
+      return [...new Set([...byFile.keys(), ...repositoriesByFile.keys()])].map((file) => ({ file, name }));
+    });
   }
 
   /** Returns an independent ledger with this one's steps up to `position`. Nothing is copied. */
@@ -139,7 +144,7 @@ export class Ledger {
     // Whoever pushes a lost commit again did not make its edit.
     const editor = (step.restored && this.entryAt(this.positionOf(step.commit) ?? 0)?.step) || step;
     for (const [name, own] of groupBy(edits, (edit) => edit.name)) {
-      this.imagePolicies.set(name, position, afterEdits(this.imagePolicies.get(name, this.length), own, editor));
+      this.imagePolicies.set(name, position, afterEdits(name, this.named(name), own, editor));
     }
   }
 

@@ -1,3 +1,4 @@
+import { hasSameTraits } from "../pins/in-place.ts";
 import type { PinChange, PlacedPin } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 
@@ -21,8 +22,8 @@ function shareTexts(existing: PlacedPin, pin: PlacedPin): void {
 }
 
 function isSamePin(a: PlacedPin, b: PlacedPin): boolean {
-  const sameValue = a.image === b.image && a.tag === b.tag && a.digest === b.digest;
+  const sameValue = a.tag === b.tag && a.digest === b.digest;
   const samePlace = a.file === b.file && a.key === b.key && a.line === b.line;
-  const sameOrigin = a.source === b.source && a.inheritedFrom === b.inheritedFrom && a.ends === b.ends;
-  return sameValue && samePlace && sameOrigin && a.kind === b.kind && a.marker === b.marker && a.order === b.order;
+  const sameOrigin = a.inheritedFrom === b.inheritedFrom && a.ends === b.ends;
+  return sameValue && samePlace && sameOrigin && hasSameTraits(a, b);
 }

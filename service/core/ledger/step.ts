@@ -1,4 +1,4 @@
-import type { ImagePolicy, PinChange, UnreadableFile } from "../pins/types.ts";
+import type { FluxRepository, ImagePolicy, PinChange, UnreadableFile } from "../pins/types.ts";
 import type { Writer } from "../policy/types.ts";
 import type { RollbackSubject } from "./declaration.ts";
 import type { ChangeEvidence } from "./evidence.ts";
@@ -27,11 +27,12 @@ export interface StepChange extends PinChange, ChangeDeclaration {
   restored?: true;
 }
 
-/** The ImagePolicies of one name that a file holds after a commit which changed them. */
+/** The ImagePolicies, and Flux repositories, of one name that a file holds after a commit which changed them. */
 export interface ImagePolicyEdit {
   file: string;
   name: string;
   policies: ImagePolicy[];
+  repositories?: FluxRepository[];
 }
 
 /** The policy file after a commit that changed it. With no `blob`, the commit deleted it. */

@@ -5,7 +5,7 @@ import type { ChangeDeclaration, Step, StepChange } from "./step.ts";
  * Raise this when the same commits would produce different steps, as after a new file shape or a parser fix. Stored
  * history is then read again. Pins that an earlier version found must keep their keys, since `ObservedStep` uses them.
  */
-export const READER_VERSION = 5;
+export const READER_VERSION = 6;
 
 /** The part of a step that can be read from git again. */
 export interface DerivedStep extends Pick<Step, "unreadable" | "emptied" | "imagePolicies" | "policy"> {

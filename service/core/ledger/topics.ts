@@ -1,9 +1,11 @@
 import { groupBy } from "../group-by.ts";
+import { sidesOf } from "../pins/changes.ts";
 import type { PlacedPin } from "../pins/types.ts";
+import { nameIn, namesUsedBy } from "./flux-repositories.ts";
 import type { LedgerEntry } from "./ledger.ts";
 import type { Step } from "./step.ts";
 
-/** What a step can be about: the pins of one file, the ImagePolicies of one name, or the branch as a whole. */
+/** What a step can be about: the pins of one file, the Flux objects of one name, or the branch as a whole. */
 export type Topic = "branch" | `file ${string}` | `image-policy ${string}`;
 
 /** A step, cut down to one topic. Parts are stored as JSON. */
@@ -88,7 +90,7 @@ function joined(first: Step, parts: StepPart[]): Step {
 
 /**
  * Finds the topics that the pins of some files depend on: their own, those of the files that they moved in from, and
- * those of the ImagePolicies that their markers named. Each step that is loaded may show more.
+ * those of the Flux objects that they, or their ImagePolicies, named. Each step that is loaded may show more.
  */
 export class TopicSearch {
   private readonly dependencies = new Map<Topic, Set<Topic>>();
@@ -104,17 +106,17 @@ export class TopicSearch {
     }
   }
 
-  learn({ changes }: Step): void {
+  learn({ changes, imagePolicies = [] }: Step): void {
+    for (const { name, policies } of imagePolicies) {
+      const topics = this.dependenciesOf(imagePolicyTopic(name));
+      for (const { repository } of policies) if (repository) topics.add(imagePolicyTopic(nameIn(repository)));
+    }
     for (const { before, after } of changes) {
       const pin = after ?? before;
       if (!pin) continue;
-      const topics = this.dependencies.get(fileTopic(pin)) ?? new Set();
-      this.dependencies.set(fileTopic(pin), topics);
+      const topics = this.dependenciesOf(fileTopic(pin));
       if (before) topics.add(fileTopic(before));
-      for (const marker of [before?.marker, after?.marker]) {
-        const name = marker?.split(":")[1];
-        if (name !== undefined) topics.add(imagePolicyTopic(name));
-      }
+      for (const name of sidesOf({ before, after }).flatMap(namesUsedBy)) topics.add(imagePolicyTopic(name));
     }
   }
 
@@ -125,6 +127,12 @@ export class TopicSearch {
     const fresh = [...this.wanted].filter((topic) => !this.given.has(topic));
     for (const topic of fresh) this.given.add(topic);
     return fresh;
+  }
+
+  private dependenciesOf(topic: Topic): Set<Topic> {
+    const topics = this.dependencies.get(topic) ?? new Set();
+    this.dependencies.set(topic, topics);
+    return topics;
   }
 }
 

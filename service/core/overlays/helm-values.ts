@@ -38,7 +38,9 @@ export function overValues(change: PinChange, parameter: PlacedPin, values: Plac
   const isSameImage = (other: string): boolean => !other || !image || imageName(other) === imageName(image);
   const under = values.find((it) => it.key.startsWith(place) && isSameImage(it.image));
   if (!under || !pinValue(under)) return change;
-  const inherited = { file, key, line, image, tag: under.tag, digest: under.digest, inheritedFrom: under.file };
+  const { tag, digest } = under;
+  const inherited: PlacedPin = { file, key, line, image, tag, digest, inheritedFrom: under.file };
+  if (parameter.pulledAs !== undefined) inherited.pulledAs = parameter.pulledAs;
   return change.after
     ? { before: inherited, after: parameter }
     : { before: parameter, after: { ...inherited, ends: true } };

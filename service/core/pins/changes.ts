@@ -1,10 +1,10 @@
 import { groupBy } from "../group-by.ts";
-import { changesInPlace, placed, slotOf } from "./in-place.ts";
+import { changesInPlace, hasSameTraits, placed, slotOf } from "./in-place.ts";
 import { type Movable, matchMoves } from "./moves.ts";
 import { Pairing, type PairingEntry, type Sides } from "./pairing.ts";
 import type { FileChange, FilePins, PinChange, PlacedPin } from "./types.ts";
 
-const COMPARED = ["file", "key", "kind", "tag", "digest", "image", "source", "marker", "order", "ends"] as const;
+const COMPARED = ["file", "key", "tag", "digest", "ends"] as const;
 
 interface MovablePins extends Movable {
   pins: PairingEntry[];
@@ -59,7 +59,7 @@ export function pairedChanges(files: FileChange[], inPlace: Map<FileChange, PinC
 }
 
 function differs(a: PlacedPin, b: PlacedPin): boolean {
-  return COMPARED.some((field) => a[field] !== b[field]);
+  return COMPARED.some((field) => a[field] !== b[field]) || !hasSameTraits(a, b);
 }
 
 function entriesOf(file: string, filePins: FilePins | undefined): PairingEntry[] {

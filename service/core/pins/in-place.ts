@@ -1,19 +1,29 @@
 import { imageName } from "./image.ts";
 import type { Pin, PinChange, PlacedPin } from "./types.ts";
 
+/** What a file says of a pin, besides its place and its value. */
+const TRAITS = ["image", "kind", "source", "marker", "order", "range", "pulledAs", "helmRepository"] as const;
+
+export function hasSameTraits(a: Pin | PlacedPin, b: Pin | PlacedPin): boolean {
+  return TRAITS.every((trait) => a[trait] === b[trait]);
+}
+
 /** A pin's key without the occurrence number. */
 export function slotOf({ document, place, image }: Pick<Pin, "document" | "place" | "image">): string {
   return JSON.stringify([document, place, imageName(image)]);
 }
 
 export function placed(file: string, key: string, found: Pin): PlacedPin {
-  const { kind, image, tag, digest, line, source, marker, order, ends } = found;
+  const { kind, image, tag, digest, line, source, marker, order, range, pulledAs, helmRepository, ends } = found;
   const pin: PlacedPin = { file, key, image, tag, digest, line };
   if (kind) pin.kind = kind;
   if (source) pin.source = source;
   if (ends) pin.ends = ends;
   if (marker) pin.marker = marker;
   if (order) pin.order = order;
+  if (range) pin.range = range;
+  if (pulledAs !== undefined) pin.pulledAs = pulledAs;
+  if (helmRepository) pin.helmRepository = helmRepository;
   return pin;
 }
 
@@ -26,8 +36,7 @@ export function changesInPlace(file: string, before: Pin[], after: Pin[]): PinCh
   for (const [index, is] of after.entries()) {
     const was = before[index];
     if (!was || was.document !== is.document || was.place !== is.place) return undefined;
-    if (was.image !== is.image || was.marker !== is.marker || was.order !== is.order) return undefined;
-    if (was.kind !== is.kind || was.source !== is.source || is.ends) return undefined;
+    if (!hasSameTraits(was, is) || is.ends) return undefined;
     if (was.tag === is.tag && was.digest === is.digest) continue;
     const slot = slotOf(is);
     places.add(is.place);

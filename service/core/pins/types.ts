@@ -36,6 +36,12 @@ export interface Pin {
   marker?: string;
   /** The order that a Flux v1 annotation gives it. */
   order?: "semver";
+  /** The versions that this annotation lets Flux v1 write. Absent while the document is locked. */
+  range?: string;
+  /** Its name in a registry, where `image` is not that: a chart's whole name, or "" if the file leaves it in doubt. */
+  pulledAs?: string;
+  /** For a chart, the Flux HelmRepository that it comes from, as `namespace:name`. The namespace may be empty. */
+  helmRepository?: string;
   /** Set if it has a marker, without which it would be no pin, or have another name. */
   needsMarker?: true;
   /** Set if its marker has just been taken off, so this is the last value that is seen. */
@@ -55,13 +61,28 @@ export interface ImagePolicy extends TagSelection {
   name: string;
   /** "" when the file gives none. */
   namespace: string;
+  /** Its ImageRepository, as `namespace:name`. With no namespace, it is in the ImagePolicy's. */
+  repository?: string;
 }
 
-/** The pins and ImagePolicies in one version of one file. */
+/** A Flux object that says where images or charts are. */
+export interface FluxRepository {
+  kind: "ImageRepository" | "HelmRepository";
+  name: string;
+  /** "" when the file gives none. */
+  namespace: string;
+  /** The image, or the path that the charts are under: "" if that is in no registry. A patch may leave it out. */
+  address?: string;
+  /** An ImageRepository's `exclusionList`. */
+  exclusions?: string[];
+}
+
+/** The pins and Flux objects in one version of one file. */
 export interface FilePins {
   pins: Pin[];
   /** Absent when there are none. */
   imagePolicies?: ImagePolicy[];
+  repositories?: FluxRepository[];
   /** Why the file cannot be read. It then holds no pins. */
   problem?: string;
   /** For YAML that was read line by line, as a template is: why it does not parse as it stands. */
@@ -90,6 +111,9 @@ export interface PlacedPin {
   source?: string;
   marker?: string;
   order?: "semver";
+  range?: string;
+  pulledAs?: string;
+  helmRepository?: string;
   line: number;
   /** Set if no entry of this overlay gives the value: the file that it comes from instead. */
   inheritedFrom?: string;

@@ -8,7 +8,7 @@ const policy = (spec: string, api = "image.toolkit.fluxcd.io/v1") =>
   `apiVersion: ${api}\nkind: ImagePolicy\nmetadata: {name: web, namespace: ns}\nspec:\n  ${spec}\n`;
 
 it.each([
-  ["imageRepositoryRef: {name: web}", {}],
+  ["imageRepositoryRef: {name: web}", { repository: ":web" }],
   ["policy: {semver: {range: 1.x}}", { by: "semver", range: "1.x" }],
   ["policy: {numerical: {order: desc}}", { by: "numerical", descending: true }],
   ["policy: {alphabetical: {}}", { by: "alphabetical" }],
@@ -42,4 +42,12 @@ it.each([
 ])("takes a %s's order from %s", (kind, annotations, spec, images) => {
   const pins = placePins("a.yaml", read(`kind: ${kind}\nmetadata: {annotations: {${annotations}}}\nspec: {${spec}}`));
   expect(pins.filter((pin) => pin.order === "semver").map((pin) => pin.image)).toEqual(images);
+});
+
+it.each([
+  ["fluxcd.io/tag.app: 'semver: >=1.2 <2'", ">=1.2 <2"],
+  ["fluxcd.io/tag.app: semver:~1, fluxcd.io/locked: 'true'", undefined],
+])("keeps the range that Flux v1 may write under %s", (annotations, range) => {
+  const [pin] = placePins("a.yaml", read(`kind: Pod\nmetadata: {annotations: {${annotations}}}\nspec: {${POD}}`));
+  expect([pin.order, pin.range]).toEqual(["semver", range]);
 });

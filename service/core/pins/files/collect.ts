@@ -10,12 +10,14 @@ import { Unreadable } from "../yaml/parse.ts";
 import { type AliasBudget, child, type Node, type Scalar, scalarAt } from "../yaml/tree.ts";
 import { type FileRole, type NodeContext, type Walk, walkNodes } from "../yaml/walk.ts";
 import { type EmbeddedSource, embeddedDocuments, mayEmbed } from "./embedded.ts";
-import { hasSemverFilter } from "./flux-v1.ts";
+import { fluxRepositoryAt, fluxRepositoryKindOf } from "./flux-repository.ts";
+import { isLocked, semverFilterOf } from "./flux-v1.ts";
 import { imagePolicyAt, isImagePolicy } from "./image-policy.ts";
+import { pulledImage } from "./pulled-image.ts";
 
 /** Keys whose values become part of a pin's document, place or image, or set its tag order. */
 const NAMING_KEY =
-  /^(?:kind|name|namespace|registry|repo|repository|chart|chartName|path|url|repoURL|\w+Selector)$|fluxcd\.io\/|^flux\.weave\.works\//;
+  /^(?:kind|name|namespace|hub|oci|repo|repository|chart|chartName|path|url|repoURL|\w+Selector)$|registry|fluxcd\.io\/|^flux\.weave\.works\//i;
 const PATCH_PLACE = /^(?:patches\[\]\.patch|patchesStrategicMerge\[\])$/;
 
 /** What to look for in one file, besides the shapes. */
@@ -43,12 +45,16 @@ export function collectPins(root: Node, section: CollectContext): FilePins {
   return collect(root, { text: section.text, level: 0, exact: true, locate: (offset) => offset }, section, "");
 }
 
-/** Adds the pins and ImagePolicies from one part of a file to those of the whole file. */
+/** Adds the pins and Flux objects from one part of a file to those of the whole file. */
 export function addFilePins(whole: FilePins, part: FilePins): void {
   for (const pin of part.pins) whole.pins.push(pin);
   for (const policy of part.imagePolicies ?? []) {
     whole.imagePolicies ??= [];
     whole.imagePolicies.push(policy);
+  }
+  for (const repository of part.repositories ?? []) {
+    whole.repositories ??= [];
+    whole.repositories.push(repository);
   }
   if (part.needsFullParse) whole.needsFullParse = true;
 }
@@ -95,8 +101,10 @@ class PinWalk implements Walk {
       if (isOpen && collectEmbedded(filePins, context, source, section)) versions.add(node);
       if (versions.size > 0 && versions.has(node) && isUsedElsewhere(node, context)) filePins.needsFullParse = true;
     }
-    // An ImagePolicy embedded in a string is a patch or a sample, not the policy itself.
-    const policy = source.level === 0 ? imagePolicyAt(context) : undefined;
+    // A Flux object embedded in a string is a patch or a sample, not the object itself.
+    if (source.level > 0 || node !== context.document.root) return;
+    const [policy, repository] = [imagePolicyAt(context), fluxRepositoryAt(context)];
+    if (repository) addFilePins(filePins, { pins: [], repositories: [repository] });
     if (policy) addFilePins(filePins, { pins: [], imagePolicies: [policy] });
   }
 
@@ -106,8 +114,11 @@ class PinWalk implements Walk {
     this.versions.add(found.tag?.scalar).add(found.digest?.scalar);
     if (found.dependsOnValue) this.filePins.needsFullParse = true;
     // The policy has the last word on a kind, whichever shape found the value.
-    const kind = this.named?.get(found.scalars[0])?.kind;
-    this.filePins.pins.push(toPin(kind ? { ...found, kind } : found, context, this.source, this.section));
+    const { kind, image } = this.named?.get(found.scalars[0]) ?? {};
+    const pin = toPin(kind ? { ...found, kind } : found, context, this.source, this.section);
+    const pulledAs = pin.kind ? found.pulledAs : pulledImage(found, context, image);
+    if (pulledAs !== undefined && (pin.kind || pulledAs !== pin.image)) pin.pulledAs = pulledAs;
+    this.filePins.pins.push(pin);
   }
 }
 
@@ -118,7 +129,9 @@ function findersFor(named: Map<Node, CustomPin> | undefined, everyValue = false)
 }
 
 function isUsedElsewhere({ shared }: Scalar, { key, document }: NodeContext): boolean {
-  return shared === true || NAMING_KEY.test(key) || isImagePolicy(document.root);
+  return (
+    shared === true || NAMING_KEY.test(key) || isImagePolicy(document.root) || !!fluxRepositoryKindOf(document.root)
+  );
 }
 
 /** Adds the pins of the YAML embedded in a scalar. Returns whether there were any. */
@@ -146,7 +159,7 @@ function relativeToOuter(pin: Pin, { document, place }: NodeContext): Pin {
 }
 
 function toPin(
-  { place, kind, image, tag, digest, scalars, source: chartSource, needsMarker }: FoundPin,
+  { place, kind, image, tag, digest, scalars, source: chartSource, helmRepository, needsMarker }: FoundPin,
   { document }: NodeContext,
   source: EmbeddedSource,
   section: CollectContext,
@@ -165,7 +178,10 @@ function toPin(
   if (chartSource) pin.source = chartSource;
   if (needsMarker) pin.needsMarker = true;
   if (marker) pin.marker = marker.policy;
-  if (hasSemverFilter(document.root, place)) pin.order = "semver";
+  if (helmRepository) pin.helmRepository = helmRepository;
+  const range = semverFilterOf(document.root, place);
+  if (range !== undefined) pin.order = "semver";
+  if (range && !isLocked(document.root)) pin.range = range;
   if (tagSpan) pin.tagSpan = tagSpan;
   if (digestSpan) pin.digestSpan = digestSpan;
   return pin;

@@ -1,19 +1,26 @@
 import { child, type Node, scalarAt } from "../yaml/tree.ts";
 
 const FILTER_PREFIXES = ["fluxcd.io/tag.", "filter.fluxcd.io/", "flux.weave.works/tag."];
+const SEMVER_FILTER = /^semver:\s*(.*)/;
 const CONTAINER = /(?:^|\.)(?:initC|c)ontainers\[([^\]]+)\]\.image$/;
 const HELM_VALUE = /^spec\.values(?:\.(?!image$)([^.]+))?(?:\.image)?$/;
 const PATH_ANNOTATION = /^(?:repository|tag)\.fluxcd\.io\/(.+)$/;
 
-/** Whether a Flux v1 annotation on this document orders the pin at `place` by semver. */
-export function hasSemverFilter(root: Node, place: string): boolean {
+/** The range of the Flux v1 `semver:` annotation that this document has for the pin at `place`. */
+export function semverFilterOf(root: Node, place: string): string | undefined {
   const annotations = child(child(root, "metadata"), "annotations");
-  if (!annotations) return false;
+  if (!annotations) return undefined;
   const helm = /^(?:Flux)?HelmRelease$/.test(scalarAt(root, "kind")?.text ?? "");
   const container = helm ? helmContainer(annotations, place) : CONTAINER.exec(place)?.[1];
-  if (container === undefined) return false;
+  if (container === undefined) return undefined;
   const filter = FILTER_PREFIXES.map((prefix) => scalarAt(annotations, prefix + container)).find(Boolean);
-  return filter?.text.trim().startsWith("semver:") ?? false;
+  return SEMVER_FILTER.exec(filter?.text.trim() ?? "")?.[1];
+}
+
+/** Whether an annotation keeps Flux v1 from updating this document. */
+export function isLocked(root: Node): boolean {
+  const annotations = child(child(root, "metadata"), "annotations");
+  return ["fluxcd.io/locked", "flux.weave.works/locked"].some((key) => scalarAt(annotations, key)?.text === "true");
 }
 
 function helmContainer(annotations: Node, place: string): string | undefined {

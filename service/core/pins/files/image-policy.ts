@@ -15,6 +15,9 @@ export function imagePolicyAt({ node, document }: NodeContext): ImagePolicy | un
   const name = scalarAt(metadata, "name")?.text;
   if (!name) return undefined;
   const policy: ImagePolicy = { name, namespace: scalarAt(metadata, "namespace")?.text ?? "" };
+  const reference = child(spec, "imageRepositoryRef");
+  const repository = scalarAt(reference, "name")?.text;
+  if (repository) policy.repository = `${scalarAt(reference, "namespace")?.text ?? ""}:${repository}`;
   for (const field of ["pattern", "extract"] as const) {
     const text = scalarAt(child(spec, "filterTags"), field)?.text;
     if (text) policy[field] = text;

@@ -46,7 +46,8 @@ export function readSectionCached(text: string): Section {
   if (!section) {
     section = readSection(text, mayHoldPins(text, {}) ? {} : undefined);
     // Cache a copy: the strings are slices of the file's text, and would keep all of it in memory.
-    if (section.pins.length > 0 || section.imagePolicies) section = JSON.parse(JSON.stringify(section)) as Section;
+    if (section.pins.length > 0 || section.imagePolicies || section.repositories)
+      section = JSON.parse(JSON.stringify(section)) as Section;
     cache.set(key, section);
   }
   return section;

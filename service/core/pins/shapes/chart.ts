@@ -1,5 +1,6 @@
 import { child, scalarAt } from "../yaml/tree.ts";
 import type { NodeContext } from "../yaml/walk.ts";
+import { chartOrigin } from "./chart-origin.ts";
 import { type FoundPin, projectName, releaseIn, type Shape } from "./shape.ts";
 
 const VERSION_KEYS = new Set(["version", "targetRevision", "chartVersion"]);
@@ -36,8 +37,7 @@ export const chartVersion: Shape = {
     if (node.kind !== "scalar" || !VERSION_KEYS.has(key)) return [];
     const [chart, release] = [chartOf(context), releaseIn(node)];
     if (chart === undefined || !release) return [];
-    return [
-      { place, kind: "chart", image: projectName(chart), source: sourceOf(context), ...release, scalars: [node] },
-    ];
+    const origin = { source: sourceOf(context), ...chartOrigin(chart, context) };
+    return [{ place, kind: "chart", image: projectName(chart), ...origin, ...release, scalars: [node] }];
   },
 };

@@ -18,6 +18,8 @@ export const gitRef: Shape = {
     const url = repositoryOf(context);
     if (url === undefined || node.kind !== "scalar") return [];
     const release = releaseIn(node);
-    return release ? [{ place, kind: "other", image: projectName(url), ...release, scalars: [node] }] : [];
+    const image = projectName(url);
+    const pulledAs = url.startsWith("oci://") ? image : undefined;
+    return release ? [{ place, kind: "other", image, pulledAs, ...release, scalars: [node] }] : [];
   },
 };

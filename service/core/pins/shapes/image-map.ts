@@ -33,7 +33,9 @@ export const imageMap: Shape = {
     if (!first) return [];
     const untagged = namesAnImage(image) && (inImage || isPlainlyImage(node, image));
     if (!tag && !parts.digest && !(inImage && parts.tag) && !untagged) return [];
-    return [{ place, image, ...parts, scalars: [first, tag, digest, ...names] }];
+    // Outside an image map, one word under `name` is as likely the application's name.
+    const pulledAs = !inImage && name === scalarAt(node, "name") && !image.includes("/") ? "" : undefined;
+    return [{ place, image, pulledAs, ...parts, scalars: [first, tag, digest, ...names] }];
   },
 };
 

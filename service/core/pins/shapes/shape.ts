@@ -21,6 +21,8 @@ export interface FoundPin {
   /** The scalars it was read from, the tag's first. Later shapes skip them, and their markers apply to this pin. */
   scalars: [Scalar, ...(Scalar | undefined)[]];
   source?: string;
+  pulledAs?: string;
+  helmRepository?: string;
   needsMarker?: boolean;
   /** With another tag in its place, it might be no pin. */
   dependsOnValue?: true;

@@ -14,21 +14,21 @@ import { FLUX_PROGRAMS, startFlux } from "./controllers.ts";
 
 const ACCOUNT = { name: "highwater", email: "highwater@example.test" };
 
-/** A registry, Gitea, the service and two clusters, for a file's tests to share. */
-export function useServers() {
+/** A registry, Gitea, the service and two clusters, for a file's tests to share. `argsFor` gives the service's flags. */
+export function useServers(argsFor = () => []) {
   needs(...FLUX_PROGRAMS, ...Registry.programs, "gitea", "ssh-keygen", "ssh-keyscan");
   const servers = {};
-  beforeAll(async () => void Object.assign(servers, await startServers()));
+  beforeAll(async () => void Object.assign(servers, await startServers(argsFor)));
   return servers;
 }
 
-async function startServers() {
+async function startServers(argsFor) {
   const [gitea, registry] = await Promise.all([Gitea.start({ ssh: true }), Registry.start()]);
   const clusters = await Promise.all([startFlux(), startFlux()]);
   for (const user of [ACCOUNT, EAST, WEST]) await gitea.addUser(user);
   const home = scratch("credentials");
   writeFileSync(join(home, ".netrc"), `machine 127.0.0.1 login ${ACCOUNT.name} password ${PASSWORD}\n`);
-  return { gitea, registry, clusters, service: await Service.start({ env: { HOME: home } }) };
+  return { gitea, registry, clusters, service: await Service.start({ args: argsFor(registry), env: { HOME: home } }) };
 }
 
 /** How a cluster reaches a repository, and the name that the hook knows it by. */

@@ -150,6 +150,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const stop = async (): Promise<void> => {
       pruner.stop();
       rereader.stop();
+      watcher.stop();
       const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
       const closeIdle = setInterval(() => server.listening || server.closeIdleConnections(), 50);
       const closed = drain.stop(DRAIN_MS / 2).then(() => new Promise((done) => server.close(done)));

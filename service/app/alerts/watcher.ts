@@ -21,6 +21,7 @@ import { prepareJudge } from "../gate/prepare-judge.ts";
 import { type RepoState, storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { RepoHandle, Repositories } from "../history/repositories.ts";
+import { BehindWatcher } from "./behind.ts";
 import { replaceAlerts } from "./clearing.ts";
 import { landedAlerts } from "./landed.ts";
 import { type Basis, pinsToShow, tableOn, updatePinTable, type WatchedBranch } from "./pin-table.ts";
@@ -32,6 +33,7 @@ import { unguardedAlerts } from "./unguarded.ts";
 export interface WatchOptions {
   stuckAfter: number;
   quietAfter: number;
+  behindAfter: number;
   retention: number;
 }
 
@@ -52,7 +54,12 @@ const DELAY_MS = 300;
 const PUSHES_FIRST_MS = 500;
 const SOURCE_WAIT_MS = 2000;
 const RETENTION_JOB = "retention";
-const DEFAULTS: WatchOptions = { stuckAfter: 10 * MINUTE_MS, quietAfter: 6 * HOUR_MS, retention: 90 * 24 * HOUR_MS };
+const DEFAULTS: WatchOptions = {
+  stuckAfter: 10 * MINUTE_MS,
+  quietAfter: 6 * HOUR_MS,
+  behindAfter: HOUR_MS,
+  retention: 90 * 24 * HOUR_MS,
+};
 const NO_PUSH_URL = {
   key: "no-push-url",
   event: "no-push-url",
@@ -64,6 +71,7 @@ const NO_PUSH_URL = {
 /** Raises and clears each repository's alerts, and keeps its table of pins, in a job. */
 export class Watcher implements GateListener {
   private readonly options: WatchOptions;
+  private readonly behind: BehindWatcher;
   /** Each ledger's length when the job was last scheduled. */
   private readonly lengths = new WeakMap<RepoHandle, Map<string, number>>();
 
@@ -72,6 +80,7 @@ export class Watcher implements GateListener {
     options: Partial<WatchOptions>,
   ) {
     this.options = { ...DEFAULTS, ...options };
+    this.behind = new BehindWatcher(deps, this.options.behindAfter);
   }
 
   async start(): Promise<void> {
@@ -93,6 +102,11 @@ export class Watcher implements GateListener {
       },
     });
     await jobs.add(RETENTION_JOB, "all");
+    await this.behind.start();
+  }
+
+  stop(): void {
+    this.behind.stop();
   }
 
   schedule(repository: string): Promise<void> {
@@ -172,6 +186,7 @@ export class Watcher implements GateListener {
       if (expires > now) current.push({ ...alert, expires });
     }
     await replaceAlerts(alerts, { open, current }, branches, lease);
+    await this.behind.schedule(repository);
     jobs.wake();
     const next = [...due, ...current.map(({ expires }) => expires)].reduce((a, b) => Math.min(a, b), NO_END);
     return next < NO_END ? next : undefined;

@@ -78,6 +78,11 @@ export function addServiceCommands(program: Command): void {
       ),
     )
     .addOption(
+      setting("--behind-after <duration>", "how long a pin may lack a registry's higher tag (default: 1h)").argParser(
+        durationArgument,
+      ),
+    )
+    .addOption(
       setting("--retention <duration>", "how long decisions and cleared alerts are kept (default: 90d)").argParser(
         durationArgument,
       ),

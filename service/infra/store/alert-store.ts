@@ -9,6 +9,7 @@ import type { Tables } from "./schema.ts";
 export const ALERT_EVENTS = [
   "stuck",
   "quiet",
+  "behind",
   "rollback",
   "hold-ending",
   "hold-ended",

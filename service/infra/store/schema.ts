@@ -202,6 +202,8 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     unguarded_since: number | null;
     is_deleted: number | null;
   };
+  /** `ImageWatch` in image-watch-store.ts describes the columns. */
+  image_watches: { repository: string; image: string; asked: number; listed: number; first_seen: string };
 }
 
 /** Salvage and intake. The types in autocommit-store.ts describe the columns. */

@@ -15,6 +15,7 @@ import { AutoCommitStore, findPushUrl, savePushUrl } from "../../../service/infr
 import { openDatabase } from "../../../service/infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS, saveDecision } from "../../../service/infra/store/decision-store.ts";
 import { ForgeStore } from "../../../service/infra/store/forge-store.ts";
+import { imageWatches, saveImageWatch } from "../../../service/infra/store/image-watch-store.ts";
 import { addJob, extendLease, leaseJobs, releaseJob } from "../../../service/infra/store/job-store.ts";
 import { LedgerLost, LedgerStore } from "../../../service/infra/store/ledger-store.ts";
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
@@ -350,6 +351,13 @@ export function storeSuite(newUrl) {
       { text: ODD, cleared: expect.any(String) },
     ]);
     expect((await statusOf(viewer("alerts"))).alerts.items).toMatchObject([{ id: second.id }]);
+  });
+
+  test("an image's watch keeps its times, and the last write", async () => {
+    const watch = { asked: Date.now(), listed: 0, firstSeen: new Map([["1.2.0", Date.now()]]) };
+    await saveImageWatch(database, "watched", "r.io/web", { asked: 1, listed: 1, firstSeen: new Map() });
+    await saveImageWatch(database, "watched", "r.io/web", watch);
+    expect(await imageWatches(database, "watched")).toEqual(new Map([["r.io/web", watch]]));
   });
 
   test("a host's repository is added once, and listed with its pins", async () => {

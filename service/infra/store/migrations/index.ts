@@ -13,6 +13,7 @@ import { up as pullRequests } from "./011-pull-requests.ts";
 import { up as topics } from "./012-topics.ts";
 import { up as unguarded } from "./013-unguarded.ts";
 import { up as registryAnswers } from "./014-registry-answers.ts";
+import { up as imageWatches } from "./015-image-watches.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -30,4 +31,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "012-topics": { up: topics },
   "013-unguarded": { up: unguarded },
   "014-registry-answers": { up: registryAnswers },
+  "015-image-watches": { up: imageWatches },
 };

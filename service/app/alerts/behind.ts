@@ -1,0 +1,159 @@
+import { isDeepStrictEqual } from "node:util";
+import { groupBy } from "../../core/group-by.ts";
+import type { Jobs, Lease } from "../../infra/jobs/jobs.ts";
+import { untilIdle } from "../../infra/process.ts";
+import type { Registries } from "../../infra/registry/registries.ts";
+import type { AlertStore, NewAlert } from "../../infra/store/alert-store.ts";
+import type { Database } from "../../infra/store/database.ts";
+import {
+  deleteImageWatch,
+  type ImageWatch,
+  imageWatches,
+  saveImageWatch,
+} from "../../infra/store/image-watch-store.ts";
+import { findRepository, repositoryNames } from "../../infra/store/repository-store.ts";
+import { watchProgress } from "../../infra/store/watch-store.ts";
+import { takingTurns } from "../../infra/turns.ts";
+import { storedState } from "../gate/repo-state.ts";
+import type { Repositories } from "../history/repositories.ts";
+import { behindAlerts, type FollowedPin, findLags, followedPins, type Lag } from "./lags.ts";
+import { type Listing, TagLister } from "./tag-lister.ts";
+
+interface BehindDeps {
+  database: Database;
+  jobs: Jobs;
+  repositories: Repositories;
+  registries: Registries;
+  alertsOf(repository: string): AlertStore;
+}
+
+/** Its key is a repository's name. */
+const BEHIND_JOB = "behind";
+const LISTINGS_PER_PERIOD = 4;
+const MAX_CACHED_MS = 60_000;
+/** The job runs once for a burst of pushes, and not while a service that has just started loads what pushes need. */
+const DELAY_MS = { push: 1000, start: 60_000 };
+const PUSHES_FIRST_MS = 500;
+const NEVER_ASKED: ImageWatch = { asked: 0, listed: 0, firstSeen: new Map() };
+
+/** Raises and clears the alert `behind`. It has a job of its own, so that a slow registry delays no other alert. */
+export class BehindWatcher {
+  private readonly lister: TagLister;
+  /** The time between two listings of an image. */
+  private readonly interval: number;
+
+  constructor(
+    private readonly deps: BehindDeps,
+    private readonly behindAfter: number,
+  ) {
+    this.interval = Math.ceil(behindAfter / LISTINGS_PER_PERIOD);
+    this.lister = new TagLister(deps.registries, Math.min(this.interval / 2, MAX_CACHED_MS));
+  }
+
+  private get isOn(): boolean {
+    return this.deps.registries.options.allowed.length > 0;
+  }
+
+  async start(): Promise<void> {
+    const { jobs, database } = this.deps;
+    // Also with no registry allowed: a job from when one was then clears its alerts, and ends.
+    jobs.define({ name: BEHIND_JOB, concurrency: 4, run: ({ key }, lease) => this.run(key, lease) });
+    for (const name of this.isOn ? await repositoryNames(database) : []) await this.schedule(name, DELAY_MS.start);
+  }
+
+  stop(): void {
+    this.lister.stop();
+  }
+
+  async schedule(repository: string, delay: number = DELAY_MS.push): Promise<void> {
+    if (this.isOn)
+      await this.deps.jobs.add(BEHIND_JOB, repository, undefined, Date.now() + Math.min(delay, this.interval));
+  }
+
+  /** Returns when an image is next due to be listed. */
+  private async run(repository: string, lease: Lease): Promise<number | undefined> {
+    const { database } = this.deps;
+    await untilIdle(PUSHES_FIRST_MS);
+    const watches = await imageWatches(database, repository);
+    let pinsByImage = await this.pinsByImage(repository);
+    const dueOf = (image: string): number => this.dueAt(watches.get(image) ?? NEVER_ASKED);
+    const due = [...pinsByImage.keys()].filter((image) => dueOf(image) <= Date.now());
+    const listings = await this.lister.list(due.sort((a, b) => dueOf(a) - dueOf(b)));
+    if (this.lister.isStopped) return Date.now();
+    // A pin may have caught up while the registry was being asked.
+    if (listings.size > 0) pinsByImage = await this.pinsByImage(repository);
+
+    const overdue: Lag[][] = [];
+    let next: number | undefined;
+    for (const [image, pins] of pinsByImage) {
+      const stored = watches.get(image) ?? NEVER_ASKED;
+      const { lags, watch } = await compare(pins, stored, listings.get(image));
+      // Only a listing shows that a tag is still there, so time alone raises nothing.
+      overdue.push(lags.filter(({ since }) => since + this.behindAfter <= watch.listed));
+      next = Math.min(next ?? Number.POSITIVE_INFINITY, this.dueAt(watch));
+      if (isDeepStrictEqual(watch, stored)) continue;
+      await lease.confirm();
+      await saveImageWatch(database, repository, image, watch);
+    }
+    for (const image of watches.keys())
+      if (!pinsByImage.has(image)) await deleteImageWatch(database, repository, image);
+    await this.replaceAlerts(repository, behindAlerts(overdue.flat()), lease);
+    return next;
+  }
+
+  /** The pins that Flux follows on the guarded branches, and whose registry is allowed. */
+  private async pinsByImage(repository: string): Promise<Map<string, FollowedPin[]>> {
+    const { database, repositories, registries } = this.deps;
+    if (!this.isOn || (await findRepository(database, repository))?.unguarded) return new Map();
+    return repositories.use(repository, async (handle) => {
+      await handle.ledgers.refresh();
+      const { policy, ledgers } = await storedState(database, handle);
+      const pins: FollowedPin[][] = [];
+      // A branch that is still being read has no progress yet.
+      for (const { branch, isDeleted } of await watchProgress(database, [repository])) {
+        const ledger = ledgers.get(branch);
+        if (ledger && !isDeleted) pins.push(await takingTurns(followedPins(branch, ledger, policy)));
+      }
+      return new Map([...groupBy(pins.flat(), ({ choice }) => choice.image)].filter(([it]) => registries.allows(it)));
+    });
+  }
+
+  /** After the usual interval, or sooner if the oldest tag's time is up. */
+  private dueAt({ asked, firstSeen }: ImageWatch): number {
+    const deadline =
+      [...firstSeen.values()].reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY) + this.behindAfter;
+    return deadline > asked ? Math.min(deadline, asked + this.interval) : asked + this.interval;
+  }
+
+  private async replaceAlerts(repository: string, current: NewAlert[], lease: Lease): Promise<void> {
+    const alerts = this.deps.alertsOf(repository);
+    const byKey = new Map(current.map((alert) => [alert.key, alert]));
+    for (const alert of (await alerts.open()).filter(({ event }) => event === "behind")) {
+      const condition = byKey.get(alert.key);
+      byKey.delete(alert.key);
+      await lease.confirm();
+      const { branch, changes: [change] = [] } = alert.details;
+      const cleared = `${change?.image} no longer counts as behind on ${branch}: it has caught up, or the higher tag is gone, held or no longer watched.`;
+      await (condition ? alerts.update(alert, condition) : alerts.clear(alert, cleared));
+    }
+    for (const condition of byKey.values()) {
+      await lease.confirm();
+      await alerts.raise(condition);
+    }
+  }
+}
+
+/** Without a new list, the pins are compared with the tags that are remembered. */
+async function compare(
+  pins: FollowedPin[],
+  stored: ImageWatch,
+  listing: Listing | undefined,
+): Promise<{ lags: Lag[]; watch: ImageWatch }> {
+  const { asked = stored.asked, answer } = listing ?? {};
+  const isKnown = answer !== undefined && answer.outcome !== "unknown";
+  const listed = answer?.outcome === "present" ? answer.value : [];
+  const tags = isKnown ? listed : [...stored.firstSeen.keys()];
+  const now = isKnown ? asked : Date.now();
+  const { lags, firstSeen } = await takingTurns(findLags(pins, tags, stored.firstSeen, now));
+  return { lags, watch: { asked, listed: isKnown ? asked : stored.listed, firstSeen } };
+}

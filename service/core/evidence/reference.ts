@@ -1,4 +1,4 @@
-import { imageRepositoriesOf, repositoriesNamed } from "../ledger/flux-repositories.ts";
+import { fluxRepositoriesNamed, imageRepositoriesOf } from "../ledger/flux-repositories.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { imageRegistry } from "../pins/image.ts";
 import type { FluxRepository, PlacedPin } from "../pins/types.ts";
@@ -11,7 +11,7 @@ const OCI_DIGEST = /^sha(?:256:[0-9a-f]{64}|512:[0-9a-f]{128})$/;
 export function registryNameOf(pin: PlacedPin, ledger: Ledger): string | undefined {
   const { image, marker, helmRepository } = pin;
   if (helmRepository) {
-    const path = agreedAddress(repositoriesNamed(ledger.named, "HelmRepository", helmRepository));
+    const path = agreedAddress(fluxRepositoriesNamed(ledger.named, "HelmRepository", helmRepository));
     return path && literal(image) && `${path}/${image}`;
   }
   // A chart may put a registry in front of a name that has none.

@@ -20,7 +20,11 @@ function isMeant(reference: string, { namespace }: ImagePolicy | FluxRepository)
 }
 
 /** Every object that a `namespace:name` may mean. Clusters and patches may each have one. */
-export function repositoriesNamed(find: FindNamed, kind: FluxRepository["kind"], reference: string): FluxRepository[] {
+export function fluxRepositoriesNamed(
+  find: FindNamed,
+  kind: FluxRepository["kind"],
+  reference: string,
+): FluxRepository[] {
   const all = [...(find(nameIn(reference))?.repositoriesByFile.values() ?? [])].flat();
   return all.filter((it) => it.kind === kind && isMeant(reference, it));
 }
@@ -30,7 +34,7 @@ export function imageRepositoriesOf(find: FindNamed, marker: string): FluxReposi
   const policies = [...(find(nameIn(marker))?.byFile.values() ?? [])].flat().filter((it) => isMeant(marker, it));
   const ownNamespace = marker.slice(0, marker.indexOf(":"));
   const found = [...new Set(policies.flatMap(({ repository }) => repository ?? []))].map((reference) =>
-    repositoriesNamed(find, "ImageRepository", reference.startsWith(":") ? ownNamespace + reference : reference),
+    fluxRepositoriesNamed(find, "ImageRepository", reference.startsWith(":") ? ownNamespace + reference : reference),
   );
   return found.some((it) => it.length === 0) ? [] : found.flat();
 }

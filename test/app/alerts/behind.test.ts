@@ -13,8 +13,8 @@ const NAME = "acme/web";
 const IMAGE_POLICY =
   'kind: ImagePolicy\nmetadata: {name: web}\nspec: {imageRepositoryRef: {name: web}, policy: {semver: {range: "1.x"}}}\n';
 
-/** A registry with these tags, and a service whose repository has two pins at 1.0.0. */
-async function fleet(tags, { after = "2s", isAllowed = true } = {}) {
+/** A registry with these tags, and a service whose repository has two pins at `at`. */
+async function fleet(tags, { at = "1.0.0", after = "2s", isAllowed = true } = {}) {
   const registry = await TestRegistry.start();
   for (const tag of tags) registry.push(NAME, tag);
   const flags = ["--behind-after", after, "--allow-registry", registry.host];
@@ -23,7 +23,7 @@ async function fleet(tags, { after = "2s", isAllowed = true } = {}) {
     const text = `image: ${registry.image(NAME)}:${tag} # {"$imagepolicy": "apps:web"}\n`;
     return { "east.yaml": text, "west.yaml": text };
   };
-  const repo = await Repo.guarded(service, { ...web("1.0.0"), "policy.yaml": IMAGE_POLICY });
+  const repo = await Repo.guarded(service, { ...web(at), "policy.yaml": IMAGE_POLICY });
   const api = await Api.of(service);
   const listings = () => registry.count("GET", "/tags/list");
   return {
@@ -103,10 +103,8 @@ test.concurrent("it follows --allow-registry over restarts with no push, and kee
 });
 
 test.concurrent("a held tag raises none, and nor does a repository that is no longer guarded", async () => {
-  const { registry, receiver, repo, web, open, listed } = await fleet(["1.0.0", "0.9.0"]);
-  await repo.accepts(EAST, web("1.1.0"));
+  const { registry, receiver, repo, web, open, listed } = await fleet(["1.0.0", "1.1.0"], { at: "1.1.0" });
   await repo.accepts(OPERATOR, web("1.0.0"), DECLARED);
-  registry.push(NAME, "1.1.0");
   await listed(8);
   expect(await open()).toEqual([]);
   registry.push(NAME, "1.2.0");

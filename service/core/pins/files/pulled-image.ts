@@ -20,16 +20,19 @@ export function pulledImage(found: FoundPin, context: NodeContext, named: string
 /** Cached, since a map may have thousands of keys and of pins. */
 const registriesByMap = new WeakMap<Node, string[]>();
 
-function registriesIn(map: Node | undefined): string[] {
-  if (map?.kind !== "map") return [];
-  let registries = registriesByMap.get(map);
-  if (!registries) {
-    const texts = [...map.entries].flatMap(([key, it]) =>
-      it.kind === "scalar" && REGISTRY_KEY.test(key) ? it.text : [],
-    );
-    registries = [...new Set(texts)];
-    registriesByMap.set(map, registries);
+/** The registries that a map names, itself or under `global`. */
+function registriesIn(node: Node): string[] {
+  if (node.kind !== "map") return [];
+  let registries = registriesByMap.get(node);
+  if (registries) return registries;
+  registries = [];
+  const global = child(node, "global");
+  for (const map of [node, global, child(global, "image"), child(global, "images")]) {
+    if (map?.kind !== "map") continue;
+    for (const [key, it] of map.entries) if (it.kind === "scalar" && REGISTRY_KEY.test(key)) registries.push(it.text);
   }
+  registries = [...new Set(registries)].filter((text) => !NO_NAME.test(text));
+  registriesByMap.set(node, registries);
   return registries;
 }
 
@@ -44,9 +47,7 @@ function isNameInDoubt({ image, tag, digest }: FoundPin, context: NodeContext): 
     !NO_NAME.test(part) && !`/${image}/`.includes(`/${part.replace(/\/$/, "")}/`);
   if (!isWhole && NAME_KEYS.some((key) => isLacking(scalarAt(context.node, key)?.text))) return true;
   for (let around: NodeContext | undefined = context; around; around = around.parent) {
-    const global = child(around.node, "global");
-    const maps = [around.node, global, child(global, "image"), child(global, "images")];
-    if (maps.some((map) => registriesIn(map).some(isLacking))) return true;
+    if (registriesIn(around.node).some(isLacking)) return true;
   }
   return false;
 }

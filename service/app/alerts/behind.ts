@@ -15,6 +15,7 @@ import { findRepository, repositoryNames } from "../../infra/store/repository-st
 import { watchProgress } from "../../infra/store/watch-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
 import { storedState } from "../gate/repo-state.ts";
+import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { Repositories } from "../history/repositories.ts";
 import { behindAlerts, type FollowedPin, findLags, followedPins, type Lag } from "./lags.ts";
 import { type Listing, TagLister } from "./tag-lister.ts";
@@ -107,14 +108,19 @@ export class BehindWatcher {
     if (!this.isOn || (await findRepository(database, repository))?.unguarded) return new Map();
     return repositories.use(repository, async (handle) => {
       await handle.ledgers.refresh();
-      const { policy, ledgers } = await storedState(database, handle);
+      const state = await storedState(database, handle);
+      const { policy, ledgers } = state;
       const pins: FollowedPin[][] = [];
       // A branch that is still being read has no progress yet.
       for (const { branch, isDeleted } of await watchProgress(database, [repository])) {
         const ledger = ledgers.get(branch);
         if (ledger && !isDeleted) pins.push(await takingTurns(followedPins(branch, ledger, policy)));
       }
-      return new Map([...groupBy(pins.flat(), ({ choice }) => choice.image)].filter(([it]) => registries.allows(it)));
+      const allowed = pins.flat().filter(({ choice }) => registries.allows(choice.image));
+      const placed = allowed.map(({ event }) => event.pin);
+      const { provenance } = await storedProvenance(handle, state, placed);
+      for (const followed of allowed) followed.provenance = provenance;
+      return groupBy(allowed, ({ choice }) => choice.image);
     });
   }
 

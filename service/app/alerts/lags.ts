@@ -1,4 +1,5 @@
 import { type Admitted, admittedTags, type FluxChoice, fluxChoiceFor, tagsAbove } from "../../core/evidence/behind.ts";
+import type { Provenance } from "../../core/evidence/types.ts";
 import { utcText } from "../../core/format/values.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { changeBetween } from "../../core/judge/finding.ts";
@@ -19,6 +20,7 @@ export interface FollowedPin {
   policy: Policy;
   event: PinEvent;
   choice: FluxChoice;
+  provenance?: Provenance;
 }
 
 /** A pin that is below what Flux would write, and that nothing holds. */
@@ -85,11 +87,11 @@ function knownFirst(tags: string[], firstSeen: Map<string, number>): string[] {
 }
 
 function* missedTags(followed: FollowedPin, { highest }: Admitted, above: string[], now: number): Work<string[]> {
-  const { ledger, policy, event } = followed;
+  const { ledger, policy, event, provenance } = followed;
   yield;
   if (above.length === 0) return [];
-  yield* workOutState(policy, event);
-  const status = pinStatusOf(ledger, policy, event, now);
+  yield* workOutState(policy, event, provenance);
+  const status = pinStatusOf(ledger, policy, event, now, provenance);
   // Flux asks only for the highest, so while that is held it writes no other.
   return isHeldBack(status, highest) ? [] : [highest, ...above.filter((tag) => !isHeldBack(status, tag))];
 }

@@ -23,7 +23,9 @@ test("under withdrawn: allow, Flux goes down from an image that the registry no 
   await fleet.each((cluster) => cluster.settled());
   expect(await fleet.history("cart")).toEqual(["1.2.0", "1.1.0"]);
   expect(await fleet.list("decisions?verdict=accept&rule=downgrade")).not.toEqual([]);
-  expect(await alerts(fleet, "event=withdrawn")).toMatchObject([{ changes: [{ from: "1.2.0", to: "1.1.0" }] }]);
+  expect(await alerts(fleet, "event=rollback")).toMatchObject([
+    { text: expect.stringContaining("withdrawn"), changes: [{ from: "1.2.0", to: "1.1.0" }] },
+  ]);
 
   await fleet.each((cluster) => cluster.stop());
   await fleet.publish("cart", "1.2.0");

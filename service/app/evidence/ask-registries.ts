@@ -1,5 +1,5 @@
 import type { Answer } from "../../core/evidence/answer.ts";
-import { hashesIn } from "../../core/evidence/hashes.ts";
+import { isSurelyHashed } from "../../core/evidence/hashes.ts";
 import { isNewDigest } from "../../core/evidence/order.ts";
 import { referenceOf, registryNameOf, registryTagOf } from "../../core/evidence/reference.ts";
 import type { Ledger, PinEvent } from "../../core/ledger/ledger.ts";
@@ -56,7 +56,7 @@ export class RegistryQuestions {
       const [name, reference] = [this.nameOf(pin), referenceOf(pin)];
       // What `latest` is now says nothing of what it was.
       if (!name || !reference || (isLatest(pin.tag) && !pin.digest)) return;
-      if (!wantsTime && hashesIn(pin.tag).some((hash) => /[a-f]/.test(hash))) return;
+      if (!wantsTime && isSurelyHashed(pin.tag)) return;
       const answer = await this.evidence.outside.registries.details(name, reference, { signal: this.signal });
       if (answer.outcome === "present") this.evidence.images.set(pin, answer.value);
       this.note(question, name, answer);

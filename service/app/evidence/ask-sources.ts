@@ -1,5 +1,4 @@
 import { hashesIn } from "../../core/evidence/hashes.ts";
-import type { PlacedPin } from "../../core/pins/types.ts";
 import { sourceLabel, sourceUrlsFor } from "../../core/policy/sources.ts";
 import { endsInTime } from "../../infra/abort.ts";
 import type { Source } from "../../infra/sources/source.ts";
@@ -15,62 +14,60 @@ export interface SourceRequest {
   own: OwnCommits | undefined;
   /** A fetch that began at this `performance.now()` or later is new enough. */
   since: number;
-  /** Absent where nobody waits. */
-  signal: AbortSignal | undefined;
+  signal: AbortSignal;
+  /** Someone waits, for seconds only. */
+  isUrgent: boolean;
 }
 
 /** Reads the repositories that these changes' values may name commits of. */
 export async function askSources(evidence: RepoEvidence, all: Question[], request: SourceRequest): Promise<void> {
-  const hashesOf = (pin: PlacedPin): string[] => [
-    ...hashesIn(pin.tag),
-    ...hashesIn(evidence.images.get(pin)?.revision ?? ""),
-  ];
-  const questions = all.filter(
-    ({ change, pins }) => change.settings.order !== "none" && pins.some((pin) => hashesOf(pin).length > 0),
-  );
-  if (questions.length === 0) return;
-  // A commit that is not yet known to be on the default branch may have been merged since.
-  const openHashes = ({ change, pins }: Question, needsDefault = true): string[] =>
-    pins.flatMap((pin) => {
-      const commit = commitNamedBy(hashesOf(pin), evidence.commitSetsFor(change.policy, pin), "find");
-      return commit && (commit.isOnDefault || !needsDefault) ? [] : hashesOf(pin);
-    });
   const { own, signal } = request;
-  const inTime = async (work: Promise<unknown>): Promise<boolean> =>
-    signal ? endsInTime(work, signal) : work.then(() => true);
-  const named = (question: Question): [string, Source | undefined][] =>
-    sourceUrlsFor(question.change.policy, question.change.to).map((url) => [url, evidence.outside.sources.open(url)]);
+  const openOf = (questions: Question[]): Question[] => questions.filter((it) => openHashes(evidence, it).length > 0);
+  const hashesOf = (questions: Question[]): string[] => [
+    ...new Set(questions.flatMap((it) => openHashes(evidence, it))),
+  ];
+  const namedBy = ({ change: { policy, to } }: Question): { url: string; source: Source | undefined }[] =>
+    sourceUrlsFor(policy, to).map((url) => ({ url, source: evidence.outside.sources.open(url) }));
+  const sourcesOf = (questions: Question[]): Source[] => [
+    ...new Set(questions.flatMap(namedBy).flatMap(({ source }) => source ?? [])),
+  ];
 
-  const loading = Promise.all(questions.flatMap(named).map(([, source]) => source?.load()));
-  await inTime(loading);
-  const wanted = [...new Set(questions.flatMap((it) => openHashes(it)))];
-  if (wanted.length === 0) return;
-  const ownRead = own ? inTime(evidence.own.read(own, wanted)) : Promise.resolve(true);
+  let open = openOf(all.filter(({ change }) => change.settings.order !== "none"));
+  if (open.length === 0) return;
+  await endsInTime(Promise.all(sourcesOf(open).map((source) => source.load())), signal);
+  open = openOf(open);
+  if (open.length === 0) return;
+  const ownRead = endsInTime(own ? evidence.own.read(own, hashesOf(open)) : Promise.resolve(), signal);
   // Once it is in memory, reading on is quick, and may spare a fetch.
-  if (!evidence.own.graph.isEmpty) await ownRead;
+  if (!evidence.own.graph.isEmpty && (await ownRead)) open = openOf(open);
+  const failures = new Map<Source, string | undefined>();
+  const fetches = sourcesOf(open).map(async (source) => failures.set(source, await refresh(source, request)));
+  const [isOwnRead] = await Promise.all([ownRead, ...fetches]);
 
-  const failures = new Map<Source, Promise<string | undefined>>();
-  const failureOf = (source: Source): Promise<string | undefined> => {
-    const isStalled = signal && performance.now() - (source.busySince ?? Number.POSITIVE_INFINITY) > STALLED_MS;
-    const refreshed = async (): Promise<string | undefined> =>
-      !isStalled && (await inTime(source.refresh(request.since))) ? source.last?.failure : "it did not answer in time";
-    failures.set(source, failures.get(source) ?? refreshed());
-    return failures.get(source) ?? Promise.resolve(undefined);
-  };
-  const open = questions.filter((it) => openHashes(it).length > 0);
-  const [isOwnRead] = await Promise.all([
-    ownRead,
-    ...open.flatMap(named).map(([, source]) => source && failureOf(source)),
-  ]);
-
-  const unknown = open.filter((it) => openHashes(it, false).length > 0);
-  if (isOwnRead && evidence.own.isPartial)
-    await own?.askForMore?.([...new Set(unknown.flatMap((it) => openHashes(it, false)))]);
-  for (const question of open.filter((it) => openHashes(it).length > 0)) {
+  open = openOf(open);
+  if (isOwnRead && evidence.own.isPartial) await own?.askForMore?.(hashesOf(open));
+  for (const question of open) {
     if (!isOwnRead) noteGap(question, "This repository's history", "it is still being read");
-    for (const [url, source] of named(question)) {
-      const cause = source ? await failureOf(source) : "--allow-source does not allow it";
+    for (const { url, source } of namedBy(question)) {
+      const cause = source ? failures.get(source) : "--allow-source does not allow it";
       if (cause) noteGap(question, `The source ${sourceLabel(url)}`, cause);
     }
   }
+}
+
+/** A commit that is known only on another branch counts as open, since it may have been merged. */
+function openHashes(evidence: RepoEvidence, { change, pins }: Question): string[] {
+  return pins.flatMap((pin) => {
+    const hashes = [...hashesIn(pin.tag), ...hashesIn(evidence.images.get(pin)?.revision ?? "")];
+    if (hashes.length === 0) return [];
+    return commitNamedBy(hashes, evidence.commitSetsFor(change.policy, pin), "find")?.isOnDefault ? [] : hashes;
+  });
+}
+
+/** Returns why the source could not be read, if it could not. */
+async function refresh(source: Source, { since, signal, isUrgent }: SourceRequest): Promise<string | undefined> {
+  const isStalled = isUrgent && performance.now() - (source.busySince ?? Number.POSITIVE_INFINITY) > STALLED_MS;
+  return !isStalled && (await endsInTime(source.refresh(since), signal))
+    ? source.last?.failure
+    : "it did not answer in time";
 }

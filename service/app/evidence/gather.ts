@@ -45,7 +45,7 @@ export async function gatherEvidence(
   const timer = until === undefined ? undefined : setTimeout(() => timeUp.abort(), until - Date.now());
   try {
     const all = [...questions.values()];
-    const request = { own, since, signal: timer && timeUp.signal };
+    const request = { own, since, signal: timeUp.signal, isUrgent: until !== undefined && !fetchesOnce };
     const inRegistry = all.filter(({ pins }) => pins.some((pin) => registries.nameOf(pin)));
     // A slow registry must not use up a source's time, so only revisions wait for it.
     const revisions = Promise.all(inRegistry.map((it) => registries.askDetails(it)));

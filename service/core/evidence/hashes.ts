@@ -9,8 +9,9 @@ const MAX_HASHES = 4;
 export function hashesIn(tag: string): string[] {
   if (tag.length < 7) return [];
   const found = Array.from(tag.matchAll(HASH), ([, hash = ""]) => hash.toLowerCase());
-  const hashes = found.filter((hash) => hash === tag.replace(/^sha-/, "") || !(isDateShaped(hash) || EPOCH.test(hash)));
-  return hashes.slice(0, MAX_HASHES);
+  const isTimestamp = (hash: string): boolean =>
+    (isDateShaped(hash) || EPOCH.test(hash)) && !tag.includes(`sha-${hash}`);
+  return found.filter((hash) => !isTimestamp(hash)).slice(0, MAX_HASHES);
 }
 
 /** Whether the tag has a hash that cannot be a build number. */

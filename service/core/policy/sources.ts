@@ -35,12 +35,17 @@ export function sourceUrlsFor({ sources }: Policy, { file, image }: Pick<PlacedP
 /** Whether the operator's globs admit a URL. A star stays within one segment, so one in a host's name stays there. */
 export function isSourceAllowed(globs: string[], url: string): boolean {
   if (sourceUrlProblem(url)) return false;
+  // In `https://host@other`, what looks like the host is a user's name.
+  const hasUser = /^\w+:\/\/[^/]*@/.test(url);
   const bare = url.replace(/(?:\/?\.git)?\/*$/, "");
   const path = bare.replace(/^file:\/\//, "");
   const places = path.startsWith("/") ? [path, `file://${path}`] : [bare];
   const spellings = [url, ...places.flatMap((place) => [place, `${place}.git`, `${place}/`])];
   const isExcluded = globs.some((glob) => glob.startsWith("!") && matchesAny([glob.slice(1)], spellings));
-  return !isExcluded && (globs.includes("*") || matchesAny(globs, spellings));
+  return (
+    !isExcluded &&
+    (globs.includes("*") || matchesAny(hasUser ? globs.filter((glob) => /@|^\*\*$/.test(glob)) : globs, spellings))
+  );
 }
 
 function matchesAny(globs: string[], spellings: string[]): boolean {

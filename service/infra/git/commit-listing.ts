@@ -28,7 +28,7 @@ function* adding(graph: CommitGraph, listing: string): Work<void> {
   }
 }
 
-export interface Walk {
+interface NewCommits {
   /** Parents come before their children. */
   commits: { id: string; parents: string[] }[];
   /** False if the repository lacks one of them. */
@@ -41,8 +41,8 @@ export async function walkNew(
   repository: Repository,
   tips: string[],
   limit: number,
-): Promise<Walk | undefined> {
-  const walk: Walk = { commits: [], isWhole: true };
+): Promise<NewCommits | undefined> {
+  const walk: NewCommits = { commits: [], isWhole: true };
   const seen = new Set<string>();
   const path = [{ id: "", parents: tips }];
   for (let top = path.at(-1); top; top = path.at(-1)) {

@@ -106,6 +106,7 @@ export class Source {
   private async add(gitDir: string, tips: SourceTips): Promise<void> {
     const fresh = tips.all.filter((id) => !this.graph.has(id));
     if (fresh.length > 0) await listInto(this.graph, gitDir, fresh, this.tips.all);
+    if (!fresh.every((id) => this.graph.has(id))) throw new GitError("rev-list", "a branch names a missing commit", 0);
     for (const tip of tips.defaults) this.graph.markDefault(tip);
     this.tips = tips;
   }

@@ -17,7 +17,7 @@ const FETCH_AHEAD_MS = 60_000;
 /** A source that no pin has asked for in this long is no longer fetched ahead. */
 const IDLE_MS = 7 * 24 * 60 * 60_000;
 
-export interface SourceOptions {
+interface SourcesOptions {
   /** Globs on URLs and paths. No other source is read. */
   allowed: string[];
   /** Where the clones are kept. */
@@ -40,7 +40,7 @@ export class Sources {
   private readonly fetches = new Semaphore(FETCHES_AT_ONCE);
   private readonly closing = new AbortController();
 
-  constructor(private readonly options: SourceOptions) {}
+  constructor(private readonly options: SourcesOptions) {}
 
   /** Undefined if the operator does not allow it. Nothing is contacted before it is refreshed. */
   open(url: string): Source | undefined {

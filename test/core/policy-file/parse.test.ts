@@ -60,7 +60,7 @@ describe("invalid files", () => {
     ["window: -5", /window must be a duration/],
     ["window: true", /window must be a duration/],
     ["window: forever", /or off; found "forever"/],
-    ["order: newest", /order must be auto, semver/],
+    ["order: newest", /order must be auto, source, built, semver/],
     ["order: {pattern: x}", /order.by is required, and must be semver, numerical or alphabetical/],
     ["order:\n  by: semver\n  pattern: '('", /^line 3: order.pattern/],
     ["order: {by: semver, pattern: '(?P<v>.*)', extract: $ts}", /group "ts"/],

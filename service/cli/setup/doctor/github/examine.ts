@@ -9,7 +9,7 @@ import { type GitHubApi, GitHubApp, type GitHubAppOptions } from "../../../../in
 import { withPrivateFolder } from "../../../../infra/private-folder.ts";
 import type { CommitterOptions } from "../../../../infra/signing/committer.ts";
 import { attempt, type DoctorResult, fail, type NamedResult, named, ok, WARN_MODE } from "../check.ts";
-import type { Evidence } from "../signatures/demands.ts";
+import type { SigningFacts } from "../signatures/demands.ts";
 import { checkBlindSpots } from "./blind-spots.ts";
 import { cloneOnce } from "./clone.ts";
 import { checkWebhook, judgeEvents, judgePermissions } from "./installation.ts";
@@ -65,7 +65,7 @@ async function examineBranches(
   { policy, results }: PolicyFound,
   appId: number,
   only?: string,
-): Promise<{ checks: NamedResult[]; inRules: Evidence[] }> {
+): Promise<{ checks: NamedResult[]; inRules: SigningFacts[] }> {
   const { app } = clients;
   const { default_branch } = (await app.request("GET /repos/{owner}/{repo}", { ...ownerAndRepo })).data;
   const guards = (branch: string): boolean => isGuarded(policy, branch, default_branch);
@@ -75,7 +75,7 @@ async function examineBranches(
     checks.push(...named("required", fail(`${only} is not guarded, so the App reports no check for it.`, fix)));
     return { checks, inRules: [] };
   }
-  const inRules: Evidence[] = [];
+  const inRules: SigningFacts[] = [];
   const listed = only
     ? []
     : await app.paginate("GET /repos/{owner}/{repo}/branches", { ...ownerAndRepo, per_page: 100 });
@@ -122,7 +122,7 @@ export async function examineGitHub(target: GitHubTarget): Promise<NamedResult[]
     ({ policy }) => usesAutoCommit(policy),
     () => false,
   );
-  let inRules: Evidence[] = [{ demands: [], unseen: ["the branches' rules"] }];
+  let inRules: SigningFacts[] = [{ demands: [], unseen: ["the branches' rules"] }];
   const checks = [
     ...named("app", ok(`${app_slug} (${app_id}) is installed.`)),
     ...named("permissions", judgePermissions(permissions, autoCommits)),

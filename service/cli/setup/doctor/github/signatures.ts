@@ -3,7 +3,7 @@ import { messageOf } from "../../../../core/errors.ts";
 import { type CommitterOptions, openCommitter } from "../../../../infra/signing/committer.ts";
 import { withRepository } from "../../../local/local-repository.ts";
 import type { DoctorResult } from "../check.ts";
-import type { Evidence } from "../signatures/demands.ts";
+import type { SigningFacts } from "../signatures/demands.ts";
 import { judgeSignatures } from "../signatures/judge.ts";
 import { evidenceInFiles, joinEvidence } from "../signatures/read.ts";
 import type { WithClone } from "./clone.ts";
@@ -16,7 +16,7 @@ const WORDING = {
   noDemand: "No rule or file demands one. Did not look at clusters that are set up elsewhere.",
 };
 
-export function evidenceInRules(branch: string, found: BranchProtection | undefined): Evidence {
+export function evidenceInRules(branch: string, found: BranchProtection | undefined): SigningFacts {
   const { protections = [], unseen = ["rules"] } = found ?? {};
   const hidden = protections.filter(({ signatures }) => signatures === undefined);
   return {
@@ -32,12 +32,12 @@ export function evidenceInRules(branch: string, found: BranchProtection | undefi
 
 export async function checkSignatures(
   options: CommitterOptions,
-  inRules: Evidence[],
+  inRules: SigningFacts[],
   withClone: WithClone,
 ): Promise<DoctorResult[]> {
   const { facts } = await openCommitter(options, tmpdir());
   const inFiles = await withClone((gitDir, tip) =>
     withRepository(gitDir, ({ repository }) => evidenceInFiles(repository, tip)),
-  ).catch((error): Evidence => ({ demands: [], unseen: [`the files (${messageOf(error)})`] }));
+  ).catch((error): SigningFacts => ({ demands: [], unseen: [`the files (${messageOf(error)})`] }));
   return judgeSignatures(facts, joinEvidence([...inRules, inFiles]), WORDING, Date.now());
 }

@@ -3,7 +3,7 @@ import { autoCommitsTo } from "../../../../core/policy/settings.ts";
 import { withRepository } from "../../../local/local-repository.ts";
 import type { Layout } from "../../hook/layout.ts";
 import type { DoctorCheck, DoctorResult } from "../check.ts";
-import type { Evidence } from "../signatures/demands.ts";
+import type { SigningFacts } from "../signatures/demands.ts";
 import { judgeSignatures } from "../signatures/judge.ts";
 import { evidenceInFiles, joinEvidence, latestSigned } from "../signatures/read.ts";
 
@@ -12,7 +12,7 @@ const COMMITS_AS_EVIDENCE = 5;
 /** These can demand signatures in their database, which cannot be read from the repository's folder. */
 const hasSetting = (host: Layout["host"]): boolean => host !== "git" && host !== "gitolite";
 
-function evidenceInHistory(branch: string, signed: boolean[], host: Layout["host"]): Evidence {
+function evidenceInHistory(branch: string, signed: boolean[], host: Layout["host"]): SigningFacts {
   if (signed.length > 0 && signed.every(Boolean)) {
     return {
       demands: [{ by: hasSetting(host) ? "host" : "habit", text: `the latest commits on ${branch} are all signed` }],
@@ -31,7 +31,7 @@ export const signatures: DoctorCheck = {
     if (!diagnostics?.landing || !policyTip || !isGuarded) return [];
     const evidence = await withRepository(gitDir, async ({ repository }) => {
       const policy = await policyAt(repository, policyTip);
-      const found: Evidence[] = [];
+      const found: SigningFacts[] = [];
       for (const { name, tip } of diagnostics.branches) {
         const isWritten = autoCommitsTo(policy, name);
         if (isWritten || tip === policyTip) found.push(await evidenceInFiles(repository, tip));

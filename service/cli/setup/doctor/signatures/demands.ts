@@ -13,7 +13,7 @@ export interface Demand {
   url?: string;
 }
 
-export interface Evidence {
+export interface SigningFacts {
   demands: Demand[];
   /** What could not be read, and may hold a demand. */
   unseen: string[];
@@ -63,7 +63,7 @@ function demandOf(file: string, object: object): Demand[] {
 }
 
 /** For a file that has the words of a demand. `text` is undefined if it is too large or binary. */
-export function demandsInFile(file: string, text: string | undefined): Evidence {
+export function demandsInFile(file: string, text: string | undefined): SigningFacts {
   const documents = text === undefined ? undefined : parseAsText(text);
   const demands = [...objectsIn(documents)].flatMap((object) => demandOf(file, object));
   // A template's placeholder reads as a map or as text, and hides what it will be.

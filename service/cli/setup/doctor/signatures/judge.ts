@@ -2,7 +2,7 @@ import { AUTOCOMMIT_AUTHOR } from "../../../../core/ledger/attribution.ts";
 import type { CommitterFacts } from "../../../../infra/signing/committer.ts";
 import type { KeyFacts } from "../../../../infra/signing/key.ts";
 import { type DoctorResult, EXPIRY_NOTICE_MS, fail, ok, okUnless, warn } from "../check.ts";
-import type { Demand, Evidence } from "./demands.ts";
+import type { Demand, SigningFacts } from "./demands.ts";
 
 const LISTED = 3;
 
@@ -23,7 +23,7 @@ function someOf(texts: string[]): string {
 
 const clauses = (demands: Demand[]): string => someOf(demands.map(({ text }) => text));
 
-function withoutKey({ demands, unseen }: Evidence, { noKey, addKey, noDemand }: SignatureWording): DoctorResult[] {
+function withoutKey({ demands, unseen }: SigningFacts, { noKey, addKey, noDemand }: SignatureWording): DoctorResult[] {
   if (demands.length > 0) {
     const message = `${noKey}, but ${clauses(demands)}. An unsigned commit would be refused, or stall what verifies it.`;
     return warn(message, addKey);
@@ -65,7 +65,7 @@ function unknownToHost({ email }: CommitterFacts, { kind, users }: KeyFacts, dem
 
 export function judgeSignatures(
   committer: CommitterFacts | undefined,
-  evidence: Evidence,
+  evidence: SigningFacts,
   wording: SignatureWording,
   now: number,
 ): DoctorResult[] {

@@ -4,20 +4,20 @@ import type { Repository } from "../../../../infra/git/repository.ts";
 import { filesMatching } from "../../../../infra/git/revisions.ts";
 import { git } from "../../../../infra/git/run.ts";
 import { isOtherRepository, readFluxSetup, readTextAt } from "../../../local/flux-setup.ts";
-import { demandsInFile, type Evidence } from "./demands.ts";
+import { demandsInFile, type SigningFacts } from "./demands.ts";
 
 const FILES = ["*.yaml", "*.yml", "*.json"];
 const WORDS = [["GitRepository", '^[^#]*(verify"?:|/spec/verify)'], ['^[^#]*signatureKeys"?:']];
 const COMMITS_SEARCHED = 500;
 
-export function joinEvidence(all: Evidence[]): Evidence {
+export function joinEvidence(all: SigningFacts[]): SigningFacts {
   return { demands: all.flatMap(({ demands }) => demands), unseen: all.flatMap(({ unseen }) => unseen) };
 }
 
 /** What the Flux and Argo CD objects in a commit demand of this repository. */
-export async function evidenceInFiles(repository: Repository, commit: string): Promise<Evidence> {
+export async function evidenceInFiles(repository: Repository, commit: string): Promise<SigningFacts> {
   const files = await Promise.all(WORDS.map((words) => filesMatching(repository.gitDir, commit, words, FILES)));
-  const found: Evidence[] = [];
+  const found: SigningFacts[] = [];
   for (const file of new Set(files.flat())) found.push(demandsInFile(file, await readTextAt(repository, commit, file)));
   const { demands, unseen } = joinEvidence(found);
   const sources = demands.some(({ url }) => url) ? (await readFluxSetup(repository, commit)).sources : [];

@@ -64,19 +64,20 @@ describe.concurrent("a repository that holds its own source", () => {
   });
 
   test("is ordered by a replica that missed the pushes before", async () => {
-    const repo = await Repo.create(service);
+    const own = await Service.start();
+    const repo = await Repo.create(own);
     await repo.past(EAST, cart(...(await build(repo))));
     await repo.guard();
     await repo.accepts(EAST, cart(...(await build(repo))));
-    const database = `sqlite:${join(service.data, "highwater.db")}`;
-    const args = ["--database", database, "--secret-file", join(service.data, "secret")];
+    const database = `sqlite:${join(own.data, "highwater.db")}`;
+    const args = ["--database", database, "--secret-file", join(own.data, "secret")];
     const other = await Service.start({ args });
     configure(repo, { url: other.url });
     const [late, newest] = await build(repo, 2);
     await repo.pushPasses(OPERATOR);
     await repo.accepts(EAST, cart(newest));
     await repo.accepts(OPERATOR, { "README.md": "Later" });
-    configure(repo, { url: service.url });
+    configure(repo, { url: own.url });
     await repo.refuses("downgrade", EAST, cart(late));
   });
 });

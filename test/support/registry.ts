@@ -103,7 +103,8 @@ export class TestRegistry {
     if (this.delay) await sleep(this.delay, undefined, { ref: false });
     if (await this.intercept?.(request, response)) return;
     const [status, body = "", more] = this.failure ? [this.failure, "", this.failureHeaders] : this.#answer(request);
-    response.writeHead(status, { "content-type": "application/json", ...more }).end(body);
+    const usual = { "content-type": "application/json", "content-length": Buffer.byteLength(body) };
+    response.writeHead(status, { ...usual, ...more }).end(body);
   }
 
   #answer({ path, query, headers }) {

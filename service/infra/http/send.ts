@@ -58,11 +58,15 @@ async function fetchThrough(
       : new undici.Agent({ connect: { signal, ...(isPublicOnly && { lookup: lookUpPublic }) } });
   const agents = agentsByLifetime.get(signal ?? UNENDING) ?? new Map<string, Dispatcher>();
   const key = JSON.stringify(proxy ?? isPublicOnly);
-  const dispatcher = agents.get(key) ?? create();
+  const dispatcher = agents.get(key) ?? create().compose(keepingConnections);
   agentsByLifetime.set(signal ?? UNENDING, agents.set(key, dispatcher));
   // Node's own fetch is another version of undici, whose dispatchers need not fit.
   return (await undici.fetch(url, { ...(init as ProxiedInit), dispatcher })) as unknown as Response;
 }
+
+/** undici would close the connection after each HEAD, which is most of what a registry is asked. */
+const keepingConnections: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
+  dispatch(options.method === "HEAD" ? { ...options, reset: false } : options, handler);
 
 /** Gives only a status or a code, since a message may name the target. */
 function whyNotSent(error: unknown): string {

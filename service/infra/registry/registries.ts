@@ -25,6 +25,8 @@ const DAY_MS = 24 * 60 * 60_000;
 const LIFETIME_MS = { present: 30_000, absent: 5000, details: 30 * DAY_MS, tags: DAY_MS };
 /** The service lets a request outlast the push that wanted it, so that a retry finds the answer. */
 const SERVICE_PATIENCE_MS = 10_000;
+/** A slow reply that is already on its way may be from before the image was published. */
+const FRESH_MS = 100;
 const ABSENT = { outcome: "absent" } as const;
 
 /** Asks the registries that the operator allows. No method throws, and each returns as soon as `signal` aborts. */
@@ -113,7 +115,7 @@ export class Registries {
     const [key, time] = [keyOf("digest", question, reference), Date.now()];
     const cached = !isFresh && (await this.cache.read<Answer<string>>(key));
     if (cached) return cached;
-    const digest = await this.probe(question, reference);
+    const digest = await this.probe(question, reference, isFresh ? FRESH_MS : undefined);
     if (digest) return present(digest);
     await this.confirmAbsence(question, reference, witness);
     await this.cache.write(key, ABSENT, time, LIFETIME_MS.absent);
@@ -133,14 +135,15 @@ export class Registries {
     }
   }
 
-  private probe(question: Question, reference: string): Promise<string | undefined> {
+  private probe(question: Question, reference: string, maxAge?: number): Promise<string | undefined> {
     const key = keyOf("digest", question, reference);
-    return this.ask(key, question, async (client, signal) => {
+    const work = async (client: RegistryClient, signal: AbortSignal): Promise<string | undefined> => {
       const time = Date.now();
       const digest = await client.digest(question.image, reference, signal);
       if (digest) await this.cache.write(key, present(digest), time, LIFETIME_MS.present);
       return digest;
-    });
+    };
+    return this.ask(key, question, work, maxAge);
   }
 
   private list(question: Question): Promise<string[]> {
@@ -157,15 +160,16 @@ export class Registries {
     key: string,
     question: Question,
     work: (client: RegistryClient, signal: AbortSignal) => Promise<T>,
+    maxAge?: number,
   ): Promise<T> {
     question.isCached = false;
-    return this.shared.run(key, question.signal, async (signal) => {
-      // It is slow to load, and most commands ask no registry.
-      this.client ??= import("./client.ts").then(
-        ({ RegistryClient }) => new RegistryClient(this.cache, this.isAllowed),
-      );
-      return work(await this.client, signal);
-    });
+    return this.shared.run(key, question.signal, async (signal) => work(await this.loadClient(), signal), maxAge);
+  }
+
+  /** It is slow to load, and most commands ask no registry. */
+  private loadClient(): Promise<RegistryClient> {
+    this.client ??= import("./client.ts").then(({ RegistryClient }) => new RegistryClient(this.cache, this.isAllowed));
+    return this.client;
   }
 }
 

@@ -14,6 +14,7 @@ interface Run {
   result: Promise<unknown>;
   controller: AbortController;
   waiting: number;
+  started: number;
 }
 
 /** Callers who ask for the same thing at once share one run of it. */
@@ -23,9 +24,16 @@ export class SharedWork {
   /** A run is aborted once nobody has waited for it for `patience` milliseconds. */
   constructor(private readonly patience = 0) {}
 
-  async run<T>(key: string, signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  /** Joins no run that began more than `maxAge` milliseconds ago. */
+  async run<T>(
+    key: string,
+    signal: AbortSignal,
+    work: (signal: AbortSignal) => Promise<T>,
+    maxAge = Number.POSITIVE_INFINITY,
+  ): Promise<T> {
     signal.throwIfAborted();
-    const run = this.runs.get(key) ?? this.start(key, work);
+    const running = this.runs.get(key);
+    const run = running && Date.now() - running.started <= maxAge ? running : this.start(key, work);
     run.waiting++;
     try {
       return await untilAborted(run.result as Promise<T>, signal);
@@ -38,7 +46,8 @@ export class SharedWork {
 
   private start(key: string, work: (signal: AbortSignal) => Promise<unknown>): Run {
     const controller = new AbortController();
-    const run: Run = { controller, waiting: 0, result: work(controller.signal).finally(() => this.forget(key, run)) };
+    const result = work(controller.signal).finally(() => this.forget(key, run));
+    const run: Run = { result, controller, waiting: 0, started: Date.now() };
     this.runs.set(key, run);
     return run;
   }

@@ -61,6 +61,28 @@ describe("many questions at once", () => {
   });
 });
 
+test("a fresh question does not wait for a reply that was already on its way", async () => {
+  const { registry, ask, digest } = await setUp({ auth: "none" });
+  const held = [];
+  registry.intercept = (_, response) => held.length === 0 && held.push(response);
+  const early = ask("1.0", { isFresh: true });
+  await eventually("the request arrives", () => held[0]);
+  const newer = registry.push(WEB, "1.0");
+  pass(1000);
+  const late = [ask("1.0", { isFresh: true }), ask("1.0", { isFresh: true })];
+  held[0].writeHead(200, { "docker-content-digest": digest }).end();
+  expect(await Promise.all([early, ...late])).toEqual([digest, newer, newer].map(present));
+  expect(registry.count()).toBe(2);
+});
+
+test("one question after another needs no new connection each", async () => {
+  const { registry, ask } = await setUp({ auth: "none" });
+  const sockets = new Set();
+  registry.intercept = (_, { socket }) => void sockets.add(socket);
+  for (let n = 0; n < 20; n++) await ask("1.0", { isFresh: true });
+  expect([registry.count(), sockets.size < 5]).toEqual([20, true]);
+});
+
 describe("a registry that", () => {
   test("hangs costs one timeout, and is asked again later", async () => {
     const { registry, ask, digest } = await setUp({ auth: "none" });

@@ -46,7 +46,7 @@ ${variables.join("")}          resources:
 `;
 }
 
-function commit(time: number, files: Files, from = ""): string {
+export function commit(time: number, files: Files, from = ""): string {
   const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
   const changes = Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`);
   const writer = `flux <flux@example.test> ${time} +0000`;
@@ -76,19 +76,22 @@ export function fastImport(gitDir: string, input: Input): Promise<Run> {
 
 const made = new Map<string, string>();
 
-/** A bare repository, packed as a server would keep it. It is shared: copy it before pushing to it. */
+/** A bare repository of these commits, packed as a server would keep it. */
+export async function imported(name: string, commits: Input): Promise<string> {
+  const gitDir = newPath(name);
+  await must("git", ["init", "-q", "--bare", "--template=", "-b", "main", gitDir]);
+  await git(gitDir, "config", "gc.auto", "0");
+  await git(gitDir, "config", "receive.autogc", "false");
+  await fastImport(gitDir, commits);
+  await git(gitDir, "repack", "-adfq", "--window=4");
+  return gitDir;
+}
+
+/** It is shared: copy it before pushing to it. */
 export async function generated(commits: number, files: number): Promise<string> {
   const key = `${commits}-${files}`;
-  let gitDir = made.get(key);
-  if (!gitDir) {
-    gitDir = newPath(key);
-    await must("git", ["init", "-q", "--bare", "--template=", "-b", "main", gitDir]);
-    await git(gitDir, "config", "gc.auto", "0");
-    await git(gitDir, "config", "receive.autogc", "false");
-    await fastImport(gitDir, history(commits, files));
-    await git(gitDir, "repack", "-adfq", "--window=4");
-    made.set(key, gitDir);
-  }
+  const gitDir = made.get(key) ?? (await imported(key, history(commits, files)));
+  made.set(key, gitDir);
   return gitDir;
 }
 

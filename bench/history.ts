@@ -10,7 +10,7 @@ interface Cost {
 }
 
 /** Runs each way once a round, so that all meet the same load. */
-async function sideBySide<Way extends string>(
+export async function sideBySide<Way extends string>(
   rounds: number,
   ways: Record<Way, () => Promise<Run>>,
 ): Promise<Record<Way, Cost>> {

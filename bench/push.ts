@@ -10,7 +10,7 @@ import { at, median, must, type Options, type Row, row, startService } from "./s
 
 /** Long enough for what a hook leaves in the background to end, so that it slows no other push. */
 const PAUSE_MS = 60;
-const WARM_UP = 20;
+export const WARM_UP = 20;
 
 const REGO = `package main
 
@@ -30,7 +30,7 @@ interface Target extends Client {
   times: number[];
 }
 
-const targetOf = (client: Client, gitDir: string): Target => ({ ...client, gitDir, times: [] });
+export const targetOf = (client: Client, gitDir: string): Target => ({ ...client, gitDir, times: [] });
 
 function findConftest(): string | undefined {
   const tools = join(process.env.HIGHWATER_TEST_TOOLS ?? "/opt/highwater-tools", "bin");
@@ -58,6 +58,22 @@ function withHook(gitDir: string, script: (gitDir: string) => string): string {
 function shuffled<T>(items: T[], seed: number): T[] {
   const keyed = items.map((item, index) => ({ item, key: hash("sha256", `${seed} ${index}`) }));
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ item }) => item);
+}
+
+/** Fills in each target's times. `prepare` runs before each round, and is not timed. */
+export async function pushInTurns(
+  all: Target[],
+  rounds: number,
+  prepare?: (round: number) => Promise<unknown>,
+): Promise<void> {
+  for (let round = 0; round < WARM_UP + rounds; round++) {
+    await prepare?.(round);
+    for (const { client, ids, gitDir, times } of shuffled(all, round)) {
+      const { ms } = await must("git", pushArgs(client, gitDir, at(ids, round)));
+      if (round >= WARM_UP) times.push(ms);
+      await sleep(PAUSE_MS);
+    }
+  }
 }
 
 /** A row that compares two times in milliseconds. */
@@ -104,14 +120,7 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
   await services[1].install(targets.gateLarge.gitDir);
   await sleep(5000);
 
-  const all = Object.values(targets);
-  for (let round = 0; round < WARM_UP + rounds; round++) {
-    for (const { client, ids, gitDir, times } of shuffled(all, round)) {
-      const { ms } = await must("git", pushArgs(client, gitDir, at(ids, round)));
-      if (round >= WARM_UP) times.push(ms);
-      await sleep(PAUSE_MS);
-    }
-  }
+  await pushInTurns(Object.values(targets), rounds);
   idle.close();
   for (const service of services) await service.stop();
 

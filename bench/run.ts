@@ -2,6 +2,7 @@
 //   [--repositories N] [--decisions N] [--database POSTGRES_URL]
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { benchEvidence } from "./evidence.ts";
 import { benchHistory, benchReal } from "./history.ts";
 import { benchLists } from "./lists.ts";
 import { benchBinary, benchFleet, benchLoad } from "./load.ts";
@@ -12,6 +13,7 @@ import { at, must, type Options, type Row } from "./support.ts";
 
 const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
   push: benchPush,
+  evidence: benchEvidence,
   history: benchHistory,
   real: benchReal,
   load: benchLoad,

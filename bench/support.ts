@@ -132,8 +132,12 @@ export const median = (values: number[]): number => percentile(values, 0.5);
 
 export const newDataFolder = (): string => mkdtempSync(join(scratch, "data-"));
 
-export async function startService(data: string = newDataFolder(), database?: string): Promise<Service> {
-  const args = [BIN, "serve", "--data", data, "--listen", "127.0.0.1:0"];
+export async function startService(
+  data: string = newDataFolder(),
+  database?: string,
+  flags: string[] = [],
+): Promise<Service> {
+  const args = [BIN, "serve", "--data", data, "--listen", "127.0.0.1:0", ...flags];
   const child = spawn(process.execPath, args, {
     env: { ...env, HIGHWATER_DATABASE: database },
     stdio: ["ignore", "pipe", "inherit"],

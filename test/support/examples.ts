@@ -1,4 +1,5 @@
-import { prepareJudge } from "../../service/app/gate/prepare-judge.ts";
+import { RepoEvidence } from "../../service/app/evidence/repo-evidence.ts";
+import { evidenceSource, prepareJudge } from "../../service/app/gate/prepare-judge.ts";
 import { withLabel } from "../../service/app/gate/rollback-label.ts";
 import { mainline } from "../../service/app/history/mainline.ts";
 import { withRepository } from "../../service/cli/local/local-repository.ts";
@@ -9,6 +10,7 @@ import { policyInForce } from "../../service/core/policy-file/in-force.ts";
 import { finish } from "../../service/core/work.ts";
 import { Repo } from "./repo.ts";
 
+const SETTING = /^With the policy `(?<policy>.*?)`(?: and a registry that (?<registry>has `.*`|is down))?:$/;
 const HEADER = "| Time | Writer | Pushes | Result |";
 
 /** The tables of pushes in a page, each with its heading and with the policy that the paragraph before it gives. */
@@ -19,7 +21,7 @@ export function examplesIn(page) {
       const [, , ...rows] = block.trim().split("\n");
       return {
         title: section.split("\n")[0],
-        policy: /^With the policy `(.*)`:$/.exec(blocks[index - 1])?.[1],
+        ...SETTING.exec(blocks[index - 1])?.groups,
         rows: rows.map((row) => row.slice(2, -2).split(" | ")),
       };
     }),
@@ -80,11 +82,23 @@ async function commitRow(repo, base, writer, push, otherFiles) {
   return { tip: await repo.git(["rev-parse", "HEAD"]), labelledHead };
 }
 
+/** `registry` is "is down", or "has" and a list of tags. */
+function evidenceFrom(registry) {
+  const tags = registry?.match(/\d[\d.]*/g);
+  const digest = async (_, tag) => {
+    if (!tags) return { outcome: "unknown", cause: "it is down" };
+    return tags.includes(tag) ? { outcome: "present", value: "" } : { outcome: "absent" };
+  };
+  const outside = { registries: { allows: () => true, digest }, hasRegistries: registry !== undefined };
+  return evidenceSource(new RepoEvidence(outside), {});
+}
+
 /** Makes each row a real commit and judges it as a push at the row's time. Gives the rows with the judge's results. */
-export async function play({ policy: policyText, rows }) {
+export async function play({ policy: policyText, registry, rows }) {
   const repo = await Repo.create();
   const ledger = new Ledger();
   const refusedSince = new Map();
+  const evidence = evidenceFrom(registry);
   const played = [];
   await withRepository(repo.work, async ({ repository, reader }) => {
     const source = { repository, reader, gapsFor: () => ({ whole: true }) };
@@ -107,12 +121,12 @@ export async function play({ policy: policyText, rows }) {
           label: { by: "oncall", head: labelledHead },
         });
       }
-      const sources = { refusedSince: async () => ({ known: true, value: refusedSince }) };
+      const sources = { evidence, refusedSince: async () => ({ known: true, value: refusedSince }) };
       const judge = await prepareJudge({ ledger, policy, sources }, pushed);
       const { findings, steps, waitKeys } =
         base && !push.unjudged ? finish(judge.judgingPush(pushed)) : { findings: [], steps: pushed, waitKeys: [] };
       for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, time);
-      if (verdictOf(findings) === "refuse") await repo.git(["reset", "-q", "--hard", base]);
+      if (verdictOf(findings) !== "accept") await repo.git(["reset", "-q", "--hard", base]);
       else for (const step of steps) ledger.append(step);
       played.push([clock, who, words, resultOf(findings)]);
     }

@@ -20,6 +20,8 @@ export class RegistryQuestions {
     private readonly evidence: RepoEvidence,
     private readonly ledger: Ledger,
     private readonly signal: AbortSignal,
+    /** False for a local command, whose cache is its own and new. */
+    private readonly isLive: boolean,
   ) {}
 
   /** A pin's name in its registry, if the operator allows that registry. */
@@ -88,7 +90,7 @@ export class RegistryQuestions {
     const name = this.nameOf(pin);
     if (!name || !reference) return undefined;
     const other = witness && this.nameOf(witness) === name ? referenceOf(witness) : undefined;
-    const options = { signal: this.signal, witness: other, isFresh };
+    const options = { signal: this.signal, witness: other, isFresh: isFresh && this.isLive };
     return this.note(question, name, await this.evidence.outside.registries.digest(name, reference, options));
   }
 

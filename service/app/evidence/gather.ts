@@ -19,7 +19,7 @@ export interface GatherOptions {
   own?: OwnCommits;
   /** When to stop waiting for answers, in milliseconds since 1970. By default, each has its own time limit. */
   until?: number;
-  /** Any fetch by this process is new enough, as for a command that reads history. */
+  /** Whatever this process has fetched or been told is new enough, as for a local command. */
   fetchesOnce?: boolean;
 }
 
@@ -32,7 +32,7 @@ export async function gatherEvidence(
 ): Promise<Evidence> {
   const since = fetchesOnce ? 0 : performance.now();
   const timeUp = new AbortController();
-  const registries = new RegistryQuestions(repository, ledger, timeUp.signal);
+  const registries = new RegistryQuestions(repository, ledger, timeUp.signal, !fetchesOnce);
   const questions = new Map<string, Question>();
   for (const event of events) {
     const pins = [event.pin, ...(event.previous ? [event.previous.pin] : [])];

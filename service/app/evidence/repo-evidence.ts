@@ -5,6 +5,7 @@ import type { PlacedPin } from "../../core/pins/types.ts";
 import { isJudged, settingsFor } from "../../core/policy/settings.ts";
 import { sourceUrlsFor } from "../../core/policy/sources.ts";
 import type { Policy } from "../../core/policy/types.ts";
+import { GitError } from "../../infra/git/run.ts";
 import type { Source } from "../../infra/sources/source.ts";
 import { type CommitSet, KnownImages, KnownValues } from "./known-values.ts";
 import type { Outside } from "./outside.ts";
@@ -52,7 +53,10 @@ export class RepoEvidence {
   async load(policy: Policy, pins: PlacedPin[], own: OwnCommits | undefined): Promise<boolean> {
     const hashes = pins.flatMap((pin) => hashesOf(policy, pin));
     if (hashes.length === 0) return true;
-    if (own) await this.own.read(own, hashes);
+    await (own && this.own.read(own, hashes))?.catch((error) => {
+      // The next push replaces a damaged mirror. Until then, the stored evidence must do.
+      if (!(error instanceof GitError)) throw error;
+    });
     const sources = this.sourcesOfHashes(policy, pins);
     for (const source of sources) {
       await source.load();

@@ -15,6 +15,7 @@ import { isInferred } from "../../core/tags/order.ts";
 import type { Direction } from "../../core/tags/types.ts";
 import { Repository } from "../../infra/git/repository.ts";
 import { findCommitId, findGitDir } from "../../infra/git/revisions.ts";
+import { tipsInPlace } from "../../infra/git/source-clone.ts";
 import { printWarning } from "../../infra/terminal.ts";
 import { withEvidence } from "./local-evidence.ts";
 import { readPolicyFile } from "./local-repository.ts";
@@ -39,7 +40,10 @@ export async function withValueOrder(
   const repository = gitDir ? new Repository(gitDir) : undefined;
   try {
     const tip = gitDir && (await findCommitId(gitDir, "HEAD"));
-    const own = repository && tip ? { repository, defaults: [tip], others: [] } : undefined;
+    const own =
+      repository && tip
+        ? { repository, defaults: [tip], others: (await tipsInPlace(repository.gitDir)).all }
+        : undefined;
     const given = options.policy === undefined ? undefined : readPolicyFile(options.policy);
     const policy = comparing(given ?? (own && tip ? await policyAt(own.repository, tip) : defaultPolicy), options);
     const warned = new Set<string>();

@@ -93,18 +93,18 @@ export class PinFloors {
   learn(change: ValueChange): void {
     const { event, from, evidence } = change;
     if (!evidence) return;
-    const above = evidence.gone ? this.candidates(change, true) : [];
-    this.forget(
-      above.filter((it) => isPhantom(it, change)),
-      change,
-    );
-    if (!evidence.from && !evidence.to) return;
-    const values = this.valuesFor(change);
-    values.learn(evidence);
-    if (!from || !event.previous || !evidence.from) return;
-    if (!setsFloor(evidence.from)) values.forget([from]);
-    // It may have landed before its source was known.
-    else if (!values.has(from)) values.add({ event: event.previous, facts: evidence.from });
+    if (evidence.to) this.valuesFor(change).learn(evidence);
+    if (from && event.previous && evidence.from) {
+      const values = this.valuesFor(change);
+      if (!setsFloor(evidence.from)) values.forget([from]);
+      // It may have landed before its source was known.
+      else if (!values.has(from)) values.add({ event: event.previous, facts: evidence.from });
+    }
+    if (evidence.gone)
+      this.forget(
+        this.candidates(change, true).filter((it) => isPhantom(it, change)),
+        change,
+      );
   }
 
   add(change: ValueChange): void {

@@ -1,3 +1,4 @@
+import { hashesIn } from "../evidence/hashes.ts";
 import { capitalized, counted } from "../format/text.ts";
 import { valueText } from "../format/values.ts";
 import { isWithin } from "../pin-state/recent-changes.ts";
@@ -54,11 +55,14 @@ function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefine
   };
 }
 
-/** The old value is known to have no image, or to be a branch's, and the new one is the default branch's. */
+/** The old value has no image, or is the build of a commit that the default branch lacks, and the new one is not. */
 function givesWay({ from, evidence }: RuleInput, { returns }: PastValue): boolean {
   if (!evidence || returns >= FREE_PREVIEW_RETURNS) return false;
-  const [left, taken] = [evidence.from?.commit, evidence.to?.commit];
-  return evidence.gone?.includes(pinValue(from)) || (left !== undefined && !left.isOnDefault && !!taken?.isOnDefault);
+  if (evidence.gone?.includes(pinValue(from))) return true;
+  const left = evidence.from;
+  // The gate sees no unguarded branch of its own repository, and none that a source has deleted.
+  const isOffDefault = left?.commit ? !left.commit.isOnDefault : left !== undefined && hashesIn(from.tag).length > 0;
+  return isOffDefault && evidence.to?.commit?.isOnDefault === true;
 }
 
 /**

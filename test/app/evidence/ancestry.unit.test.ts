@@ -98,6 +98,16 @@ describe("a preview of a branch", () => {
     expect(await world.push(BOT, at(main))).toEqual([]);
   });
 
+  test("gives way too if the source no longer shows its branch, but not in a loop", async () => {
+    const [world, main] = started(1);
+    const results = [];
+    for (let round = 0; round < 3; round++) {
+      await world.push(BOT, web("sha-0fe12ab3"));
+      results.push(await world.push(BOT, at(main)));
+    }
+    expect(results).toEqual([[], [], ["flap refuse"]]);
+  });
+
   test("may be of a branch that forks below the floor", async () => {
     const [world, older, main] = started(2);
     await world.push(BOT, at(main));

@@ -134,6 +134,16 @@ describe("missing", () => {
     expect(world.status()).toMatchObject({ floor: { pin: { tag: "1.2.0" } }, isBelowFloor: false, holds: [] });
   });
 
+  test("nor is the hash of a build that published nothing", async () => {
+    const world = having([]);
+    const [first, second, third, failed] = world.line(4);
+    for (const id of [first, second, third]) world.publish(id);
+    world.lands(BOT, web(first));
+    expect(await world.push(BOT, web(failed))).toEqual(["missing warn"]);
+    expect(await world.push(BOT, web(second))).toEqual([]);
+    expect(world.status()).toMatchObject({ floor: { pin: { tag: second } }, isBelowFloor: false });
+  });
+
   test("leaving such a tag is no flap", async () => {
     const world = having(["1.2.0"]);
     await world.push(BOT, web("9.9.9"));

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { type Verdict, verdictOf } from "../../core/judge/finding.ts";
-import { LACKS_EVIDENCE } from "../../core/judge/text.ts";
 import { isGuarded } from "../../core/policy/settings.ts";
 import { confirmHolds } from "../../core/remedies/hold-notice.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
@@ -63,11 +62,12 @@ export class Gate {
       }
       throw error;
     });
-    const verdict = verdictOf(decision.branches.flatMap(({ findings }) => findings));
+    const refusals = decision.branches.flatMap(({ findings }) => findings).filter(({ level }) => level === "refuse");
+    const verdict = verdictOf(refusals);
     const outcome =
       Date.now() >= expires
         ? { verdict: "undecided" as const, message: "The deadline had passed." }
-        : { verdict, message: verdict === "undecided" ? LACKS_EVIDENCE : undefined };
+        : { verdict, message: verdict === "undecided" ? refusals[0]?.message : undefined };
     if (outcome.verdict === "accept") for (const { findings } of decision.branches) confirmHolds(findings);
     if (decision.isRefused) for (const listener of this.listeners) await listener.onRefused?.(handle, state, decision);
     for (const branch of decision.branches) {

@@ -7,6 +7,12 @@ inputs:
   token:
     description: Fetches the base branch, and reads who pushed and who added the rollback label.
     default: ${{ github.token }}
+  allow-source:
+    description: Globs on the URLs of source repositories that may be read, separated by commas or line breaks.
+    default: ""
+  allow-registry:
+    description: Globs on the HOST[:PORT] of registries that may be asked, separated by commas or line breaks.
+    default: ""
 runs:
   using: composite
   steps:
@@ -23,4 +29,6 @@ runs:
         HIGHWATER_HOME: ${{ steps.build.outputs.home }}
         HIGHWATER_PATH: ${{ inputs.path }}
         HIGHWATER_JOB_TOKEN: ${{ inputs.token }}
+        HIGHWATER_ALLOW_SOURCE: ${{ inputs.allow-source }}
+        HIGHWATER_ALLOW_REGISTRY: ${{ inputs.allow-registry }}
       run: node "$HIGHWATER_HOME/dist/cli/check-action.js"

@@ -21,3 +21,7 @@ jobs:
           persist-credentials: false
       # Your copy of Highwater, at a commit that you have reviewed.
       - uses: OWNER/highwater@COMMIT
+        # What the job may contact to order hashes and digests.
+        # with:
+        #   allow-source: https://github.com/OWNER/*
+        #   allow-registry: ghcr.io

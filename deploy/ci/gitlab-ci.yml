@@ -25,6 +25,9 @@ highwater:
     # Your copy of Highwater, at a commit that you have reviewed.
     HIGHWATER_SOURCE: https://gitlab.com/OWNER/highwater.git
     HIGHWATER_REVISION: COMMIT
+    # What the job may contact to order hashes and digests, with commas between several.
+    # HIGHWATER_ALLOW_SOURCE: https://gitlab.com/GROUP/**
+    # HIGHWATER_ALLOW_REGISTRY: registry.gitlab.com
   script:
     - |
       if [ "$CI_PROJECT_ID" != "${CI_MERGE_REQUEST_PROJECT_ID:-$CI_PROJECT_ID}" ]; then

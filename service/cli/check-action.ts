@@ -12,6 +12,7 @@ import { OriginRemote } from "./check/action-origin.ts";
 import { type CheckRequest, printCheck, runCheck } from "./check/check.ts";
 import type { CheckedPull } from "./check/pulls.ts";
 import type { CheckResult } from "./check/result.ts";
+import { registryGlobs, sourceGlobs } from "./commands/options.ts";
 
 const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/);
 const named = z.object({ name: z.string() });
@@ -56,6 +57,14 @@ function variable(name: string): string {
   const value = process.env[name];
   if (!value) throw new UserError(`${name} is not set. Outside GitHub Actions, run "highwater check".`);
   return value;
+}
+
+function globsInput(input: string, text: string | undefined, parse: (text: string) => string[]): string[] {
+  try {
+    return parse(text ?? "");
+  } catch (error) {
+    throw new UserError(`The input "${input}" is invalid. ${messageOf(error)}`);
+  }
 }
 
 function readEvent<T>(schema: z.ZodType<T>): T {
@@ -145,6 +154,8 @@ async function decideEvent(): Promise<CheckResult> {
       `This action judges "pull_request" and "merge_group", not "${event}". Change the workflow's "on".`,
     );
   }
+  const allowSource = globsInput("allow-source", process.env.HIGHWATER_ALLOW_SOURCE, sourceGlobs);
+  const allowRegistry = globsInput("allow-registry", process.env.HIGHWATER_ALLOW_REGISTRY, registryGlobs);
   const directory = await findGitDir(variable("HIGHWATER_PATH")).catch((error) => {
     throw new UserError(`${messageOf(error)} Run actions/checkout first, with "fetch-depth: 0".`);
   });
@@ -152,7 +163,8 @@ async function decideEvent(): Promise<CheckResult> {
   const origin = new OriginRemote(directory, variable("GITHUB_SERVER_URL"), token);
   const activity = new GitHubActivity(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token);
   const comparison = await (event === "pull_request" ? pullRequest : mergeGroup)({ directory, origin, activity });
-  const result = await runCheck(comparison.base, comparison.head, comparison);
+  const request = { ...comparison, allowSource, allowRegistry };
+  const result = await runCheck(request.base, request.head, request);
   return { ...result, warnings: [...result.warnings, ...activity.warnings] };
 }
 

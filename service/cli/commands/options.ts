@@ -53,17 +53,20 @@ function sourceGlobProblem(glob: string): string | undefined {
     : "Give a URL or an absolute path, such as https://git.example.com/acme/*, with commas between several.";
 }
 
+export const sourceGlobs = globList(sourceGlobProblem);
+export const registryGlobs = globList(registryGlobProblem);
+
 /** What a command may contact. By default, nothing. */
 export function withEvidenceOptions(command: Command): Command {
   return command
     .addOption(
       setting("--allow-source <glob>", "URLs or paths of source repositories that may be read; repeatable").argParser(
-        globList(sourceGlobProblem),
+        sourceGlobs,
       ),
     )
     .addOption(
       setting("--allow-registry <glob>", "HOST[:PORT] of registries that may be asked; repeatable").argParser(
-        globList(registryGlobProblem),
+        registryGlobs,
       ),
     );
 }

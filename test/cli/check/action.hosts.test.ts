@@ -16,7 +16,8 @@ const examples = createRequire(import.meta.url)("@octokit/webhooks-examples");
 const example = (name) => structuredClone(examples.find((it) => it.name === name).examples[0]);
 // Of all the tests, only these may need extra certificates: for the npm registry.
 const registryEnv = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
-const context = { "inputs.path": action.inputs.path.default, "inputs.token": "job-token" };
+const defaults = Object.entries(action.inputs).map(([name, input]) => [`inputs.${name}`, input.default]);
+const context = { ...Object.fromEntries(defaults), "inputs.token": "job-token" };
 const at = (hour) => `2026-01-01T0${hour}:00:00Z`;
 const labelled = (login, event = "labeled", hour = 2) => ({
   event,
@@ -29,8 +30,9 @@ const source = await Repo.create();
 let apiUrl = "";
 let record = {};
 
-function runStep(step, cwd, env) {
-  const own = Object.entries(step.env ?? {}).map(([name, value]) => [name, context[/^\${{ (.*) }}$/.exec(value)[1]]]);
+function runStep(step, cwd, env, inputs = {}) {
+  const values = { ...context, ...inputs };
+  const own = Object.entries(step.env ?? {}).map(([name, value]) => [name, values[/^\${{ (.*) }}$/.exec(value)[1]]]);
   const args = ["--noprofile", "--norc", "-eo", "pipefail", "-c", step.run];
   return run(step.shell, args, { cwd, env: { ...env, ...Object.fromEntries(own) } });
 }
@@ -81,18 +83,23 @@ function pullEvent(sha, action, login, hasLabel = false) {
   return event;
 }
 
-async function act(cwd, event, name = "pull_request", env = {}) {
+async function act(cwd, event, name = "pull_request", env = {}, inputs = {}) {
   const temp = scratch();
   await writeFile(join(temp, "event"), JSON.stringify(event));
-  return runStep(action.runs.steps[1], cwd, {
-    GITHUB_EVENT_NAME: name,
-    GITHUB_EVENT_PATH: join(temp, "event"),
-    GITHUB_STEP_SUMMARY: join(temp, "summary"),
-    GITHUB_API_URL: apiUrl,
-    GITHUB_SERVER_URL: apiUrl,
-    GITHUB_REPOSITORY: "shop/fleet",
-    ...env,
-  });
+  return runStep(
+    action.runs.steps[1],
+    cwd,
+    {
+      GITHUB_EVENT_NAME: name,
+      GITHUB_EVENT_PATH: join(temp, "event"),
+      GITHUB_STEP_SUMMARY: join(temp, "summary"),
+      GITHUB_API_URL: apiUrl,
+      GITHUB_SERVER_URL: apiUrl,
+      GITHUB_REPOSITORY: "shop/fleet",
+      ...env,
+    },
+    inputs,
+  );
 }
 
 test("judges against the base as it is now, and leaves the checkout alone", async () => {

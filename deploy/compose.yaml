@@ -7,6 +7,8 @@ services:
     restart: unless-stopped
     # Plain HTTP, so only for this machine. Put TLS in front of it for git hosts elsewhere.
     ports: ["127.0.0.1:8470:8470"]
+    # Taken from the shell, or from deploy/.env.
+    environment: [HIGHWATER_ALLOW_SOURCE, HIGHWATER_ALLOW_REGISTRY, HIGHWATER_BEHIND_AFTER]
     volumes: ["data:/data"]
     read_only: true
     tmpfs: ["/tmp:exec"]

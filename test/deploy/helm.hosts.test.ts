@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments, stringify } from "yaml";
+import { registryGlobs, sourceGlobs } from "../../service/cli/commands/options.ts";
 import { highwater, ROOT, run, scratch } from "../support/process.ts";
 import { tool } from "../support/tools.ts";
 
@@ -16,6 +17,23 @@ const FULL = {
   serviceMonitor: { enabled: true, labels: { release: "prometheus" } },
   extraEnv: [{ name: "HIGHWATER_RETENTION", value: "30d" }],
 };
+const EVIDENCE = {
+  evidence: {
+    allowSource: ["https://git.example/{shop,ops}/*", "git@git.example:shop/**"],
+    allowRegistry: ["*.example:5000", "ghcr.io"],
+    behindAfter: "2h",
+  },
+  registryCredentials: { existingSecret: "pull" },
+  gitCredentials: { existingSecret: "git" },
+  privateCa: { existingConfigMap: "trust", key: "bundle.pem" },
+};
+const OLDER_VALUES = {
+  signing: null,
+  evidence: null,
+  registryCredentials: null,
+  gitCredentials: null,
+  privateCa: null,
+};
 
 function helm(args, values) {
   const env = { HOME: scratch("helm"), KUBECONFIG: "/dev/null" };
@@ -28,7 +46,7 @@ async function render(values) {
   return Object.fromEntries(parseAllDocuments(stdout).map((it) => [it.get("kind"), it.toJS()]));
 }
 
-test.each([{}, FULL, { signing: null }])("helm lint passes %#", async (values) => {
+test.each([{}, FULL, EVIDENCE, OLDER_VALUES])("helm lint passes %#", async (values) => {
   const { status, text } = await helm(["lint", "--strict"], values);
   expect(status, text).toBe(0);
 });
@@ -70,6 +88,56 @@ test("with everything on, each variable is a setting of serve and each mount has
   expect(PodDisruptionBudget.spec).toEqual({ maxUnavailable: 1, selector: StatefulSet.spec.selector });
   expect(Service.metadata.labels).toMatchObject(ServiceMonitor.spec.selector.matchLabels);
   expect(Service.metadata.labels[ServiceMonitor.spec.jobLabel]).toBe("highwater");
+});
+
+/** The container's variables, with `files` ("OBJECT/KEY") mounted below a scratch folder as its volumes say. */
+async function containerWith(values, files) {
+  const { containers, volumes } = (await render(values)).StatefulSet.spec.template.spec;
+  const [{ env, volumeMounts }] = containers;
+  const root = scratch();
+  for (const { name, secret, configMap } of volumes) {
+    const { mountPath } = volumeMounts.find((it) => it.name === name);
+    for (const { key, path } of (secret ?? configMap)?.items ?? []) {
+      const file = join(root, mountPath, path);
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, files[`${secret?.secretName ?? configMap.name}/${key}`] ?? "");
+    }
+  }
+  return Object.fromEntries(env.map(({ name, value }) => [name, value.replaceAll("/etc/", `${root}/etc/`)]));
+}
+
+test("the service reads the allowed sources and registries as the values list them", async () => {
+  const env = await containerWith(EVIDENCE, {});
+  const { stdout: help } = await highwater(["serve", "--help"]);
+  expect(help.match(/HIGHWATER_\w+/g)).toEqual(
+    expect.arrayContaining(
+      Object.keys(env)
+        .join()
+        .match(/HIGHWATER_\w+/g),
+    ),
+  );
+  expect({
+    allowSource: sourceGlobs(env.HIGHWATER_ALLOW_SOURCE),
+    allowRegistry: registryGlobs(env.HIGHWATER_ALLOW_REGISTRY),
+    behindAfter: env.HIGHWATER_BEHIND_AFTER,
+  }).toEqual(EVIDENCE.evidence);
+});
+
+test("credentials and the CA are where their variables say, and git gives a password only to its host", async () => {
+  const env = await containerWith(EVIDENCE, {
+    "pull/.dockerconfigjson": "docker",
+    "trust/bundle.pem": "certificates",
+    "git/git-credentials": "https://gate:s3cret@git.example\n",
+  });
+  const paths = [join(env.DOCKER_CONFIG, "config.json"), env.NODE_EXTRA_CA_CERTS, env.GIT_SSL_CAINFO];
+  expect(paths.map((path) => readFileSync(path, "utf8"))).toEqual(["docker", "certificates", "certificates"]);
+  const credential = (action, input) =>
+    run("git", ["credential", action], { env: { ...env, GIT_TERMINAL_PROMPT: "0" }, input });
+  const { stdout: filled } = await credential("fill", "url=https://git.example/shop/cart.git\n");
+  expect(filled).toContain("password=s3cret");
+  expect(await credential("reject", filled)).toMatchObject({ status: 0, text: "" });
+  expect(await credential("fill", "url=https://git.example/shop/cart.git\n")).toMatchObject({ stdout: filled });
+  expect(await credential("fill", "url=https://other.example/cart.git\n")).toMatchObject({ status: 128, stdout: "" });
 });
 
 test.each([

@@ -34,6 +34,29 @@ signing:
   # "NAME <EMAIL>" of the account that has the key on the git host. By default, an OpenPGP key's user.
   committer: ""
 
+# What the service may contact to order hashes and digests. By default, nothing.
+evidence:
+  # Globs on the URLs of source repositories, such as https://git.example.com/acme/*
+  allowSource: []
+  # Globs on HOST[:PORT], such as ghcr.io
+  allowRegistry: []
+  # How long a registry may be ahead of a pin before the alert "behind". By default, 1h.
+  behindAfter: ""
+
+registryCredentials:
+  # A Secret of the type kubernetes.io/dockerconfigjson, as for pulling images.
+  existingSecret: ""
+
+gitCredentials:
+  # A Secret that holds a line https://USER:TOKEN@HOST for each git host. For sources, salvage and intake.
+  existingSecret: ""
+  key: git-credentials
+
+privateCa:
+  # A ConfigMap that holds PEM certificates, which the service and its git trust besides the public ones.
+  existingConfigMap: ""
+  key: ca.crt
+
 # Where people reach the service, for links in messages.
 publicUrl: ""
 

@@ -7,6 +7,10 @@
 {{- end }}
 {{- /* "helm upgrade --reuse-values" from an older chart has no such values. */}}
 {{- $signing := .Values.signing | default dict }}
+{{- $evidence := .Values.evidence | default dict }}
+{{- $registry := .Values.registryCredentials | default dict }}
+{{- $git := .Values.gitCredentials | default dict }}
+{{- $ca := .Values.privateCa | default dict }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -74,6 +78,30 @@ spec:
             {{- with $signing.committer }}
             - {name: HIGHWATER_COMMITTER, value: {{ quote . }}}
             {{- end }}
+            {{- with $evidence.allowSource }}
+            - {name: HIGHWATER_ALLOW_SOURCE, value: {{ join "," . | quote }}}
+            {{- end }}
+            {{- with $evidence.allowRegistry }}
+            - {name: HIGHWATER_ALLOW_REGISTRY, value: {{ join "," . | quote }}}
+            {{- end }}
+            {{- with $evidence.behindAfter }}
+            - {name: HIGHWATER_BEHIND_AFTER, value: {{ quote . }}}
+            {{- end }}
+            {{- if $registry.existingSecret }}
+            - {name: DOCKER_CONFIG, value: /etc/highwater/docker}
+            {{- end }}
+            {{- if $git.existingSecret }}
+            - {name: GIT_CONFIG_COUNT, value: "1"}
+            - {name: GIT_CONFIG_KEY_0, value: credential.helper}
+            # Only "get": git would also try to rewrite the file, which is read-only.
+            - name: GIT_CONFIG_VALUE_0
+              value: '!f() { test "$1" != get || git credential-store --file=/etc/highwater/git/credentials get; }; f'
+            {{- end }}
+            {{- if $ca.existingConfigMap }}
+            - {name: NODE_EXTRA_CA_CERTS, value: /etc/highwater/ca/ca.crt}
+            # The image's git reads /etc/ssl/certs as well.
+            - {name: GIT_SSL_CAINFO, value: /etc/highwater/ca/ca.crt}
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -106,6 +134,15 @@ spec:
             {{- if $signing.existingSecret }}
             - {name: signing, mountPath: /etc/highwater/signing, readOnly: true}
             {{- end }}
+            {{- if $registry.existingSecret }}
+            - {name: registry-credentials, mountPath: /etc/highwater/docker, readOnly: true}
+            {{- end }}
+            {{- if $git.existingSecret }}
+            - {name: git-credentials, mountPath: /etc/highwater/git, readOnly: true}
+            {{- end }}
+            {{- if $ca.existingConfigMap }}
+            - {name: private-ca, mountPath: /etc/highwater/ca, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -126,6 +163,24 @@ spec:
           secret:
             secretName: {{ quote $signing.existingSecret }}
             items: [{key: {{ $signing.key | default "signing-key" | quote }}, path: key}]
+        {{- end }}
+        {{- if $registry.existingSecret }}
+        - name: registry-credentials
+          secret:
+            secretName: {{ quote $registry.existingSecret }}
+            items: [{key: .dockerconfigjson, path: config.json}]
+        {{- end }}
+        {{- if $git.existingSecret }}
+        - name: git-credentials
+          secret:
+            secretName: {{ quote $git.existingSecret }}
+            items: [{key: {{ $git.key | default "git-credentials" | quote }}, path: credentials}]
+        {{- end }}
+        {{- if $ca.existingConfigMap }}
+        - name: private-ca
+          configMap:
+            name: {{ quote $ca.existingConfigMap }}
+            items: [{key: {{ $ca.key | default "ca.crt" | quote }}, path: ca.crt}]
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

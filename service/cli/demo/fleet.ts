@@ -6,6 +6,8 @@ const OWNER = "ghcr.io/acme";
 export const IMAGE = `${OWNER}/web`;
 const manifestOf = (app: string): string => `apps/${app}/deployment.yaml`;
 const MANIFEST = manifestOf("web");
+/** They make the hashes the same in every run. A random one may be all digits, and so read as a build number. */
+const FIXED_DATES = { GIT_AUTHOR_DATE: "2025-01-01T12:00:00Z", GIT_COMMITTER_DATE: "2025-01-01T12:00:00Z" };
 
 export interface PushResult {
   isAccepted: boolean;
@@ -46,14 +48,20 @@ export class Fleet {
   /** Does what Flux does: checks out the tip, overwrites the files whatever they contain, and pushes. */
   async write(writer: string, files: Record<string, string>, message: string): Promise<PushResult> {
     const clone = await this.cloneAtTip(writer);
-    for (const [path, content] of Object.entries(files)) {
-      mkdirSync(dirname(join(clone, path)), { recursive: true });
-      writeFileSync(join(clone, path), content);
-    }
-    const identity = ["-c", `user.name=${writer}`, "-c", `user.email=${writer}@example.com`];
-    await git(undefined, ["-C", clone, "add", "--all"]);
-    await git(undefined, ["-C", clone, ...identity, "commit", "--quiet", "--message", message]);
+    await commit(clone, writer, files, message);
     return push(clone, writer);
+  }
+
+  /** Pushes one commit of source code for each message, and returns their short hashes. */
+  async develop(writer: string, messages: string[]): Promise<string[]> {
+    const clone = await this.cloneAtTip(writer);
+    const hashes: string[] = [];
+    for (const message of messages) {
+      await commit(clone, writer, { "src/main.js": `// ${message}\n` }, message, FIXED_DATES);
+      hashes.push((await git(undefined, ["-C", clone, "rev-parse", "--short=7", "HEAD"])).trim());
+    }
+    await git(undefined, ["-C", clone, "push", "--quiet", "origin", "HEAD:refs/heads/main"]);
+    return hashes;
   }
 
   /** The tags that main has held, oldest first. */
@@ -74,6 +82,22 @@ export class Fleet {
     this.clones.set(writer, clone);
     return clone;
   }
+}
+
+async function commit(
+  clone: string,
+  writer: string,
+  files: Record<string, string>,
+  message: string,
+  env: Record<string, string> = {},
+): Promise<void> {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(clone, path)), { recursive: true });
+    writeFileSync(join(clone, path), content);
+  }
+  const identity = ["-c", `user.name=${writer}`, "-c", `user.email=${writer}@example.com`];
+  await git(undefined, ["-C", clone, "add", "--all"]);
+  await git(undefined, ["-C", clone, ...identity, "commit", "--quiet", "--message", message], { env });
 }
 
 async function push(clone: string, pusher: string): Promise<PushResult> {

@@ -18,7 +18,7 @@ export async function serveWithStuckWriter(
     files: { ...release("1.4.0"), ...release("2.1.0", "api") },
     message: "Update images",
   };
-  printer.heading("5. A stuck writer");
+  printer.heading("6. A stuck writer");
   await printer.paragraph(`${EU} still wants the broken 1.4.0, and puts a good upgrade into the same commit.`);
   await runner.expectAccepted(OPERATOR, { label: "api 2.0.0", files: release("2.0.0", "api"), message: "Add api" });
   await printer.wait(SHORT_WINDOW_SECONDS * 1000);

@@ -7,6 +7,7 @@ import { PushRunner, setTag } from "./push-runner.ts";
 
 export const EU = "flux-eu";
 const US = "flux-us";
+const CI = "ci";
 export const OPERATOR = "operator";
 export const SHORT_WINDOW_SECONDS = 3;
 
@@ -17,22 +18,22 @@ export async function runDemoSteps(environment: DemoEnvironment, printer: DemoPr
     "they know of into one git repository. Neither looks at the tag that it overwrites.",
     "Every push below is a real git push, in a temporary folder.",
   );
-  const open = await newFleet(join(environment.folder, "open"));
+  const open = await startAt("1.0.0", await Fleet.create(join(environment.folder, "open")));
   await withoutTheGate(new PushRunner(open, printer));
 
-  const guarded = await newFleet(join(environment.folder, "guarded"));
+  const guarded = await startAt("1.0.0", await Fleet.create(join(environment.folder, "guarded")));
   await environment.guard(guarded.gitDir, "demo/fleet");
   const runner = new PushRunner(guarded, printer);
   await withTheGate(runner, environment.url);
   await takingTurns(runner);
   await rollingBack(runner);
+  await lateBuild(environment, printer);
   await printer.paragraph("With Highwater, main went back only once: when someone said why.");
   return guarded;
 }
 
-async function newFleet(folder: string): Promise<Fleet> {
-  const fleet = await Fleet.create(folder);
-  const { files, message } = setTag("1.0.0");
+async function startAt(tag: string, fleet: Fleet): Promise<Fleet> {
+  const { files, message } = setTag(tag);
   const { isAccepted, output } = await fleet.write(OPERATOR, files, message);
   if (!isAccepted) throw new Error(`Cannot push to ${fleet.gitDir}: ${output}`);
   return fleet;
@@ -87,4 +88,20 @@ async function rollingBack(runner: PushRunner): Promise<void> {
   await printer.paragraph("Upgrades now count from 1.3.0, so a fix below 1.4.0 can land.");
   await runner.expectAccepted(US, setTag("1.3.1"));
   await runner.showHistory("1.0.0", "1.2.0", "1.3.0", "1.4.0", "1.3.0", "1.3.1");
+}
+
+async function lateBuild({ folder, guard }: DemoEnvironment, printer: DemoPrinter): Promise<void> {
+  printer.heading("5. A late build");
+  const shop = await Fleet.create(join(folder, "shop"));
+  const commits = ["Open the shop", "Add a cart", "Add a search", "Fix the cart"];
+  const [first = "", older = "", , newer = ""] = await shop.develop(OPERATOR, commits);
+  await guard((await startAt(first, shop)).gitDir, "demo/shop");
+  const runner = new PushRunner(shop, printer);
+  await printer.paragraph(
+    "Another repository holds its own source code, and CI tags each image with its commit's hash.",
+    `The build of ${older} is slow, and ends after that of the later commit ${newer}.`,
+  );
+  await runner.expectAccepted(CI, setTag(newer));
+  await runner.expectRefused("downgrade", CI, setTag(older));
+  await runner.showHistory(first, newer);
 }

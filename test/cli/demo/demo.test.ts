@@ -27,7 +27,10 @@ test("tells the whole story whatever the user's settings, and leaves nothing beh
     "1.0.0 -> 1.2.0 -> 1.1.0 -> 1.2.0",
     "1.0.0 -> 1.2.0",
     "1.0.0 -> 1.2.0 -> 1.3.0 -> 1.4.0 -> 1.3.0 -> 1.3.1",
+    expect.stringMatching(/^[0-9a-f]{7} -> [0-9a-f]{7}$/),
   ]);
+  const [, older, newer] = /The build of (\w+) is slow, .* commit (\w+)/.exec(stdout);
+  expect(stdout).toContain(`${older} is 2 commits before ${newer} in this repository`);
   expect(stdout).toMatch(/remote: +\[downgrade\] .* 1\.2\.0 -> 1\.1\.0 .*flux-us/);
   expect(stdout).toMatch(/remote: +\[window\] .* 1\.3\.0 -> 1\.4\.0 .*flux-us/);
   expect(stdout).toMatch(/remote: .*Declared: 1\.4\.0 crashes on start/);

@@ -163,8 +163,7 @@ async function decideEvent(): Promise<CheckResult> {
   const origin = new OriginRemote(directory, variable("GITHUB_SERVER_URL"), token);
   const activity = new GitHubActivity(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token);
   const comparison = await (event === "pull_request" ? pullRequest : mergeGroup)({ directory, origin, activity });
-  const request = { ...comparison, allowSource, allowRegistry };
-  const result = await runCheck(request.base, request.head, request);
+  const result = await runCheck(comparison.base, comparison.head, { ...comparison, allowSource, allowRegistry });
   return { ...result, warnings: [...result.warnings, ...activity.warnings] };
 }
 

@@ -1,18 +1,14 @@
 import express, { type ErrorRequestHandler, type Express } from "express";
 import { pingDatabase } from "../infra/store/database.ts";
 import { type ApiDeps, apiRouter } from "./api/router.ts";
-import { type PushTrialDeps, pushTrialRoute } from "./hook/push-trial-route.ts";
 import { type HookRouteOptions, hookRoute } from "./hook/route.ts";
+import { type TrialDeps, trialRoutes } from "./hook/trial-routes.ts";
 import { type MetricsOptions, metricsRoute } from "./http/metrics-route.ts";
 import { limitReaders } from "./http/rate-limit.ts";
 import { type WebhookReceiver, webhookRoute } from "./http/webhook-route.ts";
 import { type WebDeps, webRoutes } from "./web/routes.ts";
 
-type RouteDeps = HookRouteOptions &
-  PushTrialDeps &
-  MetricsOptions &
-  ApiDeps &
-  WebDeps & { webhooks: WebhookReceiver[] };
+type RouteDeps = HookRouteOptions & TrialDeps & MetricsOptions & ApiDeps & WebDeps & { webhooks: WebhookReceiver[] };
 
 export function createApp(options: RouteDeps): Express {
   const { database, log } = options;
@@ -34,7 +30,7 @@ export function createApp(options: RouteDeps): Express {
     }
   });
   app.use(limitReaders(options.limit, options.secret));
-  app.use(pushTrialRoute(options));
+  app.use(trialRoutes(options));
   app.use(apiRouter(options));
   app.use(webRoutes(options));
   app.use((_request, response) => void response.status(404).type("text/plain").send("No such route.\n"));

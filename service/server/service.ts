@@ -8,6 +8,7 @@ import { HookQueue } from "../app/autocommit/from-hook.ts";
 import { autoCommitJob } from "../app/autocommit/job.ts";
 import { PushTrials } from "../app/autocommit/push-trial.ts";
 import type { EvidenceOptions } from "../app/evidence/outside.ts";
+import { EvidenceTrials } from "../app/evidence-trial/trial.ts";
 import { DecisionLog, type LinkTo } from "../app/gate/decision-log.ts";
 import { Gate } from "../app/gate/gate.ts";
 import { Pruner } from "../app/history/prune.ts";
@@ -138,6 +139,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
       ...parts,
       hookQueue,
       committer,
+      evidenceTrials: new EvidenceTrials(database, repositories),
       pushTrials: new PushTrials(database, data, log),
       watcher,
       webhooks: forges,

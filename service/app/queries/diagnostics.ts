@@ -50,6 +50,8 @@ export interface Diagnostics {
   landing?: { canPush: boolean; isFailing: boolean };
   /** Who makes the service's commits. An older service does not say, and can neither sign nor try its credentials. */
   committer?: CommitterFacts;
+  /** An older service does not say, and cannot try its sources and registries. */
+  triesEvidence?: true;
   /** The texts of the open `unguarded` alerts. */
   unguarded?: string[];
   /** Symbolic refs that the policy names, while it does not guard the branch that gets their pushes. */
@@ -95,6 +97,7 @@ export async function diagnosticsOf(
       problem: invalid?.problem,
     },
     landing: usesAutoCommit(policy) ? await autoCommitStatus(database, name) : undefined,
+    triesEvidence: true,
     unguarded: alerts.map(({ text }) => text),
     unguardedAliases: [...aliases]
       .filter(([alias, branch]) => guards(alias) && !guards(branch))

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { DEFAULT_DEADLINE_SECONDS } from "../../core/limits.ts";
 import { BUNDLE_HOSTS } from "../setup/bundle/bundle.ts";
 import { HOST_NAMES } from "../setup/hook/layout.ts";
-import { durationArgument, exitWith, formatOption, repeated, setting } from "./options.ts";
+import { durationArgument, exitWith, formatOption, repeated, setting, withEvidenceOptions } from "./options.ts";
 import { withCommitterOptions, withGitHubOptions } from "./service.ts";
 
 function withTargetOptions(command: Command): Command {
@@ -77,7 +77,8 @@ export function addHostCommands(program: Command): void {
   onPath("uninstall", "remove the hook, and put back what was there").action(
     exitWith(async (path, options) => (await import("../setup/uninstall.ts")).uninstall(path, options)),
   );
-  withCommitterOptions(withGitHubOptions(withTargetOptions(program.command("doctor"))), "with --github: ")
+  const doctor = withGitHubOptions(withTargetOptions(program.command("doctor")));
+  withEvidenceOptions(withCommitterOptions(doctor, "with --github: "), "with --github: ")
     .description("check the install, and that a downgrade would be refused")
     .argument("[path]", "a bare repository")
     .option("--github <owner/repo>", "check the App and the branch protection of this repository on GitHub")

@@ -57,15 +57,16 @@ export const sourceGlobs = globList(sourceGlobProblem);
 export const registryGlobs = globList(registryGlobProblem);
 
 /** What a command may contact. By default, nothing. */
-export function withEvidenceOptions(command: Command): Command {
+export function withEvidenceOptions(command: Command, scope = ""): Command {
   return command
     .addOption(
-      setting("--allow-source <glob>", "URLs or paths of source repositories that may be read; repeatable").argParser(
-        sourceGlobs,
-      ),
+      setting(
+        "--allow-source <glob>",
+        `${scope}URLs or paths of source repositories that may be read; repeatable`,
+      ).argParser(sourceGlobs),
     )
     .addOption(
-      setting("--allow-registry <glob>", "HOST[:PORT] of registries that may be asked; repeatable").argParser(
+      setting("--allow-registry <glob>", `${scope}HOST[:PORT] of registries that may be asked; repeatable`).argParser(
         registryGlobs,
       ),
     );

@@ -7,6 +7,7 @@ import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { afterFile, ROOT, run, scratch } from "../../support/process.ts";
 import { byName, proxyEnv, TestProxy } from "../../support/proxy.ts";
+import { TestRegistry } from "../../support/registry.ts";
 import { cart, EAST, OPERATOR, Repo, search } from "../../support/repo.ts";
 import { tool } from "../../support/tools.ts";
 
@@ -248,6 +249,31 @@ test("asks GitHub through the job's proxy", async () => {
   const result = await act(checkout.work, pullEvent(head, "synchronize", "deployer", true), "pull_request", env);
   expect(result.status, result.text).toBe(0);
   expect(proxy.requests).toContainEqual(expect.stringContaining("/issues/1/events"));
+});
+
+test("asks the sources and registries that its inputs allow, and no others", async () => {
+  const [code, repo, registry] = [await Repo.create(), await Repo.create(), await TestRegistry.start()];
+  const [older, newer] = [await code.past(OPERATOR, { a: "1" }), await code.past(OPERATOR, { a: "2" })];
+  const web = (tag) => ({ "web.yaml": `image: ${registry.image("shop/web")}:${tag}\n` });
+  registry.push("shop/web", "1.0.0");
+  const policy = `sources: [{repository: "${code.work}", paths: [cart.yaml]}]\nmissing: refuse\n`;
+  await repo.past(OPERATOR, { ...cart(newer), ...web("1.0.0"), ".highwater.yaml": policy });
+  await repo.bypass();
+  const event = pullEvent(await repo.commit(EAST, { ...cart(older), ...web("1.1.0") }), "opened", "flux");
+  await repo.bypass("topic");
+  const { work } = await repo.clone();
+  const given = (source, host) =>
+    act(work, event, "pull_request", {}, { "inputs.allow-source": source, "inputs.allow-registry": host });
+  expect(await given("", "")).toMatchObject({ status: 0, stdout: expect.stringContaining("[unverified]") });
+  expect(registry.requests).toEqual([]);
+  expect(await given(`/nowhere/*\n${code.work}\n`, `registry.invalid, ${registry.host}`)).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/1 commit before.*\[missing\]/s),
+  });
+  expect(await given("", "https://ghcr.io")).toMatchObject({
+    status: 2,
+    stdout: expect.stringMatching(/^::error .*"allow-registry" is invalid. Give HOST/m),
+  });
 });
 
 test("judges a SHA-256 repository", async () => {

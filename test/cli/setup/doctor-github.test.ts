@@ -107,6 +107,16 @@ describe.concurrent("doctor --github", () => {
     expect([status, JSON.parse(stdout)]).toEqual([0, { status: "ok", repositories }]);
   });
 
+  test("tries a source from this machine, if its own flags allow that", async () => {
+    const [source, fleet] = [await Repo.create(), await Repo.create()];
+    await fleet.past(EAST, cart(await source.past(EAST, { "main.js": "" })));
+    const state = { policy: `sources: [{repository: "${source.work}"}]`, cloneUrl: `file://${fleet.work}` };
+    const without = await doctor(state);
+    expect(without.stdout).toMatch(/fail +evidence .*not allowed.\n.*both "highwater serve" and this command/);
+    const { status, stdout } = await doctor(state, ["--github", "acme/fleet", "--allow-source", source.work]);
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/ok +evidence +This machine can fetch .* 1 of 1/)]);
+  });
+
   const classic = (settings) => ({ rules: [], classic: settings });
   const permitted = (changes) => ({ installation: { permissions: { ...PERMISSIONS, ...changes } } });
   const landing = { policy: "salvage: [flux]", ...permitted(AUTOCOMMIT_PERMISSIONS) };
@@ -140,7 +150,12 @@ describe.concurrent("doctor --github", () => {
     [
       "signatures, where neither rules nor files can be read",
       { ...landing, cloneUrl: `${SEEN}-gone`, fault: { on: /rules\/branches/, status: 500 } },
-      [/^fail +required/, /^warn +coverage/, /^warn +signatures .*Cannot tell.*the rules of main; the files/],
+      [
+        /^fail +required/,
+        /^warn +coverage/,
+        /^warn +evidence/,
+        /^warn +signatures .*Cannot tell.*the rules of main; the files/,
+      ],
     ],
     [
       "a signing key that is not there",
@@ -168,7 +183,11 @@ describe.concurrent("doctor --github", () => {
     ["a bypass list", { bypass: [{ actor_type: "DeployKey", actor_id: null }] }, [/^warn +bypass .*DeployKey/]],
     ["a SHA-256 repository", { cloneUrl: SHA_256 }, []],
     ["a blind spot", { cloneUrl: UNSEEN }, [/^warn +coverage +The gate guards 0%/]],
-    ["a history that cannot be fetched", { cloneUrl: `${SEEN}-gone` }, [/^warn +coverage +Did not look/]],
+    [
+      "a history that cannot be fetched",
+      { cloneUrl: `${SEEN}-gone` },
+      [/^warn +coverage +Did not look/, /^warn +evidence +Did not try/],
+    ],
     ["a hidden bypass list", {}, [/^warn +bypass +Cannot tell/], {}],
   ])("%s", async (_, state, problems, env = ADMINISTRATOR) => {
     const { status, text } = await doctor(state, undefined, env);

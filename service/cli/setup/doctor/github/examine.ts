@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { Octokit } from "@octokit/core";
+import type { EvidenceOptions } from "../../../../app/evidence/outside.ts";
 import { httpStatusOf, messageOf, UserError } from "../../../../core/errors.ts";
 import { autoCommitsTo, isGuarded, usesAutoCommit } from "../../../../core/policy/settings.ts";
 import { describeProblems, POLICY_FILE, type Policy } from "../../../../core/policy/types.ts";
@@ -12,12 +13,13 @@ import { attempt, type DoctorResult, fail, type NamedResult, named, ok, WARN_MOD
 import type { SigningFacts } from "../signatures/demands.ts";
 import { checkBlindSpots } from "./blind-spots.ts";
 import { cloneOnce } from "./clone.ts";
+import { checkEvidence } from "./evidence.ts";
 import { checkWebhook, judgeEvents, judgePermissions } from "./installation.ts";
 import { judgeProtection } from "./judge-protection.ts";
 import { type GitHubClients, type OwnerAndRepo, readProtection } from "./read-protection.ts";
 import { checkSignatures, evidenceInRules } from "./signatures.ts";
 
-export interface GitHubTarget extends GitHubAppOptions, CommitterOptions {
+export interface GitHubTarget extends GitHubAppOptions, CommitterOptions, EvidenceOptions {
   github: string;
   branch?: string;
   userToken?: string;
@@ -137,6 +139,7 @@ export async function examineGitHub(target: GitHubTarget): Promise<NamedResult[]
   return withPrivateFolder(tmpdir(), async (folder) => {
     const withClone = cloneOnce(folder, app, id, ownerAndRepo);
     checks.push(...named("coverage", await checkBlindSpots(withClone)));
+    checks.push(...named("evidence", await checkEvidence(target, policyRequest, withClone)));
     if (!autoCommits) return checks;
     const signatures = async (): Promise<NamedResult[]> =>
       named("signatures", await checkSignatures(target, inRules, withClone));

@@ -1,34 +1,22 @@
 import { PUSH_TRIAL_MS, PUSH_TRIAL_PATH, pushTrialSchema } from "../../../../app/autocommit/push-trial.ts";
 import { shortId } from "../../../../core/format/values.ts";
 import { findCommitId } from "../../../../infra/git/revisions.ts";
-import { caFileOf, readConfig, tokenIn } from "../../hook/config.ts";
-import { sendJson } from "../../hook/curl.ts";
-import type { Layout } from "../../hook/layout.ts";
 import { type DoctorCheck, type DoctorResult, fail, ok, warn } from "../check.ts";
+import { askForTrial } from "./ask-for-trial.ts";
 
 const SECONDS = PUSH_TRIAL_MS / 1000;
 const IN_LOG = 'The service\'s log has more, under "a push trial failed".';
-
-/** Not through the hook, whose deadline is too short for it, and which may be of an older release. */
-function askForTrial({ configFile, host }: Layout, repository: string): ReturnType<typeof sendJson> {
-  const config = readConfig(configFile) ?? {};
-  const route = { url: config.url ?? "", proxy: config.proxy, caFile: caFileOf(config, configFile) };
-  const body = { repository, checksInHook: host === "gitea" || host === "forgejo" };
-  return sendJson(route, { method: "POST", path: PUSH_TRIAL_PATH, token: tokenIn(config), body, seconds: 2 * SECONDS });
-}
 
 export const credentials: DoctorCheck = {
   name: "credentials",
   async run({ gitDir, layout, diagnostics, isGuarded }): Promise<DoctorResult[]> {
     if (!diagnostics?.landing?.canPush || !isGuarded) return [];
     if (!diagnostics.committer) return warn("Did not try them: the service is too old for that.", "Upgrade it.");
-    const { status, json } = await askForTrial(layout, diagnostics.repository);
-    const trial = status === 200 ? pushTrialSchema.safeParse(json).data : undefined;
-    if (!trial) {
-      const cause = json?.error ?? (status ? `The answer was HTTP ${status}.` : "There was no answer.");
-      return warn(`Did not try them. ${cause}`, `Check that POST ${PUSH_TRIAL_PATH} reaches the service.`);
-    }
-    const { outcome, tip, words } = trial;
+    const checksInHook = layout.host === "gitea" || layout.host === "forgejo";
+    const body = { repository: diagnostics.repository, checksInHook };
+    const answer = await askForTrial(layout, { path: PUSH_TRIAL_PATH, body, seconds: 2 * SECONDS }, pushTrialSchema);
+    if (!answer.trial) return warn(`Did not try them. ${answer.cause}`, answer.fix);
+    const { outcome, tip, words } = answer.trial;
     if (tip && !(await findCommitId(gitDir, tip))) {
       const message = `The push URL leads to another repository: this one lacks its latest commit, ${shortId(tip)}.`;
       return fail(message, 'Correct it with "highwater push-url".');

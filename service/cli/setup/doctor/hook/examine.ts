@@ -5,6 +5,7 @@ import type { Covered } from "../../hosts/coverage.ts";
 import { attempt, type DoctorCheck, type DoctorInput, type NamedResult, named } from "../check.ts";
 import { blindSpots } from "./blind-spots.ts";
 import { credentials } from "./credentials.ts";
+import { evidence } from "./evidence.ts";
 import { config, hook, pushOptions } from "./files.ts";
 import { guard } from "./guard.ts";
 import { branchesBehind, index, policy } from "./history.ts";
@@ -25,6 +26,7 @@ const CHECKS: DoctorCheck[] = [
   policy,
   guard,
   blindSpots,
+  evidence,
   pushers,
   landing,
   credentials,

@@ -73,6 +73,7 @@ export class Metrics {
     for (const outcome of ["landed", "refused", "held_up"]) this.changes.inc({ outcome }, 0);
     for (const kind of ["source", "manifest", "details", "tags"]) {
       for (const outcome of ["present", "unknown"]) this.lookups.inc({ kind, outcome, cached: "false" }, 0);
+      this.lookupTime.zero({ kind });
     }
     for (const way of ["salvage", "intake"]) {
       for (const outcome of ["landed", "left_out"]) this.autoCommitChanges.inc({ way, outcome }, 0);

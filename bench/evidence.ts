@@ -28,7 +28,7 @@ function* sourceHistory(commits: number): Generator<string> {
 function builds(ids: string[], host: string): Files[] {
   return ids.map((id, index) => {
     const text = deployment(index % APPS, 0).replace("registry.example", host);
-    return { [`apps/app-${index % APPS}.yaml`]: text.replace(":1.0.0", `:sha-${id.slice(0, 10)}`) };
+    return { [`apps/app-${index % APPS}.yaml`]: text.replace(":1.0.0", `:sha-${id}`) };
   });
 }
 

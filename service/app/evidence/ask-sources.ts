@@ -21,7 +21,7 @@ export interface SourceRequest {
 
 /** Reads the repositories that these changes' values may name commits of. */
 export async function askSources(evidence: RepoEvidence, all: Question[], request: SourceRequest): Promise<void> {
-  const { own, signal } = request;
+  const { own, signal, since, isUrgent } = request;
   const openOf = (questions: Question[]): Question[] => questions.filter((it) => openHashes(evidence, it).length > 0);
   const hashesOf = (questions: Question[]): string[] => [
     ...new Set(questions.flatMap((it) => openHashes(evidence, it))),
@@ -34,7 +34,9 @@ export async function askSources(evidence: RepoEvidence, all: Question[], reques
 
   let open = openOf(all.filter(({ change }) => change.settings.order !== "none"));
   if (open.length === 0) return;
-  await endsInTime(Promise.all(sourcesOf(open).map((source) => source.load())), signal);
+  // With time to spare, the named sources go first. They may leave nothing to look for in the repository itself.
+  const first = sourcesOf(open).map((source) => (isUrgent ? source.load() : source.refresh(since)));
+  await endsInTime(Promise.all(first), signal);
   open = openOf(open);
   if (open.length === 0) return;
   const ownRead = endsInTime(own ? evidence.own.read(own, hashesOf(open)) : Promise.resolve(), signal);

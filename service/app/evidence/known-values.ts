@@ -66,6 +66,8 @@ export class KnownValues implements Provenance {
   /** Each graph that was asked, with its revision then. */
   private readonly asked = new Map<CommitGraph, number>();
   private readonly imagesRevision: number;
+  /** The answers that nothing can change. The rules ask about each value several times. */
+  private readonly settled = new WeakMap<PlacedPin, ValueFacts>();
 
   constructor(
     private readonly policy: Policy,
@@ -82,7 +84,10 @@ export class KnownValues implements Provenance {
   }
 
   factsOf(pin: PlacedPin): ValueFacts | undefined {
-    const [hashes, details] = [hashesIn(pin.tag), this.images.watch(pin)];
+    const hashes = hashesIn(pin.tag);
+    const settled = hashes.length > 0 && this.settled.get(pin);
+    if (settled) return settled;
+    const details = this.images.watch(pin);
     if (hashes.length === 0 && !details) return undefined;
     const { order } = settingsFor(this.policy, pin.file, pin.image);
     if (order === "none") return undefined;
@@ -91,7 +96,9 @@ export class KnownValues implements Provenance {
     const commit =
       commitNamedBy(hashes, sets, "watch") ?? commitNamedBy(hashesIn(details?.revision ?? ""), sets, "watch");
     const created = order === "built" && isBuildTime(details?.created) ? details.created : undefined;
-    return commit || created ? { commit, created } : undefined;
+    const facts = { commit, created };
+    if (commit?.isOnDefault && !details && order !== "built") this.settled.set(pin, facts);
+    return commit || created ? facts : undefined;
   }
 
   readonly ancestry = (from: string, to: string): Direction | undefined => this.graphWith(from, to)?.ancestry(from, to);

@@ -32,6 +32,9 @@ export function replay(branch: string | undefined, options: ReplayOptions): Prom
     const sources = await replayFactSources(local, branches);
     const policy = given ?? (await policyAt(local.repository, tip));
     const { ledger, replayed } = await withEvidence(options, async (known) => {
+      // A source is read meanwhile, unless its URL takes an image's name.
+      for (const { repository } of policy.sources)
+        if (!repository.includes("{")) void known.outside.sources.open(repository)?.refresh(0);
       // Commits are judged while later ones are read.
       const evidence = evidenceSource(known, localGathering(local, tip, branches));
       const judging = new Replay(policy, { ...sources, evidence });

@@ -8,12 +8,21 @@ interface Node {
   isOnDefault: boolean;
   /** Another commit whose id starts with the same digits. */
   next: Node | undefined;
+  /** The last ancestor that was searched for from here, and whether it is one. A rollback asks that of each past value. */
+  searchedFor: Node | undefined;
+  isFound: boolean;
 }
 
 export type FoundCommit = Readonly<Pick<Node, "id" | "isOnDefault">>;
 
+/** The first seven digits as a number. This runs for each commit, and `parseInt` would need a new string. */
 function prefixOf(hash: string): number {
-  return Number.parseInt(hash.slice(0, 7), 16);
+  let prefix = 0;
+  for (let at = 0; at < 7; at++) {
+    const code = hash.charCodeAt(at);
+    prefix = prefix * 16 + (code < 97 ? code - 48 : code - 87);
+  }
+  return prefix;
 }
 
 /** The commits of one repository and their parents. It only grows, so rewriting a branch takes no order away. */
@@ -22,8 +31,6 @@ export class CommitGraph {
   revision = 0;
   private readonly byPrefix = new Map<number, Node>();
   private readonly watched = new Set<number>();
-  /** Which commits descend from the last one that was searched for. A rollback asks that of each past value. */
-  private searched: { ancestor: Node; reaches: Map<Node, boolean> } | undefined;
 
   get isEmpty(): boolean {
     return this.byPrefix.size === 0;
@@ -36,10 +43,13 @@ export class CommitGraph {
   /** Parents must be added first. Any that are not count as missing. */
   add(id: string, parentIds: string[]): void {
     if (this.has(id)) return;
-    const parents = parentIds.flatMap((parent) => this.nodeOf(parent) ?? []);
+    const found = parentIds.map((parent) => this.nodeOf(parent));
+    // A filtered array has room to spare, which adds up.
+    const parents = found.includes(undefined) ? found.filter((it) => it !== undefined) : (found as Node[]);
     const depth = parents.reduce((deepest, parent) => Math.max(deepest, parent.depth), 0) + 1;
     const prefix = prefixOf(id);
-    this.byPrefix.set(prefix, { id, parents, depth, isOnDefault: false, next: this.byPrefix.get(prefix) });
+    const next = this.byPrefix.get(prefix);
+    this.byPrefix.set(prefix, { id, parents, depth, isOnDefault: false, next, searchedFor: undefined, isFound: false });
     if (this.watched.delete(prefix)) this.revision++;
   }
 
@@ -56,7 +66,6 @@ export class CommitGraph {
 
   clear(): void {
     this.byPrefix.clear();
-    this.searched = undefined;
     this.revision++;
   }
 
@@ -81,8 +90,8 @@ export class CommitGraph {
     const [a, b] = [this.nodeOf(from), this.nodeOf(to)];
     if (!a || !b) return undefined;
     if (a === b) return "same";
-    if (a.depth < b.depth) return this.descends(b, a) ? "up" : "unordered";
-    return this.descends(a, b) ? "down" : "unordered";
+    if (a.depth < b.depth) return descends(b, a) ? "up" : "unordered";
+    return descends(a, b) ? "down" : "unordered";
   }
 
   /** As `git rev-list --count ANCESTOR..DESCENDANT`. */
@@ -115,20 +124,24 @@ export class CommitGraph {
     while (node && node.id !== id) node = node.next;
     return node;
   }
+}
 
-  private descends(descendant: Node, ancestor: Node): boolean {
-    if (this.searched?.ancestor !== ancestor) this.searched = { ancestor, reaches: new Map([[ancestor, true]]) };
-    const { reaches } = this.searched;
-    const path = [descendant];
-    for (let node = path.at(-1); node; node = path.at(-1)) {
-      if (reaches.get(node)) {
-        for (const passed of path) reaches.set(passed, true);
-        return true;
-      }
-      const next = node.parents.find((parent) => parent.depth >= ancestor.depth && reaches.get(parent) !== false);
-      if (next) path.push(next);
-      else reaches.set(path.pop() ?? node, false);
+function descends(descendant: Node, ancestor: Node): boolean {
+  const path = [descendant];
+  while (path.length > 0) {
+    const node = path[path.length - 1] as Node;
+    if (node === ancestor || (node.searchedFor === ancestor && node.isFound)) {
+      for (const passed of path) noteSearch(passed, ancestor, true);
+      return true;
     }
-    return false;
+    const next = node.parents.find((it) => it.depth >= ancestor.depth && (it.searchedFor !== ancestor || it.isFound));
+    if (next) path.push(next);
+    else noteSearch(path.pop() as Node, ancestor, false);
   }
+  return false;
+}
+
+function noteSearch(node: Node, ancestor: Node, isFound: boolean): void {
+  node.searchedFor = ancestor;
+  node.isFound = isFound;
 }

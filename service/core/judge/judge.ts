@@ -10,7 +10,7 @@ import { PinFloors } from "../pin-state/pin-floors.ts";
 import { type PinState, stateAtHand, workOutState } from "../pin-state/pin-state.ts";
 import { RecentChanges } from "../pin-state/recent-changes.ts";
 import { directionOf, setsValue, type ValueChange, valueChangeOf } from "../pin-state/value-change.ts";
-import { weigh } from "../pin-state/weigh.ts";
+import { weigh, withRelatives } from "../pin-state/weigh.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { isIgnored, isJudged, kindMode } from "../policy/settings.ts";
 import type { Policy, Writer } from "../policy/types.ts";
@@ -105,8 +105,12 @@ export class Judge {
       if (kindMode(unweighed.settings, unweighed.kind) === "off") continue;
       const state =
         previous && (stateAtHand(policy, previous, provenance) ?? (yield* workOutState(policy, previous, provenance)));
-      const change = weigh(unweighed, state?.floors ?? NO_FLOORS, lookup);
-      if (isTrial && lookup) event.evidence = change.evidence;
+      const floors = state?.floors ?? NO_FLOORS;
+      let change = weigh(unweighed, floors, lookup);
+      if (isTrial && lookup) {
+        change = withRelatives(change, floors);
+        event.evidence = change.evidence;
+      }
       if (!previous || !state) continue;
       for (const result of this.resultsOfChange(change, previous, state, branch)) results.push(result);
       if (entry.events.length > 1) yield;

@@ -7,10 +7,7 @@ import type { ValueChange } from "./value-change.ts";
 /** Bounds what a rollback across a long history stores. Earlier verdicts have the order of the rest. */
 const MAX_STORED_COMMITS = 50;
 
-/**
- * Adds to a change what was just looked up, and what the pin's earlier verdicts found. Its evidence is then all that
- * a later reader needs to reach the same floors with no source and no registry.
- */
+/** Adds to a change what was just looked up, and what the pin's earlier verdicts found. */
 export function weigh(change: ValueChange, floors: PinFloors, lookup: Lookup | undefined): ValueChange {
   if (!lookup) return change;
   const { from, to, settings, automation } = change;
@@ -23,7 +20,6 @@ export function weigh(change: ValueChange, floors: PinFloors, lookup: Lookup | u
   };
   // The source was read, and lacks the old value: it is no floor, even if the source gets it later.
   if (from && evidence.to?.commit && lookup.gaps.length === 0) evidence.from ??= {};
-  Object.assign(evidence, relativesOf({ ...change, evidence }, floors));
   if (automation && settings.withdrawn === "allow" && lookup.isPresent && evidence.gone) {
     const above = floors.allAbove({ ...change, evidence });
     if (above.length > 0 && above.every(({ pin }) => lookup.gone.includes(pinValue(pin)))) evidence.isWithdrawal = true;
@@ -31,9 +27,10 @@ export function weigh(change: ValueChange, floors: PinFloors, lookup: Lookup | u
   return Object.values(evidence).some((it) => it !== undefined) ? { ...change, evidence } : change;
 }
 
-function relativesOf(change: ValueChange, floors: PinFloors): Pick<ChangeEvidence, "ancestors" | "descendants"> {
+/** Adds how the new value's commit compares with earlier ones, so that the same floors follow with no source. */
+export function withRelatives(change: ValueChange, floors: PinFloors): ValueChange {
   const id = change.evidence?.to?.commit?.id;
-  if (id === undefined) return {};
+  if (id === undefined) return change;
   const above = floors.allAbove(change).reverse();
   const known = [
     change.evidence?.from,
@@ -45,5 +42,5 @@ function relativesOf(change: ValueChange, floors: PinFloors): Pick<ChangeEvidenc
     const found = ids.filter((other) => floors.ancestry(change, other, id) === direction);
     return found.length > 0 ? found : undefined;
   });
-  return { ancestors, descendants };
+  return { ...change, evidence: { ...change.evidence, ancestors, descendants } };
 }

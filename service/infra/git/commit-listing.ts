@@ -19,10 +19,14 @@ export async function listInto(
 }
 
 function* adding(graph: CommitGraph, listing: string): Work<void> {
+  const length = listing.search(/\s/);
   for (let [at, count] = [0, 1]; at < listing.length; count++) {
     const end = listing.indexOf("\n", at);
-    const [id = "", ...parents] = listing.slice(at, end).split(" ");
-    graph.add(id, parents);
+    // Splitting each line would take as long as git does.
+    const parents: string[] = [];
+    for (let start = at + length + 1; start < end; start += length + 1)
+      parents.push(listing.slice(start, start + length));
+    graph.add(listing.slice(at, at + length), parents);
     at = end + 1;
     if (count % COMMITS_PER_PAUSE === 0) yield;
   }

@@ -1,5 +1,5 @@
 import type { Answer } from "../../core/evidence/answer.ts";
-import { isSurelyHashed } from "../../core/evidence/hashes.ts";
+import { hashesIn, isSurelyHashed } from "../../core/evidence/hashes.ts";
 import { isNewDigest } from "../../core/evidence/order.ts";
 import { referenceOf, registryNameOf, registryTagOf } from "../../core/evidence/reference.ts";
 import type { Ledger, PinEvent } from "../../core/ledger/ledger.ts";
@@ -8,6 +8,7 @@ import { isLatest, pinValue } from "../../core/pins/value.ts";
 import { sourceUrlsFor } from "../../core/policy/sources.ts";
 import { isOrdered } from "../../core/tags/order.ts";
 import { registryHostOf } from "../../infra/registry/names.ts";
+import { commitNamedBy } from "./known-values.ts";
 import { noteGap, type Question } from "./question.ts";
 import type { RepoEvidence } from "./repo-evidence.ts";
 
@@ -54,16 +55,22 @@ export class RegistryQuestions {
     const hasOrder = isOrdered(order.compare(from.tag, to.tag));
     if (hasOrder && settings.order !== "source" && sourceUrlsFor(policy, to).length === 0) return;
     const wantsTime = settings.order === "built" && !hasOrder;
-    const ask = async (pin: PlacedPin): Promise<void> => {
-      const [name, reference] = [this.nameOf(pin), referenceOf(pin)];
-      // What `latest` is now says nothing of what it was.
-      if (!name || !reference || (isLatest(pin.tag) && !pin.digest)) return;
-      if (!wantsTime && isSurelyHashed(pin.tag)) return;
-      const answer = await this.evidence.outside.registries.details(name, reference, { signal: this.signal });
-      if (answer.outcome === "present") this.evidence.images.set(pin, answer.value);
-      this.note(question, name, answer);
-    };
-    await Promise.all(question.pins.map(ask));
+    await this.readDetails(
+      question,
+      question.pins.filter(({ tag }) => wantsTime || !isSurelyHashed(tag)),
+    );
+  }
+
+  /** A hash that the named sources lack may be of the image's content, as Skaffold's are. */
+  async askRevisionsOfUnknownHashes(question: Question): Promise<void> {
+    const { policy, from, to, settings } = question.change;
+    if (!from || settings.order === "none" || sourceUrlsFor(policy, to).length === 0) return;
+    const { images } = this.evidence;
+    const isUnknown = (pin: PlacedPin): boolean =>
+      isSurelyHashed(pin.tag) &&
+      !images.get(pin) &&
+      !commitNamedBy(hashesIn(pin.tag), this.evidence.commitSetsFor(policy, pin), "find");
+    if (question.lookup.gaps.length === 0) await this.readDetails(question, question.pins.filter(isUnknown));
   }
 
   /** Which of the past values above the new one are gone. */
@@ -79,6 +86,18 @@ export class RegistryQuestions {
       if (answer?.outcome === "absent") question.lookup.gone.push(pinValue(pin));
     };
     await Promise.all(asked.map(ask));
+  }
+
+  private async readDetails(question: Question, pins: PlacedPin[]): Promise<void> {
+    const read = async (pin: PlacedPin): Promise<void> => {
+      const [name, reference] = [this.nameOf(pin), referenceOf(pin)];
+      // What `latest` is now says nothing of what it was.
+      if (!name || !reference || (isLatest(pin.tag) && !pin.digest)) return;
+      const answer = await this.evidence.outside.registries.details(name, reference, { signal: this.signal });
+      if (answer.outcome === "present") this.evidence.images.set(pin, answer.value);
+      this.note(question, name, answer);
+    };
+    await Promise.all(pins.map(read));
   }
 
   private async digestOf(

@@ -48,12 +48,11 @@ export async function gatherEvidence(
     const request = { own, since, signal: timeUp.signal, isUrgent: until !== undefined && !fetchesOnce };
     const inRegistry = all.filter(({ pins }) => pins.some((pin) => registries.nameOf(pin)));
     // A slow registry must not use up a source's time, so only revisions wait for it.
-    const revisions = Promise.all(inRegistry.map((it) => registries.askDetails(it)));
     await Promise.all([
-      ...inRegistry.flatMap((it) => [registries.askPresence(it), registries.askCurrent(it)]),
+      ...inRegistry.flatMap((it) => [registries.askPresence(it), registries.askCurrent(it), registries.askDetails(it)]),
       askSources(repository, all, request),
-      revisions,
     ]);
+    await Promise.all(inRegistry.map((it) => registries.askRevisionsOfUnknownHashes(it)));
     const labelled = inRegistry.filter(({ pins }) => pins.some((pin) => repository.images.get(pin)?.revision));
     await askSources(repository, labelled, request);
     const provenance = repository.provenance(policy);

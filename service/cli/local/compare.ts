@@ -1,23 +1,39 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { UserError } from "../../core/errors.ts";
+import { hashesIn } from "../../core/evidence/hashes.ts";
 import { printable } from "../../core/format/text.ts";
-import { type CompareOptions, withValueOrder } from "./compare-values.ts";
+import { compareTags } from "../../core/tags/auto.ts";
+import type { CompareOptions } from "./compare-values.ts";
 
 /** Prints the order of two values, or of each tab-separated pair on standard input. Returns the exit status. */
 export async function compare(
   from: string | undefined,
   to: string | undefined,
-  options: CompareOptions,
+  options: CompareOptions = { directory: "." },
 ): Promise<number> {
   const given: [string, string] | undefined = from !== undefined && to !== undefined ? [from, to] : undefined;
   if (!given && (from !== undefined || process.stdin.isTTY)) {
     throw new UserError("compare needs two tags, OLD and NEW, or tab-separated pairs on standard input");
   }
-  await withValueOrder(options, async (orderOf) => {
-    for await (const pair of given ? [given] : pairsOnInput()) await print(await orderOf(...pair));
-  });
+  const pairs = given ? [given].values() : pairsOnInput();
+  for await (const first of pairs) {
+    if (!mayHaveEvidence(first, options)) {
+      await print(compareTags(...first));
+      continue;
+    }
+    // It takes four times as long to load as all the rest.
+    const { withValueOrder } = await import("./compare-values.ts");
+    await withValueOrder(options, async (orderOf) => {
+      await print(await orderOf(...first));
+      for await (const pair of pairs) await print(await orderOf(...pair));
+    });
+  }
   return 0;
+}
+
+function mayHaveEvidence(pair: string[], { allowRegistry }: CompareOptions): boolean {
+  return allowRegistry !== undefined || pair.every((value) => value.includes(":") || hashesIn(value).length > 0);
 }
 
 async function* pairsOnInput(): AsyncGenerator<[string, string]> {

@@ -4,8 +4,13 @@ import { imageRegistry } from "../pins/image.ts";
 import type { FluxRepository, PlacedPin } from "../pins/types.ts";
 import { isUnset } from "../pins/value.ts";
 
-const OCI_TAG = /^\w[\w.-]{0,127}$/;
-const OCI_DIGEST = /^sha(?:256:[0-9a-f]{64}|512:[0-9a-f]{128})$/;
+export function isRegistryTag(text: string): boolean {
+  return /^\w[\w.-]{0,127}$/.test(text);
+}
+
+export function isRegistryDigest(text: string): boolean {
+  return /^sha(?:256:[0-9a-f]{64}|512:[0-9a-f]{128})$/.test(text);
+}
 
 /** The name that a registry knows a pin's image or chart by. Undefined if it is in none, or the branch does not say. */
 export function registryNameOf(pin: PlacedPin, ledger: Ledger): string | undefined {
@@ -43,11 +48,11 @@ export function registryTagOf({ kind, tag }: Pick<PlacedPin, "kind" | "tag">): s
   // A tag cannot hold "+", so Helm writes "_".
   const spelled = tag.replaceAll("+", "_");
   const isRange = kind === "chart" ? !/^v?\d+\.\d+\.\d/.test(tag) : kind === "other" && /(?:^|\.)x$/i.test(tag);
-  return OCI_TAG.test(spelled) && !isRange && !isUnset(tag) ? spelled : undefined;
+  return isRegistryTag(spelled) && !isRange && !isUnset(tag) ? spelled : undefined;
 }
 
 /** What would be pulled for a pin: its digest if it has one, else its tag. */
 export function referenceOf(pin: PlacedPin): string | undefined {
   if (!pin.digest) return registryTagOf(pin);
-  return OCI_DIGEST.test(pin.digest) ? pin.digest : undefined;
+  return isRegistryDigest(pin.digest) ? pin.digest : undefined;
 }

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import type { ImageDetails } from "../../core/evidence/answer.ts";
+import { isRegistryDigest, isRegistryTag } from "../../core/evidence/reference.ts";
 import type { AnswerCache } from "./cache.ts";
 import { jsonOfBody, type RegistryReply } from "./exchange.ts";
 import { RegistryFailure, unexpectedStatus } from "./failure.ts";
@@ -13,7 +14,7 @@ import {
   parseImageManifest,
   platformDigestOf,
 } from "./manifest.ts";
-import { isRegistryDigest, isRegistryTag, type RegistryImage } from "./names.ts";
+import type { RegistryImage } from "./names.ts";
 import { SignedRequests } from "./sign-in.ts";
 import { RegistryTransport } from "./transport.ts";
 

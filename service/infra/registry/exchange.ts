@@ -2,11 +2,11 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Semaphore } from "async-mutex";
 import { LRUCache } from "lru-cache";
+import { untilAborted } from "../abort.ts";
 import { sendRequest } from "../http/send.ts";
 import type { AnswerCache } from "./cache.ts";
 import { failureOf, RegistryFailure, shownHost } from "./failure.ts";
 import { parseRetryAfter } from "./headers.ts";
-import { untilAborted } from "./sharing.ts";
 
 export interface RegistryRequest {
   method: "HEAD" | "GET" | "POST";

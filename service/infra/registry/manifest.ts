@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { ImageDetails } from "../../core/evidence/answer.ts";
+import { isRegistryDigest } from "../../core/evidence/reference.ts";
 import { printable } from "../../core/format/text.ts";
 import { jsonOfBody } from "./exchange.ts";
 import { RegistryFailure } from "./failure.ts";
-import { isRegistryDigest } from "./names.ts";
 
 /** A registry may answer 404 for a tag whose type is not accepted. */
 export const MANIFEST_TYPES = [

@@ -16,14 +16,6 @@ const LONGEST_NAME = 255;
 const HOST = /^(\[[0-9a-f:]+\]|[a-z0-9][a-z0-9-]*(?:\.[a-z0-9][a-z0-9-]*)*)(?::[1-9]\d{0,4})?$/;
 const PATH_PART = /^[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*$/;
 
-export function isRegistryTag(text: string): boolean {
-  return /^\w[\w.-]{0,127}$/.test(text);
-}
-
-export function isRegistryDigest(text: string): boolean {
-  return /^sha(?:256:[0-9a-f]{64}|512:[0-9a-f]{128})$/.test(text);
-}
-
 export function isLoopbackUrl({ hostname }: URL): boolean {
   return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
 }

@@ -1,10 +1,12 @@
 import type { Answer, ImageDetails, OnLookup } from "../../core/evidence/answer.ts";
+import { isRegistryDigest, isRegistryTag } from "../../core/evidence/reference.ts";
+import { untilAborted } from "../abort.ts";
 import type { Database } from "../store/database.ts";
 import { AnswerCache } from "./cache.ts";
 import type { RegistryClient } from "./client.ts";
 import { RegistryFailure } from "./failure.ts";
-import { hostMatcher, isRegistryDigest, isRegistryTag, parseImageName, type RegistryImage } from "./names.ts";
-import { SharedWork, untilAborted } from "./sharing.ts";
+import { hostMatcher, parseImageName, type RegistryImage } from "./names.ts";
+import { SharedWork } from "./sharing.ts";
 
 export interface RegistryOptions {
   /** Globs on `HOST[:PORT]`. No other registry is contacted. */

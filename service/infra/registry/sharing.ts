@@ -1,14 +1,4 @@
-import { addAbortListener, setMaxListeners } from "node:events";
-
-/** Settles as `work` does, or rejects as soon as `signal` aborts. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    // One signal may serve thousands of questions.
-    setMaxListeners(Number.POSITIVE_INFINITY, signal);
-    const listener = addAbortListener(signal, () => reject(signal.reason));
-    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
-  });
-}
+import { untilAborted } from "../abort.ts";
 
 interface Run {
   result: Promise<unknown>;

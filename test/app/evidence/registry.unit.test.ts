@@ -70,6 +70,14 @@ describe("two digests of one tag", () => {
   });
 });
 
+test("a tag's hash that is no commit gives way to the image's revision", async () => {
+  const world = having([]);
+  const [older, newer] = world.line(2);
+  world.publish("0fe12ab3", { revision: newer });
+  world.publish("1fe12ab3", { revision: older });
+  expect(await world.lands(BOT, web("0fe12ab3")).push(BOT, web("1fe12ab3"))).toEqual(REFUSED);
+});
+
 describe("creation times", () => {
   const year = (number) => ({ created: Date.UTC(number, 0) });
   test.each([

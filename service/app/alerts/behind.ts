@@ -17,6 +17,7 @@ import { takingTurns } from "../../infra/turns.ts";
 import { storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { Repositories } from "../history/repositories.ts";
+import { syncAlerts } from "./clearing.ts";
 import { behindAlerts, type FollowedPin, findLags, followedPins, type Lag } from "./lags.ts";
 import { type Listing, TagLister } from "./tag-lister.ts";
 
@@ -133,19 +134,12 @@ export class BehindWatcher {
 
   private async replaceAlerts(repository: string, current: NewAlert[], lease: Lease): Promise<void> {
     const alerts = this.deps.alertsOf(repository);
-    const byKey = new Map(current.map((alert) => [alert.key, alert]));
-    for (const alert of (await alerts.open()).filter(({ event }) => event === "behind")) {
-      const condition = byKey.get(alert.key);
-      byKey.delete(alert.key);
-      await lease.confirm();
+    const open = (await alerts.open()).filter(({ event }) => event === "behind");
+    await syncAlerts(alerts, { open, current }, lease, (alert) => {
       const { branch, changes: [change] = [] } = alert.details;
       const cleared = `${change?.image} no longer counts as behind on ${branch}: it has caught up, or the higher tag is gone, held or no longer watched.`;
-      await (condition ? alerts.update(alert, condition) : alerts.clear(alert, cleared));
-    }
-    for (const condition of byKey.values()) {
-      await lease.confirm();
-      await alerts.raise(condition);
-    }
+      return alerts.clear(alert, cleared);
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 import { shortId } from "../../core/format/values.ts";
 import { listOfChanges } from "../../core/judge/text.ts";
 import type { Lease } from "../../infra/jobs/jobs.ts";
-import type { Alert, AlertStore } from "../../infra/store/alert-store.ts";
+import type { Alert, AlertStore, NewAlert } from "../../infra/store/alert-store.ts";
 import type { WatchedBranch } from "./pin-table.ts";
 import { whoEndedHolds } from "./rollbacks.ts";
 import type { ExpiringAlert } from "./stuck.ts";
@@ -29,21 +29,34 @@ function putBackBy(person: string | undefined): string {
 }
 
 /** Makes `current` the open alerts. Events that other jobs raise are left alone. */
-export async function replaceAlerts(
+export function replaceAlerts(
   alerts: AlertStore,
   { open, current }: { open: Alert[]; current: ExpiringAlert[] },
   branches: Map<string, WatchedBranch>,
   lease: Lease,
 ): Promise<void> {
+  const own = open.filter(({ event }) => event in CLEARED);
+  return syncAlerts(alerts, { open: own, current }, lease, (alert) =>
+    clear(alerts, alert, branches.get(alert.details.branch)),
+  );
+}
+
+/** Updates the open alerts that are still current, ends the others, and raises those that are new. */
+export async function syncAlerts(
+  alerts: AlertStore,
+  { open, current }: { open: Alert[]; current: NewAlert[] },
+  lease: Lease,
+  end: (alert: Alert) => Promise<void>,
+): Promise<void> {
   const byKey = new Map(
     current.map(({ key, event, since, text, details }) => [key, { key, event, since, text, details }]),
   );
-  for (const alert of open.filter(({ event }) => event in CLEARED)) {
+  for (const alert of open) {
     const condition = byKey.get(alert.key);
     byKey.delete(alert.key);
     await lease.confirm();
     if (condition) await alerts.update(alert, condition);
-    else await clear(alerts, alert, branches.get(alert.details.branch));
+    else await end(alert);
   }
   for (const condition of byKey.values()) {
     await lease.confirm();

@@ -108,8 +108,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
       onLookup: metrics.lookedUp,
       onFailure: (source, cause) => log.warn({ source, cause }, "could not fetch a source"),
     });
-    const outside = { sources, registries, hasRegistries: allowRegistry.length > 0 };
-    const repositories = new Repositories(database, mirrors, outside);
+    const repositories = new Repositories(database, mirrors, { sources, registries });
     const linkTo: LinkTo = (path) => options.publicUrl && `${options.publicUrl.replace(/\/+$/, "")}${path}`;
     const alertsOf = (name: string): AlertStore => new AlertStore(database, name, options.notifyUrl !== undefined);
 

@@ -89,7 +89,7 @@ function evidenceFrom(registry) {
     if (!tags) return { outcome: "unknown", cause: "it is down" };
     return tags.includes(tag) ? { outcome: "present", value: "" } : { outcome: "absent" };
   };
-  const outside = { registries: { allows: () => true, digest }, hasRegistries: registry !== undefined };
+  const outside = { registries: { allowsAny: registry !== undefined, allows: () => true, digest } };
   return evidenceSource(new RepoEvidence(outside), {});
 }
 

@@ -53,7 +53,7 @@ export class BehindWatcher {
   }
 
   private get isOn(): boolean {
-    return this.deps.registries.options.allowed.length > 0;
+    return this.deps.registries.allowsAny;
   }
 
   async start(): Promise<void> {

@@ -27,8 +27,8 @@ export class RegistryQuestions {
 
   /** A pin's name in its registry, if the operator allows that registry. */
   nameOf(pin: PlacedPin): string | undefined {
-    const { registries, hasRegistries } = this.evidence.outside;
-    const name = hasRegistries ? registryNameOf(pin, this.ledger) : undefined;
+    const { registries } = this.evidence.outside;
+    const name = registries.allowsAny ? registryNameOf(pin, this.ledger) : undefined;
     return name !== undefined && registries.allows(name) ? name : undefined;
   }
 

@@ -5,7 +5,6 @@ import { Sources } from "../../infra/sources/sources.ts";
 export interface Outside {
   sources: Sources;
   registries: Registries;
-  hasRegistries: boolean;
 }
 
 /** The flags that say so. */
@@ -18,6 +17,5 @@ export function nothingAllowed(): Outside {
   return {
     sources: new Sources({ allowed: [], folder: "" }),
     registries: new Registries({ allowed: [] }),
-    hasRegistries: false,
   };
 }

@@ -19,7 +19,7 @@ export class RepoEvidence {
   private readonly fetchedAhead = new WeakSet<Policy>();
 
   constructor(readonly outside: Outside) {
-    this.images = new KnownImages(outside.hasRegistries);
+    this.images = new KnownImages(outside.registries.allowsAny);
   }
 
   /** What is known now. It contacts nothing. */

@@ -42,7 +42,7 @@ export function evidenceSource(repository: RepoEvidence, options: GatherOptions)
   return (steps, target) => {
     const hasHash = ({ changes }: Step): boolean =>
       changes.flatMap(sidesOf).some(({ tag }) => hashesIn(tag).length > 0);
-    const mayAsk = repository.outside.hasRegistries || steps.some(hasHash);
+    const mayAsk = repository.outside.registries.allowsAny || steps.some(hasHash);
     return gatherEvidence(repository, target, mayAsk ? eventsOf(steps, target.ledger) : [], options);
   };
 }

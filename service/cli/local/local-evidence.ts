@@ -27,7 +27,7 @@ export async function withEvidence<T>(
   });
   const registries = new Registries({ allowed: allowRegistry });
   try {
-    return await work(new RepoEvidence({ sources, registries, hasRegistries: allowRegistry.length > 0 }));
+    return await work(new RepoEvidence({ sources, registries }));
   } finally {
     sources.close();
     if (folder) await rm(folder, { recursive: true, force: true, maxRetries: 3 });

@@ -33,19 +33,21 @@ const ABSENT = { outcome: "absent" } as const;
 
 /** Asks the registries that the operator allows. No method throws, and each returns as soon as `signal` aborts. */
 export class Registries {
+  readonly allowsAny: boolean;
   private readonly isAllowed: (host: string) => boolean;
   private readonly cache: AnswerCache;
   private readonly shared: SharedWork;
   private client?: Promise<RegistryClient>;
 
-  constructor(readonly options: RegistryOptions) {
+  constructor(private readonly options: RegistryOptions) {
+    this.allowsAny = options.allowed.length > 0;
     this.isAllowed = hostMatcher(options.allowed);
     this.cache = new AnswerCache(options.database);
     this.shared = new SharedWork(options.database ? SERVICE_PATIENCE_MS : 0);
   }
 
   allows(name: string): boolean {
-    const image = this.options.allowed.length > 0 ? parseImageName(name) : undefined;
+    const image = this.allowsAny ? parseImageName(name) : undefined;
     return image !== undefined && this.isAllowed(image.host);
   }
 

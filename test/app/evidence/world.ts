@@ -41,6 +41,7 @@ export class World extends Story {
       return image ? { outcome: "present", value: image[field] } : { outcome: "absent" };
     };
     const registries = {
+      allowsAny: this.hasRegistries,
       allows: () => true,
       digest: async (_, reference) => answer(reference, "digest"),
       details: async (_, reference) => {
@@ -48,11 +49,7 @@ export class World extends Story {
         return answer(reference, "details");
       },
     };
-    this.evidence = new RepoEvidence({
-      sources: { open: () => source },
-      registries,
-      hasRegistries: this.hasRegistries,
-    });
+    this.evidence = new RepoEvidence({ sources: { open: () => source }, registries });
   }
 
   /** Gives its id. With `on`, it is on a branch from that commit. */

@@ -1,5 +1,5 @@
 import { Ledger } from "../../core/ledger/ledger.ts";
-import { pinStatuses } from "../../core/pin-state/status.ts";
+import { judgedPins } from "../../core/pin-state/status.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import type { Database } from "../../infra/store/database.ts";
 import type { Outside } from "../evidence/outside.ts";
@@ -12,10 +12,10 @@ import { trySources } from "./try-sources.ts";
 /** Tries the sources and registries of the pins at a ledger's tip. */
 export async function tryEvidence(outside: Outside, ledger: Ledger, policy: Policy): Promise<EvidenceTrial> {
   const signal = AbortSignal.timeout(EVIDENCE_TRIAL_MS);
-  const pins = pinStatuses(ledger, policy, Date.now());
+  const pins = judgedPins(ledger, policy);
   const [sources, registries] = await Promise.all([
     trySources(outside, { ledger, policy }, pins, signal),
-    tryRegistries(outside.registries, ledger, pins, signal),
+    tryRegistries(outside.registries, { ledger, policy }, pins, signal),
   ]);
   return { ...sources, registries };
 }

@@ -1,8 +1,9 @@
 import { referenceOf, registryNameOf } from "../../core/evidence/reference.ts";
 import { groupBy } from "../../core/group-by.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
-import type { PinStatus } from "../../core/pin-state/status.ts";
-import type { PinSettings } from "../../core/policy/types.ts";
+import type { PlacedPin } from "../../core/pins/types.ts";
+import { settingsFor } from "../../core/policy/settings.ts";
+import type { PinSettings, Policy } from "../../core/policy/types.ts";
 import { registryHostOf } from "../../infra/registry/names.ts";
 import type { Registries } from "../../infra/registry/registries.ts";
 import type { RegistryTrial } from "./report.ts";
@@ -57,12 +58,13 @@ async function tryRegistry(
 /** Lists the pins' registries, and asks the allowed ones for the pins' values. */
 export function tryRegistries(
   registries: Registries,
-  ledger: Ledger,
-  pins: PinStatus[],
+  { ledger, policy }: { ledger: Ledger; policy: Policy },
+  pins: PlacedPin[],
   signal: AbortSignal,
 ): Promise<RegistryTrial[]> {
-  const inRegistry = pins.flatMap(({ event: { pin }, settings }): InRegistry[] => {
+  const inRegistry = pins.flatMap((pin): InRegistry[] => {
     const [name, reference] = [registryNameOf(pin, ledger), referenceOf(pin)];
+    const settings = settingsFor(policy, pin.file, pin.image);
     const host = name && registryHostOf(name);
     return name && host && reference ? [{ host, name, reference, settings }] : [];
   });

@@ -1,9 +1,9 @@
 import { hashesIn, isSurelyHashed } from "../../core/evidence/hashes.ts";
 import { referenceOf, registryNameOf } from "../../core/evidence/reference.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
-import type { PinStatus } from "../../core/pin-state/status.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import { isLatest, pinValue } from "../../core/pins/value.ts";
+import { settingsFor } from "../../core/policy/settings.ts";
 import { sourceUrlsFor } from "../../core/policy/sources.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { endsInTime } from "../../infra/abort.ts";
@@ -72,11 +72,11 @@ function unusedTemplates(policy: Policy, pins: NamingPin[]): string[] {
 export async function trySources(
   outside: Outside,
   subject: Subject,
-  statuses: PinStatus[],
+  all: PlacedPin[],
   signal: AbortSignal,
 ): Promise<Pick<EvidenceTrial, "sources" | "unplaced">> {
   const { sources } = outside;
-  const ordered = statuses.filter(({ settings }) => settings.order !== "none").map(({ event }) => event.pin);
+  const ordered = all.filter(({ file, image }) => settingsFor(subject.policy, file, image).order !== "none");
   const pins = (await withHashes(outside, subject, ordered, signal)).filter(({ hashes }) => hashes.length > 0);
   const fixed = subject.policy.sources.map(({ repository }) => repository).filter((url) => !url.includes("{name}"));
   const has = (url: string, { hashes }: NamingPin): boolean =>

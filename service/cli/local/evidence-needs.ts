@@ -1,7 +1,7 @@
 import { hashesIn, isSurelyHashed } from "../../core/evidence/hashes.ts";
 import { registryNameOf } from "../../core/evidence/reference.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
-import { pinStatuses } from "../../core/pin-state/status.ts";
+import { judgedPins } from "../../core/pin-state/status.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import type { Repository } from "../../infra/git/repository.ts";
@@ -27,7 +27,7 @@ export async function commitsAmong(repository: Repository, hashes: string[]): Pr
 }
 
 export async function evidenceNeeds(repository: Repository, ledger: Ledger, policy: Policy): Promise<EvidenceNeeds> {
-  const pins = pinStatuses(ledger, policy, Date.now()).map(({ event }) => event.pin);
+  const pins = judgedPins(ledger, policy);
   const hashed = pins.filter(({ tag }) => hashesIn(tag).length > 0);
   const hashes = hashed.flatMap(({ tag }) => hashesIn(tag));
   const own = await commitsAmong(repository, hashes);

@@ -71,12 +71,20 @@ export function pinStatuses(
   ledger: Ledger,
   policy: Policy,
   now: number,
-  matches: (pin: PlacedPin) => boolean = () => true,
+  matches?: (pin: PlacedPin) => boolean,
   provenance?: Provenance,
 ): PinStatus[] {
+  return judgedEvents(ledger, policy, matches).map((event) => pinStatusOf(ledger, policy, event, now, provenance));
+}
+
+/** The same pins, without the cost of working out their floors. */
+export function judgedPins(ledger: Ledger, policy: Policy): PlacedPin[] {
+  return judgedEvents(ledger, policy).map(({ pin }) => pin);
+}
+
+function judgedEvents(ledger: Ledger, policy: Policy, matches: (pin: PlacedPin) => boolean = () => true): PinEvent[] {
   return ledger
     .latestEvents()
     .filter(({ deleted, pin }) => !deleted && (pin.tag || pin.digest) && matches(pin) && isJudged(policy, pin))
-    .sort(({ pin: a }, { pin: b }) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1))
-    .map((event) => pinStatusOf(ledger, policy, event, now, provenance));
+    .sort(({ pin: a }, { pin: b }) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
 }

@@ -4,7 +4,7 @@ import type { Ledger } from "../../core/ledger/ledger.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import { isLatest, pinValue } from "../../core/pins/value.ts";
 import { settingsFor } from "../../core/policy/settings.ts";
-import { sourceUrlsFor } from "../../core/policy/sources.ts";
+import { fixedSourceUrls, sourceUrlsFor, takesName } from "../../core/policy/sources.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { endsInTime } from "../../infra/abort.ts";
 import type { Sources } from "../../infra/sources/sources.ts";
@@ -63,7 +63,7 @@ async function fetchSource(
 function unusedTemplates(policy: Policy, pins: NamingPin[]): string[] {
   const unused = policy.sources.filter((entry) => {
     const alone = { ...policy, sources: [entry] };
-    return entry.repository.includes("{name}") && !pins.some(({ pin }) => sourceUrlsFor(alone, pin).length > 0);
+    return takesName(entry) && !pins.some(({ pin }) => sourceUrlsFor(alone, pin).length > 0);
   });
   return [...new Set(unused.map(({ repository }) => repository))];
 }
@@ -78,7 +78,7 @@ export async function trySources(
   const { sources } = outside;
   const ordered = all.filter(({ file, image }) => settingsFor(subject.policy, file, image).order !== "none");
   const pins = (await withHashes(outside, subject, ordered, signal)).filter(({ hashes }) => hashes.length > 0);
-  const fixed = subject.policy.sources.map(({ repository }) => repository).filter((url) => !url.includes("{name}"));
+  const fixed = fixedSourceUrls(subject.policy);
   const has = (url: string, { hashes }: NamingPin): boolean =>
     hashes.some((hash) => sources.open(url)?.graph.find(hash).length);
   const distinct = (some: NamingPin[]): number => new Set(some.map(({ hashes }) => hashes.join())).size;

@@ -5,6 +5,7 @@ import { Replay } from "../../app/gate/replay.ts";
 import { policyAt } from "../../app/history/policy-at.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
+import { fixedSourceUrls } from "../../core/policy/sources.ts";
 import { printJsonLines, printLines } from "../../infra/terminal.ts";
 import { findBranches, replayFactSources } from "../local/default-branch.ts";
 import { localGathering, withEvidence } from "../local/local-evidence.ts";
@@ -33,8 +34,7 @@ export function replay(branch: string | undefined, options: ReplayOptions): Prom
     const policy = given ?? (await policyAt(local.repository, tip));
     const { ledger, replayed } = await withEvidence(options, async (known) => {
       // A source is read meanwhile, unless its URL takes an image's name.
-      for (const { repository } of policy.sources)
-        if (!repository.includes("{")) void known.outside.sources.open(repository)?.refresh(0);
+      for (const url of fixedSourceUrls(policy)) void known.outside.sources.open(url)?.refresh(0);
       // Commits are judged while later ones are read.
       const evidence = evidenceSource(known, localGathering(local, tip, branches));
       const judging = new Replay(policy, { ...sources, evidence });

@@ -1,5 +1,7 @@
 import type { ChangeEvidence, ValueFacts } from "../ledger/evidence.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
+import type { PlacedPin } from "../pins/types.ts";
+import { pinValue } from "../pins/value.ts";
 import type { Direction } from "../tags/types.ts";
 import type { Provenance } from "./types.ts";
 
@@ -19,6 +21,11 @@ export function completed(stored: ValueFacts | undefined, now: ValueFacts | unde
   if (!stored || !now) return stored ?? now;
   const isMerged = now.commit?.isOnDefault && now.commit.id === stored.commit?.id;
   return { commit: isMerged ? now.commit : (stored.commit ?? now.commit), created: stored.created ?? now.created };
+}
+
+/** Whether the registry lacked this earlier value when the change was judged. */
+export function isGone(pin: PlacedPin, evidence: ChangeEvidence | undefined): boolean {
+  return evidence?.gone?.includes(pinValue(pin)) === true;
 }
 
 /** How an earlier value's commit was found to compare with the new value's. */

@@ -70,13 +70,7 @@ export class Judge {
 
   /** Judges an entry that the ledger already has, as a push of its own. */
   judgeEntry(entry: LedgerEntry): Finding[] {
-    const branch = new BranchView(
-      this.ledger,
-      entry.previous,
-      this.policy,
-      this.recent,
-      this.facts.evidence.provenance,
-    );
+    const branch = new BranchView(this.ledger, entry.previous, this.policy, this.recent, this.provenance);
     return finish(this.resultsOf(entry, branch, false)).map((result) => findingOf(result, entry.step, this.policy));
   }
 

@@ -1,4 +1,4 @@
-import { storedAncestry } from "../evidence/change-evidence.ts";
+import { isGone, storedAncestry } from "../evidence/change-evidence.ts";
 import { isNewDigest, type Ordering, orderValues, type Value } from "../evidence/order.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
 import type { PlacedPin } from "../pins/types.ts";
@@ -16,7 +16,7 @@ type Arrival = Ordered & Pick<ValueChange, "to" | "evidence"> & Partial<Pick<Val
 
 /** Whether the registry lacked this event's value when it landed, and still did at the time of `change`. */
 function isPhantom({ evidence, pin }: PinEvent, change: Arrival): boolean {
-  return evidence?.isMissing === true && change.evidence?.gone?.includes(pinValue(pin)) === true;
+  return evidence?.isMissing === true && isGone(pin, change.evidence);
 }
 
 function inOrderOfLanding(events: PinEvent[]): PinEvent[] {

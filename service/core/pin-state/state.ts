@@ -1,6 +1,7 @@
 import { isPlaceholder, type PinEvent } from "../ledger/ledger.ts";
 import { isUnseenRewind } from "../ledger/step.ts";
 import { isLatest, isUnset, pinValue } from "../pins/value.ts";
+import { isOrdered } from "../tags/order.ts";
 import type { TagOrder } from "../tags/types.ts";
 import { type Declaration, declarationOf, isTrusted } from "./declaration.ts";
 import { type Hold, Holds, holdEnder, holdsSetBy, isInForce } from "./holds.ts";
@@ -83,7 +84,7 @@ export class PinState {
     const direction = directionOf(change);
     // A pin that moves in may go up from the place's last value, and still down from its own.
     if (direction === "up" && change.event.previous?.takesOver) return this.floorsAbove(change).length > 0;
-    if (direction === "up" || direction === "down") return direction === "down";
+    if (isOrdered(direction)) return direction === "down";
     return this.floorsAbove(change).length > 0 || this.olderValue(change) !== undefined;
   }
 

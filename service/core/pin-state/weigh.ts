@@ -1,6 +1,6 @@
+import { isGone } from "../evidence/change-evidence.ts";
 import type { Lookup } from "../evidence/types.ts";
 import type { ChangeEvidence } from "../ledger/evidence.ts";
-import { pinValue } from "../pins/value.ts";
 import type { PinFloors } from "./pin-floors.ts";
 import type { ValueChange } from "./value-change.ts";
 
@@ -22,7 +22,7 @@ export function weigh(change: ValueChange, floors: PinFloors, lookup: Lookup | u
   if (from && evidence.to?.commit && lookup.gaps.length === 0) evidence.from ??= {};
   if (automation && settings.withdrawn === "allow" && lookup.isPresent && evidence.gone) {
     const above = floors.allAbove({ ...change, evidence });
-    if (above.length > 0 && above.every(({ pin }) => lookup.gone.includes(pinValue(pin)))) evidence.isWithdrawal = true;
+    if (above.length > 0 && above.every(({ pin }) => isGone(pin, evidence))) evidence.isWithdrawal = true;
   }
   return Object.values(evidence).some((it) => it !== undefined) ? { ...change, evidence } : change;
 }

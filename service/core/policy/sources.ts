@@ -23,11 +23,20 @@ export function sourceUrlProblem(template: string): string | undefined {
     : undefined;
 }
 
+export function takesName({ repository }: { repository: string }): boolean {
+  return repository.includes(NAME);
+}
+
+/** The URLs that are the same for every image. */
+export function fixedSourceUrls({ sources }: Policy): string[] {
+  return sources.filter((it) => !takesName(it)).map(({ repository }) => repository);
+}
+
 /** The URLs of the sources that the policy names for a pin. */
 export function sourceUrlsFor({ sources }: Policy, { file, image }: Pick<PlacedPin, "file" | "image">): string[] {
   if (sources.length === 0) return [];
   const name = imageName(image);
-  const usable = sources.filter(({ repository }) => PLAIN_NAME.test(name) || !repository.includes(NAME));
+  const usable = sources.filter((it) => PLAIN_NAME.test(name) || !takesName(it));
   const urls = usable.filter((it) => isSelected(it, file, image)).map((it) => it.repository.replaceAll(NAME, name));
   return [...new Set(urls)];
 }

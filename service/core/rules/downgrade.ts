@@ -1,3 +1,4 @@
+import { isGone } from "../evidence/change-evidence.ts";
 import { byAncestry, reasonBelow } from "../evidence/order.ts";
 import { utcText, valueText } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
@@ -6,7 +7,6 @@ import { downgradeKey } from "../pin-state/allow-after.ts";
 import { automaticRollback } from "../pin-state/rollback.ts";
 import { directionOf, whenAndWho } from "../pin-state/value-change.ts";
 import { imageOwner } from "../pins/image.ts";
-import { pinValue } from "../pins/value.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { choice, duration } from "../policy/fields.ts";
 import { holdNotice } from "../remedies/hold-notice.ts";
@@ -81,10 +81,9 @@ function floorText(input: RuleInput, floor: PinEvent): string {
 
 function goneFromRegistry(input: RuleInput, floor: PinEvent): string {
   const { state, settings, automation, evidence } = input;
-  const isGone = ({ pin }: PinEvent): boolean => evidence?.gone?.includes(pinValue(pin)) === true;
-  if (!isGone(floor)) return "";
+  if (!isGone(floor.pin, evidence)) return "";
   const gone = " That floor is gone from the registry";
-  const remaining = state.floors.allAbove(input).findLast((it) => !isGone(it));
+  const remaining = state.floors.allAbove(input).findLast(({ pin }) => !isGone(pin, evidence));
   if (remaining) return `${gone}, but ${valueText(remaining.pin)} is not known to be.`;
   const mayAllow = automation && settings.withdrawn === "refuse";
   return mayAllow ? `${gone}. With "withdrawn: allow" in the policy, automation may follow that.` : `${gone}.`;

@@ -1,3 +1,4 @@
+import { isGone } from "../evidence/change-evidence.ts";
 import { hashesIn } from "../evidence/hashes.ts";
 import { capitalized, counted } from "../format/text.ts";
 import { valueText } from "../format/values.ts";
@@ -58,7 +59,7 @@ function checkChange(input: RuleInput<{ flap: Duration }>): Violation | undefine
 /** The old value has no image, or is the build of a commit that the default branch lacks, and the new one is not. */
 function givesWay({ from, evidence }: RuleInput, { returns }: PastValue): boolean {
   if (!evidence || returns >= FREE_PREVIEW_RETURNS) return false;
-  if (evidence.gone?.includes(pinValue(from))) return true;
+  if (isGone(from, evidence)) return true;
   const left = evidence.from;
   // The gate sees no unguarded branch of its own repository, and none that a source has deleted.
   const isOffDefault = left?.commit ? !left.commit.isOnDefault : left !== undefined && hashesIn(from.tag).length > 0;

@@ -7,6 +7,7 @@ import { duration } from "../policy/fields.ts";
 import { mayRollBack } from "../policy/writers.ts";
 import { notListed, permittedPerson } from "../remedies/rolling-back.ts";
 import { adviceFor } from "../remedies/tools.ts";
+import { isOrdered } from "../tags/order.ts";
 import { defineRule, type RuleInput, type Violation } from "./rule.ts";
 
 export const holdRule = defineRule({
@@ -57,8 +58,7 @@ function remedyFor(input: RuleInput, { kind }: Hold): string {
 function undeclaredReturn(input: RuleInput): Violation | undefined {
   const { event, from, to, state, settings, automation, declaration } = input;
   if (automation || declaration || settings.hold === 0 || !pinValue(from) || !state.returnedTo(input)) return undefined;
-  const direction = directionOf(input);
-  if (direction === "up" || direction === "down" || state.floorsAbove(input).length > 0) return undefined;
+  if (isOrdered(directionOf(input)) || state.floorsAbove(input).length > 0) return undefined;
   if (!mayRollBack(settings.rollbackBy, event.step.writer.pusher)) return undefined;
   return {
     message: `${valueText(to)} is an earlier value. With no order and no declaration, this sets no hold.`,

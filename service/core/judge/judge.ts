@@ -55,7 +55,7 @@ export class Judge {
     for (const step of markRestored(pushed, trial)) {
       const entry = trial.append(refusedSince.known ? markWaited(step, trial, policy, refusedSince.value) : step);
       const results = yield* this.resultsOf(entry, branch, true);
-      judgement.steps.push(withEvidence(entry));
+      judgement.steps.push(stepToStore(entry));
       for (const result of results) {
         judgement.findings.push(findingOf(result, step, policy));
         if (result.waitKey && result.level === "refuse") judgement.waitKeys.push(result.waitKey);
@@ -160,7 +160,7 @@ export class Judge {
 }
 
 /** An entry's step as it is stored. Each change has the event at its own index. */
-function withEvidence({ step, events }: LedgerEntry): Step {
+function stepToStore({ step, events }: LedgerEntry): Step {
   if (!events.some(({ evidence }) => evidence)) return step;
   return { ...step, changes: step.changes.map((change, index) => ({ ...change, evidence: events[index]?.evidence })) };
 }

@@ -17,7 +17,7 @@ import { checkEvidence } from "./evidence.ts";
 import { checkWebhook, judgeEvents, judgePermissions } from "./installation.ts";
 import { judgeProtection } from "./judge-protection.ts";
 import { type GitHubClients, type OwnerAndRepo, readProtection } from "./read-protection.ts";
-import { checkSignatures, evidenceInRules } from "./signatures.ts";
+import { checkSignatures, signingFactsInRules } from "./signatures.ts";
 
 export interface GitHubTarget extends GitHubAppOptions, CommitterOptions, EvidenceOptions {
   github: string;
@@ -89,7 +89,7 @@ async function examineBranches(
       return judgeProtection(found, { branch, appId, hasUserToken: clients.user !== undefined });
     });
     checks.push(...examined);
-    if (autoCommitsTo(policy, branch)) inRules.push(evidenceInRules(branch, await reading.catch(() => undefined)));
+    if (autoCommitsTo(policy, branch)) inRules.push(signingFactsInRules(branch, await reading.catch(() => undefined)));
   }
   return { checks, inRules };
 }

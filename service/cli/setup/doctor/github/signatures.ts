@@ -5,7 +5,7 @@ import { withRepository } from "../../../local/local-repository.ts";
 import type { DoctorResult } from "../check.ts";
 import type { SigningFacts } from "../signatures/demands.ts";
 import { judgeSignatures } from "../signatures/judge.ts";
-import { evidenceInFiles, joinEvidence } from "../signatures/read.ts";
+import { joinSigningFacts, signingFactsInFiles } from "../signatures/read.ts";
 import type { WithClone } from "./clone.ts";
 import type { BranchProtection } from "./read-protection.ts";
 
@@ -16,7 +16,7 @@ const WORDING = {
   noDemand: "No rule or file demands one. Did not look at clusters that are set up elsewhere.",
 };
 
-export function evidenceInRules(branch: string, found: BranchProtection | undefined): SigningFacts {
+export function signingFactsInRules(branch: string, found: BranchProtection | undefined): SigningFacts {
   const { protections = [], unseen = ["rules"] } = found ?? {};
   const hidden = protections.filter(({ signatures }) => signatures === undefined);
   return {
@@ -37,7 +37,7 @@ export async function checkSignatures(
 ): Promise<DoctorResult[]> {
   const { facts } = await openCommitter(options, tmpdir());
   const inFiles = await withClone((gitDir, tip) =>
-    withRepository(gitDir, ({ repository }) => evidenceInFiles(repository, tip)),
+    withRepository(gitDir, ({ repository }) => signingFactsInFiles(repository, tip)),
   ).catch((error): SigningFacts => ({ demands: [], unseen: [`the files (${messageOf(error)})`] }));
-  return judgeSignatures(facts, joinEvidence([...inRules, inFiles]), WORDING, Date.now());
+  return judgeSignatures(facts, joinSigningFacts([...inRules, inFiles]), WORDING, Date.now());
 }

@@ -5,14 +5,14 @@ import type { Layout } from "../../hook/layout.ts";
 import type { DoctorCheck, DoctorResult } from "../check.ts";
 import type { SigningFacts } from "../signatures/demands.ts";
 import { judgeSignatures } from "../signatures/judge.ts";
-import { evidenceInFiles, joinEvidence, latestSigned } from "../signatures/read.ts";
+import { joinSigningFacts, latestSigned, signingFactsInFiles } from "../signatures/read.ts";
 
-const COMMITS_AS_EVIDENCE = 5;
+const COMMITS_AS_SAMPLE = 5;
 
 /** These can demand signatures in their database, which cannot be read from the repository's folder. */
 const hasSetting = (host: Layout["host"]): boolean => host !== "git" && host !== "gitolite";
 
-function evidenceInHistory(branch: string, signed: boolean[], host: Layout["host"]): SigningFacts {
+function signingFactsInHistory(branch: string, signed: boolean[], host: Layout["host"]): SigningFacts {
   if (signed.length > 0 && signed.every(Boolean)) {
     return {
       demands: [{ by: hasSetting(host) ? "host" : "habit", text: `the latest commits on ${branch} are all signed` }],
@@ -29,16 +29,16 @@ export const signatures: DoctorCheck = {
   async run({ gitDir, layout: { host }, diagnostics, isGuarded }): Promise<DoctorResult[]> {
     const policyTip = diagnostics?.branches.find(({ name }) => name === diagnostics.policy.branch)?.tip;
     if (!diagnostics?.landing || !policyTip || !isGuarded) return [];
-    const evidence = await withRepository(gitDir, async ({ repository }) => {
+    const signing = await withRepository(gitDir, async ({ repository }) => {
       const policy = await policyAt(repository, policyTip);
       const found: SigningFacts[] = [];
       for (const { name, tip } of diagnostics.branches) {
         const isWritten = autoCommitsTo(policy, name);
-        if (isWritten || tip === policyTip) found.push(await evidenceInFiles(repository, tip));
+        if (isWritten || tip === policyTip) found.push(await signingFactsInFiles(repository, tip));
         if (isWritten)
-          found.push(evidenceInHistory(name, await latestSigned(repository, tip, COMMITS_AS_EVIDENCE), host));
+          found.push(signingFactsInHistory(name, await latestSigned(repository, tip, COMMITS_AS_SAMPLE), host));
       }
-      return joinEvidence(found);
+      return joinSigningFacts(found);
     });
     const unread = `${hasSetting(host) ? `${host}'s settings` : "other hooks"}, or at clusters that are set up elsewhere`;
     const wording = {
@@ -46,6 +46,6 @@ export const signatures: DoctorCheck = {
       addKey: `${diagnostics.committer ? "Start the service" : "Upgrade the service, and start it"} with --signing-key.`,
       noDemand: `Neither the files nor the latest commits show a need for one. Did not look at ${unread}.`,
     };
-    return judgeSignatures(diagnostics.committer, evidence, wording, Date.now());
+    return judgeSignatures(diagnostics.committer, signing, wording, Date.now());
   },
 };

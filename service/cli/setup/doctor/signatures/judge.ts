@@ -65,13 +65,13 @@ function unknownToHost({ email }: CommitterFacts, { kind, users }: KeyFacts, dem
 
 export function judgeSignatures(
   committer: CommitterFacts | undefined,
-  evidence: SigningFacts,
+  signing: SigningFacts,
   wording: SignatureWording,
   now: number,
 ): DoctorResult[] {
-  if (!committer?.key) return withoutKey(evidence, wording);
+  if (!committer?.key) return withoutKey(signing, wording);
   const { key, name, email } = committer;
-  const { demands } = evidence;
+  const { demands } = signing;
   const shown = `${key.kind === "ssh" ? "SSH" : "OpenPGP"} key ${key.fingerprints[0]}`;
   return okUnless(
     [...expiry(key, now), ...untrustedByArgo(key, demands), ...unknownToHost(committer, key, demands)],

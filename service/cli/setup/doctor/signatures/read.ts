@@ -10,16 +10,16 @@ const FILES = ["*.yaml", "*.yml", "*.json"];
 const WORDS = [["GitRepository", '^[^#]*(verify"?:|/spec/verify)'], ['^[^#]*signatureKeys"?:']];
 const COMMITS_SEARCHED = 500;
 
-export function joinEvidence(all: SigningFacts[]): SigningFacts {
+export function joinSigningFacts(all: SigningFacts[]): SigningFacts {
   return { demands: all.flatMap(({ demands }) => demands), unseen: all.flatMap(({ unseen }) => unseen) };
 }
 
 /** What the Flux and Argo CD objects in a commit demand of this repository. */
-export async function evidenceInFiles(repository: Repository, commit: string): Promise<SigningFacts> {
+export async function signingFactsInFiles(repository: Repository, commit: string): Promise<SigningFacts> {
   const files = await Promise.all(WORDS.map((words) => filesMatching(repository.gitDir, commit, words, FILES)));
   const found: SigningFacts[] = [];
   for (const file of new Set(files.flat())) found.push(demandsInFile(file, await readTextAt(repository, commit, file)));
-  const { demands, unseen } = joinEvidence(found);
+  const { demands, unseen } = joinSigningFacts(found);
   const sources = demands.some(({ url }) => url) ? (await readFluxSetup(repository, commit)).sources : [];
   return { demands: demands.filter(({ url }) => !url || !isOtherRepository([url], sources)), unseen };
 }

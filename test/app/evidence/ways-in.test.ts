@@ -131,6 +131,23 @@ describe.concurrent("the service", async () => {
     await eventually("it clears", async () => (await open()).length === 0);
   });
 
+  test("looks a HelmRelease's chart up in its HelmRepository, and follows a withdrawn one", async () => {
+    for (const version of ["1.1.0", "1.2.0"]) registry.pushChart("charts/shop", version);
+    const release = (version) => ({
+      "release.yaml": `kind: HelmRelease\nmetadata: {name: shop}\nspec:\n  chart:\n    spec:\n      chart: shop\n      version: ${version}\n      sourceRef: {kind: HelmRepository, name: own}\n`,
+    });
+    const repo = await Repo.guarded(service, {
+      ...release("1.1.0"),
+      "charts.yaml": `kind: HelmRepository\nmetadata: {name: own}\nspec: {url: "oci://${registry.host}/charts"}\n`,
+      ".highwater.yaml": "kinds: {chart: enforce}\nmissing: refuse\nwithdrawn: allow\n",
+    });
+    await repo.refuses("missing", EAST, release("1.30.0"));
+    expect(await repo.accepts(EAST, release("1.2.0"))).not.toContain("remote:");
+    await repo.refuses("downgrade", EAST, release("1.1.0"));
+    registry.delete("charts/shop", "1.2.0");
+    expect(await repo.accepts(EAST, release("1.1.0"))).toContain("It is gone from the registry");
+  });
+
   test("lets intake wait for an image that is not published yet", async () => {
     registry.push("slow", "1.0.0");
     const repo = await landing.landing(service, app("slow", "1.0.0"), `missing: refuse\n${landing.INTAKE("1s")}`);

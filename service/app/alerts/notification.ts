@@ -2,7 +2,7 @@ import { printable } from "../../core/format/text.ts";
 import type { Alert } from "../../infra/store/alert-store.ts";
 import type { LinkTo } from "../gate/decision-log.ts";
 import { alertView } from "../queries/alerts.ts";
-import type { AlertView } from "../queries/schemas.ts";
+import type { AlertView } from "../queries/schemas/alerts.ts";
 
 /** The JSON form is public: add fields, but change none. */
 export interface Notification extends Omit<AlertView, "event"> {

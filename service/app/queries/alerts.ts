@@ -3,7 +3,7 @@ import { type Alert, type AlertFilter, selectAlerts } from "../../infra/store/al
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import { withPinIds } from "./decisions.ts";
 import { listPins } from "./pins.ts";
-import type { AlertView, StatusView } from "./schemas.ts";
+import type { AlertView, StatusView } from "./schemas/alerts.ts";
 
 export function alertView({ id, event, repository, since, cleared, text, details }: Alert): AlertView {
   const { branch, writer = null, writerId = null, decision = null, commit = null, changes = [], heldUp = [] } = details;

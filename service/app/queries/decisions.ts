@@ -11,7 +11,7 @@ import {
 } from "../../infra/store/decision-store.ts";
 import { pinId } from "../../infra/store/ids.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
-import type { DecisionView } from "./schemas.ts";
+import type { DecisionView } from "./schemas/decisions.ts";
 
 export function withPinIds<T extends { file: string; pin?: string; kind?: PinKind }>(
   repository: string,

@@ -9,7 +9,7 @@ import {
 import { mapPage, type Page, type RepositoryFilter, type Viewer } from "../../infra/store/paging.ts";
 import { updateAsChange } from "../autocommit/updates.ts";
 import { withPinIds } from "./decisions.ts";
-import type { LandingView, WaitingView } from "./schemas.ts";
+import type { LandingView, WaitingView } from "./schemas/landings.ts";
 
 export async function listLandings(viewer: Viewer, filter: RepositoryFilter = {}): Promise<Page<LandingView>> {
   return mapPage(await selectBatches(viewer, filter), ({ repository, branch, commit, time, landed, leftOut }) => ({

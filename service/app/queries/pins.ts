@@ -18,7 +18,7 @@ import { storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { Repositories } from "../history/repositories.ts";
 import { listDecisions } from "./decisions.ts";
-import type { PinView, PinWithTimeline } from "./schemas.ts";
+import type { PinView, PinWithTimeline } from "./schemas/pins.ts";
 
 function viewOf(row: PinRow): PinView {
   const { id, repository, branch, file, line, kind, image, tag, digest, floor, writer } = row;

@@ -3,7 +3,7 @@ import { mapPage, type Page, type PageRequest, type Viewer } from "../../infra/s
 import { pinCounts } from "../../infra/store/pin-store.ts";
 import { selectRepositories } from "../../infra/store/repository-store.ts";
 import { watchProgress } from "../../infra/store/watch-store.ts";
-import type { RepositoryView } from "./schemas.ts";
+import type { RepositoryView } from "./schemas/repositories.ts";
 
 export async function listRepositories(viewer: Viewer, request: PageRequest = {}): Promise<Page<RepositoryView>> {
   const { database } = viewer;

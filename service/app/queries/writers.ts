@@ -2,7 +2,7 @@ import { isoTime } from "../../core/format/values.ts";
 import { openAlertsOf } from "../../infra/store/alert-store.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import { selectWriters, type WriterFilter } from "../../infra/store/writer-store.ts";
-import type { WriterView } from "./schemas.ts";
+import type { WriterView } from "./schemas/writers.ts";
 
 /** The one that pushed last comes first. */
 export async function listWriters(viewer: Viewer, filter: WriterFilter = {}): Promise<Page<WriterView>> {

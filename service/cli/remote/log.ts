@@ -1,4 +1,5 @@
-import type { ChangeView, DecisionView } from "../../app/queries/schemas.ts";
+import type { ChangeView } from "../../app/queries/schemas/common.ts";
+import type { DecisionView } from "../../app/queries/schemas/decisions.ts";
 import { UserError } from "../../core/errors.ts";
 import { columns } from "../../core/format/text.ts";
 import { minuteText } from "../../core/format/values.ts";

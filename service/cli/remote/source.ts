@@ -5,21 +5,12 @@ import { statusOf } from "../../app/queries/alerts.ts";
 import { findDecision, listDecisions } from "../../app/queries/decisions.ts";
 import { listWaiting } from "../../app/queries/landings.ts";
 import { listRepositories } from "../../app/queries/repositories.ts";
-import {
-  API_ROOT,
-  type DecisionView,
-  decisionPageSchema,
-  decisionSchema,
-  problemSchema,
-  type RepositoryView,
-  repositoryPageSchema,
-  type StatusView,
-  statusSchema,
-  type WaitingView,
-  type WriterView,
-  waitingPageSchema,
-  writerPageSchema,
-} from "../../app/queries/schemas.ts";
+import { type StatusView, statusSchema } from "../../app/queries/schemas/alerts.ts";
+import { API_ROOT, problemSchema } from "../../app/queries/schemas/common.ts";
+import { type DecisionView, decisionPageSchema, decisionSchema } from "../../app/queries/schemas/decisions.ts";
+import { type WaitingView, waitingPageSchema } from "../../app/queries/schemas/landings.ts";
+import { type RepositoryView, repositoryPageSchema } from "../../app/queries/schemas/repositories.ts";
+import { type WriterView, writerPageSchema } from "../../app/queries/schemas/writers.ts";
 import { listWriters } from "../../app/queries/writers.ts";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { DEFAULT_URL } from "../../core/limits.ts";

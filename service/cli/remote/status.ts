@@ -1,4 +1,8 @@
-import type { PinView, RepositoryView, StatusView, WaitingView, WriterView } from "../../app/queries/schemas.ts";
+import type { StatusView } from "../../app/queries/schemas/alerts.ts";
+import type { WaitingView } from "../../app/queries/schemas/landings.ts";
+import type { PinView } from "../../app/queries/schemas/pins.ts";
+import type { RepositoryView } from "../../app/queries/schemas/repositories.ts";
+import type { WriterView } from "../../app/queries/schemas/writers.ts";
 import { columns } from "../../core/format/text.ts";
 import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import { changeText } from "../../core/judge/text.ts";

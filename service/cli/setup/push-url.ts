@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import type { PushUrlSetting } from "../../app/queries/schemas.ts";
+import type { PushUrlSetting } from "../../app/queries/schemas/landings.ts";
 import { UserError } from "../../core/errors.ts";
 import { readSecret } from "../../infra/auth/secret.ts";
 import { mintToken } from "../../infra/auth/tokens.ts";

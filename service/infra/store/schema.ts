@@ -1,7 +1,10 @@
-import type { PinKind } from "../../core/pins/kind.ts";
+import type { AutoCommitTables } from "./tables/autocommit.ts";
+import type { DecisionTables } from "./tables/decisions.ts";
+import type { ForgeTables } from "./tables/forge.ts";
+import type { PinTables } from "./tables/pins.ts";
 
 /** Times are milliseconds since 1970. JSON is kept as text, which every database stores alike. */
-export interface Tables extends AutoCommitTables, ForgeTables {
+export interface Tables extends AutoCommitTables, DecisionTables, ForgeTables, PinTables {
   repositories: {
     name: string;
     default_branch: string;
@@ -15,58 +18,6 @@ export interface Tables extends AutoCommitTables, ForgeTables {
     /** Why it is no longer guarded. Null while it is. */
     unguarded: "no-policy" | "uninstalled" | "no-access" | null;
     unguarded_since: number | null;
-  };
-  /** Each decision as it was made. A repeat only raises `count` and `last_time`. Flags are 0 or 1. */
-  decisions: {
-    id: string;
-    repository: string;
-    branch: string;
-    time: number;
-    last_time: number;
-    count: number;
-    verdict: string;
-    source: string;
-    landed: number | null;
-    /** Set while repeats of this decision are still counted in this row. */
-    repeat_key: string | null;
-    rules: string;
-    writer_id: string;
-    writer: string;
-    automation: number;
-    tip: string;
-    places: string;
-    details: string;
-  };
-  writers: {
-    id: string;
-    repository: string;
-    label: string;
-    name: string;
-    email: string;
-    pusher: string | null;
-    automation: number;
-    last_push: number;
-    accepted: number;
-    refused: number;
-  };
-  /** Made from the ledgers, for lists. No verdict depends on it. */
-  pins: {
-    id: string;
-    repository: string;
-    branch: string;
-    file: string;
-    key: string;
-    line: number;
-    kind: PinKind;
-    image: string;
-    tag: string;
-    digest: string;
-    floor: string | null;
-    below_floor: number;
-    held_until: number | null;
-    holds: string;
-    changed: number;
-    writer: string;
   };
   alerts: {
     id: string;
@@ -204,112 +155,4 @@ export interface Tables extends AutoCommitTables, ForgeTables {
   };
   /** `ImageWatch` in image-watch-store.ts describes the columns. */
   image_watches: { repository: string; image: string; asked: number; listed: number; first_seen: string };
-}
-
-/** Salvage and intake. The types in autocommit-store.ts describe the columns. */
-interface AutoCommitTables {
-  queued_updates: {
-    repository: string;
-    id: string;
-    way: string;
-    branch: string;
-    intake_branch: string | null;
-    base: string;
-    writer: string;
-    time: number;
-    due: number;
-    updates: string;
-    /** When the row was last written, for the order of lists and for retention. */
-    saved: number;
-  };
-  intake_pushes: {
-    repository: string;
-    branch: string;
-    /** Empty for a new branch. */
-    old_tip: string;
-    tip: string;
-    pusher: string | null;
-    key: string | null;
-    time: number;
-  };
-  /** The commit up to which each intake branch has been read. */
-  intake_tips: { repository: string; branch: string; tip: string };
-  batches: {
-    repository: string;
-    id: string;
-    branch: string;
-    commit_id: string | null;
-    time: number;
-    landed: string;
-    left_out: string;
-  };
-}
-
-/** What a forge reported and git does not keep, and what was sent to it. See forge-store.ts. */
-interface ForgeTables {
-  forge_repositories: {
-    repository: string;
-    branches: string | null;
-    intake_tips: string | null;
-    failures: number | null;
-    retry_at: number | null;
-  };
-  forge_pushes: {
-    repository: string;
-    branch: string;
-    old_tip: string;
-    tip: string;
-    pusher: string | null;
-    time: number;
-  };
-  /** A null name has not been looked up yet. An empty one was looked up, and is unknown. */
-  pull_heads: {
-    repository: string;
-    pull: number;
-    head: string;
-    sender: string | null;
-    sender_time: number | null;
-    pusher: string | null;
-  };
-  pull_labels: { repository: string; pull: number; labeller: string; time: number; head: string | null };
-  merge_groups: {
-    repository: string;
-    head: string;
-    base: string;
-    ref: string;
-    pusher: string | null;
-    has_left: number;
-    time: number;
-  };
-  checks: {
-    repository: string;
-    subject: string;
-    head: string;
-    base: string;
-    inputs: string;
-    retry_at: number | null;
-    result: string;
-    declarations: string;
-    proposal: string | null;
-  };
-  check_reruns: { repository: string; head: string };
-  sent_commits: {
-    repository: string;
-    commit_id: string;
-    /** Rises with each write. A timestamp might not, since replicas' clocks differ. */
-    sequence: number;
-    batch: string;
-    effect: string;
-    pull: number | null;
-    is_merging: number;
-    landed_as: string | null;
-  };
-  salvaged_pulls: {
-    repository: string;
-    head: string;
-    base: string;
-    addresses: string;
-    sentences: string;
-    time: number;
-  };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { setPushUrl } from "../../app/autocommit/push-url.ts";
 import { listLandings, listWaiting } from "../../app/queries/landings.ts";
-import { landingPageSchema, pushUrlSchema, waitingPageSchema } from "../../app/queries/schemas.ts";
+import { landingPageSchema, pushUrlSchema, waitingPageSchema } from "../../app/queries/schemas/landings.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { pagingParameters, repositoryParameter } from "./parameters.ts";
 import { ApiError, type Route, route } from "./route.ts";

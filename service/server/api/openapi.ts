@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { API_ROOT, NAMED, problemSchema } from "../../app/queries/schemas.ts";
+import { API_ROOT, NAMED, problemSchema } from "../../app/queries/schemas/common.ts";
 import { pathParameters, type Route } from "./route.ts";
 import { ROUTES } from "./routes.ts";
 

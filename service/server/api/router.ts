@@ -2,7 +2,7 @@ import type { KeyObject } from "node:crypto";
 import express, { type ErrorRequestHandler, type RequestHandler, type Response, Router } from "express";
 import type { Logger } from "pino";
 import type { Repositories } from "../../app/history/repositories.ts";
-import { API_ROOT } from "../../app/queries/schemas.ts";
+import { API_ROOT } from "../../app/queries/schemas/common.ts";
 import { UserError } from "../../core/errors.ts";
 import { printableJson } from "../../core/format/text.ts";
 import { authenticate, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";

@@ -3,17 +3,11 @@ import { listAlerts, statusOf } from "../../app/queries/alerts.ts";
 import { findDecision, listDecisions } from "../../app/queries/decisions.ts";
 import { findPin, listPins } from "../../app/queries/pins.ts";
 import { listRepositories } from "../../app/queries/repositories.ts";
-import {
-  alertPageSchema,
-  decisionPageSchema,
-  decisionSchema,
-  pinPageSchema,
-  pinWithTimelineSchema,
-  repositoryPageSchema,
-  statusSchema,
-  VERDICTS,
-  writerPageSchema,
-} from "../../app/queries/schemas.ts";
+import { alertPageSchema, statusSchema } from "../../app/queries/schemas/alerts.ts";
+import { decisionPageSchema, decisionSchema, VERDICTS } from "../../app/queries/schemas/decisions.ts";
+import { pinPageSchema, pinWithTimelineSchema } from "../../app/queries/schemas/pins.ts";
+import { repositoryPageSchema } from "../../app/queries/schemas/repositories.ts";
+import { writerPageSchema } from "../../app/queries/schemas/writers.ts";
 import { listWriters } from "../../app/queries/writers.ts";
 import { PIN_KINDS } from "../../core/pins/kind.ts";
 import { RULE_IDS } from "../../core/rules/index.ts";

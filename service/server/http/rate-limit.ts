@@ -1,7 +1,7 @@
 import type { KeyObject } from "node:crypto";
 import type { RequestHandler } from "express";
 import { LRUCache } from "lru-cache";
-import { API_ROOT } from "../../app/queries/schemas.ts";
+import { API_ROOT } from "../../app/queries/schemas/common.ts";
 import { counted } from "../../core/format/text.ts";
 import { RejectedToken, verifyToken } from "../../infra/auth/tokens.ts";
 import { tokenGiven } from "./tokens.ts";

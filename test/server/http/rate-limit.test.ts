@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { API_ROOT } from "../../../service/app/queries/schemas.ts";
+import { API_ROOT } from "../../../service/app/queries/schemas/common.ts";
 import { RateLimit, RateLimited } from "../../../service/server/http/rate-limit.ts";
 import { cart, EAST, Repo } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";

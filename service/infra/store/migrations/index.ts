@@ -14,6 +14,9 @@ import { up as topics } from "./012-topics.ts";
 import { up as unguarded } from "./013-unguarded.ts";
 import { up as registryAnswers } from "./014-registry-answers.ts";
 import { up as imageWatches } from "./015-image-watches.ts";
+import { up as actions } from "./016-actions.ts";
+import { up as pinPlaces } from "./017-pin-places.ts";
+import { up as decisionSearch } from "./018-decision-search.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -32,4 +35,7 @@ export const MIGRATIONS: Record<string, Migration> = {
   "013-unguarded": { up: unguarded },
   "014-registry-answers": { up: registryAnswers },
   "015-image-watches": { up: imageWatches },
+  "016-actions": { up: actions },
+  "017-pin-places": { up: pinPlaces },
+  "018-decision-search": { up: decisionSearch },
 };

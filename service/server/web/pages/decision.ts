@@ -1,5 +1,5 @@
 import { findDecision } from "../../../app/queries/decisions.ts";
-import type { DecisionView } from "../../../app/queries/schemas.ts";
+import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
 import { counted } from "../../../core/format/text.ts";
 import { splitSalvaged } from "../../../core/judge/finding.ts";
 import { definitionList, section } from "../parts/blocks.ts";

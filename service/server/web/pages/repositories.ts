@@ -1,5 +1,5 @@
 import { listRepositories } from "../../../app/queries/repositories.ts";
-import type { RepositoryView } from "../../../app/queries/schemas.ts";
+import type { RepositoryView } from "../../../app/queries/schemas/repositories.ts";
 import { counted } from "../../../core/format/text.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
 import { pageLinks, table } from "../parts/blocks.ts";

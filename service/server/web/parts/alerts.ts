@@ -1,4 +1,5 @@
-import type { AlertView, DecisionView } from "../../../app/queries/schemas.ts";
+import type { AlertView } from "../../../app/queries/schemas/alerts.ts";
+import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
 import { definitionList } from "./blocks.ts";
 import { type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, changeList, type Tone } from "./text.ts";

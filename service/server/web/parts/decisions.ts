@@ -1,4 +1,4 @@
-import type { DecisionView } from "../../../app/queries/schemas.ts";
+import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
 import { counted } from "../../../core/format/text.ts";
 import { type Level, splitSalvaged } from "../../../core/judge/finding.ts";
 import { table } from "./blocks.ts";

@@ -1,4 +1,4 @@
-import type { LandingView, WaitingView } from "../../../app/queries/schemas.ts";
+import type { LandingView, WaitingView } from "../../../app/queries/schemas/landings.ts";
 import type { Page } from "../../../infra/store/paging.ts";
 import { definitionList, section, table } from "./blocks.ts";
 import { type Content, type Html, html } from "./html.ts";

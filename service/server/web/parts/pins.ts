@@ -1,4 +1,4 @@
-import type { PinView } from "../../../app/queries/schemas.ts";
+import type { PinView } from "../../../app/queries/schemas/pins.ts";
 import { valueText } from "../../../core/format/values.ts";
 import { table } from "./blocks.ts";
 import { type Html, html } from "./html.ts";

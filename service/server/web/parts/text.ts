@@ -1,4 +1,4 @@
-import type { ChangeView } from "../../../app/queries/schemas.ts";
+import type { ChangeView } from "../../../app/queries/schemas/common.ts";
 import { imageText, shortId, withKind } from "../../../core/format/values.ts";
 import { valuesOf } from "../../../core/judge/text.ts";
 import type { PinKind } from "../../../core/pins/kind.ts";

@@ -1,4 +1,4 @@
-import type { Timeline } from "../../../app/queries/schemas.ts";
+import type { Timeline } from "../../../app/queries/schemas/pins.ts";
 
 type TimelineVersion = Timeline["versions"][number];
 type Refusal = Timeline["refused"][number];

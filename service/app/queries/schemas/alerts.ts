@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { ALERT_EVENTS } from "../../../infra/store/alert-store.ts";
+import { changes, maybeText, namedSchema, page, text, time } from "./common.ts";
+import { pinPageSchema } from "./pins.ts";
+
+const alert = namedSchema(
+  "Alert",
+  z.object({
+    id: text,
+    event: z.enum(ALERT_EVENTS),
+    repository: text,
+    branch: text,
+    since: time,
+    cleared: time.nullable(),
+    text,
+    writer: maybeText,
+    writerId: maybeText,
+    decision: maybeText,
+    commit: maybeText,
+    changes,
+    heldUp: changes,
+  }),
+);
+
+export const alertPageSchema = page("AlertPage", alert);
+export const statusSchema = namedSchema(
+  "Status",
+  z.object({ alerts: alertPageSchema, held: pinPageSchema, belowFloor: pinPageSchema }),
+);
+
+export type AlertView = z.infer<typeof alert>;
+export type StatusView = z.infer<typeof statusSchema>;

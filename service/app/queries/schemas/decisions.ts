@@ -1,0 +1,66 @@
+import { z } from "zod";
+import {
+  changes,
+  count,
+  digests,
+  direction,
+  maybeText,
+  namedSchema,
+  page,
+  placeFields,
+  policyVersion,
+  pusher,
+  rule,
+  text,
+  time,
+} from "./common.ts";
+
+export const VERDICTS = ["accept", "refuse", "undecided"] as const;
+
+const finding = namedSchema(
+  "Finding",
+  z.object({
+    rule,
+    level: z.enum(["refuse", "warn", "allow"]).describe("`allow` is a finding that a declaration let through."),
+    ...placeFields,
+    pin: text.optional(),
+    ...digests,
+    order: direction.optional().describe("How `to` compares with `from`."),
+    commit: text,
+    writer: text,
+    automation: z.boolean(),
+    message: text,
+    remedy: text.optional(),
+    time,
+    retryAt: time.optional(),
+    endsHold: z.literal(true).optional().describe("A person puts a held value back."),
+  }),
+);
+
+export const decisionSchema = namedSchema(
+  "Decision",
+  z.object({
+    id: text,
+    repository: text,
+    branch: text,
+    verdict: z.enum(VERDICTS),
+    source: z.enum(["hook", "check", "landed"]).describe("A hook, a check on GitHub, or a push judged after landing."),
+    time: time.describe("When it was first made."),
+    lastTime: time.describe("When it was last repeated."),
+    count: count.describe("How often it was made. Commits and findings are those of the first time."),
+    landed: z.boolean().nullable().describe("Null until the host shows it, and for a check."),
+    writer: z.object({ id: text, label: text, name: text, email: text, pusher, automation: z.boolean() }),
+    base: maybeText,
+    commit: text,
+    pullRequest: count.nullable(),
+    policyVersion,
+    message: maybeText.describe("Why it is undecided."),
+    findings: z.array(finding),
+    changes: changes.describe("The changes that went through."),
+    heldUp: changes.describe("Changes that broke no rule, but were turned away with the rest."),
+  }),
+);
+
+export const decisionPageSchema = page("DecisionPage", decisionSchema);
+
+export type DecisionView = z.infer<typeof decisionSchema>;

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { count, direction, kind, maybeText, namedSchema, page, rule, text, time } from "./common.ts";
+
+const hold = z.object({
+  value: text,
+  since: time,
+  until: time.nullable().describe("Null where no clock ends the hold."),
+  commit: text,
+  by: text,
+  reason: maybeText,
+});
+
+const pin = namedSchema(
+  "Pin",
+  z.object({
+    id: text,
+    repository: text,
+    branch: text,
+    file: text,
+    line: count.describe("Its line when it last changed."),
+    kind,
+    image: text,
+    tag: text,
+    digest: text,
+    floor: maybeText.describe("Null if no tag so far had an order."),
+    belowFloor: z.boolean(),
+    holds: z.array(hold),
+    changed: time,
+    writer: text,
+  }),
+);
+
+const version = z.object({
+  time,
+  tag: text,
+  digest: text,
+  commit: text,
+  writer: text,
+  automation: z.boolean(),
+  direction: direction.nullable(),
+  declared: maybeText.describe("The reason, if it was declared a rollback."),
+  holdEndedBy: maybeText.describe("Who ended a hold by putting this value back."),
+});
+
+const timeline = z.object({
+  versions: z.array(version).describe("Oldest first."),
+  earlier: count.describe("How many earlier versions are left out."),
+  refused: z.array(
+    z.object({
+      decision: text,
+      time,
+      lastTime: time,
+      count,
+      tag: text,
+      digest: text,
+      writer: text,
+      rules: z.array(rule),
+    }),
+  ),
+  tags: z.array(text).describe("Every tag above, lowest first where they have an order."),
+});
+
+export const pinWithTimelineSchema = namedSchema("PinWithTimeline", pin.extend({ timeline }));
+export const pinPageSchema = page("PinPage", pin);
+
+export type PinView = z.infer<typeof pin>;
+export type Timeline = z.infer<typeof timeline>;
+export type PinWithTimeline = z.infer<typeof pinWithTimelineSchema>;

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { count, maybeText, namedSchema, page, policyVersion, text, time } from "./common.ts";
+
+const repository = namedSchema(
+  "Repository",
+  z.object({
+    name: text,
+    title: maybeText.describe("What the host calls it now."),
+    host: maybeText,
+    defaultBranch: text,
+    guarded: z
+      .boolean()
+      .describe("False once its hook is uninstalled or, under a server-wide one, its policy file is gone."),
+    branches: z.array(
+      z.object({ name: text, tip: text, commits: count, pins: count, policyVersion, lastCommit: time }),
+    ),
+  }),
+);
+
+export const repositoryPageSchema = page("RepositoryPage", repository);
+
+export type RepositoryView = z.infer<typeof repository>;

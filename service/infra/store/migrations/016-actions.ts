@@ -1,0 +1,3 @@
+import type { UntypedDatabase } from "./tables.ts";
+
+export async function up(_database: UntypedDatabase): Promise<void> {}

@@ -1,5 +1,5 @@
 import type { KeyObject } from "node:crypto";
-import express, { type Request, type RequestHandler, type Response, Router } from "express";
+import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response, Router } from "express";
 import type { Logger } from "pino";
 import type { LinkTo } from "../../app/gate/decision-log.ts";
 import type { Repositories } from "../../app/history/repositories.ts";
@@ -33,6 +33,13 @@ const HEADERS = {
   "Referrer-Policy": "same-origin",
   "Cache-Control": "no-store",
 };
+
+const NO_SUCH_PAGE = new PageError(404, "No such page", "Nothing is at this address. It may be mistyped or cut short.");
+const BAD_ESCAPE = new PageError(
+  400,
+  "Bad address",
+  'A "%" in the address stands for no character. It may be cut short.',
+);
 
 type Action = (request: Request, response: Response, frame: Frame) => Promise<void> | void;
 
@@ -108,12 +115,25 @@ export function webRoutes({ database, repositories, secret, linkTo, log, signInB
     };
     router.get(path, handle(page));
   }
+
+  /** Only a browser gets a page. It keeps its tabs if it is signed in, and is not asked to sign in for nothing. */
+  const deadEnd = (problem: PageError): RequestHandler => {
+    const page = handle(async (request, _response, frame) => {
+      frame.reader = await sessions.readerOf(request).catch(() => undefined);
+      throw problem;
+    });
+    return (request, response, next) => {
+      response.vary("Accept");
+      return request.accepts(["text", "html"]) === "html" ? page(request, response, next) : next();
+    };
+  };
+  const undecodable: ErrorRequestHandler = (error, request, response, next) =>
+    error instanceof URIError ? deadEnd(BAD_ESCAPE)(request, response, () => next(error)) : next(error);
+
+  const site = Router();
   // Some proxies take the prefix off, and some pass it on.
-  return prefix
-    ? Router()
-        .use(prefix.replace(/[^\w/%.-]/g, "\\$&"), router)
-        .use(router)
-    : router;
+  if (prefix) site.use(prefix.replace(/[^\w/%.-]/g, "\\$&"), router);
+  return site.use(router, deadEnd(NO_SUCH_PAGE), undecodable);
 }
 
 function refuseOtherSites(request: Request): void {

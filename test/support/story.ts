@@ -3,6 +3,7 @@ import { Judge } from "../../service/core/judge/judge.ts";
 import { rollbackMessageOf } from "../../service/core/ledger/declaration.ts";
 import { imagePolicyEdits } from "../../service/core/ledger/image-policies.ts";
 import { Ledger } from "../../service/core/ledger/ledger.ts";
+import { lineShifts } from "../../service/core/ledger/line-shifts.ts";
 import { pinChanges } from "../../service/core/pins/changes.ts";
 import { readPins } from "../../service/core/pins/files/read.ts";
 import { parseDuration } from "../../service/core/policy/duration.ts";
@@ -44,7 +45,8 @@ export class Story {
     const commit = String(this.ledger.length).padStart(7, "0").padEnd(40, "0");
     const imagePolicies = imagePolicyEdits(changed);
     const changes = pinChanges(changed).map((change) => (said ? { ...change, subjects: [said] } : change));
-    return { commit, writer, time: this.now, seen: true, declared, merged, changes, imagePolicies };
+    const shifts = lineShifts(changed, changes);
+    return { commit, writer, time: this.now, seen: true, declared, merged, changes, shifts, imagePolicies };
   }
 
   /** Set `rules` to try other rules than the real ones. */

@@ -103,9 +103,11 @@ export function behindAlerts(lags: Lag[]): NewAlert[] {
     const [first] = own.sort((a, b) => a.since - b.since);
     if (!first) return [];
     const { branch, choice, since, event } = first;
-    const changes = own.map(({ event: { pin }, highest }) =>
-      changeBetween(pin, { ...pin, image: pin.image || choice.image, tag: highest, digest: "" }),
-    );
+    const changes = own.map(({ ledger, event: last, highest }) => {
+      const { pin } = last;
+      const image = pin.image || choice.image;
+      return changeBetween(pin, { ...pin, line: ledger.lineOf(last), image, tag: highest, digest: "" });
+    });
     const check = event.pin.marker
       ? `the ImagePolicy ${event.pin.marker}, its ImageRepository and the ImageUpdateAutomation are ready and not suspended`
       : "Flux v1 is running and the workload is automated";

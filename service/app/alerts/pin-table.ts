@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Provenance } from "../../core/evidence/types.ts";
 import type { PinAddress } from "../../core/ledger/entry.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
+import { eventTime, formerPlaces, versionSetter } from "../../core/ledger/pin-history.ts";
 import { workOutState } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
@@ -16,7 +17,15 @@ import { slices } from "../../infra/batches.ts";
 import type { Lease } from "../../infra/jobs/jobs.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { pinId } from "../../infra/store/ids.ts";
-import { type HoldRow, heldPins, NO_END, type PinRow, pinAddresses, replacePins } from "../../infra/store/pin-store.ts";
+import {
+  type FormerPinRow,
+  type HoldRow,
+  heldPins,
+  NO_END,
+  type PinRow,
+  pinAddresses,
+  replacePins,
+} from "../../infra/store/pin-store.ts";
 import type { WatchProgress } from "../../infra/store/watch-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
 
@@ -70,7 +79,8 @@ export function activeHolds({ holds, compare, event: { pin } }: PinStatus): Hold
 
 function rowOf({ repository, branch, ledger, policy, provenance }: WatchedBranch, event: PinEvent): PinRow {
   const status = pinStatusOf(ledger, policy, event, Date.now(), provenance);
-  const { file, key, line, image, tag, digest } = event.pin;
+  const { file, key, image, tag, digest } = event.pin;
+  const setter = versionSetter(event);
   const holds = activeHolds(status);
   return {
     id: pinId(repository, branch, file, key),
@@ -78,7 +88,7 @@ function rowOf({ repository, branch, ledger, policy, provenance }: WatchedBranch
     branch,
     file,
     key,
-    line,
+    line: ledger.lineOf(event),
     kind: kindOf(event.pin),
     image,
     tag,
@@ -87,21 +97,34 @@ function rowOf({ repository, branch, ledger, policy, provenance }: WatchedBranch
     below_floor: Number(status.isBelowFloor),
     held_until: holds.length > 0 ? holds.reduce((latest, { until }) => Math.max(latest, until), 0) : null,
     holds: JSON.stringify(holds),
-    changed: event.step.time,
-    writer: writerLabel(event.step.writer),
+    changed: eventTime(setter),
+    writer: writerLabel(setter.step.writer),
   };
 }
 
-function* rowsOf(watched: WatchedBranch, places: PinAddress[]): Work<PinRow[]> {
-  const { ledger, policy, provenance } = watched;
+function* rowsOf(watched: WatchedBranch, places: PinAddress[]): Work<{ rows: PinRow[]; former: FormerPinRow[] }> {
+  const { repository, branch, ledger, policy, provenance } = watched;
   const rows: PinRow[] = [];
+  const former: FormerPinRow[] = [];
   for (const event of places.flatMap((place) => ledger.latest(place) ?? [])) {
     if (event.deleted || !(event.pin.tag || event.pin.digest) || !isJudged(policy, event.pin)) continue;
     yield* workOutState(policy, event, provenance);
-    rows.push(rowOf(watched, event));
+    const row = rowOf(watched, event);
+    rows.push(row);
+    for (const { pin, entry } of formerPlaces(event)) {
+      const id = pinId(repository, branch, pin.file, pin.key);
+      former.push({ pin_id: row.id, id, repository, branch, position: entry.position });
+    }
     yield;
   }
-  return rows;
+  return { rows, former };
+}
+
+/** The pins that these entries did not change, but may have put on another line. */
+function shiftedPins(ledger: Ledger, entries: LedgerEntry[]): PlacedPin[] {
+  const files = new Set(entries.flatMap(({ step }) => step.shifts ?? []).map(({ file }) => file));
+  if (files.size === 0) return [];
+  return ledger.latestEvents().flatMap(({ deleted, pin }) => (!deleted && files.has(pin.file) ? pin : []));
 }
 
 /** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, it rebuilds every row. */
@@ -109,14 +132,14 @@ export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntr
   const { database, repository, branch, ledger } = watched;
 
   const places = entries
-    ? entries.flatMap(({ step }) => step.changes.flatMap(sidesOf))
+    ? [...entries.flatMap(({ step }) => step.changes.flatMap(sidesOf)), ...shiftedPins(ledger, entries)]
     : [...(await pinAddresses(database, watched)), ...ledger.latestEvents().map(({ pin }) => pin)];
   // An ImagePolicy can end a hold on a pin that did not change.
   if (entries?.some(({ step }) => step.imagePolicies)) places.push(...(await heldPins(database, watched, 0)));
   const byId = [...new Map(places.map((place) => [pinId(repository, branch, place.file, place.key), place]))];
 
   for (const part of slices(byId, ROWS_AT_ONCE)) {
-    const fresh = await takingTurns(
+    const { rows, former } = await takingTurns(
       rowsOf(
         watched,
         part.map(([, place]) => place),
@@ -126,7 +149,8 @@ export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntr
     await replacePins(
       database,
       part.map(([id]) => id),
-      fresh,
+      rows,
+      former,
     );
     await nextTurn();
   }

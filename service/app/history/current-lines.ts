@@ -6,7 +6,7 @@ import { filesAt } from "./files-at.ts";
 /** The line of the pin with this key, if the file has it. */
 export type LineOf = (file: string, key: string) => number | undefined;
 
-/** Finds the lines of these files' pins in a commit. A ledger has only the line of each pin's last change. */
+/** Finds the lines of these files' pins in a commit. It needs no ledger, which may lack the commit or be an excerpt. */
 export async function currentLines(
   repository: Repository,
   commit: string,

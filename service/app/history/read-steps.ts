@@ -1,4 +1,5 @@
 import { imagePolicyEdits } from "../../core/ledger/image-policies.ts";
+import { lineShifts } from "../../core/ledger/line-shifts.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { pinChanges } from "../../core/pins/changes.ts";
 import { brokenFile, isEmptied, replacedByLinks } from "../../core/pins/files/unreadable.ts";
@@ -78,6 +79,8 @@ async function stepOf(
   if (unreadable.length > 0) step.unreadable = unreadable;
   const emptied = fileChanges.filter(isEmptied).map(({ path }) => path);
   if (emptied.length > 0) step.emptied = emptied;
+  const shifts = lineShifts(fileChanges, changes);
+  if (shifts.length > 0) step.shifts = shifts;
   const imagePolicies = imagePolicyEdits(fileChanges);
   if (imagePolicies.length > 0) step.imagePolicies = imagePolicies;
   const policyFile = diff.find(({ path }) => path === POLICY_FILE);

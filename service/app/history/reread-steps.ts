@@ -71,6 +71,7 @@ function bridge(stored: Step, dropped: Step[], net: DerivedStep): DerivedStep {
   return {
     ...derived,
     changes: [...derived.changes, ...unseen],
+    shifts: earlier.some(({ shifts }) => shifts) ? derived.shifts : net.shifts,
     imagePolicies: imagePolicies.length > 0 ? imagePolicies : undefined,
   };
 }

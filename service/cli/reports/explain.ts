@@ -5,16 +5,10 @@ import { columns, counted } from "../../core/format/text.ts";
 import { imageText, isoTime, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import type { Selector } from "../../core/ledger/image-policies.ts";
 import { historyOf, isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
+import { givesVersion, versionSetter } from "../../core/ledger/pin-history.ts";
 import { type PinState, stateAfter } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
-import {
-  changesValue,
-  directionOf,
-  lastSetter,
-  setsValue,
-  valueChangeOf,
-  whenAndWho,
-} from "../../core/pin-state/value-change.ts";
+import { changesValue, directionOf, lastSetter, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
 import { weigh } from "../../core/pin-state/weigh.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
 import { isIgnored, kindMode } from "../../core/policy/settings.ts";
@@ -115,7 +109,7 @@ function floorLines({ floor, floors, isBelowFloor, settings }: PinStatus, now: n
   const others = floors.filter((it) => it !== floor).map(({ pin }) => pin.tag);
   const more = others.length > RECENT ? ` and ${others.length - RECENT} more` : "";
   return [
-    `${floor.pin.tag}, set ${whenAndWho(floor, now)}`,
+    `${floor.pin.tag}, set ${whenAndWho(versionSetter(floor), now)}`,
     ...(isBelowFloor ? [belowFloorLine(settings)] : []),
     ...(others.length > 0 ? [`For tags of other kinds: ${others.slice(-RECENT).join(", ")}${more}`] : []),
   ];
@@ -131,7 +125,7 @@ function holdLines({ holds }: PinStatus, now: number): string[] {
 
 function writerLines(history: PinEvent[], policy: Policy): string[] {
   const counts = new Map<string, number>();
-  for (const { step } of history.filter((event) => setsValue(event) && !isPlaceholder(event))) {
+  for (const { step } of history.filter((event) => givesVersion(event) && !isPlaceholder(event))) {
     const kind = isAutomation(policy, step.writer) ? "automation" : "person";
     const writer = `${writerLabel(step.writer)} <${step.writer.email}> (${kind})`;
     counts.set(writer, (counts.get(writer) ?? 0) + 1);

@@ -2,6 +2,7 @@ import { groupBy } from "../group-by.ts";
 import type { LedgerEntry, PinAddress, PinEvent } from "./entry.ts";
 import type { FindNamed } from "./flux-repositories.ts";
 import { afterEdits, type NamedPolicies, type Selector, selectorIn } from "./image-policies.ts";
+import { type ShiftHistory, shiftedLine } from "./line-shifts.ts";
 import { Places } from "./places.ts";
 import { isSameWriter } from "./sharing.ts";
 import { type ImagePolicyEdit, isUnseenRewind, type PolicyEdit, type Step } from "./step.ts";
@@ -36,6 +37,8 @@ export class Ledger {
   private readonly policies: VersionedMap<PolicyVersion>;
   private readonly imagePolicies: VersionedMap<NamedPolicies>;
   private readonly rewinds: VersionedMap<Rewind>;
+  /** By file. */
+  private readonly shifts: VersionedMap<ShiftHistory>;
 
   constructor(private readonly origin?: { ledger: Ledger; position: number }) {
     this.positions = origin?.ledger.positions.fork(origin.position) ?? new VersionedMap();
@@ -43,6 +46,7 @@ export class Ledger {
     this.policies = origin?.ledger.policies.fork(origin.position) ?? new VersionedMap();
     this.imagePolicies = origin?.ledger.imagePolicies.fork(origin.position) ?? new VersionedMap();
     this.rewinds = origin?.ledger.rewinds.fork(origin.position) ?? new VersionedMap();
+    this.shifts = origin?.ledger.shifts.fork(origin.position) ?? new VersionedMap();
   }
 
   get length(): number {
@@ -102,6 +106,11 @@ export class Ledger {
     return this.places.latestEvents(this.length);
   }
 
+  /** The line that a pin is on now, given its last event. The event has only the line that it was on then. */
+  lineOf({ pin, entry }: PinEvent): number {
+    return shiftedLine(pin, entry.position, this.shifts.get(pin.file, this.length));
+  }
+
   /** `marker` is `namespace:name`. */
   selectorFor(marker: string | undefined): Selector | undefined {
     const [namespace = "", name] = marker?.split(":") ?? [];
@@ -130,6 +139,9 @@ export class Ledger {
     const clock = Math.max(step.time, previous?.clock ?? 0);
     const entry: LedgerEntry = { step, position, events: [], clock, previous };
     if (step.changes.length > 0) entry.events = this.places.record(entry, (marker) => this.selectorFor(marker));
+    for (const shift of step.shifts ?? []) {
+      this.shifts.set(shift.file, position, { shift, position, previous: this.shifts.get(shift.file, position) });
+    }
     if (step.policy) {
       this.policies.set(LATEST, position, { edit: step.policy, commit: step.commit, previous: this.policy });
     }

@@ -2,6 +2,7 @@ import type { FluxRepository, ImagePolicy, PinChange, UnreadableFile } from "../
 import type { Writer } from "../policy/types.ts";
 import type { RollbackSubject } from "./declaration.ts";
 import type { ChangeEvidence } from "./evidence.ts";
+import type { LineShift } from "./line-shifts.ts";
 
 /** What says that one change is a rollback. At most one of the two is set. */
 export interface ChangeDeclaration {
@@ -76,6 +77,8 @@ export interface Step {
   unreadable?: UnreadableFile[];
   /** The files that held pins, and now hold nothing or `null`. */
   emptied?: string[];
+  /** Where it left the pins that it did not change. No verdict depends on it. */
+  shifts?: LineShift[];
   imagePolicies?: ImagePolicyEdit[];
   policy?: PolicyEdit;
 }

@@ -5,10 +5,10 @@ import type { ChangeDeclaration, Step, StepChange } from "./step.ts";
  * Raise this when the same commits would produce different steps, as after a new file shape or a parser fix. Stored
  * history is then read again. Pins that an earlier version found must keep their keys, since `ObservedStep` uses them.
  */
-export const READER_VERSION = 6;
+export const READER_VERSION = 7;
 
 /** The part of a step that can be read from git again. */
-export interface DerivedStep extends Pick<Step, "unreadable" | "emptied" | "imagePolicies" | "policy"> {
+export interface DerivedStep extends Pick<Step, "unreadable" | "emptied" | "shifts" | "imagePolicies" | "policy"> {
   changes: (PinChange & ChangeDeclaration)[];
 }
 
@@ -31,7 +31,7 @@ function changeId({ before, after }: PinChange): string {
  * label or a squashed commit.
  */
 export function splitStep(step: Step): { observed: ObservedStep; derived: DerivedStep } {
-  const { changes, unreadable, emptied, imagePolicies, policy, ...observed } = step;
+  const { changes, unreadable, emptied, shifts, imagePolicies, policy, ...observed } = step;
   const pins: ObservedStep["pins"] = {};
   const derivedChanges = changes.map((change) => {
     const { before, after, declared, subjects, ...rest } = change;
@@ -41,14 +41,14 @@ export function splitStep(step: Step): { observed: ObservedStep; derived: Derive
   });
   return {
     observed: Object.keys(pins).length > 0 ? { ...observed, pins } : observed,
-    derived: { changes: derivedChanges, unreadable, emptied, imagePolicies, policy },
+    derived: { changes: derivedChanges, unreadable, emptied, shifts, imagePolicies, policy },
   };
 }
 
 /** What to store for a step that is read again. Unlike `splitStep`, it keeps declarations that no observation holds. */
-export function derivedPart({ changes, unreadable, emptied, imagePolicies, policy }: Step): DerivedStep {
+export function derivedPart({ changes, unreadable, emptied, shifts, imagePolicies, policy }: Step): DerivedStep {
   const derived = changes.map(({ before, after, declared, subjects }) => ({ before, after, declared, subjects }));
-  return { changes: derived, unreadable, emptied, imagePolicies, policy };
+  return { changes: derived, unreadable, emptied, shifts, imagePolicies, policy };
 }
 
 /**

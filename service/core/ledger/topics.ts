@@ -56,9 +56,9 @@ export function* partsOf(topic: Topic, mentions: Mention[]): Iterable<StepPart> 
   }
 }
 
-/** `unreadable` and `emptied` are dropped, since they matter only while their own step is judged. */
+/** It drops what no later verdict needs: `unreadable`, `emptied` and `shifts`. */
 function cutDown(step: Step, topic: Topic, indexes: number[]): Step {
-  const { changes, imagePolicies = [], policy, unreadable, emptied, ...facts } = step;
+  const { changes, imagePolicies = [], policy, unreadable, emptied, shifts, ...facts } = step;
   const pick = <T>(items: T[]): T[] => indexes.flatMap((index) => items[index] ?? []);
   if (topic === "branch") return { ...facts, changes: [], policy };
   if (topic.startsWith("file ")) return { ...facts, changes: pick(changes) };

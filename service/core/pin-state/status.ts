@@ -79,7 +79,7 @@ export function pinStatuses(
 
 /** The same pins, without the cost of working out their floors. */
 export function judgedPins(ledger: Ledger, policy: Policy): PlacedPin[] {
-  return judgedEvents(ledger, policy).map(({ pin }) => pin);
+  return judgedEvents(ledger, policy).map((event) => ({ ...event.pin, line: ledger.lineOf(event) }));
 }
 
 function judgedEvents(ledger: Ledger, policy: Policy, matches: (pin: PlacedPin) => boolean = () => true): PinEvent[] {

@@ -1,3 +1,4 @@
+import { slices } from "../batches.ts";
 import type { Database } from "./database.ts";
 import { columnContains, inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { deleteRows } from "./rows.ts";
@@ -5,6 +6,9 @@ import type { Tables } from "./schema.ts";
 import { inTransaction } from "./transaction.ts";
 
 export type PinRow = Tables["pins"];
+export type FormerPinRow = Tables["former_pins"];
+
+const FORMER_AT_ONCE = 500;
 
 /** Stands for "never expires", since an integer column cannot hold Infinity. */
 export const NO_END = Number.MAX_SAFE_INTEGER;
@@ -53,16 +57,20 @@ export function heldPins(database: Database, { repository, branch }: OnBranch, t
     .execute();
 }
 
-/** Deletes the rows with these ids, and inserts `rows`. */
-export function replacePins(database: Database, ids: string[], rows: PinRow[]): Promise<void> {
+/** Deletes the rows with these ids, and inserts `rows` with their former ids. */
+export function replacePins(database: Database, ids: string[], rows: PinRow[], former: FormerPinRow[]): Promise<void> {
   return inTransaction(database, async (transaction) => {
     await transaction.deleteFrom("pins").where("id", "in", ids).execute();
     if (rows.length > 0) await transaction.insertInto("pins").values(rows).execute();
+    await transaction.deleteFrom("former_pins").where("pin_id", "in", ids).execute();
+    for (const part of slices(former, FORMER_AT_ONCE))
+      await transaction.insertInto("former_pins").values(part).execute();
   });
 }
 
-export function deletePins(database: Database, { repository, branch }: OnBranch): Promise<void> {
-  return deleteRows(database, "pins", { repository, branch });
+export async function deletePins(database: Database, { repository, branch }: OnBranch): Promise<void> {
+  await deleteRows(database, "former_pins", { repository, branch });
+  await deleteRows(database, "pins", { repository, branch });
 }
 
 export function pinCounts(database: Database, repositories: string[]): Promise<(OnBranch & { count: number })[]> {
@@ -74,8 +82,22 @@ export function pinCounts(database: Database, repositories: string[]): Promise<(
     .execute();
 }
 
-export function findPinRow(viewer: Viewer, id: string): Promise<PinRow | undefined> {
-  return viewer.database.selectFrom("pins").selectAll().where("id", "=", id).where(inScope(viewer)).executeTakeFirst();
+/** The pin at the place with this id, or else the one that last moved away from there. */
+export async function findPinRow(viewer: Viewer, id: string): Promise<PinRow | undefined> {
+  const { database } = viewer;
+  const pins = database.selectFrom("pins").selectAll().where(inScope(viewer));
+  const moved = database.selectFrom("former_pins").select("pin_id").where("id", "=", id).orderBy("position", "desc");
+  return (
+    (await pins.where("id", "=", id).executeTakeFirst()) ?? pins.where("id", "=", moved.limit(1)).executeTakeFirst()
+  );
+}
+
+/** Every id that the pin which `id` leads to has had, its present one first. Only `id`, if it leads to none. */
+export async function allPinIds(viewer: Viewer, id: string): Promise<string[]> {
+  const pin = await findPinRow(viewer, id);
+  if (!pin) return [id];
+  const query = viewer.database.selectFrom("former_pins").select("id").where("pin_id", "=", pin.id);
+  return [pin.id, ...(await query.orderBy("position", "desc").execute()).map((it) => it.id)];
 }
 
 export function selectPins(viewer: Viewer, filter: PinFilter): Promise<Page<PinRow>> {

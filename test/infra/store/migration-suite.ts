@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Kysely, Migrator } from "kysely";
 import { beforeAll, describe, expect, test } from "vitest";
+import { tableOn } from "../../../service/app/alerts/pin-table.ts";
 import { AnswerStore } from "../../../service/infra/store/answer-store.ts";
 import { AutoCommitStore, findPushUrl, selectBatches } from "../../../service/infra/store/autocommit-store.ts";
 import { isPostgres, openDatabase, sqliteFile } from "../../../service/infra/store/database.ts";
@@ -151,11 +152,30 @@ export function migrationSuite(newUrl) {
       ]);
     });
 
+    test("has its tables of pins built again, without waiting for a push", async () => {
+      const url = await newUrl();
+      const job = { kind: "watch", key: "idle", payload: "null", due: Date.now() + 86_400_000, failures: 0 };
+      const pins = [PIN, { ...PIN, id: "second" }, { ...PIN, id: "third", repository: "idle" }];
+      await fill(
+        await openReleased(url),
+        ["notes", [{ ...note("watch"), value: JSON.stringify(note("watch").value) }]],
+        ["pins", pins],
+        ["jobs", [job]],
+      );
+      const migrated = await openDatabase({ database: url });
+      afterFile(() => migrated.destroy());
+      const [progress] = await watchProgress(migrated, ["fleet"]);
+      expect(tableOn({ policy: "defaults", generation: 0 }, progress)).toBeUndefined();
+      expect((await leaseJobs(migrated, "watch", 9, 0)).map(({ key }) => key).sort()).toEqual(["fleet", "idle"]);
+    });
+
     test("keeps the secret's fingerprint, the watcher's place, and waiting jobs", async () => {
       expect(await database.selectFrom("secret_fingerprint").select("fingerprint").execute()).toEqual([
         { fingerprint: note("secret").value },
       ]);
-      expect(await watchProgress(database, ["fleet"])).toMatchObject([{ branch: "main", ...note("watch").value }]);
+      const { pins, ...place } = note("watch").value;
+      expect(await watchProgress(database, ["fleet"])).toMatchObject([{ branch: "main", ...place }]);
+      await database.deleteFrom("jobs").where("key", "=", "fleet").execute();
       await database.updateTable("jobs").set({ due: 0 }).execute();
       for (const { kind, key, payload } of ROWS.jobs) {
         const stored = JSON.parse(payload);

@@ -17,7 +17,7 @@ const pin = namedSchema(
     repository: text,
     branch: text,
     file: text,
-    line: count.describe("Its line when it last changed."),
+    line: count.describe("Its line at the branch's tip."),
     kind,
     image: text,
     tag: text,
@@ -25,8 +25,8 @@ const pin = namedSchema(
     floor: maybeText.describe("Null if no tag so far had an order."),
     belowFloor: z.boolean(),
     holds: z.array(hold),
-    changed: time,
-    writer: text,
+    changed: time.describe("When its version was set. Moving the pin, or editing anything else, does not count."),
+    writer: text.describe("Who set its version."),
   }),
 );
 

@@ -17,7 +17,17 @@ export interface PinTables {
     below_floor: number;
     held_until: number | null;
     holds: string;
+    /** When its version was set, and by whom. */
     changed: number;
     writer: string;
+  };
+  /** The ids that the pins above had at other places, for the links and decisions of that time. */
+  former_pins: {
+    pin_id: string;
+    id: string;
+    repository: string;
+    branch: string;
+    /** In the ledger, of its last event there. Several pins may have left one place. */
+    position: number;
   };
 }

@@ -1,5 +1,4 @@
 import { markSalvaged, salvageableAddresses, salvageUpdates } from "../app/autocommit/salvage.ts";
-import { updateAsChange } from "../app/autocommit/updates.ts";
 import type { BranchDecision } from "../app/gate/decide.ts";
 import { withPusher } from "../app/gate/pull-request.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
@@ -9,6 +8,7 @@ import { changeText } from "../core/judge/text.ts";
 import { addressOf } from "../core/ledger/ledger.ts";
 import { MAX_LISTED } from "../core/limits.ts";
 import { RetryAt } from "../infra/jobs/jobs.ts";
+import { updateAsChange } from "../infra/store/autocommit-store.ts";
 import type { SalvagedPull } from "../infra/store/forge-store.ts";
 import { idOf } from "../infra/store/ids.ts";
 import type { MergeCandidate, ReconcileContext } from "./context.ts";

@@ -9,7 +9,7 @@ import type { ExpiringAlert } from "./stuck.ts";
 /** What is said when an alert that the watcher keeps is cleared. */
 const CLEARED: Partial<Record<Alert["event"], (details: Alert["details"]) => string>> = {
   stuck: ({ writer, branch }) =>
-    `${writer} is no longer stuck on ${branch}: it had a push accepted, or has stopped asking.`,
+    `${writer} is no longer stuck on ${branch}: it had a push accepted, has stopped asking, or the branch has what it asked for.`,
   quiet: ({ writer, branch }) =>
     `${writer} no longer counts as quiet on ${branch}: it has pushed again, or is taken as retired.`,
   rollback: ({ commit = "", changes = [], endedBy }) =>

@@ -164,7 +164,7 @@ export class Watcher implements GateListener {
 
     const now = Date.now();
     const refusals = await openRefusals(database, repository, now - REPEAT_GAP_MS - 2 * stuckAfter);
-    const current: ExpiringAlert[] = stuckWriters(refusals, stuckAfter, now);
+    const current: ExpiringAlert[] = stuckWriters(refusals, ledgers, stuckAfter, now);
     const row = await findRepository(database, repository);
     current.push(...unguardedAlerts(row, progress, now));
     const due = isComplete ? [] : [now + SOURCE_WAIT_MS];

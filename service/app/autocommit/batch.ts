@@ -14,6 +14,9 @@ import { type BatchPlan, planBatch } from "./plan.ts";
 import { commitMessage, recordOf } from "./record.ts";
 import { takeUnreported } from "./unreported.ts";
 
+/** A wait with no known end, or a far one, is judged again this often. That also keeps it from being dropped as old. */
+const LONGEST_WAIT_MS = 24 * 60 * 60_000;
+
 /** Lands the batches that are due. Returns the time of the next, if any. */
 export async function commitDueBatches(context: AutoCommitContext): Promise<number | undefined> {
   const { store, state } = context;
@@ -21,7 +24,7 @@ export async function commitDueBatches(context: AutoCommitContext): Promise<numb
   const allowed: QueuedUpdates[] = [];
   for (const queued of await store.queued()) {
     if (isStillAllowed(state.policy, queued)) allowed.push(queued);
-    else await store.dequeue(queued.id);
+    else await drop(context, queued);
   }
   for (const [branch, queue] of groupBy(allowed, (queued) => queued.branch)) {
     const now = Date.now();
@@ -38,6 +41,13 @@ export async function commitDueBatches(context: AutoCommitContext): Promise<numb
 function isStillAllowed(policy: Policy, { from, branch, writer }: QueuedUpdates): boolean {
   if (from === undefined) return matchesPusher(policy.salvage, writer.pusher);
   return intakesOf(policy, from).some(({ to, by }) => to === branch && matchesPusher(by, writer.pusher));
+}
+
+async function drop(context: AutoCommitContext, queued: QueuedUpdates): Promise<void> {
+  const items = queued.updates.filter(({ refusal }) => !refusal).map((update) => ({ update, current: undefined }));
+  const leftOut = [{ group: { queued, items }, reason: `The policy no longer names its pusher for ${queued.way}.` }];
+  const record = recordOf(queued.branch, { chosen: [], leftOut, waitKeys: [] }, Date.now());
+  await recordBatch(context, { record, done: [queued.id], kept: [] });
 }
 
 async function commitBatch(context: AutoCommitContext, branch: string, queue: QueuedUpdates[]): Promise<number[]> {
@@ -97,11 +107,13 @@ function resultOf(queue: QueuedUpdates[], plan: BatchPlan, record: BatchRecord):
       result.done.push(queued.id);
       continue;
     }
-    const due = Math.min(...waiting.map(({ retryAt = 0 }) => retryAt));
+    const due = Math.min(record.time + LONGEST_WAIT_MS, ...waiting.map(({ retryAt = 0 }) => retryAt));
     result.kept.push({
       ...queued,
       due,
-      updates: waiting.flatMap(({ group }) => group.items.map(({ update }) => update)),
+      updates: waiting.flatMap(({ group, reason }) =>
+        group.items.map(({ update }) => ({ ...update, waitsFor: reason })),
+      ),
     });
   }
   return result;

@@ -4,7 +4,7 @@ import { usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Policy } from "../../core/policy/types.ts";
 import { matchesPusher } from "../../core/policy/writers.ts";
 import type { Jobs } from "../../infra/jobs/jobs.ts";
-import { AutoCommitStore, type QueuedUpdates } from "../../infra/store/autocommit-store.ts";
+import { AutoCommitStore, type QueuedUpdates, updateAsChange } from "../../infra/store/autocommit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { AUTOCOMMIT_JOB } from "../../infra/store/job-store.ts";
 import type { PushDecision } from "../gate/decide.ts";
@@ -14,9 +14,9 @@ import type { Push, RepoSession } from "../gate/session.ts";
 import type { RepoHandle } from "../history/repositories.ts";
 import { intakesOf } from "./intake.ts";
 import { canPush } from "./push-url.ts";
+import { firstOffers, offerKey, repeatedBy } from "./repeats.ts";
 import { markSalvaged, salvageableAddresses, salvageUpdates } from "./salvage.ts";
 import { REPORT_WAIT_MS, takeLanded } from "./unreported.ts";
-import { updateAsChange } from "./updates.ts";
 
 const NO_PUSH_URL = 'the service has no push URL for this repository. Set one with "highwater install --push-url".';
 
@@ -68,7 +68,8 @@ export class HookQueue implements GateListener {
     const { name } = handle;
     if (!usesAutoCommit(state.policy)) return;
     const store = new AutoCommitStore(this.database, name);
-    const intake = (await store.queued()).filter(({ way }) => way === "intake");
+    const queue = await store.queued();
+    const intake = queue.filter(({ way }) => way === "intake");
     for (const decision of branches) {
       decision.remarks = waitingLines(intake.filter(({ branch }) => branch === decision.branch));
       const queued = salvageUpdates(state.policy, decision);
@@ -78,7 +79,11 @@ export class HookQueue implements GateListener {
         continue;
       }
       markSalvaged(decision, await salvageableAddresses(handle, state, queued));
-      await store.enqueue(queued);
+      decision.remarks.push(...overdueLines(queued, queue));
+      // This push takes the place of those that it repeats, and has been due since the first.
+      const repeated = repeatedBy(queued, queue);
+      await store.enqueue({ ...queued, due: repeated.reduce((first, { due }) => Math.min(first, due), queued.due) });
+      for (const { id } of repeated) await store.dequeue(id);
       await this.jobs.add(AUTOCOMMIT_JOB, name);
     }
   }
@@ -88,4 +93,19 @@ function waitingLines(batch: QueuedUpdates[]): string[] {
   const wait = formatDuration(Math.max(0, Math.min(...batch.map(({ due }) => due)) - Date.now()));
   const changes = batch.flatMap(({ updates }) => updates.map(updateAsChange));
   return listedLines(`Waiting in a batch, due in ${wait}`, changes, changeText);
+}
+
+/** Lines for the changes that this writer's earlier push offered too, and that salvage has not landed since. */
+function overdueLines(queued: QueuedUpdates, queue: QueuedUpdates[]): string[] {
+  const earlier = firstOffers(queue);
+  const overdue = queued.updates.filter((update) => !update.refusal && earlier.has(offerKey(queued, update)));
+  const due = overdue.reduce(
+    (first, it) => Math.min(first, earlier.get(offerKey(queued, it))?.due ?? first),
+    queued.due,
+  );
+  return listedLines(
+    `Not yet salvaged, after ${formatDuration(Date.now() - due)}`,
+    overdue.map(updateAsChange),
+    changeText,
+  );
 }

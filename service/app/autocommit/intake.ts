@@ -1,7 +1,7 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { matchesGlobs } from "../../core/policy/glob.ts";
 import type { Intake, Policy } from "../../core/policy/types.ts";
-import { matchesPusher } from "../../core/policy/writers.ts";
+import { isAutomation, matchesPusher } from "../../core/policy/writers.ts";
 import type { AutoCommitStore, IntakeResult, QueuedUpdates } from "../../infra/store/autocommit-store.ts";
 import { idOf } from "../../infra/store/ids.ts";
 import type { RepoState } from "../gate/repo-state.ts";
@@ -74,7 +74,9 @@ async function readPush(context: IntakeContext, push: LocatedPush): Promise<Omit
       result.withdrawn.push(...(await branch.commitsOf(push)).map(unreportedId));
     }
   }
-  return result;
+  if (result.queued.length === 0) return result;
+  const writer = { ...push.author, pusher: push.pusher, key: push.key };
+  return { ...result, pushedBy: { writer, automation: isAutomation(state.policy, writer), time: push.time } };
 }
 
 async function queuedOf(

@@ -1,3 +1,4 @@
+import { retold } from "../../core/decisions/retold.ts";
 import { counted, printable } from "../../core/format/text.ts";
 import { changeText } from "../../core/judge/text.ts";
 import { kindOf } from "../../core/pins/kind.ts";
@@ -28,12 +29,14 @@ function outcomesOf({ queued, items }: UpdateGroup): BatchChange[] {
   });
 }
 
+/** A change that only waits has no outcome yet, so it is in no record. */
 export function recordOf(branch: string, { chosen, leftOut }: BatchPlan, time: number): BatchRecord {
+  const dropped = leftOut.filter(({ retryAt }) => retryAt === undefined);
   return {
     branch,
     time,
     landed: chosen.flatMap(outcomesOf),
-    leftOut: leftOut.flatMap(({ group, reason }) => outcomesOf(group).map((outcome) => ({ ...outcome, reason }))),
+    leftOut: dropped.flatMap(({ group, reason }) => outcomesOf(group).map((it) => ({ ...it, reason: retold(reason) }))),
   };
 }
 

@@ -1,4 +1,3 @@
-import { changeBetween, type PassingChange } from "../../core/judge/finding.ts";
 import { addressOf } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
@@ -35,8 +34,4 @@ export function netUpdates(steps: Step[]): TracedUpdate[] {
       ? [{ step, update: { before, after, ...declaration } }]
       : [],
   );
-}
-
-export function updateAsChange({ before, after }: PinUpdate): PassingChange {
-  return { ...changeBetween(before, after), file: before.file, line: before.line, pin: before.key };
 }

@@ -1,9 +1,11 @@
+import { retold } from "../../core/decisions/retold.ts";
 import { isoTime } from "../../core/format/values.ts";
 import { type Alert, type AlertFilter, selectAlerts } from "../../infra/store/alert-store.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import { withPinIds } from "./decisions.ts";
 import { listPins } from "./pins.ts";
 import type { AlertView, StatusView } from "./schemas/alerts.ts";
+import { warningsOf } from "./warnings.ts";
 
 export function alertView({ id, event, repository, since, cleared, text, details }: Alert): AlertView {
   const { branch, writer = null, writerId = null, decision = null, commit = null, changes = [], heldUp = [] } = details;
@@ -14,7 +16,8 @@ export function alertView({ id, event, repository, since, cleared, text, details
     branch,
     since: isoTime(since),
     cleared: cleared === undefined ? null : isoTime(cleared),
-    text,
+    // An earlier release copied the remedy into it word for word.
+    text: event === "stuck" ? retold(text) : text,
     writer,
     writerId,
     decision,
@@ -34,5 +37,6 @@ export async function statusOf(viewer: Viewer, repository?: string): Promise<Sta
     alerts: await listAlerts(viewer, { repository, state: "open", limit: 200 }),
     held: await listPins(viewer, { repository, state: "held" }),
     belowFloor: await listPins(viewer, { repository, state: "below-floor" }),
+    warnings: await warningsOf(viewer, repository),
   };
 }

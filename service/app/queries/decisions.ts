@@ -1,3 +1,4 @@
+import { retoldFinding } from "../../core/decisions/retold.ts";
 import { isoTime } from "../../core/format/values.ts";
 import type { Verdict } from "../../core/judge/finding.ts";
 import { kindOf, type PinKind } from "../../core/pins/kind.ts";
@@ -10,7 +11,8 @@ import {
   selectDecisions,
 } from "../../infra/store/decision-store.ts";
 import { pinId } from "../../infra/store/ids.ts";
-import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
+import type { Page, Viewer } from "../../infra/store/paging.ts";
+import { withSalvageStates } from "./salvage.ts";
 import type { DecisionView } from "./schemas/decisions.ts";
 
 export function withPinIds<T extends { file: string; pin?: string; kind?: PinKind }>(
@@ -25,7 +27,7 @@ export function withPinIds<T extends { file: string; pin?: string; kind?: PinKin
   }));
 }
 
-function viewOf(row: DecisionRow): DecisionView {
+export function decisionView(row: DecisionRow): DecisionView {
   const { id, repository, branch, count } = row;
   const details: DecisionDetails = JSON.parse(row.details);
   const changes = withPinIds(repository, branch, details.changes);
@@ -52,7 +54,7 @@ function viewOf(row: DecisionRow): DecisionView {
     pullRequest: details.pullRequest ?? null,
     policyVersion: details.policy,
     message: details.message ?? null,
-    findings: withPinIds(repository, branch, details.findings),
+    findings: withPinIds(repository, branch, details.findings.map(retoldFinding)),
     changes: wentThrough ? changes : [],
     heldUp: wentThrough ? [] : changes,
   };
@@ -60,10 +62,11 @@ function viewOf(row: DecisionRow): DecisionView {
 
 /** The most recently made or repeated first. */
 export async function listDecisions(viewer: Viewer, filter: DecisionFilter = {}): Promise<Page<DecisionView>> {
-  return mapPage(await selectDecisions(viewer, filter), viewOf);
+  const { items, next } = await selectDecisions(viewer, filter);
+  return { items: await withSalvageStates(viewer.database, items.map(decisionView)), next };
 }
 
 export async function findDecision(viewer: Viewer, id: string): Promise<DecisionView | undefined> {
   const row = await findDecisionRow(viewer, id);
-  return row && viewOf(row);
+  return row && (await withSalvageStates(viewer.database, [decisionView(row)]))[0];
 }

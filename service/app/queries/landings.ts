@@ -1,37 +1,51 @@
+import { retold } from "../../core/decisions/retold.ts";
 import { isoTime } from "../../core/format/values.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import {
   AutoCommitStore,
+  type LandingFilter,
   type QueuedUpdates,
   selectBatches,
   selectQueuedUpdates,
+  updateAsChange,
 } from "../../infra/store/autocommit-store.ts";
-import { mapPage, type Page, type RepositoryFilter, type Viewer } from "../../infra/store/paging.ts";
-import { updateAsChange } from "../autocommit/updates.ts";
+import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
+import { firstOffers, offerKey } from "../autocommit/repeats.ts";
 import { withPinIds } from "./decisions.ts";
 import type { LandingView, WaitingView } from "./schemas/landings.ts";
 
-export async function listLandings(viewer: Viewer, filter: RepositoryFilter = {}): Promise<Page<LandingView>> {
+export async function listLandings(viewer: Viewer, filter: LandingFilter = {}): Promise<Page<LandingView>> {
   return mapPage(await selectBatches(viewer, filter), ({ repository, branch, commit, time, landed, leftOut }) => ({
     repository,
     branch,
     commit: commit ?? null,
     time: isoTime(time),
     landed: withPinIds(repository, branch, landed),
-    leftOut: withPinIds(repository, branch, leftOut),
+    leftOut: withPinIds(repository, branch, leftOut).map((it) => ({ ...it, reason: retold(it.reason) })),
   }));
 }
 
-export async function listWaiting(viewer: Viewer, filter: RepositoryFilter = {}): Promise<Page<WaitingView>> {
-  const page = await selectQueuedUpdates(viewer, filter);
-  // An intake batch is due when its first push is, which may be on another page.
-  const queues = new Map<string, QueuedUpdates[]>();
-  for (const repository of new Set(page.items.map((it) => it.repository))) {
-    queues.set(repository, await new AutoCommitStore(viewer.database, repository).queued());
+/** A change that its writer has offered several times is listed with the first of those pushes. */
+export async function listWaiting(viewer: Viewer, filter: LandingFilter = {}): Promise<Page<WaitingView>> {
+  const { items, next } = await selectQueuedUpdates(viewer, filter);
+  // The pushes that an item depends on may be on another page.
+  const views = new Map<string, (queued: QueuedUpdates) => WaitingView>();
+  for (const repository of new Set(items.map((it) => it.repository))) {
+    views.set(repository, waitingViews(repository, await new AutoCommitStore(viewer.database, repository).queued()));
   }
-  return mapPage(page, ({ repository, branch, way, from, writer, time, due, updates }) => {
-    const queue = way === "intake" ? (queues.get(repository) ?? []) : [];
-    const batch = queue.filter((it) => it.way === "intake" && it.branch === branch);
+  const all = items.flatMap((it) => views.get(it.repository)?.(it) ?? []);
+  return { items: all.filter(({ changes }) => changes.length > 0), next };
+}
+
+function waitingViews(repository: string, queue: QueuedUpdates[]): (queued: QueuedUpdates) => WaitingView {
+  const first = firstOffers(queue);
+  return (queued) => {
+    const { id, branch, way, from, writer, time, due, updates } = queued;
+    // An intake batch is due when its first push is.
+    const batch = way === "intake" ? queue.filter((it) => it.way === "intake" && it.branch === branch) : [];
+    const changes = updates
+      .filter((update) => !update.refusal && first.get(offerKey(queued, update))?.id === id)
+      .map((update) => ({ ...updateAsChange(update), waitsFor: update.waitsFor && retold(update.waitsFor) }));
     return {
       repository,
       branch,
@@ -39,8 +53,8 @@ export async function listWaiting(viewer: Viewer, filter: RepositoryFilter = {})
       from: from ?? null,
       writer: writerLabel(writer),
       time: isoTime(time),
-      due: isoTime(batch.reduce((first, it) => Math.min(first, it.due), due)),
-      changes: withPinIds(repository, branch, updates.filter(({ refusal }) => !refusal).map(updateAsChange)),
+      due: isoTime(batch.reduce((earliest, it) => Math.min(earliest, it.due), due)),
+      changes: withPinIds(repository, branch, changes),
     };
-  });
+  };
 }

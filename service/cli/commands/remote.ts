@@ -41,10 +41,17 @@ export function addRemoteCommands(program: Command): void {
       .argument("[id]", "a decision's id")
       .option("--repository <name>", "only this repository")
       .option("--branch <name>", "only this branch")
-      .addOption(new Option("--verdict <verdict>", "only this verdict").choices(["accept", "refuse", "undecided"]))
+      .addOption(
+        new Option("--verdict <verdict>", "only this verdict; warn is accepted with a warning").choices([
+          "accept",
+          "warn",
+          "refuse",
+          "undecided",
+        ]),
+      )
       .addOption(rule)
-      .option("--writer <text>", "part of a writer's name, or its id")
-      .option("--place <text>", "part of an image's name or a file's path, or a pin's id")
+      .option("--writer <text>", "a writer's name, email or pusher, or part of one")
+      .option("--place <text>", "part of an image's name or a file's path, a tag, image:tag, or a pin's id")
       .option("--since <time>", "a time, or how long ago, such as 2h", timeArgument)
       .option("--until <time>", "likewise", timeArgument)
       .option("-n, --limit <count>", "the most decisions to list", positive, 20),

@@ -1,41 +1,42 @@
 import type { ChangeView } from "../../app/queries/schemas/common.ts";
 import type { DecisionView } from "../../app/queries/schemas/decisions.ts";
+import { salvageNotes, splitBySalvage } from "../../core/decisions/salvage.ts";
+import { wouldRefuse } from "../../core/decisions/warnings.ts";
 import { UserError } from "../../core/errors.ts";
 import { columns } from "../../core/format/text.ts";
 import { minuteText } from "../../core/format/values.ts";
-import { splitSalvaged } from "../../core/judge/finding.ts";
 import { changeText, findingLines } from "../../core/judge/text.ts";
 import type { DecisionFilter } from "../../infra/store/decision-store.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
-import { collect, repositoriesNamed, type SourceOptions, withSource } from "./source.ts";
+import { repositoriesCalled } from "./repositories.ts";
+import { collect, type SourceOptions, withSource } from "./source.ts";
 
 export interface LogOptions extends SourceOptions, Omit<DecisionFilter, "cursor"> {
   format: "text" | "json";
 }
 
-function outcomeOf({ verdict, landed, count }: DecisionView): string {
-  const word = { accept: "accepted", refuse: "refused", undecided: "undecided" }[verdict];
+function outcomeOf({ verdict, landed, count, findings }: DecisionView): string {
+  const accept = findings.some(({ level }) => level === "warn") ? "warned" : "accepted";
+  const word = { accept, refuse: "refused", undecided: "undecided" }[verdict];
   const surprise = verdict === "accept" ? landed === false && "not landed" : landed && "landed";
   return [word, surprise, count > 1 && `${count} times`].filter(Boolean).join(", ");
 }
 
-function summaryOf({ message, findings, changes, heldUp: passing }: DecisionView): string {
-  const { salvaged, heldUp } = splitSalvaged(passing);
-  const finding = findings.find(({ level }) => level === "refuse") ?? findings[0];
+function summaryOf({ message, findings, changes, heldUp }: DecisionView): string {
+  const finding = findings.find(({ level }) => level === "refuse") ?? findings.find(wouldRefuse) ?? findings[0];
   const first = finding ?? changes[0];
   if (message || !first) return message ?? "no pin changed";
   const more = (finding ? findings : changes).length - 1;
   return [
     `${finding ? `[${finding.rule}] ` : ""}${changeText(first) || first.file}`,
     more > 0 && `${more} more`,
-    salvaged.length > 0 && `${salvaged.length} salvaged`,
-    heldUp.length > 0 && `${heldUp.length} held up`,
+    ...salvageNotes(heldUp, String),
   ]
     .filter(Boolean)
     .join(", ");
 }
 
-function listLines(decisions: DecisionView[]): string[] {
+export function decisionLines(decisions: DecisionView[]): string[] {
   if (decisions.length === 0) return ["No decisions match."];
   return columns([
     ["TIME (UTC)", "OUTCOME", "REPOSITORY", "BRANCH", "WRITER", "ID", "WHAT"],
@@ -53,7 +54,7 @@ function listLines(decisions: DecisionView[]): string[] {
 
 function fullLines(decision: DecisionView): string[] {
   const { writer, landed, pullRequest } = decision;
-  const { salvaged, heldUp } = splitSalvaged(decision.heldUp);
+  const { salvaged, waiting, heldUp } = splitBySalvage(decision.heldUp);
   const pusher = writer.pusher ? `, pushed by ${writer.pusher}` : "";
   const fields = {
     Decision: decision.id,
@@ -74,22 +75,23 @@ function fullLines(decision: DecisionView): string[] {
   const change = (it: ChangeView): string => `  ${it.file}:${it.line}  ${changeText(it, "  ")}`;
   return [
     ...columns(Object.entries(fields).flatMap(([name, value]) => (value ? [[name, value]] : []))),
-    ...section("Findings", decision.findings.flatMap(findingLines)),
+    ...section(`Findings, as judged at ${decision.findings[0]?.time}`, decision.findings.flatMap(findingLines)),
     ...section("Changes", decision.changes.map(change)),
     ...section("Salvaged", salvaged.map(change)),
+    ...section("Not yet salvaged", waiting.map(change)),
     ...section("Held up with it", heldUp.map(change)),
   ];
 }
 
 export function log(id: string | undefined, options: LogOptions): Promise<number> {
-  const { repository, branch, verdict, rule, writer, place, since, until, limit, format } = options;
-  const filter = { repository, branch, verdict, rule, writer, place, since, until };
+  const { branch, verdict, rule, writer, place, since, until, limit, format } = options;
   return withSource(options, async (source) => {
     if (id === undefined) {
+      const [named] = options.repository === undefined ? [] : await repositoriesCalled(source, options.repository);
+      const filter = { repository: named?.name, branch, verdict, rule, writer, place, since, until };
       const { items, next } = await collect((page) => source.decisions({ ...filter, ...page }), limit);
-      if (items.length === 0 && repository !== undefined) await repositoriesNamed(source, repository);
       if (format === "json") printJson(items);
-      else printLines([...listLines(items), ...(next ? ["There are older ones. Raise --limit, or filter."] : [])]);
+      else printLines([...decisionLines(items), ...(next ? ["There are older ones. Raise --limit, or filter."] : [])]);
       return 0;
     }
     const decision = /^[\w-]+$/.test(id) ? await source.decision(id) : undefined;

@@ -7,7 +7,9 @@ import { columns } from "../../core/format/text.ts";
 import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import { changeText } from "../../core/judge/text.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
-import { collect, repositoriesNamed, type SourceOptions, withSource } from "./source.ts";
+import { repositoriesCalled } from "./repositories.ts";
+import { collect, type SourceOptions, withSource } from "./source.ts";
+import { warningHeadline, warningLines } from "./warnings.ts";
 
 export interface StatusOptions extends SourceOptions {
   repository?: string;
@@ -19,7 +21,7 @@ const PEOPLE_SHOWN = 10;
 const when = (time: string): string => minuteText(Date.parse(time));
 const indented = (line: string): string => `  ${line}`;
 
-function attentionLines({ alerts, held, belowFloor }: StatusView): string[] {
+function attentionLines({ alerts, held, belowFloor, warnings }: StatusView): string[] {
   const pin = (it: PinView): string =>
     `${it.repository} ${it.branch} ${it.file}:${it.line}  ${imageText(it.image, it.kind)} is at ${valueText(it)}`;
   const holds = (it: PinView): string =>
@@ -32,6 +34,7 @@ function attentionLines({ alerts, held, belowFloor }: StatusView): string[] {
     ]),
     ...held.items.map((it) => `[held] ${pin(it)}; ${holds(it)}`),
     ...belowFloor.items.map((it) => `[below floor] ${pin(it)}; its floor is ${it.floor}`),
+    ...(warnings.isRecent ? [`[warned] ${warningHeadline(warnings)}, but the policy only warned`] : []),
   ];
   if (alerts.next || held.next || belowFloor.next) lines.push("There is more. Give --repository, or use the API.");
   return lines.length > 0 ? ["Needs attention", ...lines.map(indented)] : ["Nothing needs attention."];
@@ -39,10 +42,10 @@ function attentionLines({ alerts, held, belowFloor }: StatusView): string[] {
 
 function waitingLines(waiting: WaitingView[]): string[] {
   const lines = waiting.flatMap(({ repository, branch, way, writer, due, changes }) =>
-    changes.map(
-      (it) =>
-        `[${way}] ${repository} ${branch} ${it.file}:${it.line}  ${changeText(it)}, for ${writer}, due ${when(due)} UTC`,
-    ),
+    changes.flatMap((it) => [
+      `[${way}] ${repository} ${branch} ${it.file}:${it.line}  ${changeText(it)}, for ${writer}, due ${when(due)} UTC`,
+      ...(it.waitsFor ? [`    ${it.waitsFor}`] : []),
+    ]),
   );
   return lines.length > 0 ? ["", "Waiting to land", ...lines.map(indented)] : [];
 }
@@ -89,9 +92,10 @@ function writerLines(writers: WriterView[]): string[] {
 }
 
 export function status(options: StatusOptions): Promise<number> {
-  const { repository, format } = options;
+  const { format } = options;
   return withSource(options, async (source) => {
-    const repositories = await repositoriesNamed(source, repository);
+    const repositories = await repositoriesCalled(source, options.repository);
+    const repository = options.repository === undefined ? undefined : repositories[0]?.name;
     const attention = await source.status(repository);
     const { items: writers } = await collect((page) => source.writers({ repository, ...page }));
     const { items: waiting } = await collect((page) => source.waiting({ repository, ...page }));
@@ -100,6 +104,7 @@ export function status(options: StatusOptions): Promise<number> {
       printLines([
         ...attentionLines(attention),
         ...waitingLines(waiting),
+        ...warningLines(attention.warnings),
         "",
         ...repositoryLines(repositories),
         ...writerLines(writers),

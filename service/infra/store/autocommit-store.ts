@@ -1,13 +1,19 @@
 import { randomUUID } from "node:crypto";
-import type { PassingChange } from "../../core/judge/finding.ts";
+import { type RawBuilder, sql } from "kysely";
+import { changeBetween, type PassingChange } from "../../core/judge/finding.ts";
 import type { ChangeDeclaration } from "../../core/ledger/step.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import type { Writer } from "../../core/policy/types.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
+import { placeMatches } from "./change-search.ts";
 import type { Database } from "./database.ts";
 import { inScope, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { type PlaceFilter, placeColumnsOf, searchLines } from "./place-search.ts";
 import { deleteRows, selectRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
 import { inTransaction } from "./transaction.ts";
+import { type WriterSearch, writerLabelMatches } from "./writer-search.ts";
+import { saveWriter } from "./writer-store.ts";
 
 /** A new value for one pin, with what its writer said to declare it a rollback. */
 export interface PinUpdate extends ChangeDeclaration {
@@ -15,6 +21,8 @@ export interface PinUpdate extends ChangeDeclaration {
   after: PlacedPin;
   /** Why the rules refused it. It is kept so that the updates in its group are left out too. */
   refusal?: string;
+  /** The finding that it waits out, as it was last judged. */
+  waitsFor?: string;
   /** The length of the target's ledger when it was pushed. Salvage and earlier releases leave it out. */
   pushedAt?: number;
 }
@@ -62,6 +70,8 @@ export interface IntakeResult {
   queued: QueuedUpdates[];
   /** The ids of queued updates that must not land after all. */
   withdrawn: string[];
+  /** Who pushed, if the push offered anything. No decision counts it for them. */
+  pushedBy?: { writer: Writer; automation: boolean; time: number };
 }
 
 // Earlier releases stored only the tip.
@@ -94,6 +104,12 @@ export interface BatchResult {
   kept: QueuedUpdates[];
 }
 
+export interface LandingFilter extends RepositoryFilter, PlaceFilter, WriterSearch {}
+
+export function updateAsChange({ before, after }: PinUpdate): PassingChange {
+  return { ...changeBetween(before, after), file: before.file, line: before.line, pin: before.key };
+}
+
 function queuedOf(row: Tables["queued_updates"]): QueuedUpdates {
   const { id, branch, base, time, due } = row;
   const parsed = { writer: JSON.parse(row.writer), updates: JSON.parse(row.updates) };
@@ -107,6 +123,10 @@ function queuedOf(row: Tables["queued_updates"]): QueuedUpdates {
     due,
     ...parsed,
   };
+}
+
+function batchOf({ branch, commit_id, time, landed, left_out }: Tables["batches"]): BatchRecord {
+  return { branch, commit: commit_id ?? undefined, time, landed: JSON.parse(landed), leftOut: JSON.parse(left_out) };
 }
 
 /** What salvage and intake keep of one repository. */
@@ -126,7 +146,10 @@ export class AutoCommitStore {
   enqueue({ id, from, writer, updates, ...columns }: QueuedUpdates): Promise<void> {
     const json = { writer: JSON.stringify(writer), updates: JSON.stringify(updates) };
     const key = { repository: this.repository, id };
-    const row = { ...columns, ...json, intake_branch: from ?? null, saved: Date.now() };
+    const waiting = updates.filter(({ refusal }) => !refusal).map(updateAsChange);
+    const places = placeColumnsOf(this.repository, columns.branch, waiting);
+    const labels = searchLines([writerLabel(writer)]);
+    const row = { ...columns, ...json, ...places, labels, intake_branch: from ?? null, saved: Date.now() };
     return upsert(this.database, "queued_updates", key, row);
   }
 
@@ -180,6 +203,10 @@ export class AutoCommitStore {
       const store = new AutoCommitStore(transaction, this.repository);
       for (const id of result.withdrawn) await store.dequeue(id);
       for (const queued of result.queued) await store.enqueue(queued);
+      if (result.pushedBy) {
+        const { writer, automation, time } = result.pushedBy;
+        await saveWriter(transaction, this.repository, writer, { automation, lastPush: time, accepted: 1 });
+      }
       return true;
     });
   }
@@ -188,7 +215,25 @@ export class AutoCommitStore {
   saveBatch({ branch, commit, time, landed, leftOut }: BatchRecord): Promise<void> {
     const key = { repository: this.repository, id: commit ?? randomUUID() };
     const changes = { landed: JSON.stringify(landed), left_out: JSON.stringify(leftOut) };
-    return upsert(this.database, "batches", key, { branch, commit_id: commit ?? null, time, ...changes });
+    const all = [...landed, ...leftOut];
+    const searched = {
+      ...placeColumnsOf(this.repository, branch, all),
+      labels: searchLines(all.map((it) => it.writer)),
+    };
+    return upsert(this.database, "batches", key, { branch, commit_id: commit ?? null, time, ...changes, ...searched });
+  }
+
+  /** The first batches on a branch from `time` on. */
+  async batchesFrom(branch: string, time: number, limit: number): Promise<BatchRecord[]> {
+    const rows = await this.database
+      .selectFrom("batches")
+      .selectAll()
+      .where((where) => where.and({ repository: this.repository, branch }))
+      .where("time", ">=", time)
+      .orderBy("time")
+      .limit(limit)
+      .execute();
+    return rows.map(batchOf);
   }
 }
 
@@ -197,16 +242,23 @@ export async function allQueuedUpdates(database: Database): Promise<QueuedUpdate
   return (await selectRows(database, "queued_updates", {})).map(queuedOf);
 }
 
+async function matching(viewer: Viewer, { repository, place, writer }: LandingFilter): Promise<RawBuilder<boolean>> {
+  const conditions = [inScope(viewer)];
+  if (repository !== undefined) conditions.push(sql`repository = ${repository}`);
+  if (place) conditions.push(await placeMatches(viewer, place));
+  if (writer) conditions.push(await writerLabelMatches(viewer, writer));
+  return sql`${sql.join(conditions, sql` and `)}`;
+}
+
 /** The latest push first. */
 export async function selectQueuedUpdates(
   viewer: Viewer,
-  filter: RepositoryFilter,
+  filter: LandingFilter,
 ): Promise<Page<QueuedUpdates & { repository: string }>> {
   const query = viewer.database
     .selectFrom("queued_updates")
     .selectAll()
-    .where(inScope(viewer))
-    .where((where) => where.and({ repository: filter.repository }));
+    .where(await matching(viewer, filter));
   const page = await readPage(query, { time: "number", id: "string" }, "desc", filter);
   return mapPage(page, (row) => ({ ...queuedOf(row), repository: row.repository }));
 }
@@ -214,20 +266,15 @@ export async function selectQueuedUpdates(
 /** The newest first. */
 export async function selectBatches(
   viewer: Viewer,
-  filter: RepositoryFilter,
+  filter: LandingFilter,
 ): Promise<Page<BatchRecord & { repository: string }>> {
   const query = viewer.database
     .selectFrom("batches")
     .selectAll()
-    .where(inScope(viewer))
-    .where((where) => where.and({ repository: filter.repository }));
+    .where(await matching(viewer, filter));
   return mapPage(await readPage(query, { time: "number", id: "string" }, "desc", filter), (row) => ({
+    ...batchOf(row),
     repository: row.repository,
-    branch: row.branch,
-    commit: row.commit_id ?? undefined,
-    time: row.time,
-    landed: JSON.parse(row.landed),
-    leftOut: JSON.parse(row.left_out),
   }));
 }
 

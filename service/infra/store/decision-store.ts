@@ -1,23 +1,19 @@
 import { sql } from "kysely";
+import { rulesThatWouldRefuse } from "../../core/decisions/warnings.ts";
 import { type Finding, type PassingChange, pinAddressOf, type Verdict } from "../../core/judge/finding.ts";
 import type { Writer } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { RuleId } from "../../core/rules/index.ts";
+import { placeMatches } from "./change-search.ts";
 import type { Database } from "./database.ts";
-import { idOf, pinId, writerId } from "./ids.ts";
-import {
-  columnContains,
-  inScope,
-  lowerCaseContains,
-  type Page,
-  type RepositoryFilter,
-  readPage,
-  type Viewer,
-} from "./paging.ts";
+import { idOf, writerId } from "./ids.ts";
+import { inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { type PlaceFilter, placeColumnsOf } from "./place-search.ts";
 import type { Tables } from "./schema.ts";
+import { type WriterSearch, writerIdMatches } from "./writer-search.ts";
 import { saveWriter } from "./writer-store.ts";
 
-/** What never changes once a decision is stored. */
+/** The facts of a decision. Those of a repeat replace them, and have the same writer, rules, pins and values. */
 export interface DecisionDetails {
   author: { name: string; email: string };
   pusher?: string;
@@ -49,14 +45,11 @@ export interface NewDecision extends Omit<DecisionDetails, "author" | "pusher" |
 
 export type DecisionRow = Tables["decisions"];
 
-export interface DecisionFilter extends RepositoryFilter {
+export interface DecisionFilter extends RepositoryFilter, PlaceFilter, WriterSearch {
   branch?: string;
-  verdict?: Verdict;
+  /** `warn` is the part of `accept` that has a warning. */
+  verdict?: Verdict | "warn";
   rule?: RuleId;
-  /** A writer's id, or part of its label. */
-  writer?: string;
-  /** Part of an image's name or a file's path, or a pin's id. */
-  place?: string;
   /** Milliseconds. */
   since?: number;
   until?: number;
@@ -80,16 +73,6 @@ function repeatKeyOf(decision: Asked, writer: string): string | null {
   return idOf(writer, branch, verdict, source, policy, message, pullRequest, asked);
 }
 
-/** Lines for filters to search, in lower case: each pin's id, file and image. */
-function placesOf({ repository, branch, findings, changes }: NewDecision): string {
-  const places = [...findings, ...changes].flatMap(({ file, pin = "", image }) => [
-    pinId(repository, branch, file, pin),
-    file,
-    image,
-  ]);
-  return `\n${[...new Set(places)].join("\n")}\n`.toLowerCase();
-}
-
 /**
  * The open refusals that outlast their writer's accepted push. Renovate and Image Updater push each update by itself, so
  * one that lands says nothing of another. That shows when a refusal comes back after an accepted push. From then on, only
@@ -99,19 +82,19 @@ async function outlasting(database: Database, accepted: NewDecision, writer: str
   const { repository, branch } = accepted;
   const refusals = database
     .selectFrom("decisions")
-    .select(["id", "time", "repeat_key", "places", "details"])
+    .select(["id", "time", "repeat_key", "pin_ids", "details"])
     .where((where) => where.and({ repository, writer_id: writer, branch, source: "hook", verdict: "refuse" }));
   const recent = refusals.where("repeat_key", "is not", null).where("last_time", ">=", now - REPEAT_GAP_MS);
   const open = await recent.orderBy("last_time", "desc").limit(MAX_OUTLASTING).execute();
   if (open.length === 0) return [];
   const pushed = new Set([...accepted.findings, ...accepted.changes].map(pinAddressOf));
   const ids: string[] = [];
-  for (const { id, time, repeat_key, places, details } of open) {
+  for (const { id, time, repeat_key, pin_ids, details } of open) {
     const { findings, changes }: DecisionDetails = JSON.parse(details);
     if ([...findings, ...changes].some((it) => pushed.has(pinAddressOf(it)))) continue;
     const earlier = await refusals
       .where("repeat_key", "is", null)
-      .where("places", "=", places)
+      .where("pin_ids", "=", pin_ids)
       .where((where) => where.between("last_time", time - REPEAT_GAP_MS, time))
       .orderBy("last_time", "desc")
       .limit(1)
@@ -156,6 +139,15 @@ export async function saveDecision(database: Database, decision: NewDecision, no
 
   const details: DecisionDetails = { author: { name, email }, pusher, key, ...rest };
   const landed = { landed: 1, check: null, hook: isPending ? null : 0 }[source];
+  const warnings = verdict === "accept" ? rest.findings.filter(({ level }) => level === "warn") : [];
+  const latest = {
+    last_time: now,
+    warned: Number(warnings.length > 0),
+    would_refuse: rulesThatWouldRefuse(warnings).join(",") || null,
+    tip,
+    ...placeColumnsOf(repository, branch, [...rest.findings, ...rest.changes]),
+    details: JSON.stringify(details),
+  };
   const saved = await database
     .insertInto("decisions")
     .values({
@@ -163,7 +155,6 @@ export async function saveDecision(database: Database, decision: NewDecision, no
       repository,
       branch,
       time: now,
-      last_time: now,
       count: 1,
       verdict,
       source,
@@ -173,13 +164,9 @@ export async function saveDecision(database: Database, decision: NewDecision, no
       writer_id,
       writer: writerLabel(writer),
       automation: Number(automation),
-      tip,
-      places: placesOf(decision),
-      details: JSON.stringify(details),
+      ...latest,
     })
-    .onConflict((conflict) =>
-      conflict.column("repeat_key").doUpdateSet({ last_time: now, count: sql`decisions.count + 1` }),
-    )
+    .onConflict((conflict) => conflict.column("repeat_key").doUpdateSet({ ...latest, count: sql`decisions.count + 1` }))
     .returning("id")
     .executeTakeFirstOrThrow();
   const counts = source === "check" ? {} : verdict === "accept" ? { accepted: 1 } : { refused: 1 };
@@ -201,17 +188,19 @@ export function openRefusals(database: Database, repository: string, since: numb
 }
 
 /** The most recently made or repeated first. */
-export function selectDecisions(viewer: Viewer, filter: DecisionFilter): Promise<Page<DecisionRow>> {
+export async function selectDecisions(viewer: Viewer, filter: DecisionFilter): Promise<Page<DecisionRow>> {
   const { repository, branch, verdict, rule, writer, place, since, until } = filter;
   let query = viewer.database
     .selectFrom("decisions")
     .selectAll()
     .where(inScope(viewer))
-    .where((where) => where.and({ repository, branch, verdict }));
+    .where((where) => where.and({ repository, branch }));
+  // A literal, since a partial index serves no parameter.
+  if (verdict === "warn") query = query.where("warned", "=", sql.lit(1));
+  else if (verdict) query = query.where("verdict", "=", verdict);
   if (rule) query = query.where("rules", "like", `%,${rule},%`);
-  if (writer)
-    query = query.where((where) => where.or([where("writer_id", "=", writer), columnContains("writer", writer)]));
-  if (place) query = query.where(lowerCaseContains("places", place));
+  if (writer) query = query.where(await writerIdMatches(viewer, writer, "writer_id"));
+  if (place) query = query.where(await placeMatches(viewer, place));
   if (since !== undefined) query = query.where("last_time", ">=", since);
   if (until !== undefined) query = query.where("time", "<", until);
   return readPage(query, { last_time: "number", id: "string" }, "desc", filter);

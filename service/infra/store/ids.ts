@@ -6,6 +6,10 @@ export function idOf(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 24);
 }
 
+export function isId(text: string): boolean {
+  return /^[0-9a-f]{24}$/.test(text);
+}
+
 export function pinId(repository: string, branch: string, file: string, key: string): string {
   return idOf(repository, branch, file, key);
 }

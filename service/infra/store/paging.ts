@@ -47,8 +47,12 @@ export function lowerCaseContains(column: string, text: string): RawBuilder<bool
 }
 
 /** Whether `column` holds `text`, in any case. */
-export function columnContains(column: string, text: string): RawBuilder<boolean> {
-  return sql`lower(${sql.ref(column)}) like lower(${anywhere(text)}) escape '!'`;
+export function columnContains(column: string | RawBuilder<unknown>, text: string): RawBuilder<boolean> {
+  return sql`lower(${typeof column === "string" ? sql.ref(column) : column}) like lower(${anywhere(text)}) escape '!'`;
+}
+
+export function anyOf(conditions: RawBuilder<boolean>[]): RawBuilder<boolean> {
+  return sql`(${sql.join(conditions, sql` or `)})`;
 }
 
 /** The condition for rows after a cursor. `columns` maps each sort column to its type. */

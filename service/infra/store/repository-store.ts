@@ -134,6 +134,14 @@ export async function countStoredSteps(database: Database, repository: string, b
   return Number(row?.steps ?? 0);
 }
 
+export type RepositoryNames = Pick<RepositoryRow, "name" | "title">;
+
+/** By name. */
+export function visibleRepositories(viewer: Viewer): Promise<RepositoryNames[]> {
+  const names = viewer.database.selectFrom("repositories").select(["name", "title"]);
+  return names.where(inScope(viewer, "name")).orderBy("name").execute();
+}
+
 /** By name. */
 export function selectRepositories(viewer: Viewer, page: PageRequest): Promise<Page<RepositoryRow>> {
   const query = viewer.database.selectFrom("repositories").selectAll().where(inScope(viewer, "name"));

@@ -6,6 +6,7 @@ import { writerId } from "./ids.ts";
 import { inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { selectRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
+import { type WriterSearch, writerIdMatches } from "./writer-search.ts";
 
 export async function saveWriter(
   database: Database,
@@ -43,7 +44,7 @@ export async function saveWriter(
 
 export type WriterRow = Tables["writers"];
 
-export interface WriterFilter extends RepositoryFilter {
+export interface WriterFilter extends RepositoryFilter, WriterSearch {
   automation?: boolean;
 }
 
@@ -52,12 +53,13 @@ export function writersOf(database: Database, repository: string): Promise<Write
 }
 
 /** The one that pushed last comes first. */
-export function selectWriters(viewer: Viewer, filter: WriterFilter): Promise<Page<WriterRow>> {
-  const { repository, automation } = filter;
-  const query = viewer.database
+export async function selectWriters(viewer: Viewer, filter: WriterFilter): Promise<Page<WriterRow>> {
+  const { repository, automation, writer } = filter;
+  let query = viewer.database
     .selectFrom("writers")
     .selectAll()
     .where(inScope(viewer))
     .where((where) => where.and({ repository, automation: automation === undefined ? undefined : Number(automation) }));
+  if (writer) query = query.where(await writerIdMatches(viewer, writer, "id"));
   return readPage(query, { last_push: "number", id: "string" }, "desc", filter);
 }

@@ -3,8 +3,16 @@ import { setPushUrl } from "../../app/autocommit/push-url.ts";
 import { listLandings, listWaiting } from "../../app/queries/landings.ts";
 import { landingPageSchema, pushUrlSchema, waitingPageSchema } from "../../app/queries/schemas/landings.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
-import { pagingParameters, repositoryParameter } from "./parameters.ts";
+import { listing } from "./listing.ts";
+import { pagingParameters, placeParameter, repositoryParameter, writerParameter } from "./parameters.ts";
 import { ApiError, type Route, route } from "./route.ts";
+
+const LANDING_QUERY = z.object({
+  repository: repositoryParameter,
+  place: placeParameter,
+  writer: writerParameter,
+  ...pagingParameters,
+});
 
 export const AUTOCOMMIT_ROUTES: Route[] = [
   route({
@@ -13,9 +21,9 @@ export const AUTOCOMMIT_ROUTES: Route[] = [
     name: "listLandings",
     path: "/landings",
     summary: "What salvage and intake landed and left out, the newest batch first",
-    query: z.object({ repository: repositoryParameter, ...pagingParameters }),
+    query: LANDING_QUERY,
     response: landingPageSchema,
-    answer: ({ viewer }, { query }) => listLandings(viewer, query),
+    answer: listing(listLandings),
   }),
   route({
     method: "get",
@@ -23,9 +31,9 @@ export const AUTOCOMMIT_ROUTES: Route[] = [
     name: "listWaiting",
     path: "/waiting",
     summary: "Changes that wait to land, by the push that offered them",
-    query: z.object({ repository: repositoryParameter, ...pagingParameters }),
+    query: LANDING_QUERY,
     response: waitingPageSchema,
-    answer: ({ viewer }, { query }) => listWaiting(viewer, query),
+    answer: listing(listWaiting),
   }),
   route({
     method: "put",

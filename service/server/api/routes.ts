@@ -4,7 +4,7 @@ import { findDecision, listDecisions } from "../../app/queries/decisions.ts";
 import { findPin, listPins } from "../../app/queries/pins.ts";
 import { listRepositories } from "../../app/queries/repositories.ts";
 import { alertPageSchema, statusSchema } from "../../app/queries/schemas/alerts.ts";
-import { decisionPageSchema, decisionSchema, VERDICTS } from "../../app/queries/schemas/decisions.ts";
+import { decisionPageSchema, decisionSchema, VERDICT_FILTERS } from "../../app/queries/schemas/decisions.ts";
 import { pinPageSchema, pinWithTimelineSchema } from "../../app/queries/schemas/pins.ts";
 import { repositoryPageSchema } from "../../app/queries/schemas/repositories.ts";
 import { writerPageSchema } from "../../app/queries/schemas/writers.ts";
@@ -13,15 +13,18 @@ import { PIN_KINDS } from "../../core/pins/kind.ts";
 import { RULE_IDS } from "../../core/rules/index.ts";
 import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
 import { AUTOCOMMIT_ROUTES } from "./landing-routes.ts";
+import { listing } from "./listing.ts";
 import {
   branchParameter,
   enumParameter,
   flagParameter,
   limitParameter,
   pagingParameters,
+  placeParameter,
   repositoryParameter,
   textParameter,
   timeParameter,
+  writerParameter,
 } from "./parameters.ts";
 import { type Route, route } from "./route.ts";
 
@@ -37,16 +40,16 @@ export const ROUTES: Route[] = [
     query: z.object({
       repository: repositoryParameter,
       branch: branchParameter,
-      verdict: enumParameter(VERDICTS, "Only decisions with this verdict."),
+      verdict: enumParameter(VERDICT_FILTERS, "Only decisions with this verdict. `warn`: accepted with a warning."),
       rule: enumParameter(RULE_IDS, "Only decisions with a finding of this rule, at any level."),
-      writer: textParameter("A writer's id, or part of its label."),
-      place: textParameter("A pin's id, or part of an image's name or a file's path."),
+      writer: writerParameter,
+      place: placeParameter,
       since: timeParameter("Only decisions made or repeated at or after this time."),
       until: timeParameter("Only decisions first made before this time."),
       ...pagingParameters,
     }),
     response: decisionPageSchema,
-    answer: ({ viewer }, { query }) => listDecisions(viewer, query),
+    answer: listing(listDecisions),
   }),
   route({
     ...READ,
@@ -80,7 +83,7 @@ export const ROUTES: Route[] = [
       ...pagingParameters,
     }),
     response: pinPageSchema,
-    answer: ({ viewer }, { query }) => listPins(viewer, query),
+    answer: listing(listPins),
   }),
   route({
     ...READ,
@@ -98,11 +101,12 @@ export const ROUTES: Route[] = [
     summary: "Writers, the one that pushed last first",
     query: z.object({
       repository: repositoryParameter,
+      writer: writerParameter,
       automation: flagParameter("Only automation, or only people."),
       ...pagingParameters,
     }),
     response: writerPageSchema,
-    answer: ({ viewer }, { query }) => listWriters(viewer, query),
+    answer: listing(listWriters),
   }),
   route({
     ...READ,
@@ -116,16 +120,16 @@ export const ROUTES: Route[] = [
       ...pagingParameters,
     }),
     response: alertPageSchema,
-    answer: ({ viewer }, { query }) => listAlerts(viewer, query),
+    answer: listing(listAlerts),
   }),
   route({
     ...READ,
     name: "getStatus",
     path: "/status",
-    summary: "What needs attention now: open alerts, held pins, and pins below their floor",
+    summary: "What needs attention now: open alerts, held pins, pins below their floor, and warnings",
     query: z.object({ repository: repositoryParameter }),
     response: statusSchema,
-    answer: ({ viewer }, { query }) => statusOf(viewer, query.repository),
+    answer: listing((viewer, { repository }) => statusOf(viewer, repository)),
   }),
   ...AUTOCOMMIT_ROUTES,
 ];

@@ -64,5 +64,7 @@ test("one missed deadline does not free a stuck writer", () => {
     row("late", 30 * MINUTE, 30 * MINUTE, 1, { message: "The deadline had passed." }),
     row("refused", 0, 15 * MINUTE, 11, { findings: [finding] }),
   ];
-  expect(stuckWriters(refusals, 10 * MINUTE, 31 * MINUTE)).toMatchObject([{ details: { decision: "refused" } }]);
+  expect(stuckWriters(refusals, new Map(), 10 * MINUTE, 31 * MINUTE)).toMatchObject([
+    { details: { decision: "refused" } },
+  ]);
 });

@@ -1,9 +1,10 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ask } from "../../server/web/support.ts";
 import { writeScript } from "../../support/hook.ts";
 import { eventually, highwater, run } from "../../support/process.ts";
-import { cart, Repo, search } from "../../support/repo.ts";
+import { cart, OPERATOR, pushedBy, Repo, search } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { metric } from "../alerts/support.ts";
 import { api, EAST, INTAKE, landing, onSide, SALVAGE, settled, WEST, waitFor } from "./support.ts";
@@ -94,7 +95,10 @@ test.concurrent("doctor fails while landing does, and the hook learns neither th
     await repo.refuses("downgrade", WEST, STALE);
     return (await api(repo, "alerts?event=stuck")).items[0];
   });
-  expect(stuck).toMatchObject({ heldUp: [], text: expect.stringMatching(/\[downgrade\].* Salvaged: .*2\.1\.0/) });
+  expect(stuck).toMatchObject({
+    heldUp: [{ to: "2.1.0", salvaged: true }],
+    text: expect.stringMatching(/\[downgrade\].* Not yet salvaged: .*2\.1\.0/),
+  });
   await eventually("the page says so", async () => /landing-failed.*frozen.*Waiting to land/.test(await page("/")), 60);
   expect(await metric(service, 'landing_waiting_changes{way="salvage",state="due"}')).toBeGreaterThan(0);
   const { status, checks } = await doctor(repo);
@@ -102,4 +106,75 @@ test.concurrent("doctor fails while landing does, and the hook learns neither th
   const { stdout } = await run(join(repo.bare, "hooks/pre-receive"), ["doctor"], { cwd: repo.bare });
   expect(JSON.parse(stdout).landing).toEqual({ canPush: true, isFailing: true });
   expect(stdout).not.toContain(repo.bare);
+});
+
+test.concurrent("while salvage fails, its change waits once, and nothing calls it salvaged until it lands", async () => {
+  const service = await Service.start({ args: ["--stuck-after", "6s"] });
+  const [repo, page] = [await landing(service, START, SALVAGE), await reader(service)];
+  writeScript(join(repo.bare, "hooks/update"), "exit 1");
+  let said = "";
+  const { decision } = await eventually("the writer is stuck", async () => {
+    said = await repo.refuses("downgrade", WEST, STALE);
+    return (await api(repo, "alerts?event=stuck")).items[0];
+  });
+  expect((await api(repo, "waiting")).items).toMatchObject([{ changes: [{ to: "2.1.0" }] }]);
+  expect(await metric(service, 'landing_waiting_changes{way="salvage",state="due"}')).toBe(1);
+  expect(said).toMatch(/Not yet salvaged, after \d+s: \S+search 2\.0\.0 -> 2\.1\.0/);
+  expect(await page("/")).toMatch(/Keeps asking for [^A-Z]*Not yet salvaged \S+search 2\.0\.0 → 2\.1\.0/);
+  const shown = () =>
+    Promise.all([
+      page(`/decisions/${decision}`),
+      page("/decisions"),
+      cli(service, "log"),
+      cli(service, "log", decision),
+    ]);
+  for (const text of await shown()) expect(text.match(/(not yet )?salvaged/gi).join()).toMatch(/^not yet salvaged$/i);
+
+  rmSync(join(repo.bare, "hooks/update"));
+  // One more try, as Flux would make, ends the service's back-off.
+  await repo.refuses("downgrade", WEST, STALE);
+  await waitFor(repo, "search.yaml", "2.1.0");
+  await settled(repo);
+  for (const text of await shown()) expect(text.match(/(not yet )?salvaged/gi).join()).toMatch(/^salvaged$/i);
+});
+
+test.concurrent("a change that salvage took and then left out is shown as held up", async () => {
+  const service = await Service.start();
+  const [repo, page] = [await landing(service, START, SALVAGE), await reader(service)];
+  writeScript(join(repo.bare, "hooks/update"), 'test "$HIGHWATER_PUSHER" = operator');
+  await repo.refuses("downgrade", WEST, STALE);
+  await repo.accepts(pushedBy(OPERATOR, "operator"), { ".highwater.yaml": "salvage: [other]\n" });
+  await settled(repo);
+  const [{ id, heldUp }] = (await api(repo, "decisions?verdict=refuse")).items;
+  expect(heldUp).toMatchObject([{ salvage: "left-out" }]);
+  expect(await page(`/decisions/${id}`)).toMatch(/Held up with it \S+search.*left out/);
+  expect(await page("/landings")).toMatch(/Left out \S+search.*The policy no longer names/);
+});
+
+test.concurrent("an intake change that only waits says why, is not left out, and its writer is listed", async () => {
+  const service = await Service.start();
+  const [repo, page] = [await landing(service, START, `${INTAKE("1s")}window: 1h\n`), await reader(service)];
+  await repo.accepts(EAST, cart("1.3.0"));
+  await onSide(repo, "intake/west", WEST, { ...cart("1.4.0"), ...search("2.1.0") });
+  const [batch] = await eventually("a batch has landed", async () => {
+    const { items } = await api(repo, "landings");
+    return items.length > 0 && items;
+  });
+  expect(batch).toMatchObject({ landed: [{ to: "2.1.0" }], leftOut: [] });
+  expect(await repo.bareGit("log", "-1", "--format=%B")).not.toContain("Left out");
+  await eventually("the rest waits", async () => (await api(repo, "waiting")).items[0]?.changes.length === 1);
+  for (const text of [await page("/landings"), await cli(service, "status")]) {
+    expect(text).toMatch(/Waiting to land.*1\.4\.0.*\[window\] .* \d+s earlier by flux-east/s);
+    expect(text).not.toMatch(/left out/i);
+  }
+  const [west] = (await api(repo, "writers?writer=flux-west")).items;
+  expect(west).toMatchObject({ pusher: "flux-west", automation: true, accepted: 1, refused: 0 });
+  expect(await page(`/decisions?writer=${west.id}`)).toContain("intake branch");
+
+  const counts = async (query) =>
+    Promise.all(["landings", "waiting"].map(async (list) => (await api(repo, `${list}?${query}`)).items.length));
+  expect(await counts(`writer=${west.id}`)).toEqual([1, 1]);
+  expect(await counts("writer=flux-east")).toEqual([0, 0]);
+  expect(await counts("place=search:2.1.0")).toEqual([1, 0]);
+  expect(await counts("place=cart")).toEqual([0, 1]);
 });

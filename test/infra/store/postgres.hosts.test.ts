@@ -11,6 +11,7 @@ import { afterFile, highwater, scratch } from "../../support/process.ts";
 import { cart, EAST, OPERATOR, Repo, search } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { migrationSuite } from "./migration-suite.ts";
+import { searchSuite } from "./search-suite.ts";
 import { storeSuite } from "./suite.ts";
 
 const postgres = await Postgres.start();
@@ -18,6 +19,7 @@ afterFile(() => postgres.remove());
 
 storeSuite(() => postgres.database());
 migrationSuite(() => postgres.database());
+searchSuite(() => postgres.database());
 rereadSuite(() => postgres.database());
 
 async function open(url) {

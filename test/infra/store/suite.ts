@@ -41,7 +41,9 @@ const decision = (repository, fields) => ({
   writer: { name: "Flux-East", email: "east@example.test" },
   automation: true,
   policy: "defaults",
-  findings: [{ rule: "downgrade", file: "Cart.yaml", pin: "cart", image: "shop/cart", from: "2", to: "1" }],
+  findings: [
+    { rule: "downgrade", file: "Cart.yaml", pin: "cart", image: "shop/cart", from: "2", to: "1", message: "" },
+  ],
   changes: [],
   ...fields,
 });
@@ -292,7 +294,7 @@ export function storeSuite(newUrl) {
           way: "intake",
           branch: "main",
           base: value,
-          writer: {},
+          writer: { name: "w", email: "" },
           time: 1,
           due: 1,
           updates: [],
@@ -322,7 +324,15 @@ export function storeSuite(newUrl) {
 
   test("of two that read an intake branch from the same point, one stores its result", async () => {
     const store = new AutoCommitStore(database, "intake");
-    const queued = { way: "intake", branch: "main", base: "a", writer: {}, time: 1, due: 1, updates: [] };
+    const queued = {
+      way: "intake",
+      branch: "main",
+      base: "a",
+      writer: { name: "w", email: "" },
+      time: 1,
+      due: 1,
+      updates: [],
+    };
     const race = async (...tips) => {
       const seen = await store.intakeProgress("eu");
       const resultOf = (tip) => ({ progress: { tip, time: 1, read: [{ tip }] }, queued: [{ ...queued, id: tip }] });
@@ -392,10 +402,17 @@ export function storeSuite(newUrl) {
 
   test("landings and what waits are paged by their time, in whichever order they were saved", async () => {
     const store = new AutoCommitStore(database, "landing");
-    const queued = { way: "intake", base: "a", due: NOW, writer: { name: "w", email: "" }, updates: [] };
+    const queued = { way: "intake", base: "a", due: NOW, writer: { name: "w", email: "" } };
+    const before = pin("landing");
     for (const [id, time] of Object.entries({ a: 1, b: 2, c: 0 })) {
       await store.saveBatch({ branch: "main", time, landed: [], leftOut: [] });
-      await store.enqueue({ ...queued, id, branch: "main", time });
+      await store.enqueue({
+        ...queued,
+        id,
+        branch: "main",
+        time,
+        updates: [{ before, after: { ...before, tag: id } }],
+      });
     }
     for (const list of [listLandings, listWaiting]) {
       const items = await paged((page) => list(viewer("landing"), page));

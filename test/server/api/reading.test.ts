@@ -116,10 +116,9 @@ describe("the API", () => {
       expect(await scoped.request(`${path}/${foreign.id}`)).toEqual(await scoped.request(`${path}/none`));
       await scoped.get(`${path}/${all.find(own).id}`);
     }
-    const everything = Object.values(await api.get("/status"));
-    expect(Object.values(await scoped.get("/status")).map(({ items }) => items)).toEqual(
-      everything.map(({ items }) => items.filter(own)),
-    );
+    const [everything, seen] = [await api.get("/status"), await scoped.get("/status")];
+    for (const list of ["alerts", "held", "belowFloor"])
+      expect(seen[list].items).toEqual(everything[list].items.filter(own));
   });
 
   test.each([

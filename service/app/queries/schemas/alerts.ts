@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ALERT_EVENTS } from "../../../infra/store/alert-store.ts";
 import { changes, maybeText, namedSchema, page, text, time } from "./common.ts";
 import { pinPageSchema } from "./pins.ts";
+import { warningsSchema } from "./warnings.ts";
 
 const alert = namedSchema(
   "Alert",
@@ -25,7 +26,7 @@ const alert = namedSchema(
 export const alertPageSchema = page("AlertPage", alert);
 export const statusSchema = namedSchema(
   "Status",
-  z.object({ alerts: alertPageSchema, held: pinPageSchema, belowFloor: pinPageSchema }),
+  z.object({ alerts: alertPageSchema, held: pinPageSchema, belowFloor: pinPageSchema, warnings: warningsSchema }),
 );
 
 export type AlertView = z.infer<typeof alert>;

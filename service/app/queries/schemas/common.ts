@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SALVAGE_STATES } from "../../../core/decisions/salvage.ts";
 import { PIN_KINDS } from "../../../core/pins/kind.ts";
 import { RULE_IDS } from "../../../core/rules/index.ts";
 
@@ -43,6 +44,8 @@ export const changes = z.array(
       ...digests,
       pin: text,
       salvaged: z.literal(true).optional().describe("Its push was refused, and the service took it to land itself."),
+      salvage: z.enum(SALVAGE_STATES).optional().describe("In a decision: what has become of a `salvaged` change."),
+      waitsFor: text.optional().describe("For a change that waits to land: the finding that it waits out, if any."),
     }),
   ),
 );

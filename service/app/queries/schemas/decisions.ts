@@ -15,7 +15,10 @@ import {
   time,
 } from "./common.ts";
 
-export const VERDICTS = ["accept", "refuse", "undecided"] as const;
+const VERDICTS = ["accept", "refuse", "undecided"] as const;
+
+/** What a list can be filtered by. `warn` is the part of `accept` that has a warning. */
+export const VERDICT_FILTERS = [...VERDICTS, "warn"] as const;
 
 const finding = namedSchema(
   "Finding",
@@ -31,7 +34,7 @@ const finding = namedSchema(
     automation: z.boolean(),
     message: text,
     remedy: text.optional(),
-    time,
+    time: time.describe("When it was judged. Durations in `message` and `remedy` count from then."),
     retryAt: time.optional(),
     endsHold: z.literal(true).optional().describe("A person puts a held value back."),
   }),
@@ -47,7 +50,7 @@ export const decisionSchema = namedSchema(
     source: z.enum(["hook", "check", "landed"]).describe("A hook, a check on GitHub, or a push judged after landing."),
     time: time.describe("When it was first made."),
     lastTime: time.describe("When it was last repeated."),
-    count: count.describe("How often it was made. Commits and findings are those of the first time."),
+    count: count.describe("How often it was made. Commits and findings are those of the last time."),
     landed: z.boolean().nullable().describe("Null until the host shows it, and for a check."),
     writer: z.object({ id: text, label: text, name: text, email: text, pusher, automation: z.boolean() }),
     base: maybeText,

@@ -26,7 +26,7 @@ const waiting = namedSchema(
     from: maybeText.describe("The intake branch."),
     writer: text,
     time,
-    due: time,
+    due: time.describe("When it is next judged."),
     changes,
   }),
 );

@@ -1,6 +1,11 @@
+import type { PlaceColumns } from "./places.ts";
+
+/** What filters search. `labels` has the writers, one to a line. */
+type Searched = PlaceColumns & { labels: string };
+
 /** Salvage and intake. The types in autocommit-store.ts describe the columns. */
 export interface AutoCommitTables {
-  queued_updates: {
+  queued_updates: Searched & {
     repository: string;
     id: string;
     way: string;
@@ -26,7 +31,7 @@ export interface AutoCommitTables {
   };
   /** The commit up to which each intake branch has been read. */
   intake_tips: { repository: string; branch: string; tip: string };
-  batches: {
+  batches: Searched & {
     repository: string;
     id: string;
     branch: string;

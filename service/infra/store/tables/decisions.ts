@@ -1,6 +1,8 @@
+import type { PlaceColumns } from "./places.ts";
+
 export interface DecisionTables {
-  /** Each decision as it was made. A repeat only raises `count` and `last_time`. Flags are 0 or 1. */
-  decisions: {
+  /** Each decision as it was last made. A repeat keeps the first `id` and `time`. Flags are 0 or 1. */
+  decisions: PlaceColumns & {
     id: string;
     repository: string;
     branch: string;
@@ -13,11 +15,14 @@ export interface DecisionTables {
     /** Set while repeats of this decision are still counted in this row. */
     repeat_key: string | null;
     rules: string;
+    /** Whether it was accepted with a warning. */
+    warned: number;
+    /** For such a push, the rules that would have refused it if they were enforced, with commas between. */
+    would_refuse: string | null;
     writer_id: string;
     writer: string;
     automation: number;
     tip: string;
-    places: string;
     details: string;
   };
   writers: {

@@ -1,7 +1,7 @@
 import { findDecision } from "../../../app/queries/decisions.ts";
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
+import { splitBySalvage } from "../../../core/decisions/salvage.ts";
 import { counted } from "../../../core/format/text.ts";
-import { splitSalvaged } from "../../../core/judge/finding.ts";
 import { definitionList, section } from "../parts/blocks.ts";
 import { LEVEL_TONES, outcomeOf } from "../parts/decisions.ts";
 import { type Html, html, link } from "../parts/html.ts";
@@ -15,7 +15,7 @@ function findingCard(finding: DecisionView["findings"][number]): Html {
   const { rule, level, message, remedy, commit, writer, time } = finding;
   return html`<article class="card ${LEVEL_TONES[level]}">
     <h3>${badge(`${rule}: ${LEVELS[level]}`, LEVEL_TONES[level])} <span>${change(finding)}</span></h3>
-    <small>${place(finding)} · commit ${commitId(commit)} by ${writer} · as judged at ${clock(time)}</small>
+    <small>${place(finding)} · commit ${commitId(commit)} by ${writer} · as judged at ${clock(time)}, ${ago(time)}</small>
     <p>${message}</p>
     ${remedy && html`<p><strong>What to do:</strong> ${remedy}</p>`}
   </article>`;
@@ -29,8 +29,8 @@ function pushDetails(decision: DecisionView): Html {
     Author: `${writer.name} <${writer.email}>`,
     Pusher: writer.pusher ?? "Not named by the host",
     Branch: branchText(decision),
-    Time: html`${clock(time)}<small>${ago(time)}</small>`,
-    Repeated: count > 1 && html`${counted(count, "time")} in all<small>last at ${clock(lastTime)}</small>`,
+    Time: html`${clock(lastTime)}<small>${ago(lastTime)}</small>`,
+    Repeated: count > 1 && html`${counted(count, "time")} in all<small>first at ${clock(time)}</small>`,
     Commits: html`${base && html`${commitId(base)} → `}${commitId(commit)}`,
     "Pull request": pullRequest !== null && `#${pullRequest}`,
     Landed: landed === null ? "Not seen to land yet" : landed ? "Yes" : "No",
@@ -46,16 +46,20 @@ export async function decisionPage({ viewer, id }: PageInput): Promise<PageConte
     throw new PageError(404, "No such decision", causes);
   }
   const { writer, branch, message, findings, changes, repository } = decision;
-  const { salvaged, heldUp } = splitSalvaged(decision.heldUp);
+  const { salvaged, waiting, heldUp } = splitBySalvage(decision.heldUp);
   const title = `${outcomeOf(decision)[0]}: ${writer.label} on ${branch}`;
   const whole = html`<p class="muted">No rule is against these, but a push is accepted or refused whole.</p>`;
-  const taken = html`<p class="muted">The service took these to land in a commit of its own.
-    <a href="${link("/landings", { repository })}">See what landed</a></p>`;
+  const note = (words: string, more: string): Html =>
+    html`<p class="muted">${words} <a href="${link("/landings", { repository })}">${more}</a></p>`;
+  const taken = note("The service took these to land in a commit of its own.", "See what landed");
+  const queued = note("The service has yet to land these in a commit of its own.", "See what waits");
+  const leftOut = heldUp.some(({ salvage }) => salvage) && note("Salvage left out what it had taken.", "See why");
   const body = html`<h1>${title}</h1>
     ${message && html`<p class="card warn">${message}</p>`}
     ${findings.length > 0 && section("Findings", findings.map(findingCard))}
     ${salvaged.length > 0 && section("Salvaged", html`<div class="card">${changeList(salvaged)}${taken}</div>`)}
-    ${heldUp.length > 0 && section("Held up with it", html`<div class="card">${changeList(heldUp)}${whole}</div>`)}
+    ${waiting.length > 0 && section("Not yet salvaged", html`<div class="card warn">${changeList(waiting)}${queued}</div>`)}
+    ${heldUp.length > 0 && section("Held up with it", html`<div class="card">${changeList(heldUp)}${whole}${leftOut}</div>`)}
     ${changes.length > 0 && section("Changes that passed", html`<div class="card">${changeList(changes)}</div>`)}
     ${section("The push", pushDetails(decision))}`;
   return { title, body };

@@ -11,6 +11,7 @@ import { decisionTable } from "../parts/decisions.ts";
 import { type Content, type Html, html, link } from "../parts/html.ts";
 import { landingCard, waitingSection } from "../parts/landings.ts";
 import { holdTable, pinTable } from "../parts/pins.ts";
+import { oldWarnings, warningSection } from "../parts/warnings.ts";
 import type { PageContent, PageInput } from "./page.ts";
 import { firstSteps } from "./repositories.ts";
 
@@ -45,6 +46,7 @@ const ATTENTION: ((status: StatusView, viewer: Viewer) => Content | Promise<Cont
   ({ held }) => somePins("Active holds", "held", held, holdTable),
   ({ belowFloor }) =>
     somePins("Pins below their floor", "below-floor", belowFloor, (it) => pinTable("Below floor", it)),
+  ({ warnings }) => warningSection(warnings),
 ];
 
 const ALL_WELL = html`<div class="card good"><h3>Nothing needs attention</h3>
@@ -75,7 +77,7 @@ export async function overviewPage({ viewer }: PageInput): Promise<PageContent> 
       ? [decisionTable(items), next && html`<p><a href="${link("/decisions")}">See all decisions</a></p>`]
       : empty(html`No decisions yet. The next push to a guarded branch will show here. Until then,
           <a href="${link("/pins")}">the pins</a> show what history holds.`);
-  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : ALL_WELL}
+  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : ALL_WELL}${oldWarnings(status.warnings)}
     ${await landings(viewer)}${section("Recent decisions", recent)}`;
   return { title, body };
 }

@@ -1,5 +1,6 @@
 import type { AlertView } from "../../../app/queries/schemas/alerts.ts";
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
+import { splitBySalvage } from "../../../core/decisions/salvage.ts";
 import { definitionList } from "./blocks.ts";
 import { type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, changeList, type Tone } from "./text.ts";
@@ -38,14 +39,21 @@ export function alertCard(alert: AlertView): Html {
 
 /** `refusal` is the writer's latest refused push. */
 export function stuckCard(alert: AlertView, refusal: DecisionView | undefined): Html {
-  const { changes, heldUp } = alert;
+  const { changes } = alert;
   if (!refusal || changes.length === 0) return alertCard(alert);
-  const refused = refusal.findings.filter(({ level }) => level === "refuse");
+  // The alert leaves out what the branch has been given since.
+  const asked = new Set([...changes, ...alert.heldUp].map(({ pinId }) => pinId));
+  const refused = refusal.findings.filter(({ level, pinId }) => level === "refuse" && asked.has(pinId));
+  const { waiting, heldUp } = splitBySalvage(refusal.heldUp.filter(({ pinId }) => asked.has(pinId)));
+  const isOver = refused.every(({ retryAt }) => retryAt !== undefined && Date.parse(retryAt) <= Date.now());
   const rules = new Set(refused.map(({ rule }) => rule));
   const lists = {
     "Keeps asking for": changeList(changes, LISTED),
-    "Held up with it": heldUp.length > 0 ? changeList(heldUp, LISTED) : "Nothing",
-    "What to do": refused.find(({ remedy }) => remedy)?.remedy,
+    "Not yet salvaged": waiting.length > 0 && changeList(waiting, LISTED),
+    "Held up with it": heldUp.length > 0 ? changeList(heldUp, LISTED) : waiting.length === 0 && "Nothing",
+    "What to do": isOver
+      ? "Nothing. The wait is over, so its next try should pass."
+      : refused.find(({ remedy }) => remedy)?.remedy,
   };
   return card(
     alert,

@@ -35,10 +35,17 @@ export function pageLinks(path: string, query: Query, next: string | null): Cont
   </nav>`;
 }
 
+export interface Choice {
+  value: string;
+  label: string;
+}
+
 export interface Field {
   name: string;
   label: string;
-  choices?: readonly string[];
+  choices?: readonly (string | Choice)[];
+  /** An example of what to type. */
+  hint?: string;
   type?: "date";
 }
 
@@ -46,12 +53,16 @@ export function isFiltered(query: Query): boolean {
   return Object.values(query).some(Boolean);
 }
 
+function option({ value, label }: Choice, chosen: Query[string]): Html {
+  return html`<option value="${value}"${value === chosen && html` selected`}>${label}</option>`;
+}
+
 export function filters(path: string, query: Query, fields: Field[]): Html {
-  const controls = fields.map(({ name, label, choices, type = "search" }) => {
-    const options = choices?.map((it) => html`<option${it === query[name] && html` selected`}>${it}</option>`);
+  const controls = fields.map(({ name, label, choices, hint, type = "search" }) => {
+    const options = choices?.map((it) => option(typeof it === "string" ? { value: it, label: it } : it, query[name]));
     const control = options
       ? html`<select name="${name}"><option value="">any</option>${options}</select>`
-      : html`<input type="${type}" name="${name}" value="${query[name]}">`;
+      : html`<input type="${type}" name="${name}" value="${query[name]}"${hint && html` placeholder="${hint}"`}>`;
     return html`<label>${label}${control}</label>`;
   });
   return html`<form class="filters" role="search" action="${link(path)}">

@@ -1,6 +1,8 @@
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
+import { salvageNotes } from "../../../core/decisions/salvage.ts";
+import { wouldRefuse } from "../../../core/decisions/warnings.ts";
 import { counted } from "../../../core/format/text.ts";
-import { type Level, splitSalvaged } from "../../../core/judge/finding.ts";
+import type { Level } from "../../../core/judge/finding.ts";
 import { table } from "./blocks.ts";
 import { type Content, type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, change, type Tone } from "./text.ts";
@@ -14,23 +16,19 @@ export function outcomeOf({ verdict, landed, findings }: DecisionView): [string,
   return [findings.length > 0 ? "Declared" : "Accepted", "good"];
 }
 
-function summary({ message, findings, changes, heldUp: passing }: DecisionView): Content {
-  const { salvaged, heldUp } = splitSalvaged(passing);
-  const lead = findings.find(({ level }) => level === "refuse") ?? findings[0] ?? changes[0];
+function summary({ message, findings, changes, heldUp }: DecisionView): Content {
+  const lead =
+    findings.find(({ level }) => level === "refuse") ?? findings.find(wouldRefuse) ?? findings[0] ?? changes[0];
   if (!lead) return message ?? html`<span class="muted">No version changed</span>`;
   const rules = new Map(findings.filter((it) => it.pinId === lead.pinId).map(({ rule, level }) => [rule, level]));
   const others = new Set([...findings, ...changes].map(({ pinId }) => pinId)).size - 1;
-  const notes = [
-    others > 0 && `and ${others} more`,
-    salvaged.length > 0 && `${counted(salvaged.length, "change")} salvaged`,
-    heldUp.length > 0 && `${counted(heldUp.length, "change")} held up`,
-  ];
+  const notes = [others > 0 && `and ${others} more`, ...salvageNotes(heldUp, (count) => counted(count, "change"))];
   return html`${change(lead)} ${[...rules].map(([rule, level]) => html`${badge(rule, LEVEL_TONES[level])} `)}
     <small>${notes.filter(Boolean).join(" · ")}</small>`;
 }
 
-export function decisionTable(decisions: DecisionView[]): Html {
-  return table("Decisions", decisions, {
+export function decisionTable(decisions: DecisionView[], name = "Decisions"): Html {
+  return table(name, decisions, {
     Decision: ({ id, lastTime }) => html`<a href="${link(`/decisions/${id}`)}">${ago(lastTime)}</a>`,
     Verdict: (it) => html`<a href="${link(`/decisions/${it.id}`)}" tabindex="-1">${badge(...outcomeOf(it))}</a>
       ${it.count > 1 && html`<small>${counted(it.count, "time")}</small>`}

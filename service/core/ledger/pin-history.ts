@@ -1,5 +1,6 @@
+import { groupBy } from "../group-by.ts";
 import { pinValue } from "../pins/value.ts";
-import { addressOf, isPlaceholder, isSameAddress, type PinEvent } from "./entry.ts";
+import { addressOf, isPlaceholder, isSameAddress, type LedgerEntry, type PinEvent } from "./entry.ts";
 import { isUnseenRewind } from "./step.ts";
 
 /** The pin's event before this one. Unlike `previous`, it never has the value of a place that the pin takes over. */
@@ -14,12 +15,30 @@ export function givesVersion(event: PinEvent): boolean {
   return before?.tag !== event.pin.tag || before.digest !== event.pin.digest;
 }
 
+const deletions = new WeakMap<LedgerEntry, Map<string, PinEvent[]>>();
+
+/**
+ * For a new pin, one of the same image and version that its commit deleted. Where pins are merged or split, as
+ * Dockerfile stages are, none counts as moved, and yet the version was only carried over.
+ */
+function replacedBy({ entry, pin }: PinEvent): PinEvent | undefined {
+  const keyOf = (it: PinEvent["pin"]): string => `${it.image || it.file}\0${pinValue(it)}`;
+  const deleted =
+    deletions.get(entry) ?? groupBy(entry.events, (it) => (it.deleted && !it.pin.ends ? keyOf(it.pin) : undefined));
+  deletions.set(entry, deleted);
+  const alike = deleted.get(keyOf(pin));
+  return alike?.find((it) => it.pin.file === pin.file) ?? alike?.[0];
+}
+
 /** The event in which somebody chose the version that the pin has after `last`. */
 export function versionSetter(last: PinEvent): PinEvent {
   const value = pinValue(last.pin);
+  const source = (it: PinEvent): PinEvent | undefined =>
+    ownPrevious(it) ?? (isPlaceholder(it) ? undefined : replacedBy(it));
   let [setter, later] = [last, last];
-  for (let event: PinEvent | undefined = last; event; [later, event] = [event, ownPrevious(event)]) {
+  for (let event: PinEvent | undefined = last; event; [later, event] = [event, source(event)]) {
     if (!givesVersion(event) || pinValue(event.pin) !== value) continue;
+    if (!ownPrevious(event) && source(event)) continue;
     // Whoever writes an inherited tag into an overlay sets it there.
     setter = isPlaceholder(event) && event.pin.inheritedFrom ? later : event;
     // Nobody chose what a restore from a backup brought, or what came back after it.
@@ -41,4 +60,14 @@ export function formerPlaces(last: PinEvent): PinEvent[] {
     if (!places.has(addressOf(event.pin))) places.set(addressOf(event.pin), event);
   }
   return [...places.values()];
+}
+
+export const PLACEMENTS = ["deleted", "put-back", "moved"] as const;
+
+/** What an event did to the pin itself, whatever it did to its version. A move within a file does not count. */
+export function placementOf(event: PinEvent): (typeof PLACEMENTS)[number] | undefined {
+  const before = ownPrevious(event);
+  if (event.deleted) return "deleted";
+  if (before?.deleted) return "put-back";
+  return before && before.pin.file !== event.pin.file ? "moved" : undefined;
 }

@@ -1,3 +1,6 @@
+/** Screens that are likely used with a finger. */
+export const TOUCH = "(max-width: 800px), (pointer: coarse)";
+
 export const STYLE = `
 :root {
   --page: #f6f7f9; --card: #fff; --line: #dde1e6; --edge: #858e99; --text: #1c232b; --muted: #59636e; --link: #135f9e;
@@ -41,8 +44,8 @@ header { background: var(--card); border-bottom: 1px solid var(--line); }
 .bar form { margin-left: auto; }
 .bar button { margin-left: 6px; padding: 3px 10px; }
 .brand { display: flex; align-items: center; gap: 8px; height: 46px; color: var(--text); font-weight: 700; }
-.bar nav { display: flex; flex-wrap: wrap; column-gap: 20px; }
-.bar nav a { padding: 13px 0 11px; border-bottom: 2px solid transparent; color: var(--muted); }
+.bar nav { display: flex; column-gap: 4px; white-space: nowrap; }
+.bar nav a { flex: none; min-width: 44px; padding: 13px 8px 11px; border-bottom: 2px solid transparent; color: var(--muted); }
 .bar nav a[aria-current] { border-color: var(--link); color: var(--text); }
 footer { padding-block: 24px; color: var(--muted); font-size: 12px; }
 
@@ -77,24 +80,58 @@ td { min-width: 110px; border-top: 1px solid var(--line); }
 .filters label:has([type="date"]) { flex-basis: 140px; }
 .filters a { padding: 6px; }
 label { display: block; color: var(--muted); font-size: 12px; font-weight: 600; }
-input, select, button {
+input, select, textarea, button {
   padding: 5px 8px; border: 1px solid var(--edge); border-radius: 4px; background: var(--card); color: var(--text);
   font: inherit; font-size: 14px; font-weight: 400;
 }
 input, select { display: block; width: 100%; height: 32px; margin-top: 2px; }
-button { padding-inline: 14px; cursor: pointer; }
-button.primary { height: 32px; border-color: var(--link); background: var(--link); color: var(--card); font-weight: 600; }
+textarea { display: block; width: 100%; margin-top: 2px; resize: vertical; }
+input[type="checkbox"], input[type="radio"] { display: inline-block; width: auto; height: auto; margin: 0; }
+label:has([type="checkbox"], [type="radio"]) { display: flex; align-items: center; gap: 8px; }
+summary { width: fit-content; padding-block: 4px; color: var(--link); cursor: pointer; }
+details > form { display: flex; flex-wrap: wrap; align-items: end; gap: 8px; margin: 4px 0 8px; }
+details > form > label { flex: 1 1 160px; min-width: 0; }
+details > form > p { flex-basis: 100%; margin: 0; }
+button { min-height: 32px; padding-inline: 14px; cursor: pointer; }
+button.primary { border-color: var(--link); background: var(--link); color: var(--card); font-weight: 600; }
 .sign-in { max-width: 460px; margin: 10vh auto 0; padding: 4px 24px 18px; }
 .sign-in button { width: 100%; margin: 12px 0; }
 .problem { margin-bottom: 12px; padding: 8px 10px; border-radius: 4px; background: var(--bad-wash); color: var(--bad); }
 
+/* The tabs get a row of their own, which scrolls. A shadow shows on each side that has more. */
+@media (max-width: 1100px) {
+  .bar nav {
+    order: 1; flex: 1 0 100%; min-width: 0; overflow-x: auto; scrollbar-width: none;
+    background:
+      linear-gradient(to right, var(--card) 50%, transparent) left / 48px 100% no-repeat local,
+      linear-gradient(to left, var(--card) 50%, transparent) right / 48px 100% no-repeat local,
+      linear-gradient(to right, var(--edge), transparent) left / 14px 100% no-repeat,
+      linear-gradient(to left, var(--edge), transparent) right / 14px 100% no-repeat;
+  }
+  .bar nav a { outline-offset: -2px; }
+  .bar nav a[aria-current] { scroll-initial-target: nearest; scroll-margin-inline: 48px; }
+}
+
+@media ${TOUCH} {
+  input, select, textarea, button, label:has([type="checkbox"], [type="radio"]) { min-height: 44px; }
+  input[type="checkbox"], input[type="radio"] { width: 24px; min-height: 24px; }
+  main a:not(svg a), summary, .skip, .filters a { min-width: 44px; padding-block: calc(22.5px - 0.5lh); }
+  main a:not(svg a) { display: inline-block; }
+  main a + small { margin-top: -10px; }
+  .brand { height: 52px; }
+  /* A finger gets no tooltip. */
+  time[title] { white-space: normal; }
+  time[title]::after { content: " (" attr(title) ")"; color: var(--muted); font-size: 12px; }
+  time + small time[title]::after { content: none; }
+  dd code[data-rest]::after { content: attr(data-rest); color: var(--muted); }
+}
+
 @media (max-width: 800px) {
   .bar, main, footer { padding-inline: 12px; }
-  .bar nav { order: 1; width: 100%; column-gap: 14px; font-size: 13px; }
-  .bar nav a { padding-top: 8px; }
+  .bar nav { margin-inline: -12px; padding-inline: 4px; }
   h1 { font-size: 17px; }
   .card h3 .muted { width: 100%; }
-  input, select { font-size: 16px; padding-block: 0; }
+  input, select, textarea { font-size: 16px; }
   dl.card.facts { grid-template-columns: 1fr 1fr; column-gap: 12px; }
   table, tbody, tr { display: block; }
   thead { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }

@@ -35,6 +35,13 @@ test("a new pin where another had the same tag is set by whoever adds it", () =>
   expect(versionSetter(story.ledger.latest({ ...pinOf(story).pin, file: "cart.yaml" })).step.writer).toEqual(PERSON);
 });
 
+test("merging a Dockerfile's stages carries their version over", () => {
+  const stages = (tag) => ({ Dockerfile: `FROM python:${tag} AS builder\nFROM python:${tag}\n` });
+  const story = new Story().lands(RIVAL, stages("3.11")).lands(BOT, stages("3.14"));
+  story.lands(PERSON, { Dockerfile: "FROM python:3.14 AS base\nFROM base AS builder\nFROM base\n" });
+  expect(versionSetter(pinOf(story)).step.writer).toEqual(BOT);
+});
+
 test("a restore from a backup does not name the author of the commit that it ends on", () => {
   const story = bumped();
   story.ledger.append({ ...story.step(PERSON, cart("1.0.0")), forced: true, seen: undefined });

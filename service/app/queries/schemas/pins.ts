@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PLACEMENTS } from "../../../core/ledger/pin-history.ts";
 import { count, direction, kind, maybeText, namedSchema, page, rule, text, time } from "./common.ts";
 
 const hold = z.object({
@@ -13,7 +14,7 @@ const hold = z.object({
 const pin = namedSchema(
   "Pin",
   z.object({
-    id: text,
+    id: text.describe("Changes when the pin moves. The old one still leads to it, until another pin takes its place."),
     repository: text,
     branch: text,
     file: text,
@@ -42,9 +43,22 @@ const version = z.object({
   holdEndedBy: maybeText.describe("Who ended a hold by putting this value back."),
 });
 
+const placement = z.object({
+  event: z.enum(PLACEMENTS),
+  time,
+  tag: text,
+  digest: text,
+  commit: text,
+  writer: text,
+  file: text,
+  from: maybeText.describe("The file that it was moved from."),
+  afterVersions: count.describe("How many of `versions` came before it, or in the same commit."),
+});
+
 const timeline = z.object({
   versions: z.array(version).describe("Oldest first."),
   earlier: count.describe("How many earlier versions are left out."),
+  placements: z.array(placement).describe("When the pin was deleted, put back or moved to another file. Oldest first."),
   refused: z.array(
     z.object({
       decision: text,

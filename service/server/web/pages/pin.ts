@@ -18,8 +18,7 @@ export async function pinPage({ repositories, viewer, id, query }: PageInput): P
   const { versions } = readQuery(query, QUERY);
   const pin = await findPin(repositories, viewer, id, versions);
   if (!pin) {
-    const causes =
-      "It may have left its branch or never have landed, or be in a repository that this token is not for.";
+    const causes = "It may have been deleted or never have landed, or be in a repository that this token is not for.";
     throw new PageError(404, "No such pin", causes);
   }
   const { timeline } = pin;
@@ -29,11 +28,12 @@ export async function pinPage({ repositories, viewer, id, query }: PageInput): P
     .filter((_, index, all) => (all[index - 1] ?? 0) < total)
     .map((span) => {
       const words = span < total ? `Show the last ${span}` : "Show all";
-      return html` · <a href="${link(`/pins/${id}`, { versions: span })}">${words}</a>`;
+      return html` · <a href="${link(`/pins/${pin.id}`, { versions: span })}">${words}</a>`;
     });
   const shown = `${timeline.earlier > 0 ? `The last ${timeline.versions.length} of ` : ""}${counted(total, "version")}`;
   const title = imageText(pin.image, pin.kind);
   const body = html`<h1>${title}</h1>
+    ${pin.id !== id && html`<p class="card">This pin has moved since that link was made. It is now at <code>${place(pin)}</code>.</p>`}
     ${definitionList({
       Version: html`<code>${valueText(pin)}</code> ${pin.belowFloor && badge("below floor", "bad")}
         <small>set ${ago(pin.changed)} by ${pin.writer}</small>`,
@@ -42,7 +42,7 @@ export async function pinPage({ repositories, viewer, id, query }: PageInput): P
       Branch: branchText(pin),
     })}
     ${section("Timeline", [
-      html`<p class="muted">${shown}${spans} · <a href="${link("/decisions", { place: id })}">See its decisions</a></p>`,
+      html`<p class="muted">${shown}${spans} · <a href="${link("/decisions", { place: pin.id })}">See its decisions</a></p>`,
       timelinePicture(events, timeline.tags),
     ])}
     ${pin.holds.length > 0 && section("Active holds", holdTable([pin]))}

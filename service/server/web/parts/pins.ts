@@ -2,7 +2,7 @@ import type { PinView } from "../../../app/queries/schemas/pins.ts";
 import { valueText } from "../../../core/format/values.ts";
 import { table } from "./blocks.ts";
 import { type Html, html } from "./html.ts";
-import { ago, badge, branchText, commitId, pinName } from "./text.ts";
+import { ago, badge, branchText, commitId, deadline, pinName } from "./text.ts";
 
 function version(pin: PinView): Html {
   return html`<code>${valueText(pin)}</code> ${pin.holds.length > 0 && badge("hold", "warn")}
@@ -13,7 +13,7 @@ export function pinTable(name: string, pins: PinView[]): Html {
   return table(name, pins, {
     Pin: pinName,
     Version: version,
-    Changed: ({ changed, writer }) => html`${ago(changed)}<small>${writer}</small>`,
+    Set: ({ changed, writer }) => html`${ago(changed)}<small>${writer}</small>`,
     Branch: branchText,
   });
 }
@@ -24,7 +24,7 @@ export function holdTable(pins: PinView[]): Html {
     Pin: ({ pin }) => pinName(pin),
     "Kept out": ({ value }) => html`<code>${value}</code>`,
     Reason: ({ reason, by, commit }) => html`${reason ?? "None given"}<small>${by} in ${commitId(commit)}</small>`,
-    Ends: ({ until }) => (until ? ago(until) : "No set end"),
+    Ends: ({ until }) => (until ? deadline(until) : "No set end"),
     Branch: ({ pin }) => branchText(pin),
   });
 }

@@ -1,5 +1,5 @@
 import type { ChangeView } from "../../../app/queries/schemas/common.ts";
-import { imageText, shortId, withKind } from "../../../core/format/values.ts";
+import { imageText, shortId, utcText, withKind } from "../../../core/format/values.ts";
 import { valuesOf } from "../../../core/judge/text.ts";
 import type { PinKind } from "../../../core/pins/kind.ts";
 import { formatDuration } from "../../../core/policy/duration.ts";
@@ -20,17 +20,31 @@ export function clock(time: string): Html {
   return html`<time datetime="${time}">${clockText(time)}</time>`;
 }
 
-/** Such as "5m 3s ago" or "in 2h". A time more than a month away is shown as a date. */
-export function ago(time: string): Html {
+const DAY_MS = 86_400_000;
+const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+
+/** Such as "5m 3s ago" or "in 2h". */
+function fromNow(time: string): string {
   const age = Date.now() - Date.parse(time);
-  const length = formatDuration(Math.abs(age));
-  const near = age < 0 ? `in ${length}` : `${length} ago`;
-  const words = Math.abs(age) > 31 * 86_400_000 ? time.slice(0, 10) : near;
-  return html`<time datetime="${time}" title="${clockText(time)} UTC">${words}</time>`;
+  return age < 0 ? `in ${formatDuration(-age)}` : `${formatDuration(age)} ago`;
+}
+
+/** How long ago, or the time itself after a month. Where there is no pointer, the style shows the tooltip as text. */
+export function ago(time: string): Html {
+  if (Math.abs(Date.now() - Date.parse(time)) > 31 * DAY_MS) return clock(time);
+  return html`<time datetime="${time}" title="${clockText(time)} UTC">${fromNow(time)}</time>`;
+}
+
+/** A time that people plan by, such as a hold's end: "Sat 2025-03-01 09:30 UTC", and below it how far off that is. */
+export function deadline(time: string): Html {
+  const date = new Date(time);
+  return html`<time datetime="${time}">${WEEKDAYS[date.getUTCDay()]} ${utcText(date.getTime())}</time>
+    <small>${fromNow(time)}</small>`;
 }
 
 export function commitId(id: string): Html {
-  return html`<code title="${id}">${shortId(id)}</code>`;
+  const short = shortId(id);
+  return html`<code title="${id}" data-rest="${id.slice(short.length)}">${short}</code>`;
 }
 
 export function tagText(tag: string): string {

@@ -1,5 +1,5 @@
 import { type Html, html } from "../parts/html.ts";
-import type { TimelineEvent } from "./events.ts";
+import type { Placement, TimelineEvent } from "./events.ts";
 
 /** Each writer has a shape as well as a colour. The least active writers share the last one. */
 const SHAPES = [
@@ -13,6 +13,12 @@ const SHAPES = [
 
 export const CROSS = html`<circle class="target" r="11"/><path class="cross" d="M-5-5L5 5M5-5L-5 5"/>`;
 export const RING = html`<circle class="ring" r="9.5"/>`;
+
+export const PLACEMENT_MARKS: Record<Placement["event"], { mark: Html; name: string }> = {
+  deleted: { mark: html`<path class="placement" d="M-4-7h4v14h-4"/>`, name: "Deleted" },
+  "put-back": { mark: html`<path class="placement" d="M4-7h-4v14h4"/>`, name: "Put back" },
+  moved: { mark: html`<path class="placement" d="M-3-6L3 0L-3 6"/>`, name: "Moved" },
+};
 
 function shape(index: number): Html {
   return html`<path class="mark writer-${index}" d="${SHAPES[index]}"/>`;

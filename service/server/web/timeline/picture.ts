@@ -2,7 +2,8 @@ import { counted } from "../../../core/format/text.ts";
 import { type Content, type Html, html, link } from "../parts/html.ts";
 import { clockText, tagText } from "../parts/text.ts";
 import type { TimelineEvent } from "./events.ts";
-import { CROSS, RING, type WriterMarks, writerMarks } from "./marks.ts";
+import { tagLabels } from "./labels.ts";
+import { CROSS, PLACEMENT_MARKS, RING, type WriterMarks, writerMarks } from "./marks.ts";
 import { positionsOf, type Rows, rowsOf, ticksOf } from "./scale.ts";
 
 // Widths are percentages and heights are pixels, so the picture fits any screen and its text keeps its size.
@@ -10,6 +11,8 @@ type Point = TimelineEvent & { x: number; y: number };
 
 const AXIS_HEIGHT = 36;
 const CHARACTER_WIDTH = 7.3;
+/** So many fit across a phone of 320 pixels. */
+const LABEL_LENGTH = 38;
 const CROWDED = 50;
 /** With more refusals than this, Tab skips their links, as it would take too long. The table has the same links. */
 const MAX_TAB_STOPS = 12;
@@ -18,16 +21,21 @@ function xPercent(x: number): string {
   return `${(2 + 0.94 * x).toFixed(2)}%`;
 }
 
-function shortened(tag: string, length: number): string {
-  const head = Math.floor(length / 3);
-  return tag.length <= length ? tag : `${tag.slice(0, head)}…${tag.slice(head + 1 - length)}`;
+function tagAxis({ labelled, yOf, height }: Rows): Html {
+  const labels = [...tagLabels(labelled, LABEL_LENGTH)];
+  const width = Math.ceil(CHARACTER_WIDTH * Math.max(...labels.map(([, text]) => text.length))) + 8;
+  const texts = labels.map(([tag, text]) => html`<text x="${width - 8}" y="${yOf(tag) + 4}">${text}</text>`);
+  return html`<svg class="tags wide" width="${width}" height="${height}" aria-hidden="true">${texts}</svg>`;
 }
 
-function tagAxis({ labelled, yOf, height }: Rows, screen: "wide" | "narrow"): Html {
-  const labels = labelled.map((tag) => ({ y: yOf(tag), text: shortened(tagText(tag), screen === "wide" ? 32 : 13) }));
-  const width = Math.ceil(CHARACTER_WIDTH * Math.max(...labels.map(({ text }) => text.length))) + 8;
-  const texts = labels.map(({ y, text }) => html`<text x="${width - 8}" y="${y + 4}">${text}</text>`);
-  return html`<svg class="tags ${screen}" width="${width}" height="${height}" aria-hidden="true">${texts}</svg>`;
+/** A phone has no room for an axis. There each label is above its row, on the side where that has fewer marks. */
+function rowLabels({ labelled, yOf }: Rows, points: Point[]): Html {
+  const texts = [...tagLabels(labelled, LABEL_LENGTH)].map(([tag, text]) => {
+    const lean = points.reduce((sum, it) => (it.tag === tag ? sum + it.x - 50 : sum), 0);
+    const [x, anchor] = lean > 0 ? ["0", "start"] : ["100%", "end"];
+    return html`<text x="${x}" y="${yOf(tag) - 8}" text-anchor="${anchor}">${text}</text>`;
+  });
+  return html`<g class="row-labels narrow" aria-hidden="true">${texts}</g>`;
 }
 
 function timeAxis(points: Point[], height: number): Html[] {
@@ -41,15 +49,19 @@ function timeAxis(points: Point[], height: number): Html[] {
   });
 }
 
-/** Draws each version as a line up to the next version, and the last one up to the right edge. */
-function steps(points: Point[]): Html[] {
-  const versions = points.filter((point) => point.kind === "version");
-  return versions.map(({ x, y }, index) => {
-    const next = versions[index + 1];
+/** Draws each version as a line up to the next, and the last up to the right edge. A deleted pin leaves a gap. */
+function steps(points: Point[]): Content[] {
+  const landed = points.filter((point) => point.kind !== "refusal");
+  return landed.map((point, index) => {
+    const { x, y } = point;
+    const next = landed[index + 1];
     const end = next ? xPercent(next.x) : "100%";
-    const turn = next?.direction === "down" ? "step down" : "step";
-    return html`<line class="step" x1="${xPercent(x)}" x2="${end}" y1="${y}" y2="${y}"/>
-      ${next && html`<line class="${turn}" x1="${end}" x2="${end}" y1="${y}" y2="${next.y}"/>`}`;
+    const turn = next?.kind === "version" && next.direction === "down" ? "step down" : "step";
+    const isGone = point.kind === "placement" && point.event === "deleted";
+    return [
+      html`<line class="${isGone ? "gone" : "step"}" x1="${xPercent(x)}" x2="${end}" y1="${y}" y2="${y}"/>`,
+      next && next.y !== y && html`<line class="${turn}" x1="${end}" x2="${end}" y1="${y}" y2="${next.y}"/>`,
+    ];
   });
 }
 
@@ -58,6 +70,10 @@ function mark(point: Point, marks: WriterMarks, tabIndex: number): Html {
   const what = `${tagText(point.tag)} by ${point.writer}, ${clockText(point.time)}`;
   if (point.kind === "version") {
     return placed([html`<title>${what}</title>`, point.declared !== null && RING, marks.of(point.writer)]);
+  }
+  if (point.kind === "placement") {
+    const { mark: shape, name } = PLACEMENT_MARKS[point.event];
+    return placed([html`<title>${name}: ${what}</title>`, shape]);
   }
   const title = `Refused ${counted(point.count, "time")} (${point.rules.join(", ")}): ${what}`;
   const count = point.count > 1 && html`<text class="count" y="-9" text-anchor="middle">${point.count}×</text>`;
@@ -68,7 +84,10 @@ function mark(point: Point, marks: WriterMarks, tabIndex: number): Html {
 function legend(points: Point[], marks: WriterMarks): Html {
   const versions = points.filter((point) => point.kind === "version");
   const keys = [...marks.legend];
-  if (versions.length < points.length) keys.push([CROSS, "Refused"]);
+  if (points.some(({ kind }) => kind === "refusal")) keys.push([CROSS, "Refused"]);
+  for (const event of new Set(points.flatMap((it) => (it.kind === "placement" ? it.event : [])))) {
+    keys.push([PLACEMENT_MARKS[event].mark, PLACEMENT_MARKS[event].name]);
+  }
   if (versions.some(({ declared }) => declared !== null)) keys.push([RING, "Declared"]);
   if (versions.some(({ direction }) => direction === "down")) {
     keys.push([html`<line class="step down" y1="-9" y2="9"/>`, "Downgrade"]);
@@ -85,6 +104,7 @@ export function timelinePicture(events: TimelineEvent[], tags: string[]): Conten
   const points = events.map((event, index): Point => ({ ...event, x: xs[index] ?? 0, y: rows.yOf(event.tag) }));
   const marks = writerMarks(events);
   const refusals = points.filter(({ kind }) => kind === "refusal");
+  const placements = points.filter(({ kind }) => kind === "placement");
   // Rare writers are drawn last, so that a busy one does not hide them.
   const versions = points
     .filter(({ kind }) => kind === "version")
@@ -95,11 +115,11 @@ export function timelinePicture(events: TimelineEvent[], tags: string[]): Conten
   return html`<figure class="card timeline">
     ${legend(points, marks)}
     <div class="axes">
-      ${tagAxis(rows, "wide")}${tagAxis(rows, "narrow")}
+      ${tagAxis(rows)}
       <svg class="plot ${points.length > CROWDED && "crowded"}" height="${rows.height + AXIS_HEIGHT}" role="group"
         aria-label="${summary}. The History table lists them.">
-        ${grid}${timeAxis(points, rows.height)}${steps(points)}
-        ${[...versions, ...refusals].map((point) => mark(point, marks, tabIndex))}
+        ${grid}${timeAxis(points, rows.height)}${steps(points)}${rowLabels(rows, points)}
+        ${[...versions, ...placements, ...refusals].map((point) => mark(point, marks, tabIndex))}
       </svg>
     </div>
     <figcaption><small>Time is not to scale: busy stretches are widened. Tags with no order are stacked as they first appeared.</small></figcaption>

@@ -4,6 +4,7 @@ import { table } from "../parts/blocks.ts";
 import { type Content, type Html, html, link } from "../parts/html.ts";
 import { badge, clock, commitId } from "../parts/text.ts";
 import type { TimelineEvent } from "./events.ts";
+import { PLACEMENT_MARKS } from "./marks.ts";
 
 const DIRECTION_LABELS = {
   up: "Upgrade",
@@ -17,6 +18,11 @@ function eventCell(event: TimelineEvent): Content {
     const repeats =
       event.count > 1 && html`<small>${counted(event.count, "time")}, last at ${clock(event.lastTime)}</small>`;
     return html`${badge("Refused", "bad")} ${event.rules.join(", ")}${repeats}`;
+  }
+  if (event.kind === "placement") {
+    const { name } = PLACEMENT_MARKS[event.event];
+    const where = event.from === null ? event.file : `${event.from} → ${event.file}`;
+    return html`${event.event === "deleted" ? badge(name, "warn") : name}<small>${where}</small>`;
   }
   const label = event.direction ? DIRECTION_LABELS[event.direction] : "Added";
   return [
@@ -34,7 +40,7 @@ export function timelineTable(events: TimelineEvent[]): Html {
     Event: eventCell,
     Writer: ({ writer }) => writer,
     Record: (event) =>
-      event.kind === "version"
+      event.kind !== "refusal"
         ? commitId(event.commit)
         : html`<a href="${link(`/decisions/${event.decision}`)}">Decision</a>`,
   });

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { orderText } from "../service/core/pin-state/drift.ts";
 import type { Database } from "../service/infra/store/database.ts";
 import { type NewDecision, saveDecision } from "../service/infra/store/decision-store.ts";
 import { idOf, pinId } from "../service/infra/store/ids.ts";
+import { imageColumnsOf } from "../service/infra/store/image-store.ts";
 import { at } from "./support.ts";
 
 type Finding = NewDecision["findings"][number];
@@ -75,6 +77,8 @@ export async function fill(database: Database, count: number, now: number): Prom
         floor: "1.2.0",
         below_floor: Number(n === 0),
         holds: "[]",
+        ...imageColumnsOf("image", place.image),
+        tag_order: orderText("auto", {}, undefined),
       };
       const id = pinId(repository, "main", place.file, key);
       return { id, repository, branch: "main", key, ...place, ...state, changed: now, writer: "flux-east" };

@@ -3,6 +3,7 @@ import type { Provenance } from "../../core/evidence/types.ts";
 import type { PinAddress } from "../../core/ledger/entry.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
 import { eventTime, formerPlaces, versionSetter } from "../../core/ledger/pin-history.ts";
+import { orderText } from "../../core/pin-state/drift.ts";
 import { workOutState } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
@@ -17,6 +18,7 @@ import { slices } from "../../infra/batches.ts";
 import type { Lease } from "../../infra/jobs/jobs.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { pinId } from "../../infra/store/ids.ts";
+import { imageColumnsOf } from "../../infra/store/image-store.ts";
 import {
   type FormerPinRow,
   type HoldRow,
@@ -91,7 +93,9 @@ function rowOf({ repository, branch, ledger, policy, provenance }: WatchedBranch
     line: ledger.lineOf(event),
     kind: kindOf(event.pin),
     image,
+    ...imageColumnsOf(kindOf(event.pin), image),
     tag,
+    tag_order: orderText(status.settings.order, event.pin, ledger.selectorFor(event.pin.marker)),
     digest,
     floor: status.floor?.pin.tag ?? null,
     below_floor: Number(status.isBelowFloor),
@@ -120,11 +124,14 @@ function* rowsOf(watched: WatchedBranch, places: PinAddress[]): Work<{ rows: Pin
   return { rows, former };
 }
 
-/** The pins that these entries did not change, but may have put on another line. */
-function shiftedPins(ledger: Ledger, entries: LedgerEntry[]): PlacedPin[] {
+/** The pins that these entries did not change, but may have put on another line or under another order. */
+function touchedPins(ledger: Ledger, entries: LedgerEntry[]): PlacedPin[] {
   const files = new Set(entries.flatMap(({ step }) => step.shifts ?? []).map(({ file }) => file));
-  if (files.size === 0) return [];
-  return ledger.latestEvents().flatMap(({ deleted, pin }) => (!deleted && files.has(pin.file) ? pin : []));
+  const policies = new Set(entries.flatMap(({ step }) => step.imagePolicies ?? []).map(({ name }) => name));
+  if (files.size + policies.size === 0) return [];
+  const isTouched = ({ file, marker }: PlacedPin): boolean =>
+    files.has(file) || policies.has(marker?.split(":")[1] ?? "");
+  return ledger.latestEvents().flatMap(({ deleted, pin }) => (!deleted && isTouched(pin) ? pin : []));
 }
 
 /** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, it rebuilds every row. */
@@ -132,7 +139,7 @@ export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntr
   const { database, repository, branch, ledger } = watched;
 
   const places = entries
-    ? [...entries.flatMap(({ step }) => step.changes.flatMap(sidesOf)), ...shiftedPins(ledger, entries)]
+    ? [...entries.flatMap(({ step }) => step.changes.flatMap(sidesOf)), ...touchedPins(ledger, entries)]
     : [...(await pinAddresses(database, watched)), ...ledger.latestEvents().map(({ pin }) => pin)];
   // An ImagePolicy can end a hold on a pin that did not change.
   if (entries?.some(({ step }) => step.imagePolicies)) places.push(...(await heldPins(database, watched, 0)));

@@ -14,7 +14,7 @@ import type { Repositories } from "../history/repositories.ts";
 import type { PinView, PinWithTimeline } from "./schemas/pins.ts";
 import { timelineOf } from "./timeline.ts";
 
-function viewOf(row: PinRow): PinView {
+export function pinViewOf(row: PinRow): PinView {
   const { id, repository, branch, file, line, kind, image, tag, digest, floor, writer } = row;
   const holds = (JSON.parse(row.holds) as HoldRow[])
     .filter(({ until }) => until > Date.now())
@@ -32,6 +32,7 @@ function viewOf(row: PinRow): PinView {
     line,
     kind,
     image,
+    imageId: row.image_id || null,
     tag,
     digest,
     floor,
@@ -43,7 +44,7 @@ function viewOf(row: PinRow): PinView {
 }
 
 export async function listPins(viewer: Viewer, filter: PinFilter = {}): Promise<Page<PinView>> {
-  return mapPage(await selectPins(viewer, filter), viewOf);
+  return mapPage(await selectPins(viewer, filter), pinViewOf);
 }
 
 /** A pin with its last `limit` versions. An id from before a move gives the pin where it is now. */
@@ -64,5 +65,5 @@ export async function findPin(
     return { ...state, ledger, latest, ...(await storedProvenance(handle, state, latest ? [latest.pin] : [])) };
   });
   if (!ledger || !latest) return undefined;
-  return { ...viewOf(row), timeline: await timelineOf(viewer, { row, latest, ledger, policy, provenance }, limit) };
+  return { ...pinViewOf(row), timeline: await timelineOf(viewer, { row, latest, ledger, policy, provenance }, limit) };
 }

@@ -1,7 +1,7 @@
 import type { Provenance } from "../../core/evidence/types.ts";
 import { isoTime } from "../../core/format/values.ts";
 import { historyOf, type Ledger, type PinEvent } from "../../core/ledger/ledger.ts";
-import { eventTime, givesVersion, ownPrevious, placementOf } from "../../core/ledger/pin-history.ts";
+import { bringsVersion, eventTime, ownPrevious, placementOf } from "../../core/ledger/pin-history.ts";
 import { workOutState } from "../../core/pin-state/pin-state.ts";
 import { pinStatusOf } from "../../core/pin-state/status.ts";
 import { directionOf, setsValue, valueChangeOf } from "../../core/pin-state/value-change.ts";
@@ -28,7 +28,7 @@ export interface TracedPin {
 
 /** A move to a place that had a higher version is a downgrade there, although the pin keeps its own. */
 function isVersion({ policy, provenance }: TracedPin, event: PinEvent): boolean {
-  return givesVersion(event) || (setsValue(event) && directionOf(valueChangeOf(policy, event, provenance)) === "down");
+  return bringsVersion(event) || (setsValue(event) && directionOf(valueChangeOf(policy, event, provenance)) === "down");
 }
 
 function factsOf(event: PinEvent): Pick<Timeline["versions"][number], "time" | "tag" | "digest" | "commit" | "writer"> {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { distance } from "fastest-levenshtein";
 import type { PinEvent } from "../../core/ledger/ledger.ts";
-import { imageName, parseReference } from "../../core/pins/image.ts";
+import { imageName, parseReference, withoutHub } from "../../core/pins/image.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 
 const SUGGESTIONS = 5;
@@ -36,10 +36,6 @@ export function similarNames(pins: PlacedPin[], name: string): string[] {
     .sort((a, b) => a.gap - b.gap)
     .slice(0, SUGGESTIONS)
     .map(({ candidate }) => candidate);
-}
-
-function withoutHub(image: string): string {
-  return image.toLowerCase().replace(/^(index\.)?docker\.io\/(library\/)?/, "");
 }
 
 function endsWith(name: string, segments: string): boolean {

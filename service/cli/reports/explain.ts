@@ -5,7 +5,7 @@ import { columns, counted } from "../../core/format/text.ts";
 import { imageText, isoTime, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import type { Selector } from "../../core/ledger/image-policies.ts";
 import { historyOf, isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
-import { givesVersion, versionSetter } from "../../core/ledger/pin-history.ts";
+import { bringsVersion, versionSetter } from "../../core/ledger/pin-history.ts";
 import { type PinState, stateAfter } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { changesValue, directionOf, lastSetter, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
@@ -125,7 +125,7 @@ function holdLines({ holds }: PinStatus, now: number): string[] {
 
 function writerLines(history: PinEvent[], policy: Policy): string[] {
   const counts = new Map<string, number>();
-  for (const { step } of history.filter((event) => givesVersion(event) && !isPlaceholder(event))) {
+  for (const { step } of history.filter((event) => bringsVersion(event) && !isPlaceholder(event))) {
     const kind = isAutomation(policy, step.writer) ? "automation" : "person";
     const writer = `${writerLabel(step.writer)} <${step.writer.email}> (${kind})`;
     counts.set(writer, (counts.get(writer) ?? 0) + 1);

@@ -9,7 +9,7 @@ export function ownPrevious({ previous }: PinEvent): PinEvent | undefined {
 }
 
 /** Whether the pin has another version after this event. Moving it, or putting it back as it was, gives it none. */
-export function givesVersion(event: PinEvent): boolean {
+export function bringsVersion(event: PinEvent): boolean {
   if (event.deleted || event.takesOver) return false;
   const before = ownPrevious(event)?.pin;
   return before?.tag !== event.pin.tag || before.digest !== event.pin.digest;
@@ -37,7 +37,7 @@ export function versionSetter(last: PinEvent): PinEvent {
     ownPrevious(it) ?? (isPlaceholder(it) ? undefined : replacedBy(it));
   let [setter, later] = [last, last];
   for (let event: PinEvent | undefined = last; event; [later, event] = [event, source(event)]) {
-    if (!givesVersion(event) || pinValue(event.pin) !== value) continue;
+    if (!bringsVersion(event) || pinValue(event.pin) !== value) continue;
     if (!ownPrevious(event) && source(event)) continue;
     // Whoever writes an inherited tag into an overlay sets it there.
     setter = isPlaceholder(event) && event.pin.inheritedFrom ? later : event;

@@ -1,14 +1,16 @@
-import type { Selector } from "../ledger/image-policies.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { autoOrder } from "../tags/auto.ts";
 import { withoutRanges } from "../tags/floating.ts";
 import { isInferred, isOrdered, tagOrder } from "../tags/order.ts";
-import type { Direction, OrderSpec, TagOrder } from "../tags/types.ts";
+import type { Direction, OrderSpec, TagOrder, TagSelection } from "../tags/types.ts";
 
 export interface PinOrder extends TagOrder {
   /** Whether Flux's order and ours contradict each other. Such tags count as unordered. */
   isDisputed?(from: string, to: string): boolean;
 }
+
+type OrderedPin = Pick<PlacedPin, "kind" | "order">;
+type Selecting = { policy: TagSelection };
 
 const combined = new WeakMap<TagOrder, PinOrder>();
 
@@ -58,12 +60,12 @@ function combine(stated: TagOrder): PinOrder {
 }
 
 /** With `auto`, the order that the repository configures for Flux comes first, and ours decides the remaining pairs. */
-export function orderFor(spec: OrderSpec, pin: PlacedPin, selector: Selector | undefined): PinOrder {
+export function orderFor(spec: OrderSpec, pin: OrderedPin, selector: Selecting | undefined): PinOrder {
   const order = isInferred(spec) ? inferredOrder(pin, selector) : tagOrder(spec);
   return pin.kind ? withoutRanges(order) : order;
 }
 
-function inferredOrder(pin: PlacedPin, selector: Selector | undefined): PinOrder {
+function inferredOrder(pin: OrderedPin, selector: Selecting | undefined): PinOrder {
   const { by, pattern, extract, descending } = selector?.policy ?? {};
   const statedSpec = by ? { by, pattern, extract, descending } : pin.order;
   if (!statedSpec) return autoOrder;

@@ -55,6 +55,11 @@ export function imageName(image: string): string {
   return image.slice(masked(image).lastIndexOf("/") + 1);
 }
 
+/** The name in lower case, and for Docker Hub in its shortest spelling. */
+export function withoutHub(image: string): string {
+  return image.toLowerCase().replace(/^(index\.)?docker\.io\/(library\/)?/, "");
+}
+
 /** The host that the name starts with, or "". */
 export function imageRegistry(image: string): string {
   const first = image.slice(0, Math.max(0, masked(image).indexOf("/")));

@@ -8,6 +8,14 @@ import { inTransaction } from "./transaction.ts";
 export type PinRow = Tables["pins"];
 export type FormerPinRow = Tables["former_pins"];
 
+export const PLACE_ORDER = {
+  repository: "string",
+  branch: "string",
+  file: "string",
+  line: "number",
+  id: "string",
+} as const;
+
 const FORMER_AT_ONCE = 500;
 
 /** Stands for "never expires", since an integer column cannot hold Infinity. */
@@ -110,10 +118,5 @@ export function selectPins(viewer: Viewer, filter: PinFilter): Promise<Page<PinR
   if (place) query = query.where((where) => where.or([columnContains("image", place), columnContains("file", place)]));
   if (state === "held") query = query.where("held_until", ">", Date.now());
   if (state === "below-floor") query = query.where("below_floor", "=", 1);
-  return readPage(
-    query,
-    { repository: "string", branch: "string", file: "string", line: "number", id: "string" },
-    "asc",
-    filter,
-  );
+  return readPage(query, PLACE_ORDER, "asc", filter);
 }

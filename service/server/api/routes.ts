@@ -12,6 +12,7 @@ import { listWriters } from "../../app/queries/writers.ts";
 import { PIN_KINDS } from "../../core/pins/kind.ts";
 import { RULE_IDS } from "../../core/rules/index.ts";
 import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
+import { IMAGE_ROUTES } from "./image-routes.ts";
 import { AUTOCOMMIT_ROUTES } from "./landing-routes.ts";
 import { listing } from "./listing.ts";
 import {
@@ -131,5 +132,6 @@ export const ROUTES: Route[] = [
     response: statusSchema,
     answer: listing((viewer, { repository }) => statusOf(viewer, repository)),
   }),
+  ...IMAGE_ROUTES,
   ...AUTOCOMMIT_ROUTES,
 ];

@@ -1,6 +1,3 @@
-/** Screens that are likely used with a finger. */
-export const TOUCH = "(max-width: 800px), (pointer: coarse)";
-
 export const STYLE = `
 :root {
   --page: #f6f7f9; --card: #fff; --line: #dde1e6; --edge: #858e99; --text: #1c232b; --muted: #59636e; --link: #135f9e;
@@ -64,8 +61,14 @@ footer { padding-block: 24px; color: var(--muted); font-size: 12px; }
 .badge.bad { background: var(--bad-wash); color: var(--bad); }
 .badge.warn { background: var(--warn-wash); color: var(--warn); }
 .badge.good { background: var(--good-wash); color: var(--good); }
-.facts { display: grid; grid-template-columns: repeat(auto-fill, minmax(220px, 1fr)); gap: 12px 24px; }
+.facts { display: grid; grid-template-columns: repeat(auto-fill, minmax(200px, 1fr)); gap: 12px 24px; }
 .card > .facts { margin: 8px 0; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)); }
+.card > .name { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 8px; margin: 0 0 8px; font-size: 14px; }
+.versions { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(260px, 100%), 1fr)); gap: 12px 20px; }
+.versions > li { margin: 0; padding-left: 10px; border-left: 3px solid var(--line); }
+.versions > .good { border-color: var(--good); }
+.versions > .warn { border-color: var(--warn); }
+.versions ul { margin-top: 4px; }
 dt, th { color: var(--muted); font-size: 12px; font-weight: 600; }
 dd { margin: 0; }
 
@@ -112,12 +115,14 @@ button.primary { border-color: var(--link); background: var(--link); color: var(
   .bar nav a[aria-current] { scroll-initial-target: nearest; scroll-margin-inline: 48px; }
 }
 
-@media ${TOUCH} {
+/* Targets for a finger are 44px. */
+@media (max-width: 800px), (pointer: coarse) {
   input, select, textarea, button, label:has([type="checkbox"], [type="radio"]) { min-height: 44px; }
   input[type="checkbox"], input[type="radio"] { width: 24px; min-height: 24px; }
   main a:not(svg a), summary, .skip, .filters a { min-width: 44px; padding-block: calc(22.5px - 0.5lh); }
   main a:not(svg a) { display: inline-block; }
   main a + small { margin-top: -10px; }
+  .plot .target { transform: scale(2.05); }
   .brand { height: 52px; }
   /* A finger gets no tooltip. */
   time[title] { white-space: normal; }

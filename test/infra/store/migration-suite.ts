@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { Kysely, Migrator } from "kysely";
 import { beforeAll, describe, expect, test } from "vitest";
 import { tableOn } from "../../../service/app/alerts/pin-table.ts";
+import { listImages } from "../../../service/app/queries/images.ts";
+import { listPins } from "../../../service/app/queries/pins.ts";
 import { AnswerStore } from "../../../service/infra/store/answer-store.ts";
 import { AutoCommitStore, findPushUrl, selectBatches } from "../../../service/infra/store/autocommit-store.ts";
 import { isPostgres, openDatabase, sqliteFile } from "../../../service/infra/store/database.ts";
@@ -107,6 +109,12 @@ export function migrationSuite(newUrl) {
       expect(await database.selectFrom("pins").select(["tag", "kind"]).execute()).toEqual([
         { tag: "1.2.0", kind: "image" },
       ]);
+    });
+
+    test("lists its pins before their table is built again", async () => {
+      const viewer = { database, scope: {} };
+      expect((await listPins(viewer)).items).toMatchObject([{ tag: "1.2.0", imageId: null }]);
+      expect((await listImages(viewer)).items).toEqual([]);
     });
 
     test("keeps what waits to land, and what has", async () => {

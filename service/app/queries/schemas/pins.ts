@@ -11,7 +11,7 @@ const hold = z.object({
   reason: maybeText,
 });
 
-const pin = namedSchema(
+export const pinSchema = namedSchema(
   "Pin",
   z.object({
     id: text.describe("Changes when the pin moves. The old one still leads to it, until another pin takes its place."),
@@ -21,6 +21,7 @@ const pin = namedSchema(
     line: count.describe("Its line at the branch's tip."),
     kind,
     image: text,
+    imageId: maybeText.describe("For `/images/{id}`. Null if the pin names no image."),
     tag: text,
     digest: text,
     floor: maybeText.describe("Null if no tag so far had an order."),
@@ -74,9 +75,9 @@ const timeline = z.object({
   tags: z.array(text).describe("Every tag above, lowest first where they have an order."),
 });
 
-export const pinWithTimelineSchema = namedSchema("PinWithTimeline", pin.extend({ timeline }));
-export const pinPageSchema = page("PinPage", pin);
+export const pinWithTimelineSchema = namedSchema("PinWithTimeline", pinSchema.extend({ timeline }));
+export const pinPageSchema = page("PinPage", pinSchema);
 
-export type PinView = z.infer<typeof pin>;
+export type PinView = z.infer<typeof pinSchema>;
 export type Timeline = z.infer<typeof timeline>;
 export type PinWithTimeline = z.infer<typeof pinWithTimelineSchema>;

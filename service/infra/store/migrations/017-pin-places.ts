@@ -1,7 +1,10 @@
 import { sql } from "kysely";
 import { createTable, type UntypedDatabase } from "./tables.ts";
 
-/** Adds the ids that pins had before they moved. Rows named the wrong writer, so each table of pins is built again. */
+/**
+ * Adds the ids that pins had before they moved, and what comparing an image's pins takes. Each table of pins is built
+ * again, which fills those and corrects who set each version.
+ */
 export async function up(database: UntypedDatabase): Promise<void> {
   await createTable(database, "former_pins", ["pin_id", "id"], {
     pin_id: "text",
@@ -11,6 +14,14 @@ export async function up(database: UntypedDatabase): Promise<void> {
     position: "bigint",
   });
   await database.schema.createIndex("former_pins_by_id").on("former_pins").column("id").execute();
+  for (const name of ["image_id", "image_name", "tag_order"]) {
+    await database.schema
+      .alterTable("pins")
+      .addColumn(name, "text", (column) => column.notNull().defaultTo(""))
+      .execute();
+  }
+  await database.schema.createIndex("pins_by_image").on("pins").column("image_id").execute();
+  await database.schema.createIndex("pins_by_image_name").on("pins").columns(["image_name", "image_id"]).execute();
 
   await database.updateTable("watch_progress").set({ pins_policy: "" }).where("pins_policy", "is not", null).execute();
   await database.updateTable("jobs").set({ due: 0 }).where("kind", "=", "watch").execute();

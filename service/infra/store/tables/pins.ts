@@ -11,7 +11,12 @@ export interface PinTables {
     line: number;
     kind: PinKind;
     image: string;
+    /** The same for all spellings of one image, and so is the name. Both are "" for a pin that names none. */
+    image_id: string;
+    image_name: string;
     tag: string;
+    /** From `orderText`. */
+    tag_order: string;
     digest: string;
     floor: string | null;
     below_floor: number;

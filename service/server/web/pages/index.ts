@@ -1,5 +1,7 @@
 import { decisionPage } from "./decision.ts";
 import { decisionsPage } from "./decisions.ts";
+import { imagePage } from "./image.ts";
+import { imagesPage } from "./images.ts";
 import { landingsPage } from "./landings.ts";
 import { overviewPage } from "./overview.ts";
 import type { PageContent, PageInput } from "./page.ts";
@@ -16,6 +18,8 @@ export const PAGES: { path: string; tab?: string; render(input: PageInput): Prom
   { path: "/landings", tab: "Landings", render: landingsPage },
   { path: "/pins", tab: "Pins", render: pinsPage },
   { path: "/pins/:id", render: pinPage },
+  { path: "/images", tab: "Images", render: imagesPage },
+  { path: "/images/:id", render: imagePage },
   { path: "/writers", tab: "Writers", render: writersPage },
   { path: "/repositories", tab: "Repositories", render: repositoriesPage },
 ];

@@ -4,7 +4,7 @@ import { counted } from "../../../core/format/text.ts";
 import { imageText, valueText } from "../../../core/format/values.ts";
 import { definitionList, section } from "../parts/blocks.ts";
 import { html, link } from "../parts/html.ts";
-import { holdTable } from "../parts/pins.ts";
+import { compareLink, holdTable } from "../parts/pins.ts";
 import { ago, badge, branchText, place } from "../parts/text.ts";
 import { eventsOf } from "../timeline/events.ts";
 import { timelinePicture } from "../timeline/picture.ts";
@@ -40,6 +40,7 @@ export async function pinPage({ repositories, viewer, id, query }: PageInput): P
       Floor: pin.floor ? html`<code>${pin.floor}</code>` : "None",
       Place: place(pin),
       Branch: branchText(pin),
+      Elsewhere: compareLink(pin),
     })}
     ${section("Timeline", [
       html`<p class="muted">${shown}${spans} · <a href="${link("/decisions", { place: pin.id })}">See its decisions</a></p>`,

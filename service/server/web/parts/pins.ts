@@ -1,20 +1,33 @@
 import type { PinView } from "../../../app/queries/schemas/pins.ts";
 import { valueText } from "../../../core/format/values.ts";
 import { table } from "./blocks.ts";
-import { type Html, html } from "./html.ts";
+import { type Content, type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, commitId, deadline, pinName } from "./text.ts";
 
+export function pinBadges({ holds, belowFloor }: PinView): Html {
+  return html`${holds.length > 0 && badge("hold", "warn")} ${belowFloor && badge("below floor", "bad")}`;
+}
+
+export function setBy({ changed, writer }: PinView): Html {
+  return html`${ago(changed)}<small>${writer}</small>`;
+}
+
+export function compareLink({ imageId }: PinView): Content {
+  return imageId && html`<a href="${link(`/images/${imageId}`)}">Compare</a>`;
+}
+
 function version(pin: PinView): Html {
-  return html`<code>${valueText(pin)}</code> ${pin.holds.length > 0 && badge("hold", "warn")}
-    ${pin.belowFloor && html`${badge("below floor", "bad")}<small>Floor: <code>${pin.floor}</code></small>`}`;
+  return html`<code>${valueText(pin)}</code> ${pinBadges(pin)}
+    ${pin.belowFloor && html`<small>Floor: <code>${pin.floor}</code></small>`}`;
 }
 
 export function pinTable(name: string, pins: PinView[]): Html {
   return table(name, pins, {
     Pin: pinName,
     Version: version,
-    Set: ({ changed, writer }) => html`${ago(changed)}<small>${writer}</small>`,
+    Set: setBy,
     Branch: branchText,
+    Elsewhere: compareLink,
   });
 }
 

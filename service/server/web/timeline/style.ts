@@ -1,5 +1,3 @@
-import { TOUCH } from "../style.ts";
-
 export const TIMELINE_STYLE = `
 .writer-0 { fill: #2a7fc9; } .writer-1 { fill: #c9780a; } .writer-2 { fill: #179672; }
 .writer-3 { fill: #a566d4; } .writer-4 { fill: #d1609b; } .writer-5 { fill: var(--muted); }
@@ -27,9 +25,6 @@ export const TIMELINE_STYLE = `
 .target { fill: transparent; }
 a:hover .target, a:focus .target { fill: var(--bad-wash); stroke: var(--bad); }
 .narrow { display: none; }
-@media ${TOUCH} {
-  .plot .target { transform: scale(2.05); }
-}
 @media (max-width: 800px) {
   .wide { display: none; }
   .narrow { display: block; }

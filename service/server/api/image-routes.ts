@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { findImage, listImages } from "../../app/queries/images.ts";
+import { imagePageSchema, imageWithPlacesSchema } from "../../app/queries/schemas/images.ts";
+import { PIN_KINDS } from "../../core/pins/kind.ts";
+import {
+  branchParameter,
+  enumParameter,
+  flagParameter,
+  pagingParameters,
+  repositoryParameter,
+  textParameter,
+} from "./parameters.ts";
+import { type Route, route } from "./route.ts";
+
+const COMPARED = { repository: repositoryParameter, branch: branchParameter };
+
+export const IMAGE_ROUTES: Route[] = [
+  route({
+    method: "get",
+    role: "viewer",
+    name: "listImages",
+    path: "/images",
+    summary: "Images by name, each with its versions in use and the places that are behind",
+    query: z.object({
+      ...COMPARED,
+      image: textParameter("Part of the image's name."),
+      kind: enumParameter(PIN_KINDS, "Only images, only charts, and so on."),
+      drift: flagParameter("Only images whose places differ, or only those whose places agree."),
+      ...pagingParameters,
+    }),
+    response: imagePageSchema,
+    answer: ({ viewer }, { query }) => listImages(viewer, query),
+  }),
+  route({
+    method: "get",
+    role: "viewer",
+    name: "getImage",
+    path: "/images/{id}",
+    summary: "One image, with a page of all its places",
+    query: z.object({ ...COMPARED, tag: textParameter("Only the places that have this tag."), ...pagingParameters }),
+    response: imageWithPlacesSchema,
+    answer: ({ viewer }, { path: { id = "" }, query }) => findImage(viewer, id, query),
+  }),
+];

@@ -104,7 +104,7 @@ function overdueLines(queued: QueuedUpdates, queue: QueuedUpdates[]): string[] {
     queued.due,
   );
   return listedLines(
-    `Not yet salvaged, after ${formatDuration(Date.now() - due)}`,
+    `Still waiting for that commit, after ${formatDuration(Date.now() - due)}`,
     overdue.map(updateAsChange),
     changeText,
   );

@@ -52,7 +52,8 @@ function waitingViews(repository: string, queue: QueuedUpdates[]): (queued: Queu
       way,
       from: from ?? null,
       writer: writerLabel(writer),
-      time: isoTime(time),
+      // A retry takes the place of its earlier tries, and is due when the first was.
+      time: isoTime(way === "salvage" ? Math.min(time, due) : time),
       due: isoTime(batch.reduce((earliest, it) => Math.min(earliest, it.due), due)),
       changes: withPinIds(repository, branch, changes),
     };

@@ -1,6 +1,8 @@
 import { slices } from "../batches.ts";
 import type { Database } from "./database.ts";
-import { columnContains, inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { pinMatches } from "./pin-search.ts";
+import type { PlaceFilter } from "./place-search.ts";
 import { deleteRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
 import { inTransaction } from "./transaction.ts";
@@ -31,10 +33,8 @@ export interface HoldRow {
   reason?: string;
 }
 
-export interface PinFilter extends RepositoryFilter {
+export interface PinFilter extends RepositoryFilter, PlaceFilter {
   branch?: string;
-  /** Part of the image's name or the file's path. */
-  place?: string;
   kind?: PinRow["kind"];
   state?: "held" | "below-floor";
 }
@@ -108,14 +108,14 @@ export async function allPinIds(viewer: Viewer, id: string): Promise<string[]> {
   return [pin.id, ...(await query.orderBy("position", "desc").execute()).map((it) => it.id)];
 }
 
-export function selectPins(viewer: Viewer, filter: PinFilter): Promise<Page<PinRow>> {
+export async function selectPins(viewer: Viewer, filter: PinFilter): Promise<Page<PinRow>> {
   const { repository, branch, place, kind, state } = filter;
   let query = viewer.database
     .selectFrom("pins")
     .selectAll()
     .where(inScope(viewer))
     .where((where) => where.and({ repository, branch, kind }));
-  if (place) query = query.where((where) => where.or([columnContains("image", place), columnContains("file", place)]));
+  if (place) query = query.where(await pinMatches(viewer, place));
   if (state === "held") query = query.where("held_until", ">", Date.now());
   if (state === "below-floor") query = query.where("below_floor", "=", 1);
   return readPage(query, PLACE_ORDER, "asc", filter);

@@ -23,7 +23,6 @@ import {
   pagingParameters,
   placeParameter,
   repositoryParameter,
-  textParameter,
   timeParameter,
   writerParameter,
 } from "./parameters.ts";
@@ -78,7 +77,7 @@ export const ROUTES: Route[] = [
     query: z.object({
       repository: repositoryParameter,
       branch: branchParameter,
-      place: textParameter("Part of the image's name or the file's path."),
+      place: placeParameter,
       kind: enumParameter(PIN_KINDS, "Only pins of this kind."),
       state: enumParameter(["held", "below-floor"], "Only pins with an active hold, or below their floor."),
       ...pagingParameters,

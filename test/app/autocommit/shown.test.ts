@@ -119,8 +119,9 @@ test.concurrent("while salvage fails, its change waits once, and nothing calls i
   });
   expect((await api(repo, "waiting")).items).toMatchObject([{ changes: [{ to: "2.1.0" }] }]);
   expect(await metric(service, 'landing_waiting_changes{way="salvage",state="due"}')).toBe(1);
-  expect(said).toMatch(/Not yet salvaged, after \d+s: \S+search 2\.0\.0 -> 2\.1\.0/);
+  expect(said).toMatch(/Still waiting for that commit, after \d+s: \S+search 2\.0\.0 -> 2\.1\.0/);
   expect(await page("/")).toMatch(/Keeps asking for [^A-Z]*Not yet salvaged \S+search 2\.0\.0 → 2\.1\.0/);
+  expect(await page("/decisions?writer=highwater-bot")).toContain("Accepted not seen to land");
   const shown = () =>
     Promise.all([
       page(`/decisions/${decision}`),

@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { statusOf } from "../../../service/app/queries/alerts.ts";
 import { listDecisions } from "../../../service/app/queries/decisions.ts";
 import { listLandings, listWaiting } from "../../../service/app/queries/landings.ts";
+import { listPins } from "../../../service/app/queries/pins.ts";
 import { writerLabel } from "../../../service/core/policy/writers.ts";
 import { AutoCommitStore } from "../../../service/infra/store/autocommit-store.ts";
 import { isPostgres, openDatabase, sqliteFile } from "../../../service/infra/store/database.ts";
@@ -91,6 +92,48 @@ async function fillAsBefore(url) {
 
 /** What filters must find on every database, whichever release wrote it. `newUrl` returns the URL of an empty one. */
 export function searchSuite(newUrl) {
+  describe("the filter on pins", () => {
+    const viewer = { scope: {} };
+    const PINS = { web: ["1.3.0", ""], web2: ["11.3.0", ""], queue: ["x-9dbe01ad7", DIGEST], É_: ["1", ""] };
+    beforeAll(async () => {
+      viewer.database = await openDatabase({ database: await newUrl() });
+      afterFile(() => viewer.database.destroy());
+      const rows = Object.entries(PINS).map(([key, [tag, digest]], line) => {
+        const { file, image } = change(key);
+        return {
+          id: key,
+          ...ON_MAIN,
+          file,
+          key,
+          line,
+          image,
+          tag,
+          digest,
+          below_floor: 0,
+          holds: "[]",
+          changed: 1,
+          writer: "",
+        };
+      });
+      await viewer.database.insertInto("pins").values(rows).execute();
+    });
+
+    test.each([
+      ["shop/WEB", ["web", "web2"]],
+      ["reg.io:5000/shop/web", ["web"]],
+      ["db", []],
+      ["1.3.0", ["web"]],
+      ["web2:11.3.0", ["web2"]],
+      ["web2:1.3.0", []],
+      ["9dbe01a", ["queue"]],
+      [`queue@${DIGEST}`, ["queue"]],
+      ["É_", ["É_"]],
+      ["w_b", []],
+    ])("%j finds %j", async (place, ids) => {
+      expect((await listPins(viewer, { place })).items.map(({ id }) => id).sort()).toEqual(ids);
+    });
+  });
+
   describe.each([
     ["new rows", fillAsNow],
     ["rows from before an upgrade", fillAsBefore],

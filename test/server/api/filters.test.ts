@@ -67,16 +67,17 @@ describe("decisions", () => {
     const [{ changes, writer }] = await api.list("/decisions", { writer: "ana" });
     const text = await page(`/decisions?repository=r-18&place=${changes[0].pinId}&writer=${writer.id}`);
     expect(["place", "writer", "repository"].map((name) => selected(text, name))).toEqual([
-      "registry.example/shop/mill in mill.yml",
+      "mill",
       "ana",
       "other/Fleet",
     ]);
+    expect(text).toContain("Only registry.example/shop/mill in mill.yml.");
     expect(text).not.toMatch(/<input[^>]*value="[0-9a-f]{24}"/);
   });
 });
 
 describe("repositories", () => {
-  test.each(["/decisions", "/writers", "/landings"])("%s offers them by the host's names", async (path) => {
+  test.each(["/decisions", "/pins", "/writers", "/landings"])("%s offers them by the host's names", async (path) => {
     expect(await page(path)).toContain('<option value="r-18">other/Fleet</option><option value="r-17">shop/Fleet');
     expect(selected(await page(`${path}?repository=shop/fleet`), "repository")).toBe("shop/Fleet");
   });

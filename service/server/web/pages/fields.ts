@@ -54,13 +54,14 @@ function choicesOf(all: RepositoryNames[]): Choice[] {
 export async function placeField(viewer: Viewer, text: string | undefined, listed: Placed[] = []): Promise<Field> {
   const isOfPin = text !== undefined && isId(text);
   const pin = isOfPin && ((await findPinRow(viewer, text)) ?? listed.find(({ pinId }) => pinId === text));
-  if (!pin) return { name: "place", label: "Image, tag or file", hint: "web:1.2.0" };
-  const label = `${imageText(pin.image, pin.kind)} in ${pin.file}`;
-  return { name: "place", label: "Pin", choices: [{ value: text, label }] };
+  if (!pin) return { name: "place", label: "Image or file", hint: "web:1.2.0" };
+  // The box is narrow, and names start alike.
+  const choices = [{ value: text, label: pin.image.split("/").at(-1) || pin.file }];
+  return { name: "place", label: "Pin", choices, note: `Only ${imageText(pin.image, pin.kind)} in ${pin.file}.` };
 }
 
 export async function writerField(viewer: Viewer, text: string | undefined): Promise<Field> {
-  const field = { name: "writer", label: "Writer", hint: "Name or email" };
+  const field = { name: "writer", label: "Writer" };
   if (text === undefined || !isId(text)) return field;
   const [row] = (await selectWriters(viewer, { writer: text, limit: 1 })).items;
   return row?.id === text ? { ...field, choices: [{ value: text, label: row.label }] } : field;

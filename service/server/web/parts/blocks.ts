@@ -46,6 +46,8 @@ export interface Field {
   choices?: readonly (string | Choice)[];
   /** An example of what to type. */
   hint?: string;
+  /** Shown below the form, where a choice has no room for it. */
+  note?: string;
   type?: "date";
 }
 
@@ -67,5 +69,5 @@ export function filters(path: string, query: Query, fields: Field[]): Html {
   });
   return html`<form class="filters" role="search" action="${link(path)}">
     ${controls}<button class="primary">Filter</button>${isFiltered(query) && html`<a href="${link(path)}">Clear</a>`}
-  </form>`;
+  </form>${fields.map(({ note }) => note && html`<p class="muted">${note}</p>`)}`;
 }

@@ -27,12 +27,18 @@ function summary({ message, findings, changes, heldUp }: DecisionView): Content 
     <small>${notes.filter(Boolean).join(" · ")}</small>`;
 }
 
+/** Another hook may have declined a push that the gate accepted. */
+function landingNote({ verdict, source, landed }: DecisionView): Content {
+  if (verdict !== "accept" || source !== "hook" || landed) return undefined;
+  return html`<small>${landed === false ? "did not land" : "not seen to land"}</small>`;
+}
+
 export function decisionTable(decisions: DecisionView[], name = "Decisions"): Html {
   return table(name, decisions, {
     Decision: ({ id, lastTime }) => html`<a href="${link(`/decisions/${id}`)}">${ago(lastTime)}</a>`,
     Verdict: (it) => html`<a href="${link(`/decisions/${it.id}`)}" tabindex="-1">${badge(...outcomeOf(it))}</a>
       ${it.count > 1 && html`<small>${counted(it.count, "time")}</small>`}
-      ${it.verdict === "accept" && it.landed === false && html`<small>did not land</small>`}`,
+      ${landingNote(it)}`,
     Change: summary,
     Writer: ({ writer }) => writer.label,
     Branch: branchText,

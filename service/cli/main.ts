@@ -4,7 +4,9 @@ import { Command, CommanderError } from "commander";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { printable } from "../core/format/text.ts";
 import { VERSION } from "../infra/process.ts";
+import { groupByTask } from "./commands/groups.ts";
 import { addHostCommands } from "./commands/host.ts";
+import { addIncidentCommands } from "./commands/incident.ts";
 import { addLocalCommands } from "./commands/local.ts";
 import { addRemoteCommands } from "./commands/remote.ts";
 import { addServiceCommands } from "./commands/service.ts";
@@ -24,7 +26,9 @@ addLocalCommands(program);
 addServiceCommands(program);
 addStorageCommands(program);
 addRemoteCommands(program);
+addIncidentCommands(program);
 addHostCommands(program);
+groupByTask(program);
 
 // A reader such as `head` may stop early.
 process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? undefined : UNDECIDED_OR_WRONG_USAGE));

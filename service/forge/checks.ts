@@ -1,6 +1,7 @@
 import type { BranchDecision } from "../app/gate/decide.ts";
 import type { RepoState } from "../app/gate/repo-state.ts";
 import { NeedsObjects } from "../app/gate/session.ts";
+import { conditionsAt } from "../core/actions/in-force.ts";
 import { httpStatusOf, messageOf } from "../core/errors.ts";
 import { groupBy } from "../core/group-by.ts";
 import { awaitsOutside, type Finding, verdictOf } from "../core/judge/finding.ts";
@@ -9,6 +10,7 @@ import { hasAncestor } from "../infra/git/revisions.ts";
 import { GitError } from "../infra/git/run.ts";
 import { RetryAt } from "../infra/jobs/jobs.ts";
 import type { StoredCheck } from "../infra/store/forge-store.ts";
+import { idOf } from "../infra/store/ids.ts";
 import { pullNumberOf } from "./candidates.ts";
 import type { MergeCandidate, ReconcileContext } from "./context.ts";
 import { judgeCandidate, queuedPulls } from "./judge-candidate.ts";
@@ -41,11 +43,19 @@ export async function updateChecks(
 ): Promise<number[]> {
   await context.store.applyReruns();
   const byCheck = groupBy(candidates, ({ head, base }) => `${head} ${base}`);
-  const waits: number[] = [];
+  const now = Date.now();
+  const { fingerprint, changesAt } = conditionsAt(
+    state.policy,
+    await context.handle.ledgers.store.actions.since(now),
+    now,
+  );
+  // A check that passes must fail once a freeze starts or an allowance ends.
+  const waits = changesAt === undefined || candidates.length === 0 ? [] : [changesAt];
+  const basis = [state.blob, state.invalid?.commit, state.generation, idOf(fingerprint)];
   const errors: unknown[] = [];
   for (const sharing of byCheck.values()) {
     try {
-      const wait = await updateCheck(context, state, tips, sharing);
+      const wait = await updateCheck(context, state, tips, sharing, basis);
       if (wait !== undefined) waits.push(wait);
     } catch (error) {
       if (error instanceof RetryAt) throw error;
@@ -65,6 +75,7 @@ async function updateCheck(
   state: RepoState,
   tips: Map<string, string>,
   sharing: MergeCandidate[],
+  basis: unknown[],
 ): Promise<number | undefined> {
   const [first] = sharing;
   if (!first) return undefined;
@@ -72,7 +83,7 @@ async function updateCheck(
 
   const last = await context.store.check(first.subject);
   const queued = await queuedPulls(context, first);
-  const inputs = JSON.stringify([sharing, tip, state.blob, state.invalid?.commit, queued, state.generation]);
+  const inputs = JSON.stringify([sharing, tip, queued, ...basis]);
   if (last?.inputs === inputs && (last.retryAt ?? Number.POSITIVE_INFINITY) > Date.now()) return last.retryAt;
   // A forge takes a moment to close a merged pull request. Its empty merge would pass, and hide the push's own check.
   const { repository, path } = context.clone;

@@ -5,8 +5,14 @@ import type { AlertStore } from "../infra/store/alert-store.ts";
 import { AutoCommitStore } from "../infra/store/autocommit-store.ts";
 import type { Database } from "../infra/store/database.ts";
 import { ForgeStore } from "../infra/store/forge-store.ts";
-import type { Job } from "../infra/store/job-store.ts";
-import { findOrAddOnHost, repositoriesOn, saveLocation, saveUnguarded } from "../infra/store/repository-store.ts";
+import { type Job, wakeJobOf } from "../infra/store/job-store.ts";
+import {
+  findOrAddOnHost,
+  findRepository,
+  repositoriesOn,
+  saveLocation,
+  saveUnguarded,
+} from "../infra/store/repository-store.ts";
 import { cloneOf, type ReconcileContext, type ReconcileDeps } from "./context.ts";
 import { BadWebhook, type ForgeConnector, type ForgeEvent, type Webhook } from "./forge.ts";
 import { reconcile } from "./reconcile.ts";
@@ -57,6 +63,7 @@ export class ForgeJobs<Repo> {
         await this.connector.open(repo).postCheck(report);
       },
     });
+    jobs.define({ name: wakeJobOf(this.connector.name), maxFailures: MAX_FAILURES, run: ({ key }) => this.wake(key) });
     jobs.define({ name: this.names.sweep, run: () => this.sweep(sweepEvery) });
     await jobs.add(this.names.sweep, "all");
   }
@@ -118,6 +125,17 @@ export class ForgeJobs<Repo> {
       };
       return reconcile(context, failures);
     });
+  }
+
+  /** Only the forge's list says how to reach a repository that no webhook has named. */
+  private async wake(name: string): Promise<undefined> {
+    const { database, jobs } = this.deps;
+    const row = await findRepository(database, name);
+    for await (const repo of this.connector.repositories()) {
+      if (this.connector.locationOf(repo).id !== row?.host_id) continue;
+      await jobs.add(this.names.repository, name, repo);
+      return;
+    }
   }
 
   /** A forge does not resend a lost webhook, so every repository is also reconciled on a timer. */

@@ -10,7 +10,7 @@ import type { RepoState } from "../app/gate/repo-state.ts";
 import { labelNote, ROLLBACK_LABEL, withLabel } from "../app/gate/rollback-label.ts";
 import { OverLimit } from "../app/gate/session.ts";
 import { withCurrentLines } from "../app/history/current-lines.ts";
-import { verdictOf } from "../core/judge/finding.ts";
+import { type Finding, verdictOf } from "../core/judge/finding.ts";
 import { LACKS_EVIDENCE } from "../core/judge/text.ts";
 import type { Step } from "../core/ledger/step.ts";
 import type { StoredCheck } from "../infra/store/forge-store.ts";
@@ -119,7 +119,12 @@ function notesOn(
     notes.push(`Pull request #${subject} lands before it, and ${outcome}.`);
   }
   const own = refused.filter(({ commit }) => !below.some((it) => it.head === commit));
-  const rules = new Set(own.map(({ rule }) => rule).filter((rule) => rule !== "policy" && rule !== "missing"));
+  // A label would not let an upgrade through a lock or a freeze.
+  const mayDeclare = ({ rule, order }: Finding): boolean =>
+    rule === "lock" || rule === "freeze"
+      ? order === "down" || order === "unordered"
+      : rule !== "policy" && rule !== "missing";
+  const rules = new Set(own.filter(mayDeclare).map(({ rule }) => rule));
   if (rules.size > 0 && label) notes.push(labelNote(label, head, policy.rollbackBy));
   else if (rules.size > 0 && !queued) {
     const purpose = rules.has("hold") ? "To end the hold, a person" : "If this is a rollback, someone";

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
@@ -19,4 +20,10 @@ export async function untilIdle(timeout: number): Promise<void> {
     await sleep(SAMPLE_MS);
     if (performance.eventLoopUtilization(before).utilization < BUSY_SHARE) return;
   }
+}
+
+/** Who runs this command, for the audit list. A container's user may have no name. */
+export function localUser(): string {
+  const { SUDO_USER, USER = `uid ${process.getuid?.()}` } = process.env;
+  return `${SUDO_USER ?? USER} on ${hostname()}`.slice(0, 100);
 }

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
 import { openDatabase } from "../../service/infra/store/database.ts";
+import { operated, prod, staging } from "../app/actions/support.ts";
 import { Receiver } from "../app/alerts/support.ts";
 import { EAST, landing, SALVAGE, settled, shop, WEST, waitFor } from "../app/autocommit/support.ts";
 import { GitHub } from "../support/github.ts";
@@ -88,6 +89,29 @@ test("replicas give the same verdicts as one service", async () => {
   const [one, several] = await Promise.all([Service.start().then(story), story(balancer)]);
   expect(several).toEqual(one);
   expect(new Set(one)).toEqual(new Set(["passes", "downgrade", "window", "hold"]));
+});
+
+test("an action holds on every replica at once, and an allowance is spent on all", async () => {
+  const repo = await operated(balancer);
+  const onEach = async (check) => {
+    for (const replica of replicas) {
+      balancer.targets = [replica];
+      await check();
+    }
+    balancer.targets = replicas;
+  };
+  await onEach(() => repo.refuses("downgrade", EAST, prod("1.1.0")));
+  await repo.act("lock", "staging");
+  await onEach(() => repo.refuses("lock", EAST, staging("1.3.0")));
+  await repo.act("allow", (await repo.json("log", "--rule", "downgrade"))[0].id);
+  await repo.accepts(EAST, prod("1.1.0"));
+  await repo.act("hold", "prod", "--for", "forever");
+  await onEach(async () => expect(await repo.refuses("hold", EAST, prod("1.2.0"))).not.toContain("A retry"));
+  await repo.accepts(OPERATOR, prod("1.2.0"));
+  await onEach(() => repo.refuses("downgrade", EAST, prod("1.1.0")));
+  expect((await repo.json("log", "--audit")).map(({ event }) => event)).toEqual(
+    expect.arrayContaining(["lock", "allow", "hold"]),
+  );
 });
 
 test("racing writers never take a tag back, and the highest lands", async () => {

@@ -3,6 +3,7 @@ import { evidenceSource, prepareJudge } from "../../service/app/gate/prepare-jud
 import { withLabel } from "../../service/app/gate/rollback-label.ts";
 import { mainline } from "../../service/app/history/mainline.ts";
 import { withRepository } from "../../service/cli/local/local-repository.ts";
+import { NO_ACTIONS } from "../../service/core/actions/types.ts";
 import { verdictOf } from "../../service/core/judge/finding.ts";
 import { Ledger } from "../../service/core/ledger/ledger.ts";
 import { asPushed } from "../../service/core/ledger/step.ts";
@@ -41,6 +42,8 @@ spec:
 const FILES = [
   [/^`([^`]+)`$/, web],
   [/^`([^`]+)` and api `([^`]+)`$/, (tag, api) => ({ ...web(tag), "api.yaml": `image: ghcr.io/acme/api:${api}\n` })],
+  [/^`([^`]+)` to (staging|prod)$/, (tag, stage) => ({ [`${stage}/web.yaml`]: manifest(`:${tag}`) })],
+  [/^`([^`]+)` to both$/, (tag) => ({ "staging/web.yaml": manifest(`:${tag}`), "prod/web.yaml": manifest(`:${tag}`) })],
   [/^the policy `(.+)`$/, (text) => ({ ".highwater.yaml": text })],
   [/^the ImagePolicy range `(.+)`$/, (range) => ({ "image-policy.yaml": imagePolicy(range) })],
   [/^broken YAML$/, () => ({ "web.yaml": 'kind: Pod\nspec: {image: "ghcr.io/acme/web:\n' })],
@@ -100,14 +103,21 @@ export async function play({ policy: policyText, registry, rows }) {
   const refusedSince = new Map();
   const evidence = evidenceFrom(registry);
   const played = [];
+  let locks = [];
   await withRepository(repo.work, async ({ repository, reader }) => {
     const source = { repository, reader, gapsFor: () => ({ whole: true }) };
     for (const [clock, who, words] of rows) {
+      const time = Date.UTC(2025, 0, 1, ...clock.split(":").map(Number));
+      const [, command, target] = /^nothing, but runs `(lock|unlock) (.+)`$/.exec(words) ?? [];
+      if (command) {
+        locks = command === "lock" ? [{ target: { name: target }, by: who, reason: "", time, since: time }] : [];
+        played.push([clock, who, words, `${command}ed`]);
+        continue;
+      }
       const [base, push, [name, merger]] = [ledger.tip, PUSH.exec(words).groups, who.split(", merged by ")];
       const policyFile = policyText && !base && { ".highwater.yaml": policyText };
       const writer = { name, email: `${name}@example.test` };
       const { tip, labelledHead } = await commitRow(repo, base, writer, push, policyFile);
-      const time = Date.UTC(2025, 0, 1, ...clock.split(":").map(Number));
       const { policy } = policyInForce(ledger.policy);
       const read = await reader.read(repository, await mainline(repository, { base, tip }), {
         whole: true,
@@ -121,7 +131,8 @@ export async function play({ policy: policyText, registry, rows }) {
           label: { by: "oncall", head: labelledHead },
         });
       }
-      const sources = { evidence, refusedSince: async () => ({ known: true, value: refusedSince }) };
+      const actions = async () => ({ known: true, value: { ...NO_ACTIONS, locks } });
+      const sources = { evidence, actions, refusedSince: async () => ({ known: true, value: refusedSince }) };
       const judge = await prepareJudge({ ledger, policy, sources }, pushed);
       const { findings, steps, waitKeys } =
         base && !push.unjudged ? finish(judge.judgingPush(pushed)) : { findings: [], steps: pushed, waitKeys: [] };

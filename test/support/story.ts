@@ -1,3 +1,4 @@
+import { actionsOn } from "../../service/core/actions/types.ts";
 import { NO_EVIDENCE } from "../../service/core/evidence/types.ts";
 import { Judge } from "../../service/core/judge/judge.ts";
 import { rollbackMessageOf } from "../../service/core/ledger/declaration.ts";
@@ -20,6 +21,7 @@ export class Story {
   files = {};
   now = Date.UTC(2026, 0, 1);
   refusedSince = new Map();
+  actions = [];
 
   constructor(policyText = "") {
     const result = parsePolicy(policyText);
@@ -54,6 +56,7 @@ export class Story {
     const facts = {
       refusedSince: { known: true, value: this.refusedSince },
       policyCopies: { known: false },
+      actions: { known: true, value: actionsOn("main", this.actions) },
       evidence: NO_EVIDENCE,
     };
     return new Judge(this.ledger, this.policy, facts, this.rules);
@@ -74,6 +77,7 @@ export class Story {
     for (const key of waitKeys) if (!refusedSince.has(key)) refusedSince.set(key, this.now);
     if (findings.every(({ level }) => level !== "refuse")) {
       this.ledger.append(steps[0]);
+      this.actions = this.actions.filter(({ id }) => !steps[0].spends?.includes(id));
       Object.assign(this.files, files);
     }
     return findings.map(({ rule, level }) => `${rule} ${level}`);

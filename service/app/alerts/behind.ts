@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { actionsOn } from "../../core/actions/types.ts";
 import { groupBy } from "../../core/group-by.ts";
 import type { Jobs, Lease } from "../../infra/jobs/jobs.ts";
 import { untilIdle } from "../../infra/process.ts";
@@ -14,6 +15,7 @@ import {
 import { findRepository, repositoryNames } from "../../infra/store/repository-store.ts";
 import { watchProgress } from "../../infra/store/watch-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
+import { prepareJudge } from "../gate/prepare-judge.ts";
 import { storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { Repositories } from "../history/repositories.ts";
@@ -112,10 +114,15 @@ export class BehindWatcher {
       const state = await storedState(database, handle);
       const { policy, ledgers } = state;
       const pins: FollowedPin[][] = [];
+      const standing = await handle.ledgers.store.actions.since(Date.now());
       // A branch that is still being read has no progress yet.
       for (const { branch, isDeleted } of await watchProgress(database, [repository])) {
         const ledger = ledgers.get(branch);
-        if (ledger && !isDeleted) pins.push(await takingTurns(followedPins(branch, ledger, policy)));
+        if (!ledger || isDeleted) continue;
+        const actions = actionsOn(branch, standing);
+        const sources = { actions: async () => ({ known: true, value: actions }) as const };
+        const judge = await prepareJudge({ ledger, policy, sources }, []);
+        pins.push((await takingTurns(followedPins(branch, ledger, policy))).map((it) => ({ ...it, actions, judge })));
       }
       const allowed = pins.flat().filter(({ choice }) => registries.allows(choice.image));
       const placed = allowed.map(({ event }) => event.pin);
@@ -137,7 +144,7 @@ export class BehindWatcher {
     const open = (await alerts.open()).filter(({ event }) => event === "behind");
     await syncAlerts(alerts, { open, current }, lease, (alert) => {
       const { branch, changes: [change] = [] } = alert.details;
-      const cleared = `${change?.image} no longer counts as behind on ${branch}: it has caught up, or the higher tag is gone, held or no longer watched.`;
+      const cleared = `${change?.image} no longer counts as behind on ${branch}: it has caught up, or the higher tag is gone, kept out or no longer watched.`;
       return alerts.clear(alert, cleared);
     });
   }

@@ -1,8 +1,9 @@
+import type { BranchActions } from "../../core/actions/types.ts";
 import { type Admitted, admittedTags, type FluxChoice, fluxChoiceFor, tagsAbove } from "../../core/evidence/behind.ts";
 import type { Provenance } from "../../core/evidence/types.ts";
 import { utcText } from "../../core/format/values.ts";
 import { groupBy } from "../../core/group-by.ts";
-import { changeBetween } from "../../core/judge/finding.ts";
+import { awaitsRelease, changeBetween } from "../../core/judge/finding.ts";
 import { listOfChanges } from "../../core/judge/text.ts";
 import type { Ledger, PinEvent } from "../../core/ledger/ledger.ts";
 import { workOutState } from "../../core/pin-state/pin-state.ts";
@@ -12,6 +13,7 @@ import type { Policy } from "../../core/policy/types.ts";
 import type { Work } from "../../core/work.ts";
 import type { NewAlert } from "../../infra/store/alert-store.ts";
 import { idOf } from "../../infra/store/ids.ts";
+import type { Judge } from "../gate/prepare-judge.ts";
 
 /** A pin that Flux should keep up to date. */
 export interface FollowedPin {
@@ -21,6 +23,8 @@ export interface FollowedPin {
   event: PinEvent;
   choice: FluxChoice;
   provenance?: Provenance;
+  actions?: BranchActions;
+  judge?: Judge;
 }
 
 /** A pin that is below what Flux would write, and that nothing holds. */
@@ -87,13 +91,22 @@ function knownFirst(tags: string[], firstSeen: Map<string, number>): string[] {
 }
 
 function* missedTags(followed: FollowedPin, { highest }: Admitted, above: string[], now: number): Work<string[]> {
-  const { ledger, policy, event, provenance } = followed;
+  const { ledger, policy, event, provenance, actions } = followed;
   yield;
   if (above.length === 0) return [];
   yield* workOutState(policy, event, provenance);
-  const status = pinStatusOf(ledger, policy, event, now, provenance);
+  const status = pinStatusOf(ledger, policy, event, now, provenance, actions);
   // Flux asks only for the highest, so while that is held it writes no other.
-  return isHeldBack(status, highest) ? [] : [highest, ...above.filter((tag) => !isHeldBack(status, tag))];
+  if (isHeldBack(status, highest) || (yield* mustWait(followed, highest, now))) return [];
+  return [highest, ...above.filter((tag) => !isHeldBack(status, tag))];
+}
+
+/** Whether a lock, a freeze or an earlier stage keeps this tag out. */
+function* mustWait({ judge, event: { pin } }: FollowedPin, tag: string, now: number): Work<boolean> {
+  if (!judge) return false;
+  const changes = [{ before: pin, after: { ...pin, tag, digest: "" } }];
+  const { findings } = yield* judge.judgingPush([{ commit: "", writer: { name: "", email: "" }, time: now, changes }]);
+  return findings.some((it) => it.level === "refuse" && awaitsRelease(it));
 }
 
 /** One alert for each image on each branch, however many pins it has. */

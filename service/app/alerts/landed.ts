@@ -21,26 +21,45 @@ interface Notable {
   reason?: string;
 }
 
-/** A step's rollbacks and the holds that it ended. */
-function notableIn(
-  { ledger, policy, provenance }: WatchedBranch,
-  { events }: LedgerEntry,
-): Record<"rollbacks" | "ended", Notable[]> {
+/** What one person did in a step. */
+interface Deed {
+  event: "rollback" | "hold-ended";
+  by: string;
+  reason?: string;
+  changes: PassingChange[];
+  text: string;
+}
+
+/** A step's rollbacks and the holds that it ended. Not every rollback is worth an alert. */
+export function deedsIn(watched: WatchedBranch, { step, events }: LedgerEntry, which: "all" | "announced"): Deed[] {
+  const { ledger, policy, provenance, branch } = watched;
   const [rollbacks, ended]: [Notable[], Notable[]] = [[], []];
   for (const event of events.filter((it) => it.previous && setsValue(it) && isJudged(policy, it.pin))) {
     const state = stateWith(ledger, policy, event, provenance);
     const [rollback, ending] = [state.rollbacks?.get(event), state.endedHolds?.get(event)];
     if (ending) ended.push({ event, by: ending.by });
-    if (rollback && isAnnounced(rollback, valueChangeOf(policy, event, provenance)))
-      rollbacks.push({ event, ...rollback });
+    if (!rollback) continue;
+    const isQuiet = rollback.kind === "person" || rollback.kind === "waited";
+    if (isQuiet ? which === "all" : isRollback(rollback, valueChangeOf(policy, event, provenance))) {
+      rollbacks.push({ ...rollback, event });
+    }
   }
-  return { rollbacks, ended };
+  const where = `on ${branch} in ${shortId(step.commit)}`;
+  const byPerson = (event: Deed["event"], all: Notable[], did: (list: string, reason?: string) => string): Deed[] =>
+    [...groupBy(all, ({ by }) => by)].map(([by, own]) => {
+      const changes = own.map(({ event: { pin, previous } }) => changeBetween(previous?.pin ?? pin, pin));
+      const reason = own[0]?.reason;
+      return { event, by, reason, changes, text: `${by} ${did(listOfChanges(changes), reason)}` };
+    });
+  return [
+    ...byPerson("rollback", rollbacks, (list, reason) => `rolled back ${list} ${where}${reason ? `: ${reason}` : "."}`),
+    ...byPerson("hold-ended", ended, (list) => `ended a hold by putting its value back ${where}: ${list}.`),
+  ];
 }
 
 /** Any declared change but an upgrade counts as a rollback, since tags such as hashes have no order. */
-function isAnnounced({ kind }: Rollback, change: ValueChange): boolean {
-  if (kind !== "declared") return kind === "image-policy" || kind === "withdrawn";
-  return isPermitted(change) && directionOf(change) !== "up";
+function isRollback({ kind }: Rollback, change: ValueChange): boolean {
+  return kind !== "declared" || (isPermitted(change) && directionOf(change) !== "up");
 }
 
 /** The alerts for one step that has just landed. */
@@ -53,27 +72,15 @@ export function landedAlerts(watched: WatchedBranch, judge: Judge, entry: Ledger
     const details = { branch, writer, commit: step.commit, changes };
     return { key: `${event} ${branch} ${position} ${idOf(writer)}`, event, since, text, details };
   };
-  const where = `on ${branch} in ${shortId(step.commit)}`;
-  const byPerson = (
-    event: NewAlert["event"],
-    all: Notable[],
-    text: (list: string, first?: Notable) => string,
-  ): NewAlert[] =>
-    [...groupBy(all, ({ by }) => by)].map(([by, own]) => {
-      const changes = own.map(({ event: { pin, previous } }) => changeBetween(previous?.pin ?? pin, pin));
-      return alert(event, by, changes, `${by} ${text(listOfChanges(changes), own[0])}`);
-    });
-  const { rollbacks, ended } = notableIn(watched, entry);
-  const alerts = [
-    ...byPerson("rollback", rollbacks, (list, first) => `rolled back ${list} ${where}: ${first?.reason}`),
-    ...byPerson("hold-ended", ended, (list) => `ended a hold by putting its value back ${where}: ${list}.`),
-  ];
+  const alerts = deedsIn(watched, entry, "announced").map(({ event, by, changes, text }) =>
+    alert(event, by, changes, text),
+  );
   if (step.seen && !step.unjudged) return alerts;
   // Judge in enforce mode, where only an accidental downgrade is refused. A deliberate or doubtful one only warns.
   const findings = judge.enforcing().judgeEntry(entry);
   const lowered = distinctChanges(findings.filter(({ level, rule }) => rule === "downgrade" && level === "refuse"));
   if (lowered.length === 0) return alerts;
   const writer = writerLabel(step.writer);
-  const text = `A downgrade by ${writer} landed ${where} without being judged: ${listOfChanges(lowered)}.`;
+  const text = `A downgrade by ${writer} landed on ${branch} in ${shortId(step.commit)} without being judged: ${listOfChanges(lowered)}.`;
   return [...alerts, alert("unjudged", writer, lowered, text)];
 }

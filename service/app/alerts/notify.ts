@@ -7,6 +7,7 @@ import { type JobKind, type Lease, RetryAt } from "../../infra/jobs/jobs.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import { VERSION } from "../../infra/process.ts";
 import { findAlert, markAlertSent } from "../../infra/store/alert-store.ts";
+import { ACTION_NAMES } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { NOTIFY_JOB } from "../../infra/store/job-store.ts";
 import type { LinkTo } from "../gate/decision-log.ts";
@@ -22,6 +23,8 @@ const TIMEOUT_MS = 10_000;
 const MAX_FAILURES = 900;
 const RAISED = 1;
 const CLEARED = 2;
+/** These are no conditions that could clear. */
+const NEWS = ["hold-ended", ...ACTION_NAMES];
 
 interface NotifyDeps {
   database: Database;
@@ -53,8 +56,7 @@ async function deliver(
 ): Promise<void> {
   const alert = await findAlert(database, id);
   if (!alert) return;
-  // The end of a hold is news, and no condition that could clear.
-  const lastDue = alert.cleared === undefined || alert.event === "hold-ended" ? RAISED : CLEARED;
+  const lastDue = alert.cleared === undefined || NEWS.includes(alert.event) ? RAISED : CLEARED;
   for (let sent = alert.sent + 1; sent <= lastDue; sent++) {
     await lease.confirm();
     const notification = notificationOf(alert, sent === CLEARED, linkTo);

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { BranchActions } from "../../core/actions/types.ts";
 import type { Provenance } from "../../core/evidence/types.ts";
 import type { PinAddress } from "../../core/ledger/entry.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../../core/ledger/ledger.ts";
@@ -40,6 +41,7 @@ export interface WatchedBranch {
   ledger: Ledger;
   policy: Policy;
   provenance: Provenance;
+  actions: BranchActions;
   lease: Lease;
 }
 
@@ -79,8 +81,9 @@ export function activeHolds({ holds, compare, event: { pin } }: PinStatus): Hold
     }));
 }
 
-function rowOf({ repository, branch, ledger, policy, provenance }: WatchedBranch, event: PinEvent): PinRow {
-  const status = pinStatusOf(ledger, policy, event, Date.now(), provenance);
+function rowOf(watched: WatchedBranch, event: PinEvent): PinRow {
+  const { repository, branch, ledger, policy, provenance, actions } = watched;
+  const status = pinStatusOf(ledger, policy, event, Date.now(), provenance, actions);
   const { file, key, image, tag, digest } = event.pin;
   const setter = versionSetter(event);
   const holds = activeHolds(status);
@@ -136,13 +139,25 @@ function touchedPins(ledger: Ledger, entries: LedgerEntry[]): PlacedPin[] {
 
 /** Keeps a row for each pin, so that lists need no ledger in memory. Without `entries`, it rebuilds every row. */
 export async function updatePinTable(watched: WatchedBranch, entries: LedgerEntry[] | undefined): Promise<void> {
-  const { database, repository, branch, ledger } = watched;
-
+  const { database, ledger } = watched;
   const places = entries
     ? [...entries.flatMap(({ step }) => step.changes.flatMap(sidesOf)), ...touchedPins(ledger, entries)]
     : [...(await pinAddresses(database, watched)), ...ledger.latestEvents().map(({ pin }) => pin)];
   // An ImagePolicy can end a hold on a pin that did not change.
   if (entries?.some(({ step }) => step.imagePolicies)) places.push(...(await heldPins(database, watched, 0)));
+  await writeRows(watched, places);
+}
+
+/** Writes the rows of the pins whose holds an operator has moved since this time. */
+export function showMovedHolds(watched: WatchedBranch, since: number): Promise<void> {
+  return writeRows(
+    watched,
+    [...watched.actions.holdMoves.values()].filter(({ time }) => time >= since),
+  );
+}
+
+async function writeRows(watched: WatchedBranch, places: PinAddress[]): Promise<void> {
+  const { database, repository, branch } = watched;
   const byId = [...new Map(places.map((place) => [pinId(repository, branch, place.file, place.key), place]))];
 
   for (const part of slices(byId, ROWS_AT_ONCE)) {

@@ -29,12 +29,12 @@ export function whoEndedHolds(
 }
 
 function statusFor(
-  { ledger, policy, provenance }: WatchedBranch,
+  { ledger, policy, provenance, actions }: WatchedBranch,
   { file, pin }: PassingChange,
   now: number,
 ): PinStatus | undefined {
   const event = ledger.latest({ file, key: pin });
-  return event && !event.deleted ? pinStatusOf(ledger, policy, event, now, provenance) : undefined;
+  return event && !event.deleted ? pinStatusOf(ledger, policy, event, now, provenance, actions) : undefined;
 }
 
 /** When a rollback or unjudged alert clears by itself. A result at or before `now` means that it is over. */

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { actionsOn } from "../../core/actions/types.ts";
 import { NO_EVIDENCE } from "../../core/evidence/types.ts";
 import type { Verdict } from "../../core/judge/finding.ts";
 import { changesValue } from "../../core/pin-state/value-change.ts";
@@ -8,6 +9,7 @@ import type { Metrics } from "../../infra/metrics/metrics.ts";
 import { untilIdle } from "../../infra/process.ts";
 import type { Registries } from "../../infra/registry/registries.ts";
 import type { AlertStore } from "../../infra/store/alert-store.ts";
+import { recordInAudit } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../../infra/store/decision-store.ts";
 import { WATCH_JOB } from "../../infra/store/job-store.ts";
@@ -16,15 +18,17 @@ import { findRepository } from "../../infra/store/repository-store.ts";
 import { deleteOlderThan } from "../../infra/store/retention.ts";
 import { saveWatchProgress, startWatchAt, type WatchProgress, watchProgress } from "../../infra/store/watch-store.ts";
 import { canPush } from "../autocommit/push-url.ts";
+import { judgeWaitingAgain } from "../autocommit/waits.ts";
 import type { GateListener } from "../gate/gate.ts";
 import { prepareJudge } from "../gate/prepare-judge.ts";
 import { type RepoState, storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { RepoHandle, Repositories } from "../history/repositories.ts";
+import { auditRowsOf } from "./audit.ts";
 import { BehindWatcher } from "./behind.ts";
 import { replaceAlerts } from "./clearing.ts";
 import { landedAlerts } from "./landed.ts";
-import { type Basis, pinsToShow, tableOn, updatePinTable, type WatchedBranch } from "./pin-table.ts";
+import { type Basis, pinsToShow, showMovedHolds, tableOn, updatePinTable, type WatchedBranch } from "./pin-table.ts";
 import { quietWriters } from "./quiet.ts";
 import { alertExpiry, endingHolds } from "./rollbacks.ts";
 import { type ExpiringAlert, stuckWriters } from "./stuck.ts";
@@ -53,6 +57,8 @@ const DELAY_MS = 300;
 /** The longest wait for an idle moment. Watching costs as much CPU as judging, and is less urgent. */
 const PUSHES_FIRST_MS = 500;
 const SOURCE_WAIT_MS = 2000;
+/** An action writes its pins' rows itself, but a run that began before it may write over them. */
+const MOVES_SHOWN_AGAIN_MS = 24 * HOUR_MS;
 const RETENTION_JOB = "retention";
 const DEFAULTS: WatchOptions = {
   stuckAfter: 10 * MINUTE_MS,
@@ -145,10 +151,11 @@ export class Watcher implements GateListener {
     const { provenance, isComplete } = await storedProvenance(handle, state, unseen);
     // Floors may be lacking until a source has been fetched, and the table of pins is then built again.
     const basis = { policy: isComplete ? blob : "", generation };
+    const actions = await handle.ledgers.store.actions.since(Date.now());
     const branches = new Map(
       [...ledgers].map(([branch, ledger]) => [
         branch,
-        { database, repository, branch, ledger, policy, provenance, lease },
+        { database, repository, branch, ledger, policy, provenance, actions: actionsOn(branch, actions), lease },
       ]),
     );
     const progress = new Map<string, WatchProgress>();
@@ -160,6 +167,8 @@ export class Watcher implements GateListener {
         : await this.unwatch(repository, branch, stored, lease);
       if (next) await saveWatchProgress(database, repository, branch, next);
       progress.set(branch, next ?? stored);
+      if (watched) await showMovedHolds(watched, Date.now() - MOVES_SHOWN_AGAIN_MS);
+      if (watched && next && policy.intake.length > 0) await judgeWaitingAgain(database, repository);
     }
 
     const now = Date.now();
@@ -215,6 +224,7 @@ export class Watcher implements GateListener {
         await lease.confirm();
         await alerts.raise(alert);
       }
+      for (const row of auditRowsOf(watched, entry, Date.now())) await recordInAudit(this.deps.database, row);
       this.deps.metrics.changes.inc({ outcome: "landed" }, entry.events.filter(changesValue).length);
       if (entry.position % 200 === 0) await nextTurn();
     }

@@ -13,6 +13,7 @@ import type { TimedAttribution } from "./later-changes.ts";
 import { type BatchPlan, planBatch } from "./plan.ts";
 import { commitMessage, recordOf } from "./record.ts";
 import { takeUnreported } from "./unreported.ts";
+import { waitsForRule } from "./waits.ts";
 
 /** A wait with no known end, or a far one, is judged again this often. That also keeps it from being dropped as old. */
 const LONGEST_WAIT_MS = 24 * 60 * 60_000;
@@ -30,7 +31,7 @@ export async function commitDueBatches(context: AutoCommitContext): Promise<numb
     const now = Date.now();
     // A batch starts with its first push, and includes all that arrive until it is due. Salvage does not end it early.
     const isBatchDue = queue.some(({ way, due }) => way === "intake" && due <= now);
-    const ready = queue.filter(({ way }) => way === "salvage" || isBatchDue);
+    const ready = queue.filter((queued) => queued.way === "salvage" || isBatchDue || waitsForRule(queued));
     next.push(...queue.filter((queued) => !ready.includes(queued)).map(({ due }) => due));
     if (ready.length > 0) next.push(...(await commitBatch(context, branch, ready)));
   }
@@ -79,7 +80,9 @@ async function commitBatch(context: AutoCommitContext, branch: string, queue: Qu
     if (pushed !== "landed") return pushed === "moved" ? [Date.now()] : [];
     record.commit = commit;
   }
-  return recordBatch(context, result);
+  const next = await recordBatch(context, result);
+  // What has just landed may be what a later stage waits for.
+  return record.commit && result.kept.length > 0 ? [Date.now()] : next;
 }
 
 /** Records a batch and dequeues its updates. After a crash before this, the next run finds the values already there. */

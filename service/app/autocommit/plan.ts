@@ -1,4 +1,4 @@
-import { awaitsOutside, type Finding, type PushJudgement } from "../../core/judge/finding.ts";
+import type { PushJudgement } from "../../core/judge/finding.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { stateAfter } from "../../core/pin-state/pin-state.ts";
 import { valueChangeOf } from "../../core/pin-state/value-change.ts";
@@ -9,9 +9,7 @@ import { takingTurns } from "../../infra/turns.ts";
 import { type Judge, type JudgeTarget, prepareJudge } from "../gate/prepare-judge.ts";
 import { competingGroups, GroupOrder, type PlacedUpdate, type UpdateGroup, updatedPin } from "./groups.ts";
 import { type Attributions, LaterChanges } from "./later-changes.ts";
-
-const FIRST_LOOKUP_WAIT_MS = 10_000;
-const LOOKUPS_END_MS = 24 * 60 * 60_000;
+import { endOfWait } from "./waits.ts";
 
 interface LeftOut {
   group: UpdateGroup;
@@ -95,26 +93,8 @@ function whyRefused(
   waitKeys.push(...judgement.waitKeys);
   return {
     reason: `[${first.rule}] ${first.message}`,
-    retryAt: queued.way === "intake" ? endOfWait(refusals, queued.time) : undefined,
+    retryAt: queued.way === "intake" ? endOfWait(refusals, queued.time, Date.now()) : undefined,
   };
-}
-
-/** When to retry, if at all. Waiting out a flap or a hold would only bring an old value back later. */
-function endOfWait(all: Finding[], pushed: number): number | undefined {
-  const refusals = all.filter((finding) => !awaitsOutside(finding));
-  if (refusals.length === 0) return nextLookup(pushed, Date.now());
-  const awaitsAllowAfter = refusals.some(({ rule }) => rule === "downgrade");
-  const isWorthWaiting = ({ rule, retryAt }: Finding): boolean =>
-    retryAt !== undefined && rule !== "hold" && (rule !== "flap" || awaitsAllowAfter);
-  return refusals.every(isWorthWaiting)
-    ? Math.max(...refusals.map(({ retryAt = "" }) => Date.parse(retryAt)))
-    : undefined;
-}
-
-/** An image may yet be published, and a registry come back. Each wait is as long as all those before it. */
-function nextLookup(pushed: number, now: number): number | undefined {
-  const age = now - pushed;
-  return age < LOOKUPS_END_MS ? now + Math.max(age, FIRST_LOOKUP_WAIT_MS) : undefined;
 }
 
 function whyNotApplicable(

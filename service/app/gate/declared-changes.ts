@@ -31,7 +31,8 @@ export function resultingValue(change: StepChange): string {
 export function declaredChangesIn(steps: Step[], policy: Policy): DeclaredChange[] {
   return steps.flatMap(({ changes, writer }) =>
     changes.flatMap((change) => {
-      const { declared: reason, subjects, labelled, declaredBy: by = writer.pusher } = change;
+      const { declared: reason, subjects, labelled, allowed, declaredBy: by = writer.pusher } = change;
+      if (allowed) return [{ ...placeOf(change), allowed, by }];
       if ((reason === undefined && !subjects) || !mayDeclare(policy, change, by)) return [];
       return [{ ...placeOf(change), reason, subjects, labelled, by }];
     }),
@@ -51,6 +52,7 @@ export function withDeclaredChanges(steps: Step[], declarations: DeclaredChange[
   return mapChanges(steps.toReversed(), (change) => {
     const found = byValue.get(resultingValue(change));
     if (found && change.before) byValue.set(resultingValue({ after: change.before }), found);
+    if (found?.allowed) return { ...change, allowed: found.allowed };
     // A subject must not take the place of a `Rollback:` line that the merge has of its own.
     if (!found || (found.reason === undefined && change.declared !== undefined)) return change;
     const { reason, subjects, labelled, by } = found;

@@ -1,3 +1,4 @@
+import { actionsOn } from "../../core/actions/types.ts";
 import { hashesIn } from "../../core/evidence/hashes.ts";
 import { NO_EVIDENCE } from "../../core/evidence/types.ts";
 import { Judge } from "../../core/judge/judge.ts";
@@ -33,6 +34,7 @@ export async function prepareJudge(target: JudgeTarget, steps: Step[]): Promise<
   return new Judge(ledger, policy, {
     refusedSince: (await sources.refusedSince?.(steps, target)) ?? UNKNOWN,
     policyCopies: (await sources.policyCopies?.(steps, target)) ?? UNKNOWN,
+    actions: (await sources.actions?.(steps, target)) ?? UNKNOWN,
     evidence: (await sources.evidence?.(steps, target)) ?? NO_EVIDENCE,
   });
 }
@@ -86,6 +88,11 @@ export function serviceTarget(
   const allowsAfter = [policy, ...policy.overrides].some(({ allowAfter }) => allowAfter);
   const sources: FactSources = {
     evidence: evidenceSource(handle.evidence, { own, until }),
+    // A forge's push is judged after it has landed, as of that moment.
+    actions: async ([first]) => ({
+      known: true,
+      value: actionsOn(branch, await store.actions.since(first?.time ?? Date.now())),
+    }),
     refusedSince: async () => ({ known: true, value: allowsAfter ? await store.refusedSince(branch) : new Map() }),
     policyCopies: policyCopiesSource(async () => {
       const blobs = new Set<string>();

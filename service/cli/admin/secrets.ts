@@ -1,19 +1,18 @@
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { type KeyOptions, notifyKey } from "../../infra/auth/notify-key.ts";
 import { readSecret, type SecretOptions } from "../../infra/auth/secret.ts";
 import { mintToken, peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { adoptSecret, revoke } from "../../infra/store/auth-store.ts";
-import type { Database, DatabaseOptions } from "../../infra/store/database.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
+import { auditMinted, auditRevoked, namesDatabase, withDatabase } from "./token-audit.ts";
 
 export interface TokenOptions extends SecretOptions {
   role: TokenClaims["role"];
   database?: string;
   repository?: string;
   host?: string;
+  user?: string;
   expires?: number;
   revoke?: string;
 }
@@ -22,10 +21,11 @@ const TOKEN_ID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 export async function token(options: TokenOptions): Promise<number> {
   if (options.revoke !== undefined) return revokeToken(options.revoke, options);
-  const { role, host, expires } = options;
+  const { role, host, user, expires } = options;
   const isUnnamed = role === "hook" && options.repository === undefined && host === undefined;
   const repository = isUnnamed ? `repository-${randomBytes(4).toString("hex")}` : options.repository;
-  const minted = mintToken(readSecret(options), { role, repository, host }, expires);
+  const minted = mintToken(readSecret(options), { role, repository, host, user }, expires);
+  await auditMinted(options, minted);
   printLines([minted]);
   if (isUnnamed)
     printWarning(`This token is for one repository, to be named "${repository}". Name it with --repository.`);
@@ -37,10 +37,13 @@ async function revokeToken(given: string, { data, database: url }: TokenOptions)
   const id = TOKEN_ID.test(given) ? given : peekToken(given)?.id;
   if (!id) throw new UserError('--revoke takes a token, or its id as "highwater doctor" shows it.');
   // Revoking in a database that no service uses would look like success.
-  if (!url && !(data && existsSync(join(data, "highwater.db")))) {
+  if (!namesDatabase({ data, database: url })) {
     throw new UserError("Found no database to record this in. Give the service's --data folder, or its --database.");
   }
-  await withDatabase({ data, database: url }, (database) => revoke(database, id));
+  await withDatabase({ data, database: url }, async (database) => {
+    await revoke(database, id);
+    await auditRevoked(database, id, peekToken(given));
+  });
   printLines([`Revoked token ${id}.`]);
   return 0;
 }
@@ -54,15 +57,4 @@ export async function adopt(options: SecretOptions & { database: string }): Prom
 export function printNotifyKey(options: KeyOptions): number {
   printLines([notifyKey(options)]);
   return 0;
-}
-
-/** The drivers load only here, since they would double the time that minting a token takes. */
-async function withDatabase(options: DatabaseOptions, work: (database: Database) => Promise<void>): Promise<void> {
-  const { openDatabase } = await import("../../infra/store/database.ts");
-  const database = await openDatabase({ ...options, mustExist: true });
-  try {
-    await work(database);
-  } finally {
-    await database.destroy();
-  }
 }

@@ -109,16 +109,17 @@ export function addServiceCommands(program: Command): void {
     .addOption(
       new Option(
         "--role <role>",
-        "hook: sends pushes; viewer: reads the API and the page; admin: also changes settings",
+        "hook: sends pushes; viewer: reads the API and the page; operator: also acts in an incident; admin: also changes settings",
       )
-        .choices(["hook", "viewer", "admin"])
+        .choices(["hook", "viewer", "operator", "admin"])
         .default("hook"),
     )
     .option("--repository <name>", "the one repository that the token is for")
     .option("--host <name>", "a name for the git host, all of whose repositories the token is for")
+    .option("--user <name>", "whose it is, as the audit list names them")
     .option("--expires <duration>", "how long the token lasts (default: until it is revoked)", durationArgument)
     .option("--revoke <token-or-id>", "revoke this token")
-    .addOption(setting("--database <url>", "the service's database, for --revoke"))
+    .addOption(setting("--database <url>", "the service's database, for the audit list and --revoke"))
     .addOption(setting("--data <dir>", "the service's data folder"))
     .addOption(setting("--secret-file <file>", "the service's secret"))
     .action(exitWith(async (options) => (await import("../admin/secrets.ts")).token(options)));

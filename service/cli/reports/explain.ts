@@ -1,4 +1,5 @@
 import type { EvidenceOptions } from "../../app/evidence/outside.ts";
+import { findPins, similarNames } from "../../core/actions/target.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Evidence } from "../../core/evidence/types.ts";
 import { columns, counted } from "../../core/format/text.ts";
@@ -18,7 +19,6 @@ import { RULE_SETTINGS } from "../../core/rules/index.ts";
 import { isInferred } from "../../core/tags/order.ts";
 import type { TagSelection } from "../../core/tags/types.ts";
 import { printLines } from "../../infra/terminal.ts";
-import { findPins, similarNames } from "../local/find-pins.ts";
 import { lookUpHistory } from "../local/local-evidence.ts";
 import { withRepository } from "../local/local-repository.ts";
 import { type PinStatusAtLine, withLines } from "../local/pin-lines.ts";

@@ -5,6 +5,7 @@ import { codeOf, UserError } from "../../core/errors.ts";
 import { printable } from "../../core/format/text.ts";
 import { peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { printWarning } from "../../infra/terminal.ts";
+import { auditMinted } from "../admin/token-audit.ts";
 import type { Bundle, BundleHost, BundleInput } from "./bundle/bundle.ts";
 import { enterpriseBundle } from "./bundle/enterprise.ts";
 import { chartBundle, globalBundle, projectBundle, tokenInTarball } from "./bundle/gitlab.ts";
@@ -98,6 +99,7 @@ export async function bundle(options: BundleOptions): Promise<number> {
   const made = await KINDS[options.host].make({ config, out: shown }, existing);
   if (out) writeBundle(made, out);
   else if (!Array.isArray(made.content)) process.stdout.write(made.content);
+  if (!options.token) await auditMinted(options, config.token);
   const lines = [`Wrote ${out ?? "the bundle"}. ${tokenLine(config)}`, ...made.steps];
   (out ? process.stdout : process.stderr).write(`${lines.map(printable).join("\n")}\n`);
   for (const warning of made.warnings ?? []) printWarning(warning);

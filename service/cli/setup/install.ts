@@ -4,6 +4,7 @@ import { counted } from "../../core/format/text.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import { peekToken, type Token, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
+import { auditMinted } from "../admin/token-audit.ts";
 import { caFileOf, type HookConfig, readConfig, tokenIn } from "./hook/config.ts";
 import type { Layout } from "./hook/layout.ts";
 import { hadPolicyFile } from "./hook/repositories.ts";
@@ -74,6 +75,7 @@ export async function install(path: string, options: InstallOptions): Promise<nu
     );
   }
   const { guarded, notes } = await installHook(layout, config);
+  if (!options.token && config.token !== kept.token) await auditMinted(options, config.token ?? "");
   const name = nameIn(token);
   if (installed && !options.all && nameIn(installed) !== name) {
     printWarning(

@@ -1,6 +1,9 @@
-import type { Declaration } from "../pin-state/declaration.ts";
+import { NEVER_ALLOWED } from "../actions/types.ts";
+import type { PinEvent } from "../ledger/ledger.ts";
+import type { Allowed } from "../ledger/step.ts";
+import { type Declaration, isPermitted } from "../pin-state/declaration.ts";
 import { automaticRollback, declaredRollback } from "../pin-state/rollback.ts";
-import type { PinKind } from "../pins/kind.ts";
+import { kindOf, type PinKind } from "../pins/kind.ts";
 import { formatDuration } from "../policy/duration.ts";
 import { kindMode } from "../policy/settings.ts";
 import type { PinSettings } from "../policy/types.ts";
@@ -8,7 +11,7 @@ import { isAutomation, mayRollBack } from "../policy/writers.ts";
 import { holdNotice } from "../remedies/hold-notice.ts";
 import { holdRule } from "../rules/hold.ts";
 import type { RuleId } from "../rules/index.ts";
-import type { CommitInput, FileViolation, Rule, RuleInput, Violation } from "../rules/rule.ts";
+import type { CommitInput, FileViolation, PinInput, Rule, RuleInput, Violation } from "../rules/rule.ts";
 import type { Level } from "./finding.ts";
 
 const LAST_DATE = 8.64e15;
@@ -41,8 +44,7 @@ export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictnes
   if (declaration) {
     const isRollback = !declaration.isWeak && state.goesBack(input) && !state.undoesRollback(input);
     // The end of a hold is always a warning.
-    const isPassed = (it: BrokenRule): boolean =>
-      isPassedByDeclaration(it) || (isRollback && !it.endsHold && it.rule.passedBy.includes("declared-rollback"));
+    const isPassed = (it: BrokenRule): boolean => !it.endsHold && isPassedAsDeclared(it, input.event, isRollback);
     allowed = declaredResults(input, declaration, broken.filter(isPassed));
     broken = broken.filter((it) => !isPassed(it));
     // A change that is still refused sets no hold.
@@ -51,6 +53,36 @@ export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictnes
     broken = broken.filter((it) => !isPassedByAutomaticRollback(it));
   }
   return [...allowed, ...withRetryAdvice(broken, now).map((it) => withLevel(it, refuses))];
+}
+
+/** Runs every rule on a pin that is added, removed, put back, moved or renamed. */
+export function applyToPin(rules: Rule<RuleId>[], input: PinInput, strictness: Strictness): RuleResult[] {
+  const { event, settings, policy, now } = input;
+  const broken = rules.flatMap((rule): BrokenRule[] => {
+    const violation = rule.checkPin?.(input);
+    return violation && binds(rule, isAutomation(policy, event.step.writer)) ? [{ ...violation, rule }] : [];
+  });
+  if (broken.length === 0) return [];
+  const reason = event.allowed?.reason ?? (isPermitted(input) ? event.declared : undefined);
+  // Of these, only putting back what was removed goes back.
+  const isRollback = !event.deleted && event.previous?.deleted === true;
+  const passed = reason === undefined ? [] : broken.filter((it) => isPassedAsDeclared(it, event, isRollback));
+  const refuses = isEnforced(settings, kindOf(event.pin), strictness);
+  const rest = withRetryAdvice(
+    broken.filter((it) => !passed.includes(it)),
+    now,
+  );
+  return [...passed.map((it) => asAllowed(it, reason, event.allowed)), ...rest.map((it) => withLevel(it, refuses))];
+}
+
+/** Turns a refusal of a whole file into what its allowance makes of it. */
+export function withAllowance<T extends RuleResult>(result: T, allowance: Allowed): T {
+  return {
+    ...result,
+    level: "allow",
+    message: withReason(result.message, allowance.reason, allowance),
+    remedy: undefined,
+  };
 }
 
 /** Runs every rule on one commit. Returns at most one result for each rule and file. */
@@ -100,6 +132,12 @@ function isPassedByDeclaration({ rule }: BrokenRule): boolean {
   return rule.passedBy.includes("declaration");
 }
 
+function isPassedAsDeclared(broken: BrokenRule, { allowed }: PinEvent, isRollback: boolean): boolean {
+  if (isPassedByDeclaration(broken)) return true;
+  if (allowed) return !broken.onlyWarns && !NEVER_ALLOWED.includes(broken.rule.id);
+  return isRollback && broken.rule.passedBy.includes("declared-rollback");
+}
+
 function isPassedByAutomaticRollback({ rule }: BrokenRule): boolean {
   return rule.passedBy.includes("automatic-rollback");
 }
@@ -110,11 +148,16 @@ function isEnforced(settings: PinSettings, kind: PinKind, strictness: Strictness
 }
 
 function withLevel(broken: BrokenRule, refuses: boolean): RuleResult {
-  return { ...broken, rule: broken.rule.id, level: broken.onlyWarns || !refuses ? "warn" : "refuse" };
+  const { rule, onlyWarns } = broken;
+  return { ...broken, rule: rule.id, level: !onlyWarns && (refuses || rule.isAlwaysEnforced) ? "refuse" : "warn" };
 }
 
-function asAllowed({ rule, message }: BrokenRule, reason: string | undefined): RuleResult {
-  return { rule: rule.id, level: "allow", message: `${message} Declared: ${reason}` };
+function asAllowed({ rule, message }: BrokenRule, reason: string | undefined, allowed?: Allowed): RuleResult {
+  return { rule: rule.id, level: "allow", message: withReason(message, reason, allowed) };
+}
+
+function withReason(message: string, reason: string | undefined, allowed: Allowed | undefined): string {
+  return `${message} ${allowed ? `Allowed by ${allowed.by}` : "Declared"}: ${reason}`;
 }
 
 /**
@@ -125,7 +168,7 @@ function declaredResults(input: RuleInput, declaration: Declaration, passed: Bro
   const notice = holdNotice(input, input.state, declaredRollback(input, declaration));
   const shown = passed.length === 0 && notice ? [{ rule: holdRule, message: "The two values have no order." }] : passed;
   return shown.map((it, index) => ({
-    ...asAllowed(it, declaration.reason),
+    ...asAllowed(it, declaration.reason, input.event.allowed),
     remedy: index === 0 ? notice : undefined,
   }));
 }

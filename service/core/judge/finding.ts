@@ -1,7 +1,8 @@
-import { addressOf } from "../ledger/ledger.ts";
+import { addressOf, type PinEvent } from "../ledger/ledger.ts";
 import type { Step } from "../ledger/step.ts";
 import { kindOf, type PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
+import { pinValue } from "../pins/value.ts";
 import type { RuleId } from "../rules/index.ts";
 import type { Direction } from "../tags/types.ts";
 
@@ -77,6 +78,16 @@ export function changeBetween(from: Pick<PlacedPin, "tag" | "digest">, to: Place
   return change;
 }
 
+/** Describes any event. A pin that is added has no old value, and one that is removed no new one. */
+export function changeOf({ pin, previous, deleted }: PinEvent): PassingChange {
+  const none = { tag: "", digest: "" };
+  if (deleted) return changeBetween(pin, { ...pin, ...none });
+  return changeBetween(
+    previous && (!previous.deleted || pinValue(previous.pin) !== pinValue(pin)) ? previous.pin : none,
+    pin,
+  );
+}
+
 /** The `addressOf` the pin that a finding or a change is about. */
 export function pinAddressOf({ file, pin = "" }: Pick<Finding, "file" | "pin">): string {
   return addressOf({ file, key: pin });
@@ -107,4 +118,9 @@ export function splitSalvaged<T extends { salvaged?: true }>(passing: T[]): { sa
 /** Whether a finding may end with no push, once an image is published or a source or registry answers. */
 export function awaitsOutside({ rule }: Finding): boolean {
   return rule === "missing" || rule === "unverified";
+}
+
+/** Whether a finding ends by an operator, the calendar or an earlier stage, whatever its own writer does. */
+export function awaitsRelease({ rule }: Finding): boolean {
+  return rule === "lock" || rule === "freeze" || rule === "stage";
 }

@@ -1,3 +1,4 @@
+import { NO_ACTIONS } from "../actions/types.ts";
 import type { Provenance } from "../evidence/types.ts";
 import { isoTime, valueText } from "../format/values.ts";
 import type { Ledger, LedgerEntry, PinEvent } from "../ledger/ledger.ts";
@@ -7,21 +8,37 @@ import { markWaited } from "../pin-state/allow-after.ts";
 import { BranchView } from "../pin-state/branch-view.ts";
 import { isPermitted } from "../pin-state/declaration.ts";
 import { PinFloors } from "../pin-state/pin-floors.ts";
-import { type PinState, stateAtHand, workOutState } from "../pin-state/pin-state.ts";
+import { inItsStage, type PinState, stateAtHand, workOutState } from "../pin-state/pin-state.ts";
 import { RecentChanges } from "../pin-state/recent-changes.ts";
 import { directionOf, setsValue, type ValueChange, valueChangeOf } from "../pin-state/value-change.ts";
 import { weigh, withRelatives } from "../pin-state/weigh.ts";
+import { kindOf, type PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
-import { isIgnored, isJudged, kindMode } from "../policy/settings.ts";
-import type { Policy, Writer } from "../policy/types.ts";
+import { isIgnored, isJudged, kindMode, settingsFor } from "../policy/settings.ts";
+import type { PinSettings, Policy, Writer } from "../policy/types.ts";
 import { isAutomation, writerLabel } from "../policy/writers.ts";
 import { parseEdit } from "../policy-file/in-force.ts";
 import { RULES, type RuleId } from "../rules/index.ts";
 import type { Facts, Rule } from "../rules/rule.ts";
 import type { Direction } from "../tags/types.ts";
 import { finish, type Work } from "../work.ts";
-import { applyToChange, applyToCommit, type RuleResult, type Strictness } from "./apply-rules.ts";
-import { changeBetween, type Finding, type PassingChange, type PushJudgement, pinAddressOf } from "./finding.ts";
+import {
+  applyToChange,
+  applyToCommit,
+  applyToPin,
+  type RuleResult,
+  type Strictness,
+  withAllowance,
+} from "./apply-rules.ts";
+import {
+  changeBetween,
+  changeOf,
+  type Finding,
+  type PassingChange,
+  type PushJudgement,
+  pinAddressOf,
+} from "./finding.ts";
+import { Marker } from "./marks.ts";
 
 type Place = Omit<PassingChange, "pin"> & Pick<Finding, "order" | "pin">;
 type PlacedResult = RuleResult & { place: Place; writer: Writer };
@@ -47,15 +64,16 @@ export class Judge {
   /** Judges steps as one push on top of the ledger, without changing the ledger. */
   *judgingPush(pushed: Step[]): Work<PushJudgement> {
     const { policy } = this;
-    const { refusedSince } = this.facts;
+    const { refusedSince, actions } = this.facts;
+    const marker = new Marker(actions.known ? actions.value : NO_ACTIONS, pushed.at(-1)?.writer);
     const trial = this.ledger.fork();
     const branch = new BranchView(this.ledger, trial.last, policy, this.recent, this.provenance);
     const judgement: PushJudgement = { findings: [], passing: [], steps: [], waitKeys: [] };
     const passing = new Map<object, PassingChange>();
     for (const step of markRestored(pushed, trial)) {
       const entry = trial.append(refusedSince.known ? markWaited(step, trial, policy, refusedSince.value) : step);
-      const results = yield* this.resultsOf(entry, branch, true);
-      judgement.steps.push(stepToStore(entry));
+      const results = yield* this.resultsOf(entry, branch, marker);
+      judgement.steps.push(marker.stepToStore(entry));
       for (const result of results) {
         judgement.findings.push(findingOf(result, step, policy));
         if (result.waitKey && result.level === "refuse") judgement.waitKeys.push(result.waitKey);
@@ -71,7 +89,7 @@ export class Judge {
   /** Judges an entry that the ledger already has, as a push of its own. */
   judgeEntry(entry: LedgerEntry): Finding[] {
     const branch = new BranchView(this.ledger, entry.previous, this.policy, this.recent, this.provenance);
-    return finish(this.resultsOf(entry, branch, false)).map((result) => findingOf(result, entry.step, this.policy));
+    return finish(this.resultsOf(entry, branch)).map((result) => findingOf(result, entry.step, this.policy));
   }
 
   get provenance(): Provenance {
@@ -84,46 +102,78 @@ export class Judge {
     return NO_FLOORS.compare(earlier, weigh(change, NO_FLOORS, this.facts.evidence.lookupFor(event))).direction;
   }
 
-  /** The events of a trial entry are this judge's own, and get the evidence that they were judged with. */
-  private *resultsOf(entry: LedgerEntry, branch: BranchView, isTrial: boolean): Work<PlacedResult[]> {
+  /** With a `marker`, the entry's events are this judge's own, and get the marks and evidence that they were judged with. */
+  private *resultsOf(entry: LedgerEntry, branch: BranchView, marker?: Marker): Work<PlacedResult[]> {
     const { policy, facts, rules } = this;
     const { provenance, lookupFor } = facts.evidence;
     const results: PlacedResult[] = [];
     if (entry.step.restored) return results;
     for (const event of entry.events) {
       const { previous, pin, restored } = event;
-      if (!setsValue(event) || restored || isIgnored(policy, pin.file)) continue;
-      const lookup = lookupFor(event);
-      if (!previous && !lookup) continue;
+      if (restored) continue;
+      marker?.markAllowed(event);
+      const isChange = setsValue(event) && !isIgnored(policy, pin.file);
+      if (!isChange || !previous) for (const result of this.resultsOfPin(event, branch)) results.push(result);
+      const lookup = isChange ? lookupFor(event) : undefined;
+      if (!isChange || (!previous && !lookup)) continue;
       const unweighed = valueChangeOf(policy, event, provenance);
-      if (kindMode(unweighed.settings, unweighed.kind) === "off") continue;
+      const own = this.rulesFor(unweighed.settings, unweighed.kind);
+      if (own.length === 0) continue;
       const state =
         previous && (stateAtHand(policy, previous, provenance) ?? (yield* workOutState(policy, previous, provenance)));
       const floors = state?.floors ?? NO_FLOORS;
       let change = weigh(unweighed, floors, lookup);
-      if (isTrial && lookup) {
+      if (marker && lookup) {
         change = withRelatives(change, floors);
         event.evidence = change.evidence;
       }
       if (!previous || !state) continue;
-      for (const result of this.resultsOfChange(change, previous, state, branch)) results.push(result);
+      marker?.markHoldEnds(change, state);
+      for (const result of this.resultsOfChange(own, inItsStage(change, state), previous, state, branch))
+        results.push(result);
       if (entry.events.length > 1) yield;
     }
     for (const result of applyToCommit(rules, { entry, policy, branch, facts, parseEdit }, this.strictness)) {
-      const place = { file: result.file, line: result.line ?? 1, kind: result.kind, image: "", from: "", to: "" };
-      results.push({ ...result, place, writer: entry.step.writer });
+      const { file, line = 1, kind, rule, level } = result;
+      const allowance = level === "refuse" ? marker?.allowanceFor(entry, file, rule) : undefined;
+      const place = { file, line, kind, image: "", from: "", to: "" };
+      results.push({ ...(allowance ? withAllowance(result, allowance) : result), place, writer: entry.step.writer });
     }
     return results;
   }
 
+  /** For a kind that is off, only a lock counts. */
+  private rulesFor(settings: PinSettings, kind: PinKind): Rule<RuleId>[] {
+    if (kindMode(settings, kind) !== "off") return this.rules;
+    const { actions } = this.facts;
+    return actions.known && actions.value.locks.length > 0 ? this.rules.filter((it) => it.isAlwaysEnforced) : [];
+  }
+
+  private resultsOfPin(given: PinEvent, branch: BranchView): PlacedResult[] {
+    const { policy, facts } = this;
+    // For the gate, a pin that moves into an ignored file is gone.
+    const left = isIgnored(policy, given.pin.file) ? given.previous : undefined;
+    const event = left && !left.deleted ? { ...given, pin: left.pin, deleted: true } : given;
+    const { pin, step } = event;
+    if (isIgnored(policy, pin.file)) return [];
+    const settings = settingsFor(policy, pin.file, pin.image);
+    const input = { policy, branch, facts, event, settings, now: step.time };
+    return applyToPin(this.rulesFor(settings, kindOf(pin)), input, this.strictness).map((result) => ({
+      ...result,
+      place: changeOf(event),
+      writer: step.writer,
+    }));
+  }
+
   private resultsOfChange(
+    rules: Rule<RuleId>[],
     change: ValueChange,
     previous: PinEvent,
     state: PinState,
     branch: BranchView,
   ): PlacedResult[] {
-    const { policy, facts, rules } = this;
-    const { event, to, settings, kind, order, automation, provenance, evidence } = change;
+    const { policy, facts } = this;
+    const { event, to, settings, kind, order, automation, provenance, evidence, follows } = change;
     const { step } = event;
     const from = previous.pin;
     const declared = state.declarationOf(change);
@@ -140,6 +190,7 @@ export class Judge {
       automation,
       provenance,
       evidence,
+      follows,
       lookup: facts.evidence.lookupFor(event),
       state,
       declaration,
@@ -157,12 +208,6 @@ export class Judge {
       writer: step.writer,
     }));
   }
-}
-
-/** An entry's step as it is stored. Each change has the event at its own index. */
-function stepToStore({ step, events }: LedgerEntry): Step {
-  if (!events.some(({ evidence }) => evidence)) return step;
-  return { ...step, changes: step.changes.map((change, index) => ({ ...change, evidence: events[index]?.evidence })) };
 }
 
 /** Explains a value that the pin's own file does not show. */

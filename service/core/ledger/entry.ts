@@ -2,10 +2,10 @@ import type { PlacedPin } from "../pins/types.ts";
 import type { RollbackSubject } from "./declaration.ts";
 import type { ChangeEvidence } from "./evidence.ts";
 import type { Selector } from "./image-policies.ts";
-import type { Step } from "./step.ts";
+import type { ActionMarks, Step } from "./step.ts";
 
 /** One thing that happened to one pin. Events never change, so forks of a ledger share them. */
-export interface PinEvent {
+export interface PinEvent extends ActionMarks {
   step: Step;
   /** The entry that recorded it. */
   entry: LedgerEntry;

@@ -140,6 +140,8 @@ function eventOf(
     labelled,
     declaredBy,
     waited,
+    allowed: change.allowed,
+    holdEnds: change.holdEnds,
     evidence,
     restored: restored ?? step.restored,
     selector,

@@ -12,7 +12,21 @@ export interface ChangeDeclaration {
   subjects?: RollbackSubject[];
 }
 
-export interface StepChange extends PinChange, ChangeDeclaration {
+/** The allowance that lets a change land as a declared rollback. */
+export interface Allowed {
+  id: string;
+  by: string;
+  reason: string;
+}
+
+/** What operators' actions meant for a change when it was judged. History is read the same once they are gone. */
+export interface ActionMarks {
+  allowed?: Allowed;
+  /** The moved ends of the holds that it puts back, by held value. Null is no end. */
+  holdEnds?: Record<string, number | null>;
+}
+
+export interface StepChange extends ActionMarks, PinChange, ChangeDeclaration {
   /**
    * Who declared it, if not the pusher: whoever labelled the pull request, or pushed commits that someone else merged.
    */
@@ -73,6 +87,8 @@ export interface Step {
   parents?: string[];
   /** A commit whose declaration leaves out one of these changes. It explains a refusal, and decides nothing. */
   partlyDeclaredIn?: string;
+  /** The ids of the allowances that it uses up by landing. */
+  spends?: string[];
   changes: StepChange[];
   unreadable?: UnreadableFile[];
   /** The files that held pins, and now hold nothing or `null`. */

@@ -12,6 +12,7 @@ export interface Declaration {
 /** The declaration of a change, whoever pushed it. A subject covers a change only if it `goesBack`. */
 export function declarationOf(change: ValueChange, goesBack: () => boolean): Declaration | undefined {
   const { event, policy, settings } = change;
+  if (event.allowed) return { reason: event.allowed.reason, isWeak: false };
   if (event.declared !== undefined) return { reason: event.declared, isWeak: false };
   if (!event.subjects || settings.declare === "explicit" || !goesBack()) return undefined;
   const pusher = subjectPusher(event);
@@ -36,8 +37,8 @@ export function declarerOf({ declaredBy, step }: PinEvent): string | undefined {
   return declaredBy ?? step.writer.pusher;
 }
 
-export function isPermitted({ event, settings }: ValueChange): boolean {
-  return mayRollBack(settings.rollbackBy, declarerOf(event));
+export function isPermitted({ event, settings }: Pick<ValueChange, "event" | "settings">): boolean {
+  return event.allowed !== undefined || mayRollBack(settings.rollbackBy, declarerOf(event));
 }
 
 /** For a change that has landed, an unknown pusher is trusted, since commits from before the gate have no pusher. */

@@ -18,6 +18,8 @@ export interface Hold {
   /** The change that set it. */
   event: PinEvent;
   rollback: Rollback;
+  /** The end that an operator gave it. A pin's state never has this. */
+  movedEnd?: number;
 }
 
 /** A person behind a change, with the account that `rollbackBy` is matched against. */
@@ -108,12 +110,24 @@ export function holdEnder(change: ValueChange): string | undefined {
   return peopleBehind(change).find(mayEnd)?.name;
 }
 
+/** Names a hold by what git keeps, so that the name survives a reread and a move of the pin. */
+export function holdKey({ event: { step, pin }, value }: Hold): string {
+  return JSON.stringify([step.commit, pin.file, pin.key, value]);
+}
+
 /** When the hold expires. Infinity if it has no time limit. */
-export function holdEnd({ kind, event }: Hold, settings: PinSettings): number {
-  return kind === "excluded" ? Number.POSITIVE_INFINITY : event.step.time + settings.hold;
+export function holdEnd({ kind, event, movedEnd }: Hold, settings: PinSettings): number {
+  return movedEnd ?? (kind === "excluded" ? Number.POSITIVE_INFINITY : event.step.time + settings.hold);
 }
 
 export function isInForce(hold: Hold, settings: PinSettings, selector: Selector | undefined, now: number): boolean {
+  if (hold.movedEnd !== undefined) return now < hold.movedEnd;
   if (hold.kind === "excluded") return selector !== undefined && selectsTag(selector.policy, hold.value) === false;
   return settings.hold > 0 && now < holdEnd(hold, settings);
+}
+
+/** The hold with the end that an operator had given it when this event was judged. */
+export function asJudgedFor({ holdEnds }: PinEvent, hold: Hold): Hold {
+  if (!holdEnds || !Object.hasOwn(holdEnds, hold.value)) return hold;
+  return { ...hold, movedEnd: holdEnds[hold.value] ?? Number.POSITIVE_INFINITY };
 }

@@ -2,8 +2,9 @@ import { NO_PROVENANCE, type Provenance } from "../evidence/types.ts";
 import { isSameAddress, type PinEvent } from "../ledger/entry.ts";
 import type { Policy } from "../policy/types.ts";
 import { finish, type Work } from "../work.ts";
+import { withFollowed } from "./stages.ts";
 import { type Legacy, PinState } from "./state.ts";
-import { setsValue, valueChangeOf } from "./value-change.ts";
+import { setsValue, type ValueChange, valueChangeOf } from "./value-change.ts";
 
 export type { PinState };
 
@@ -85,6 +86,12 @@ export function* workOutState(policy: Policy, event: PinEvent, provenance: Prove
   }
 }
 
+/** Adds whether a change follows a rollback in the earlier stage. `state` is the pin's before it. */
+export function inItsStage(change: ValueChange, state: PinState): ValueChange {
+  if (!change.settings.after) return change;
+  return withFollowed(change, state, (event) => stateAfter(change.policy, event, change.provenance));
+}
+
 /** Takes the nearest earlier state out of the memo, so that nobody else uses it during a pause. */
 function begin({ states }: Memo, event: PinEvent): Progress {
   const known = states.get(event.identity) ?? [];
@@ -116,7 +123,7 @@ function applyNext(memo: Memo, event: PinEvent, state: PinState): boolean {
     if (!legacy) return false;
     state.inherit(legacy, valueChangeOf(policy, previous ?? takesOver, provenance));
   } else if (setsValue(event)) {
-    state.apply(valueChangeOf(policy, event, provenance));
+    state.apply(inItsStage(valueChangeOf(policy, event, provenance), state));
   }
   return true;
 }

@@ -4,17 +4,9 @@ import type { Step } from "../ledger/step.ts";
 import { mayRollBack, writerLabel } from "../policy/writers.ts";
 import { selectsTag } from "../tags/order.ts";
 import { type Declaration, declarerOf, isTrusted } from "./declaration.ts";
-import type { ValueChange } from "./value-change.ts";
+import type { Rollback, ValueChange } from "./value-change.ts";
 
-/** A change that went down or back on purpose. */
-export interface Rollback {
-  /** The last three are the ways down that automation has without a declaration. */
-  kind: "declared" | "person" | "image-policy" | "waited" | "withdrawn";
-  /** Whose decision it was. For a label or an ImagePolicy, that is not the commit's writer. */
-  by: string;
-  reason?: string;
-  setsHold: boolean;
-}
+export type { Rollback };
 
 /** Whether the pin's ImagePolicy now excludes the tags in `left` and selects the new one. */
 export function isExcludedByImagePolicy(change: ValueChange, left: PinEvent[], hasLanded: boolean): boolean {
@@ -38,10 +30,13 @@ function repointingStep({ event, to }: ValueChange, left: PinEvent[]): Step | un
   return marking.step;
 }
 
-/** Automation needs no declaration to follow a narrowed ImagePolicy or a withdrawn image, or after `allowAfter`. */
+/**
+ * Automation needs no declaration to follow an earlier stage, a narrowed ImagePolicy or a withdrawn image, or after
+ * `allowAfter`.
+ */
 export function automaticRollback(change: ValueChange, floors: PinEvent[], hasLanded: boolean): Rollback | undefined {
   const { event, to } = change;
-  if (floors.length === 0) return undefined;
+  if (floors.length === 0) return change.follows;
   if (event.selector && isExcludedByImagePolicy(change, floors, hasLanded)) {
     const { editor } = event.selector;
     const repointer = repointingStep(change, floors);
@@ -49,6 +44,7 @@ export function automaticRollback(change: ValueChange, floors: PinEvent[], hasLa
     const reason = `${isRepointed ? "pointed the marker at" : "narrowed"} the ImagePolicy ${to.marker}`;
     return { kind: "image-policy", by: writerLabel((isRepointed ? repointer : editor).writer), reason, setsHold: true };
   }
+  if (change.follows) return change.follows;
   if (!event.waited && !change.evidence?.isWithdrawal) return undefined;
   const by = writerLabel(event.step.writer);
   if (!change.evidence?.isWithdrawal) return { kind: "waited", by, setsHold: false };
@@ -57,13 +53,13 @@ export function automaticRollback(change: ValueChange, floors: PinEvent[], hasLa
 }
 
 export function declaredRollback({ event }: ValueChange, { reason, isWeak }: Declaration): Rollback {
-  const by = (event.labelled && declarerOf(event)) || writerLabel(event.step.writer);
+  const by = event.allowed?.by || (event.labelled && declarerOf(event)) || writerLabel(event.step.writer);
   return { kind: "declared", by, reason, setsHold: !isWeak };
 }
 
 /** The rollback that a change with no declaration was, if it landed below `floors`. */
 export function undeclaredRollback(change: ValueChange, floors: PinEvent[], hasLapsed: boolean): Rollback | undefined {
-  if (floors.length === 0) return undefined;
+  if (floors.length === 0) return change.follows;
   if (change.automation || !isTrusted(change)) return automaticRollback(change, floors, true);
   // An upgrade under a floor from long ago takes nothing away that automation should be kept from.
   return { kind: "person", by: writerLabel(change.event.step.writer), setsHold: !hasLapsed };

@@ -4,7 +4,7 @@ import { isLatest, isUnset, pinValue } from "../pins/value.ts";
 import { isOrdered } from "../tags/order.ts";
 import type { TagOrder } from "../tags/types.ts";
 import { type Declaration, declarationOf, isTrusted } from "./declaration.ts";
-import { type Hold, Holds, holdEnder, holdsSetBy, isInForce } from "./holds.ts";
+import { asJudgedFor, type Hold, Holds, holdEnder, holdsSetBy, isInForce } from "./holds.ts";
 import { type Ordered, PinFloors } from "./pin-floors.ts";
 import { declaredRollback, type Rollback, undeclaredRollback } from "./rollback.ts";
 import { directionOf, type ValueChange } from "./value-change.ts";
@@ -101,7 +101,8 @@ export class PinState {
   /** The holds that are in force when a change is made, and whose value it puts back. */
   holdsAgainst(change: ValueChange): Hold[] {
     const { event, settings } = change;
-    return this.holds?.putBackBy(change).filter((it) => isInForce(it, settings, event.selector, event.step.time)) ?? [];
+    const putBack = this.holds?.putBackBy(change).map((hold) => asJudgedFor(event, hold)) ?? [];
+    return putBack.filter((it) => isInForce(it, settings, event.selector, event.step.time));
   }
 
   /** Whether a change puts a held value back in place of the very value that the rollback set. */

@@ -1,3 +1,4 @@
+import { type BranchActions, endOf, NO_ACTIONS } from "../actions/types.ts";
 import type { Value } from "../evidence/order.ts";
 import { NO_PROVENANCE, type Provenance } from "../evidence/types.ts";
 import type { Ledger, PinEvent } from "../ledger/ledger.ts";
@@ -5,7 +6,7 @@ import type { PlacedPin } from "../pins/types.ts";
 import { isJudged, settingsFor } from "../policy/settings.ts";
 import type { PinSettings, Policy } from "../policy/types.ts";
 import type { Direction } from "../tags/types.ts";
-import { type Hold, holdEnd, isInForce } from "./holds.ts";
+import { type Hold, holdEnd, holdKey, isInForce } from "./holds.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
 import { type PinState, stateAfter } from "./pin-state.ts";
 
@@ -38,6 +39,7 @@ export function pinStatusOf(
   event: PinEvent,
   now: number,
   provenance: Provenance = NO_PROVENANCE,
+  { holdMoves }: BranchActions = NO_ACTIONS,
 ): PinStatus {
   const { pin } = event;
   const settings = settingsFor(policy, pin.file, pin.image);
@@ -52,6 +54,10 @@ export function pinStatusOf(
   const above = state.floors.above(state.floors.arrivalAt(pin, ordered)).at(-1);
   const own = floors.find((floor) => floor.pin.tag === pin.tag || order.compare(floor.pin.tag, pin.tag) === "same");
   const holds = (state.holds?.list() ?? [])
+    .map((hold) => {
+      const move = holdMoves.get(holdKey(hold));
+      return move ? { ...hold, movedEnd: endOf(move) } : hold;
+    })
     .filter((hold) => isInForce(hold, settings, selector, now))
     .map((hold) => ({ ...hold, until: holdEnd(hold, settings) }));
   return {

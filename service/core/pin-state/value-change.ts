@@ -13,6 +13,18 @@ import { isAutomation, writerLabel } from "../policy/writers.ts";
 import type { Direction } from "../tags/types.ts";
 import { orderFor, type PinOrder } from "./pin-order.ts";
 
+/** A change that went down or back on purpose. */
+export interface Rollback {
+  /** The last four are the ways down that automation has without a declaration. */
+  kind: "declared" | "person" | "image-policy" | "waited" | "withdrawn" | "followed";
+  /** Whose decision it was. For a label or an ImagePolicy, that is not the commit's writer. */
+  by: string;
+  reason?: string;
+  setsHold: boolean;
+  /** For one that follows an earlier stage, the rollback that led the way. */
+  leader?: { event: PinEvent; rollback: Rollback };
+}
+
 /** A pin getting a new value, with the settings, tag order and kind of writer that the policy assigns to it. */
 export interface ValueChange {
   policy: Policy;
@@ -26,6 +38,8 @@ export interface ValueChange {
   automation: boolean;
   provenance: Provenance;
   evidence: ChangeEvidence | undefined;
+  /** Set if it follows a rollback in the earlier stage. Finding that out takes other pins' states. */
+  follows?: Rollback;
 }
 
 export function setsValue({ deleted, takesOver, pin, previous }: PinEvent): boolean {

@@ -1,17 +1,20 @@
 import type { z } from "zod";
 import { MAX_POLICY_BYTES } from "../limits.ts";
 import { alternativesOf, withoutRefPrefix } from "../policy/glob-syntax.ts";
+import { stageLoop } from "../policy/stages.ts";
 import type { Override, Policy, PolicyProblem, PolicyResult } from "../policy/types.ts";
 import type { OrderSpec } from "../tags/types.ts";
 import { problemsOf } from "./problems.ts";
 import { DEFAULT_INTAKE_BATCH, defaultPolicy, type overrideSchema, policySchema } from "./schema.ts";
-import { readSource } from "./source.ts";
+import { type PolicySource, readSource } from "./source.ts";
 import { PolicySyntaxError } from "./syntax.ts";
 export const POLICY_IS_LINK = "it is a symbolic link, which is not followed; put the file itself there";
 export const POLICY_TOO_LARGE = `larger than the limit of ${MAX_POLICY_BYTES / 1024} KiB for a policy`;
 
 /** Bounds the time to compile and run all of a policy's globs. */
 const MAX_GLOB_CHARACTERS = 64 * 1024;
+/** Bounds the search for a loop, which compares each stage with every other. */
+const MAX_STAGES = 100;
 
 type Present<Fields> = { [Key in keyof Fields]?: NonNullable<Fields[Key]> };
 type WrittenOverride = z.output<typeof overrideSchema>;
@@ -27,8 +30,13 @@ export function parsePolicy(text: string): PolicyResult {
       return { valid: false, problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
     }
     const policy = withDefaults(parsed.data);
-    if (globCharacters(policy) <= MAX_GLOB_CHARACTERS) return { valid: true, policy };
-    return invalid({ message: `its globs, with braces expanded, pass the limit of ${MAX_GLOB_CHARACTERS} characters` });
+    if (globCharacters(policy) > MAX_GLOB_CHARACTERS) {
+      return invalid({
+        message: `its globs, with braces expanded, pass the limit of ${MAX_GLOB_CHARACTERS} characters`,
+      });
+    }
+    const problem = stagesProblem(policy, source);
+    return problem ? invalid(problem) : { valid: true, policy };
   } catch (error) {
     if (error instanceof PolicySyntaxError) return invalid({ line: error.line, message: error.message });
     return invalid({ message: `cannot be read: ${error instanceof Error ? error.message : String(error)}` });
@@ -37,6 +45,20 @@ export function parsePolicy(text: string): PolicyResult {
 
 function invalid(problem: PolicyProblem): PolicyResult {
   return { valid: false, problems: [problem] };
+}
+
+function stagesProblem(policy: Policy, source: PolicySource): PolicyProblem | undefined {
+  if (policy.overrides.filter(({ after }) => after).length > MAX_STAGES) {
+    return { message: `more overrides have "after" than the limit of ${MAX_STAGES}` };
+  }
+  const loop = stageLoop(policy);
+  if (!loop) return undefined;
+  const links = loop.map(
+    ({ paths, after }) => `${paths?.join(", ") ?? "every path"} comes after ${after.paths.join(", ")}`,
+  );
+  const index = loop.at(-1)?.index;
+  const { line } = source.at(index === undefined ? ["after"] : ["overrides", index, "after"]);
+  return { line, message: `the stages form a loop, so no new version could enter: ${links.join(", and ")}` };
 }
 
 function withDefaults(written: z.output<typeof policySchema>): Policy {
@@ -76,7 +98,8 @@ function globCharacters(policy: Policy): number {
   const lists = [
     ...[policy.branches, policy.ignore, policy.automation, policy.people, policy.rollbackBy, policy.salvage],
     ...policy.overrides.flatMap(({ paths, images, rollbackBy }) => [paths, images, rollbackBy]),
-    ...policy.sources.flatMap(({ paths, images }) => [paths, images]),
+    ...[policy, ...policy.overrides].map(({ after }) => (after ? after.paths : [])),
+    ...[...policy.sources, ...policy.freeze].flatMap(({ paths, images }) => [paths, images]),
     ...policy.pins.map(({ paths }) => paths),
     ...policy.intake.map(({ from, by }) => [from, ...by]),
   ];

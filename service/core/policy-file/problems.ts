@@ -1,6 +1,8 @@
 import { closest } from "fastest-levenshtein";
 import type { z } from "zod";
+import { freezeFields } from "../policy/freeze-schema.ts";
 import type { PolicyProblem } from "../policy/types.ts";
+import { earlierStageSchema } from "../rules/stage.ts";
 import { customPinSchema, kindsSchema } from "./pins-schema.ts";
 import { intakeSchema, overrideSchema, patternOrderSchema, policySchema } from "./schema.ts";
 import type { PolicySource } from "./source.ts";
@@ -11,6 +13,8 @@ const POLICY_KEYS = Object.keys(policySchema.shape);
 const KEYS_UNDER: Record<string, string[]> = {
   overrides: Object.keys(overrideSchema.shape),
   intake: Object.keys(intakeSchema.shape),
+  freeze: Object.keys(freezeFields.shape),
+  after: Object.keys(earlierStageSchema.shape),
   kinds: Object.keys(kindsSchema.shape),
   pins: Object.keys(customPinSchema.shape),
   sources: Object.keys(sourceSchema.shape),
@@ -30,7 +34,7 @@ export function problemsOf(
     }
     const { value, line } = source.at(path);
     const isMap = typeof value === "object" && value !== null && !Array.isArray(value);
-    if (issue.code === "invalid_union" && path.at(-1) === "order" && isMap) {
+    if (issue.code === "invalid_union" && (path.at(-1) === "order" || path.at(-1) === "after") && isMap) {
       return problemsOf(issue.errors.at(-1) ?? [], source, path);
     }
     const name = nameOf(path);

@@ -11,6 +11,12 @@ export type KindMode = "enforce" | "warn" | "off";
 /** Images have no entry, since `mode` alone decides for them. */
 type KindModes = Record<"chart" | "other", KindMode>;
 
+/** Where a value must have been before a pin may get it. */
+export interface EarlierStage {
+  paths: string[];
+  soak: Duration;
+}
+
 /** The settings that make up a pin's state, which `overrides` can change. Rules add their own, in their descriptors. */
 export interface PinSettings {
   mode: "enforce" | "warn";
@@ -24,6 +30,7 @@ export interface PinSettings {
   withdrawn: "refuse" | "allow";
   missing: "warn" | "refuse" | "off";
   evidence: "optional" | "required";
+  after: EarlierStage | false;
 }
 
 /** Picks the pins that match all of its lists. */
@@ -40,6 +47,12 @@ export interface Override extends Partial<Omit<PinSettings, "kinds">>, PinSelect
 interface SourceEntry extends PinSelection {
   repository: string;
 }
+
+/** A lock on a calendar: either each time that `cron` starts it, or once. Times are milliseconds since 1970. */
+export type Freeze = PinSelection & { reason?: string } & (
+    | { cron: string; for: Duration; timezone: string }
+    | { from: number; until: number }
+  );
 
 export interface Intake {
   from: string;
@@ -59,6 +72,7 @@ export interface Policy extends PinSettings {
   overrides: Override[];
   salvage: string[];
   intake: Intake[];
+  freeze: Freeze[];
 }
 
 export interface PolicyProblem {

@@ -97,6 +97,10 @@ function excuseFor(input: RuleInput, floors: PinEvent[], lapsesAt: number): Viol
     const message = `The ImagePolicy ${to.marker} now excludes it, so this is a rollback by ${rollback.by}.`;
     return { message, remedy: holdNotice(input, state, rollback) };
   }
+  if (rollback?.leader) {
+    const { event } = rollback.leader;
+    return { message: `This follows the rollback of ${event.pin.file} ${whenAndWho(event, now, rollback.by)}.` };
+  }
   if (rollback?.kind === "withdrawn") {
     return { message: "It is gone from the registry, so this is a rollback (withdrawn: allow). It sets no hold." };
   }

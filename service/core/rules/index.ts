@@ -1,9 +1,12 @@
 import type { Policy } from "../policy/types.ts";
 import { downgradeRule } from "./downgrade.ts";
 import { flapRule } from "./flap.ts";
+import { freezeRule } from "./freeze.ts";
 import { holdRule } from "./hold.ts";
+import { lockRule } from "./lock.ts";
 import { missingRule } from "./missing.ts";
 import { policyRule } from "./policy.ts";
+import { stageRule } from "./stage.ts";
 import { throttleRule } from "./throttle.ts";
 import { unpinRule } from "./unpin.ts";
 import { unreadableRule } from "./unreadable.ts";
@@ -12,9 +15,12 @@ import { windowRule } from "./window.ts";
 
 /** The findings on one change are listed in this order. */
 export const RULES = [
+  lockRule,
+  freezeRule,
   downgradeRule,
   unpinRule,
   holdRule,
+  stageRule,
   flapRule,
   windowRule,
   throttleRule,

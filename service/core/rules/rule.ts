@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { BranchActions } from "../actions/types.ts";
 import type { Evidence, Lookup } from "../evidence/types.ts";
 import type { LedgerEntry, PinEvent } from "../ledger/ledger.ts";
 import type { PolicyEdit } from "../ledger/step.ts";
@@ -19,6 +20,8 @@ export interface Facts {
   refusedSince: Fact<ReadonlyMap<string, number>>;
   /** The commits that only copy one of the default branch's policy files to another branch. */
   policyCopies: Fact<ReadonlySet<string>>;
+  /** Locks, moved holds and allowances. Only the service knows. */
+  actions: Fact<BranchActions>;
   /** What sources and registries say. Each look-up names what could not be asked. */
   evidence: Evidence;
 }
@@ -39,6 +42,13 @@ export interface RuleInput<Settings = unknown> extends ValueChange, CommonInput 
   declaration: Declaration | undefined;
   /** What its source and registry said just now, if there was anything to ask. */
   lookup: Lookup | undefined;
+  now: number;
+}
+
+/** One pin that is added, removed, put back, moved or renamed, and so has no change of value to judge. */
+export interface PinInput extends CommonInput {
+  event: PinEvent;
+  settings: PinSettings;
   now: number;
 }
 
@@ -93,9 +103,11 @@ export interface Rule<Id extends string = string, Settings = Record<string, unkn
   binds: "everyone" | "automation";
   /**
    * What exempts a change from this rule: any declaration, one that is not weak on a change that goes down or back, or
-   * a rollback through an ImagePolicy, a withdrawn image or `allowAfter`.
+   * a rollback through an earlier stage, an ImagePolicy, a withdrawn image or `allowAfter`.
    */
   passedBy: ("declaration" | "declared-rollback" | "automatic-rollback")[];
+  /** It refuses whatever `mode` and `kinds` say. */
+  isAlwaysEnforced?: true;
   settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };
   /**
    * For how many milliseconds back it reads changes in other files, given the policy's settings and its overrides'.
@@ -103,6 +115,7 @@ export interface Rule<Id extends string = string, Settings = Record<string, unkn
    */
   looksBack?(settings: Partial<Settings>[]): number;
   checkChange?(input: RuleInput<Settings>): Violation | undefined;
+  checkPin?(input: PinInput): Violation | undefined;
   checkCommit?(input: CommitInput): FileViolation[];
 }
 

@@ -11,13 +11,16 @@ const AUDIENCE = "highwater";
 /** The host names under which forges' repositories are kept. No hook's token can be minted for them. */
 export const FORGE_HOSTS = ["github"];
 
-const ROLES = ["hook", "viewer", "admin"] as const;
+/** Each role after the first may do all that the one before it may, except send pushes. */
+const ROLES = ["hook", "viewer", "operator", "admin"] as const;
 
 /** A token's role and scope: one repository, one host, or everything. A hook's token cannot be for everything. */
 export interface TokenClaims {
   role: (typeof ROLES)[number];
   repository?: string;
   host?: string;
+  /** Whose it is, for the audit list. */
+  user?: string;
 }
 
 export interface Token extends TokenClaims {
@@ -30,8 +33,20 @@ export class RejectedToken extends UserError {}
 
 export const NEW_TOKEN_ADVICE = 'Mint one with "highwater token", and install the hook again.';
 
-function validateClaims({ role, repository, host }: TokenClaims): void {
-  // Names that start with "@" belong to hosts and forges. Only viewer and admin tokens may name such a repository.
+export function hasRole({ role }: TokenClaims, least: "viewer" | "operator" | "admin"): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf(least);
+}
+
+/** Who acts with a token. */
+export function holderOf({ user, role, id }: Token): string {
+  return user ?? `${role} token ${id.slice(0, 8)}`;
+}
+
+function validateClaims({ role, repository, host, user }: TokenClaims): void {
+  if (user !== undefined && (!/^\P{Cc}{1,100}$/u.test(user) || !user.trim())) {
+    throw new UserError("A user's name must be 1 to 100 characters on one line.");
+  }
+  // Names that start with "@" belong to hosts and forges. A hook's token may not name such a repository.
   const isReserved = role === "hook" && repository?.startsWith("@");
   if (repository !== undefined && (isReserved || !/^.{1,500}$/.test(repository) || /\p{Cc}/u.test(repository))) {
     throw new UserError('A repository\'s name must be 1 to 500 characters on one line, and not start with "@".');
@@ -58,12 +73,12 @@ export function mintToken(secret: KeyObject, claims: TokenClaims, lifetime?: num
 }
 
 function tokenIn(claims: unknown): Token | undefined {
-  const { role: claimed, repository, host, jti, exp } = (claims ?? {}) as Record<string, unknown>;
+  const { role: claimed, repository, host, user, jti, exp } = (claims ?? {}) as Record<string, unknown>;
   const role = ROLES.find((name) => name === claimed);
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
   if (!role || typeof jti !== "string" || (role === "hook" && !text(repository) && !text(host))) return undefined;
   const expires = typeof exp === "number" ? exp * 1000 : undefined;
-  return { role, repository: text(repository), host: text(host), id: jti, expires };
+  return { role, repository: text(repository), host: text(host), user: text(user), id: jti, expires };
 }
 
 /** Decodes a token without verifying it. */

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { PassingChange } from "../../core/judge/finding.ts";
+import { ACTION_NAMES } from "./audit-store.ts";
 import type { Database } from "./database.ts";
 import { addJob, NOTIFY_JOB } from "./job-store.ts";
 import { inScope, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
@@ -18,6 +19,9 @@ export const ALERT_EVENTS = [
   "landing-failed",
   "no-push-url",
 ] as const;
+
+/** An operator's action is sent as an alert that is over at once. */
+export const NOTIFIED_EVENTS = [...ALERT_EVENTS, ...ACTION_NAMES] as const;
 
 interface AlertDetails {
   branch: string;
@@ -39,7 +43,7 @@ interface AlertDetails {
 export interface NewAlert {
   /** Stays the same while the same condition lasts. */
   key: string;
-  event: (typeof ALERT_EVENTS)[number];
+  event: (typeof NOTIFIED_EVENTS)[number];
   since: number;
   text: string;
   details: AlertDetails;
@@ -97,6 +101,17 @@ export class AlertStore {
     const id = randomUUID();
     const row = { id, repository: this.repository, ...condition, details: JSON.stringify(details), sent: 0 };
     await this.notifying(id, (transaction) => transaction.insertInto("alerts").values(row).execute());
+  }
+
+  /** Stores news, as part of the transaction that it is about. It is never open, and nothing says that it has cleared. */
+  async announce(transaction: Database, { details, ...news }: NewAlert): Promise<void> {
+    const id = randomUUID();
+    const row = { id, repository: this.repository, ...news, details: JSON.stringify(details), sent: 0 };
+    await transaction
+      .insertInto("alerts")
+      .values({ ...row, cleared: news.since })
+      .execute();
+    if (this.notifies) await addJob(transaction, NOTIFY_JOB, id, undefined, Date.now());
   }
 
   /** Updates the text and details, without a notification. */

@@ -16,6 +16,8 @@ export interface DatabaseOptions {
   database?: string;
   /** Fail if there is no database, for commands where creating an empty one would look like success. */
   mustExist?: boolean;
+  /** Leave an older format as it is, since an older service may be using it. */
+  keepsFormat?: boolean;
   /** Is told if the URL asks for TLS that verifies less than it seems to. */
   warn?(text: string): void;
 }
@@ -57,6 +59,7 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
     if (options.mustExist && !(await database.introspection.getTables()).some(({ name }) => name === "segments")) {
       throw notFound(shown);
     }
+    if (options.keepsFormat) return database;
     const provider = { getMigrations: async () => MIGRATIONS };
     const { error } = await new Migrator({ db: database, provider }).migrateToLatest();
     if (error) throw error;

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { RollbackSubject } from "../../core/ledger/declaration.ts";
+import type { Allowed } from "../../core/ledger/step.ts";
 import type { Writer } from "../../core/policy/types.ts";
 import type { BatchResult } from "./autocommit-store.ts";
 import type { Database } from "./database.ts";
@@ -29,10 +30,11 @@ export interface DeclaredChange {
   file: string;
   key: string;
   value: string;
-  /** It has either this or `subjects`. */
+  /** It has this, `subjects` or `allowed`. */
   reason?: string;
   subjects?: RollbackSubject[];
   labelled?: true;
+  allowed?: Allowed;
   by: string | undefined;
 }
 

@@ -10,6 +10,11 @@ export const WATCH_JOB = "watch";
 /** Its key is a repository's name. */
 export const AUTOCOMMIT_JOB = "landing";
 
+/** Has a forge's repository reconciled, given only its name as the key. */
+export function wakeJobOf(forge: string): string {
+  return `${forge}-wake`;
+}
+
 export interface Job<P = unknown> {
   kind: string;
   key: string;

@@ -7,6 +7,7 @@ import {
   READER_VERSION,
   splitStep,
 } from "../../core/ledger/stored-step.ts";
+import { ActionStore } from "./action-store.ts";
 import type { Database } from "./database.ts";
 import { activePinChanges, RereadStore } from "./reread-store.ts";
 import { deleteRows, upsert } from "./rows.ts";
@@ -65,12 +66,14 @@ function joinSteps(observed: ObservedStep[], derived: DerivedStep[]): Step[] {
 /** One repository's stored ledgers, and the pushes that may yet land on them. */
 export class LedgerStore {
   readonly rereads: RereadStore;
+  readonly actions: ActionStore;
 
   constructor(
     private readonly database: Database,
     private readonly repository: string,
   ) {
     this.rereads = new RereadStore(database, repository);
+    this.actions = new ActionStore(database, repository);
   }
 
   topics(generation: number): TopicStore {
@@ -133,7 +136,10 @@ export class LedgerStore {
     return count === 0 || (await last.executeTakeFirst()) !== undefined;
   }
 
-  /** Returns false if another replica took that ordinal first. Marks each push accepted on `base` as landed or not. */
+  /**
+   * Returns false if another replica took that ordinal first. Marks each push accepted on `base` as landed or not, and
+   * spends the allowances that the steps used.
+   */
   async append(branch: string, ordinal: number, base: string | undefined, segment: Segment): Promise<boolean> {
     const { repository } = this;
     const parts = segment.steps.map(splitStep);
@@ -160,6 +166,7 @@ export class LedgerStore {
           derived,
         })
         .execute();
+      await new ActionStore(transaction, repository).remove(segment.steps.flatMap(({ spends = [] }) => spends));
       const resolved = await transaction
         .deleteFrom("accepted_pushes")
         .where((where) => where.and({ repository, branch, base: base ?? "" }))

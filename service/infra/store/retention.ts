@@ -6,7 +6,7 @@ const BATCH = 2000;
 /** An accepted push lands within seconds or never, but the service may not hear of it until the next push. */
 const YEAR_MS = 365 * 24 * 60 * 60_000;
 
-/** Ledgers are never deleted: they hold the floors. */
+/** Ledgers are never deleted, since they hold the floors. Nor is the audit list. */
 export async function deleteOlderThan(database: Database, time: number): Promise<void> {
   // In batches, so that pushes get their turn at the database.
   for (let deleted = BATCH; deleted === BATCH; await new Promise(setImmediate)) {
@@ -19,6 +19,7 @@ export async function deleteOlderThan(database: Database, time: number): Promise
   for (const table of ["batches", "attributions", "intake_pushes"] as const) {
     await database.deleteFrom(table).where("time", "<", weekOld).execute();
   }
+  await database.deleteFrom("actions").where("expires", "<", weekOld).execute();
   await database.deleteFrom("alerts").where("cleared", "<", time).execute();
   await database.deleteFrom("writers").where("last_push", "<", time).where("automation", "=", 0).execute();
   await database

@@ -8,6 +8,12 @@ const reference = (id: string): string => `#/components/schemas/${id}`;
 /** As input, objects stay open: a later release may add fields. */
 const OPEN = { io: "input" } as const;
 
+const ROLE_LACKING = {
+  viewer: "The token is a hook's",
+  operator: "The token is neither an operator's nor an admin's",
+  admin: "The token is not an admin's",
+};
+
 function content(schema: z.ZodType): object {
   const id = NAMED.get(schema)?.id;
   return { "application/json": { schema: id ? { $ref: reference(id) } : z.toJSONSchema(schema, OPEN) } };
@@ -33,8 +39,10 @@ function operation(route: Route): object {
       200: { description: summary, content: content(response) },
       400: failure("A parameter is unknown or wrong"),
       401: failure("The token is missing, damaged, expired or revoked"),
-      403: failure(role === "admin" ? "The token is not an admin's" : "The token is a hook's"),
-      ...(inPath.length > 0 && { 404: failure("There is none, or none that this token may see") }),
+      403: failure(ROLE_LACKING[role]),
+      ...((inPath.length > 0 || role === "operator") && {
+        404: failure("There is none, or none that this token may see"),
+      }),
       429: failure("The token is over the rate limit. Retry-After gives the seconds to wait"),
     },
   };
@@ -52,7 +60,11 @@ export function openApiDocument(): object {
     paths,
     components: {
       securitySchemes: {
-        token: { type: "http", scheme: "bearer", description: "From `highwater token --role viewer`, or `admin`." },
+        token: {
+          type: "http",
+          scheme: "bearer",
+          description: "From `highwater token --role viewer`, `operator` or `admin`.",
+        },
       },
       schemas: Object.fromEntries(Object.entries(schemas).map(([id, { $schema, $id, ...schema }]) => [id, schema])),
     },

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import type { Repositories } from "../../app/history/repositories.ts";
+import type { ActionDeps } from "../../app/actions/act.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
-import type { Jobs } from "../../infra/jobs/jobs.ts";
 import type { Viewer } from "../../infra/store/paging.ts";
 
 export class ApiError extends UserError {
@@ -16,9 +15,7 @@ export class ApiError extends UserError {
   }
 }
 
-export interface Caller {
-  repositories: Repositories;
-  jobs: Jobs;
+export interface Caller extends ActionDeps {
   token: Token;
   viewer: Viewer;
 }
@@ -26,12 +23,12 @@ export interface Caller {
 export interface Route<Q extends z.ZodObject = z.ZodObject, B extends z.ZodType = z.ZodType, R = unknown> {
   /** OpenAPI's `operationId`. */
   name: string;
-  method: "get" | "put" | "delete";
+  method: "get" | "post" | "put" | "delete";
   /** Below the API's root, with `{name}` for a parameter. */
   path: string;
   summary: string;
   /** The least role that may call it. */
-  role: "viewer" | "admin";
+  role: "viewer" | "operator" | "admin";
   query: Q;
   body?: B;
   response: z.ZodType<R>;

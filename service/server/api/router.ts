@@ -1,13 +1,12 @@
 import type { KeyObject } from "node:crypto";
 import express, { type ErrorRequestHandler, type RequestHandler, type Response, Router } from "express";
 import type { Logger } from "pino";
-import type { Repositories } from "../../app/history/repositories.ts";
+import type { ActionDeps } from "../../app/actions/act.ts";
+import { NothingToActOn } from "../../app/actions/plan.ts";
 import { API_ROOT } from "../../app/queries/schemas/common.ts";
 import { UserError } from "../../core/errors.ts";
 import { printableJson } from "../../core/format/text.ts";
-import { authenticate, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";
-import type { Jobs } from "../../infra/jobs/jobs.ts";
-import type { Database } from "../../infra/store/database.ts";
+import { authenticate, hasRole, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
 import { bearerToken } from "../http/tokens.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -16,10 +15,7 @@ import { ROUTES } from "./routes.ts";
 
 const MAX_BODY = "1mb";
 
-export interface ApiDeps {
-  database: Database;
-  repositories: Repositories;
-  jobs: Jobs;
+export interface ApiDeps extends ActionDeps {
   secret: KeyObject;
   log: Logger;
 }
@@ -29,16 +25,17 @@ function send(response: Response, status: number, value: unknown): void {
   response.type("json").end(printableJson(JSON.stringify(value)));
 }
 
-function requireRole({ database, repositories, jobs, secret }: ApiDeps, { role }: Route): RequestHandler {
+function requireRole(deps: ApiDeps, { role }: Route): RequestHandler {
+  const { database, secret } = deps;
   const advice = `Mint one with "highwater token --role ${role}".`;
   return async (request, response, next) => {
     const token = await authenticate(secret, database, bearerToken(request)).catch((error) => {
       throw error instanceof RejectedToken ? new ApiError(401, error.message.replace(NEW_TOKEN_ADVICE, advice)) : error;
     });
-    if (token.role !== role && token.role !== "admin") {
+    if (!hasRole(token, role)) {
       throw new ApiError(403, `This needs the role ${role}, and the token's is ${token.role}. ${advice}`);
     }
-    response.locals.caller = { repositories, jobs, token, viewer: { database, scope: token } } satisfies Caller;
+    response.locals.caller = { ...deps, token, viewer: { database, scope: token } } satisfies Caller;
     next();
   };
 }
@@ -59,6 +56,7 @@ function answer(route: Route): RequestHandler {
 function asApiError(error: { status?: number }): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof BadCursor) return new ApiError(400, error.message, ["cursor"]);
+  if (error instanceof NothingToActOn) return new ApiError(404, error.message);
   if (error instanceof UserError) return new ApiError(400, error.message);
   if (error.status === 413) return new ApiError(413, `The body is over the limit of ${MAX_BODY}.`);
   if (error.status && error.status < 500) return new ApiError(400, "The request's path or JSON body is malformed.");

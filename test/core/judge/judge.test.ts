@@ -62,6 +62,7 @@ test("where the first refusal is unknown, no time for a retry is promised", () =
     const judge = new Judge(story.ledger, story.policy, {
       refusedSince,
       policyCopies: { known: false },
+      actions: { known: false },
       evidence: NO_EVIDENCE,
     });
     return finish(judge.judgingPush([story.step(BOT, at("prod", "1.0.0"))])).findings[0].retryAt;

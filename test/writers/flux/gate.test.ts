@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { withOperator } from "../../app/actions/support.ts";
 import { DECLARED } from "../../support/repo.ts";
 import { patiently } from "../support/programs.ts";
 import { imagePolicy } from "./automation.ts";
@@ -73,6 +74,21 @@ describe.each(TRANSPORTS)("two Flux clusters over %s", (transport) => {
     await fleet.push({ ".highwater.yaml": "allowAfter: 5s\n" });
     await fleet.lands("search", "2.1.0");
     expect(await fleet.history("cart")).toEqual(["1.2.0", "1.1.0"]);
+  });
+
+  test("allow lets one cluster down, once", async () => {
+    const fleet = await running({ cart: ["1.1.0", "1.2.0"] }, {});
+    const operator = await withOperator({}, fleet.name, fleet.service);
+    await fleet.withdraw("cart", "1.2.0");
+    await fleet.each((cluster) => cluster.scan({ cart: "1.1.0" }));
+    await operator.act("allow", (await fleet.refusal("downgrade", fleet.east)).id);
+    await fleet.lands("cart", "1.1.0");
+    expect(await fleet.repo.bareGit("log", "-1", "--format=%an", "main")).toBe(fleet.east.who.name);
+
+    await fleet.push(fleet.app("cart", "1.2.0"));
+    const query = `decisions?verdict=refuse&writer=${fleet.east.who.name}&since=${new Date().toISOString()}`;
+    await patiently("the same change is refused again", async () => (await fleet.list(query)).length > 0);
+    expect(await fleet.history("cart")).toEqual(["1.2.0", "1.1.0", "1.2.0"]);
   });
 
   test("a competing cluster's upgrade lands by itself once the window is over", async () => {

@@ -1,0 +1,92 @@
+import { actionsOn } from "../../core/actions/types.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Database } from "../../infra/store/database.ts";
+import { findDecisionRow } from "../../infra/store/decision-store.ts";
+import type { Viewer } from "../../infra/store/paging.ts";
+import { findRepository, visibleRepositories } from "../../infra/store/repository-store.ts";
+import { takingTurns } from "../../infra/turns.ts";
+import { showMovedHolds } from "../alerts/pin-table.ts";
+import { storedState } from "../gate/repo-state.ts";
+import { storedProvenance } from "../gate/stored-provenance.ts";
+import type { RepoHandle, Repositories } from "../history/repositories.ts";
+import { repositoryCalled } from "../queries/repository-names.ts";
+import type { ActionName, ActionRequest } from "../queries/schemas/actions.ts";
+import { planAllowance } from "./allowances.ts";
+import { planHoldMove } from "./holds.ts";
+import { planLock, planUnlock } from "./locks.ts";
+import { type ActionPlan, NothingToActOn, type Situation } from "./plan.ts";
+import { targetedPins } from "./targeted-pins.ts";
+
+export type NamedRequest = { [Name in ActionName]: { name: Name; request: ActionRequest<Name> } }[ActionName];
+
+/** Loads what an action is about, as far as the viewer may see it, and works out what the action changes. */
+export async function planAction(
+  repositories: Repositories,
+  viewer: Viewer,
+  { name, request }: NamedRequest,
+  who: Pick<Situation, "by" | "time">,
+): Promise<{ repository: string; plan: ActionPlan }> {
+  if (name === "allow") {
+    const decision = await findDecisionRow(viewer, request.decision);
+    if (!decision) {
+      throw new NothingToActOn(
+        `Found no decision "${request.decision}". It may be past the retention, or outside the token's scope.`,
+      );
+    }
+    const repository = await repositoryFor(viewer, request.repository ?? decision.repository);
+    if (repository !== decision.repository)
+      throw new UserError(`That decision is in ${decision.repository}, not in ${repository}.`);
+    return { repository, plan: planAllowance(who, request, decision) };
+  }
+  const { database } = viewer;
+  const repository = await repositoryFor(viewer, request.repository);
+  if (name === "lock" && (await findRepository(database, repository))?.unguarded) {
+    throw new UserError(
+      `${repository} is no longer guarded, so a lock would stop nothing. "highwater status" says why.`,
+    );
+  }
+  const plan = await repositories.use(repository, async (handle) => {
+    await handle.ledgers.refresh();
+    const standing = await handle.ledgers.store.actions.since(who.time);
+    const situation = { ...who, standing, state: await storedState(database, handle) };
+    if (name === "lock") return planLock(situation, request);
+    if (name === "unlock") return planUnlock(situation, request);
+    return holdMoveFor(database, handle, situation, { ...request, repository });
+  });
+  return { repository, plan };
+}
+
+async function repositoryFor(viewer: Viewer, text: string): Promise<string> {
+  const found = repositoryCalled(await visibleRepositories(viewer), text);
+  if (found) return found.name;
+  throw new NothingToActOn(
+    `Found no repository named "${text}" that this token is for. "highwater status" lists them.`,
+  );
+}
+
+async function holdMoveFor(
+  database: Database,
+  handle: RepoHandle,
+  situation: Situation,
+  request: ActionRequest<"unhold">,
+): Promise<ActionPlan> {
+  const { state, standing, time } = situation;
+  const { pins } = targetedPins(state, request);
+  const placed = pins.map(({ event }) => event.pin);
+  const { provenance } = await storedProvenance(handle, state, placed);
+  const plan = await takingTurns(planHoldMove(situation, request, pins, provenance));
+  const common = {
+    database,
+    repository: handle.name,
+    policy: state.policy,
+    provenance,
+    lease: { confirm: async () => {} },
+  };
+  const show = async (): Promise<void> => {
+    for (const [branch, ledger] of state.ledgers) {
+      const actions = actionsOn(branch, [...standing, ...(plan.save ?? [])]);
+      await showMovedHolds({ ...common, branch, ledger, actions }, time);
+    }
+  };
+  return { ...plan, show };
+}

@@ -1,0 +1,47 @@
+import { endOf } from "../../core/actions/types.ts";
+import { isoTime } from "../../core/format/values.ts";
+import { groupBy } from "../../core/group-by.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
+import { standingActions } from "../../infra/store/action-store.ts";
+import { type AuditFilter, type AuditRow, findAuditRow, selectAudit } from "../../infra/store/audit-store.ts";
+import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
+import type { AllowanceView, AuditEntryView, LockView } from "./schemas/actions.ts";
+
+function entryOf({ time, event, actor, commit_id, ...rest }: AuditRow): AuditEntryView {
+  return { ...rest, time: isoTime(time), event: event as AuditEntryView["event"], by: actor, commit: commit_id };
+}
+
+export async function listAudit(viewer: Viewer, filter: AuditFilter = {}): Promise<Page<AuditEntryView>> {
+  return mapPage(await selectAudit(viewer, filter), entryOf);
+}
+
+export async function findAuditEntry(viewer: Viewer, id: string): Promise<AuditEntryView | undefined> {
+  const row = await findAuditRow(viewer, id);
+  return row && entryOf(row);
+}
+
+/** The locks in force, and the allowances whose changes have not all landed. */
+export async function listStanding(
+  viewer: Viewer,
+  only?: string,
+): Promise<{ locks: LockView[]; allowances: AllowanceView[] }> {
+  const all = await standingActions(viewer, only);
+  const locks = all
+    .filter((it) => it.kind === "lock")
+    .map(({ repository, branch = null, target, by, reason, time, until }) => {
+      const times = { since: isoTime(time), until: until === undefined ? null : isoTime(until) };
+      return { repository, branch, target: target.name, by, reason, ...times };
+    });
+  const byDecision = groupBy(
+    all.filter((it) => it.kind === "allow"),
+    ({ decision }) => decision,
+  );
+  const allowances = [...byDecision.values()].flatMap((own) =>
+    own.slice(0, 1).map(({ repository, branch = "", decision, writer, by, reason, time, until }) => {
+      const times = { since: isoTime(time), until: isoTime(endOf({ until })) };
+      const files = [...new Set(own.map(({ file }) => file))];
+      return { repository, branch, decision, writer: writerLabel(writer), by, reason, files, ...times };
+    }),
+  );
+  return { locks, allowances };
+}

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import { utcText } from "../../core/format/values.ts";
+import { peekToken, type Token } from "../../infra/auth/tokens.ts";
+import { localUser } from "../../infra/process.ts";
+import type { NewAuditRow } from "../../infra/store/audit-store.ts";
+import type { Database, DatabaseOptions } from "../../infra/store/database.ts";
+import { printWarning } from "../../infra/terminal.ts";
+
+/** The drivers load only here, since most commands do without them. */
+export async function withDatabase(
+  options: DatabaseOptions,
+  work: (database: Database) => Promise<unknown>,
+): Promise<void> {
+  const { openDatabase } = await import("../../infra/store/database.ts");
+  const database = await openDatabase({ ...options, mustExist: true });
+  try {
+    await work(database);
+  } finally {
+    await database.destroy();
+  }
+}
+
+async function record(database: Database, row: NewAuditRow): Promise<void> {
+  await (await import("../../infra/store/audit-store.ts")).recordInAudit(database, row);
+}
+
+export function namesDatabase({ data, database }: DatabaseOptions): boolean {
+  return Boolean(database) || (data !== undefined && existsSync(join(data, "highwater.db")));
+}
+
+function described({ id, role, user, repository, host, expires }: Token): string {
+  const scope = repository ?? (host === undefined ? "every repository" : `the host ${host}`);
+  const end = expires === undefined ? "" : `, until ${utcText(expires)}`;
+  return `the ${role} token ${id}${user ? ` of ${user}` : ""}, for ${scope}${end}`;
+}
+
+/** A token needs only the secret, so it is made even where the audit list is out of reach. */
+export async function auditMinted(options: DatabaseOptions, minted: string): Promise<void> {
+  const token = peekToken(minted);
+  if (!token) return;
+  const unlisted = (cause: string): void => printWarning(`This token is not in the audit list. ${cause}`);
+  if (!namesDatabase(options)) {
+    // Hooks' and viewers' tokens are often minted before there is a database, and cannot act.
+    if (token.role === "operator" || token.role === "admin") unlisted("Give the service's --data or --database.");
+    return;
+  }
+  const actor = localUser();
+  const row = {
+    id: `made-${token.id}`,
+    time: Date.now(),
+    repository: token.repository,
+    actor,
+    event: "token-made",
+  } as const;
+  await withDatabase({ ...options, keepsFormat: true }, (database) =>
+    record(database, { ...row, text: `${actor} made ${described(token)}.` }),
+  ).catch((error) => unlisted(messageOf(error)));
+}
+
+export async function auditRevoked(database: Database, id: string, token: Token | undefined): Promise<void> {
+  const actor = localUser();
+  const row = {
+    id: `revoked-${id}`,
+    time: Date.now(),
+    repository: token?.repository,
+    actor,
+    event: "token-revoked",
+  } as const;
+  await record(database, { ...row, text: `${actor} revoked ${token ? described(token) : `the token ${id}`}.` });
+}

@@ -1,0 +1,93 @@
+import { Cron } from "croner";
+import { messageOf } from "../errors.ts";
+import type { Freeze } from "./types.ts";
+
+type Recurring = Extract<Freeze, { cron: string }>;
+
+/** A stretch of time. It includes `from`, and not `until`. */
+export interface Period {
+  from: number;
+  until: number;
+}
+
+/** A freeze that starts again this often before it has ended counts as having no end. */
+const MAX_OVERLAPS = 50;
+const DAY = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(Z|[+-]\d\d:\d\d)?)?$/;
+
+/** The last answer for each freeze, and the times that it holds for. Calendar arithmetic is too slow for each pin. */
+const answers = new WeakMap<Freeze, { since: number; period: Period | undefined }>();
+
+function scheduleOf(cron: string, timezone: string): Cron {
+  return new Cron(cron, { timezone, mode: "5-part" });
+}
+
+export function cronProblem(cron: string): string | undefined {
+  if (!/^(?:@\w+|\S+(?:\s+\S+){4})$/.test(cron)) {
+    return 'must have five fields, for minute, hour, day, month and weekday, as in "0 16 * * FRI"';
+  }
+  try {
+    return scheduleOf(cron, "UTC").nextRun(new Date(0)) ? undefined : "names a day that never comes";
+  } catch (error) {
+    return `cannot be read: ${messageOf(error).replace(/^CronPattern: /, "")}`;
+  }
+}
+
+export function isTimeZone(timeZone: string): boolean {
+  try {
+    // Newer Node releases also take an offset, and a policy must mean the same on all.
+    return /^[a-z]/i.test(new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone);
+  } catch {
+    return false;
+  }
+}
+
+/** Reads a day, or a day and a time. With no offset, it is on the clocks of `timezone`. */
+export function parseMoment(text: string, timezone: string): number | undefined {
+  const [, day = "", clock = "00:00", seconds = ":00", offset] = DAY.exec(text) ?? [];
+  const local = `${day}T${clock}${seconds}`;
+  const asUtc = Date.parse(`${local}Z`);
+  // `Date` takes 30 February as a day in March.
+  if (Number.isNaN(asUtc) || !new Date(asUtc).toISOString().startsWith(local)) return undefined;
+  const time = offset ? Date.parse(local + offset) : new Cron(local, { timezone }).getOnce()?.getTime();
+  return Number.isFinite(time) ? time : undefined;
+}
+
+/** The period that `now` is in, or else the next one. Periods that overlap or touch count as one. */
+export function periodAt(freeze: Freeze, now: number): Period | undefined {
+  if (!("cron" in freeze)) return now < freeze.until ? freeze : undefined;
+  const known = answers.get(freeze);
+  if (known && known.since <= now && now < (known.period?.until ?? Number.POSITIVE_INFINITY)) return known.period;
+  const period = recurringPeriodAt(freeze, now);
+  answers.set(freeze, { since: now, period });
+  return period;
+}
+
+function recurringPeriodAt({ cron, timezone, for: length }: Recurring, now: number): Period | undefined {
+  const schedule = scheduleOf(cron, timezone);
+  const from = schedule.nextRun(new Date(now - length))?.getTime();
+  if (from === undefined) return undefined;
+  let until = from + length;
+  for (let overlaps = 0; overlaps < MAX_OVERLAPS; overlaps++) {
+    const last = schedule.previousRuns(1, new Date(until + 1000))[0]?.getTime() ?? from;
+    if (last + length <= until) return { from, until };
+    until = last + length;
+  }
+  return { from, until: Number.POSITIVE_INFINITY };
+}
+
+/** When none of these freezes is on any more, from `now`. One may start before another ends. */
+export function thawOf(freezes: Freeze[], now: number): number {
+  let time = now;
+  for (let overlaps = 0; overlaps < MAX_OVERLAPS && Number.isFinite(time); overlaps++) {
+    const ends = freezes.flatMap((freeze) => periodOn(freeze, time)?.until ?? []);
+    if (ends.length === 0) return time;
+    time = Math.max(...ends);
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
+/** The period that `now` is in. */
+export function periodOn(freeze: Freeze, now: number): Period | undefined {
+  const period = periodAt(freeze, now);
+  return period && period.from <= now ? period : undefined;
+}

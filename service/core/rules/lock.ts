@@ -1,0 +1,33 @@
+import { targetMatcher } from "../actions/target.ts";
+import { endOf } from "../actions/types.ts";
+import { utcText } from "../format/values.ts";
+import { breachOf, breachText, ONLY_ROLLBACKS } from "./locked.ts";
+import { defineRule, type PinInput, type Violation } from "./rule.ts";
+
+export const lockRule = defineRule({
+  id: "lock",
+  summary: "touched a pin that an operator had locked",
+  binds: "everyone",
+  passedBy: ["declared-rollback"],
+  isAlwaysEnforced: true,
+  checkChange: check,
+  checkPin: check,
+});
+
+function check({ event, facts: { actions }, now }: PinInput): Violation | undefined {
+  if (!actions.known) return undefined;
+  const broken = actions.value.locks.flatMap((lock) => {
+    const breach = now < endOf(lock) && breachOf(event, targetMatcher(lock.target), lock.since);
+    return breach ? [{ lock, breach }] : [];
+  });
+  if (broken.length === 0) return undefined;
+  const { lock, breach } = broken.reduce((a, b) => (endOf(b.lock) > endOf(a.lock) ? b : a));
+  const { target, by, time, reason, until } = lock;
+  const unlock =
+    until === undefined ? "A retry will pass once an operator unlocks it." : "An operator can unlock it sooner.";
+  return {
+    message: `${breachText(breach, "locked")}: ${by} locked ${target.name} at ${utcText(time)} (${reason}).`,
+    remedy: breach === "changed" ? `${unlock} ${ONLY_ROLLBACKS}` : unlock,
+    retryAt: until,
+  };
+}

@@ -2,7 +2,7 @@ import { findTarget, plainPath, targetMatcher } from "../../core/actions/target.
 import type { Lock } from "../../core/actions/types.ts";
 import { UserError } from "../../core/errors.ts";
 import { counted } from "../../core/format/text.ts";
-import { hasBeenCovered } from "../../core/rules/locked.ts";
+import { isLockedBy } from "../../core/rules/lock.ts";
 import { idOf } from "../../infra/store/ids.ts";
 import type { ActionRequest } from "../queries/schemas/actions.ts";
 import { type ActionPlan, endAfter, onBranch, type Situation, untilText } from "./plan.ts";
@@ -48,12 +48,8 @@ export function planUnlock(
   const all = standing.filter((it) => it.kind === "lock");
   const locks = all.filter((it) => branch === undefined || it.branch === branch);
   const pins = pinsOn(state, undefined);
-  const lockedBy = (lock: Lock): BranchPin[] => {
-    const matches = targetMatcher(lock.target);
-    return pins.filter(
-      (it) => (lock.branch ?? it.branch) === it.branch && hasBeenCovered(it.event, matches, lock.since),
-    );
-  };
+  const lockedBy = (lock: Lock): BranchPin[] =>
+    pins.filter((it) => (lock.branch ?? it.branch) === it.branch && isLockedBy(lock, it.event));
   const target = findTarget(
     pins.map(({ event }) => event.pin),
     name,

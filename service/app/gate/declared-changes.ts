@@ -30,7 +30,7 @@ export function resultingValue(change: StepChange): string {
 
 export function declaredChangesIn(steps: Step[], policy: Policy): DeclaredChange[] {
   return steps.flatMap(({ changes, writer }) =>
-    changes.flatMap((change) => {
+    changes.flatMap((change): DeclaredChange[] => {
       const { declared: reason, subjects, labelled, allowed, declaredBy: by = writer.pusher } = change;
       if (allowed) return [{ ...placeOf(change), allowed, by }];
       if ((reason === undefined && !subjects) || !mayDeclare(policy, change, by)) return [];

@@ -1,4 +1,4 @@
-import { endOf } from "../../core/actions/types.ts";
+import { endOf, type Lock } from "../../core/actions/types.ts";
 import { isoTime } from "../../core/format/values.ts";
 import { groupBy } from "../../core/group-by.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
@@ -20,18 +20,18 @@ export async function findAuditEntry(viewer: Viewer, id: string): Promise<AuditE
   return row && entryOf(row);
 }
 
+export function lockViewOf(repository: string, { branch, target, by, reason, time, until }: Lock): LockView {
+  const times = { since: isoTime(time), until: until === undefined ? null : isoTime(until) };
+  return { repository, branch: branch ?? null, target: target.name, by, reason, ...times };
+}
+
 /** The locks in force, and the allowances whose changes have not all landed. */
 export async function listStanding(
   viewer: Viewer,
   only?: string,
 ): Promise<{ locks: LockView[]; allowances: AllowanceView[] }> {
   const all = await standingActions(viewer, only);
-  const locks = all
-    .filter((it) => it.kind === "lock")
-    .map(({ repository, branch = null, target, by, reason, time, until }) => {
-      const times = { since: isoTime(time), until: until === undefined ? null : isoTime(until) };
-      return { repository, branch, target: target.name, by, reason, ...times };
-    });
+  const locks = all.filter((it) => it.kind === "lock").map((it) => lockViewOf(it.repository, it));
   const byDecision = groupBy(
     all.filter((it) => it.kind === "allow"),
     ({ decision }) => decision,

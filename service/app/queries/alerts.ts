@@ -2,6 +2,7 @@ import { retold } from "../../core/decisions/retold.ts";
 import { isoTime } from "../../core/format/values.ts";
 import { type Alert, type AlertFilter, selectAlerts } from "../../infra/store/alert-store.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
+import { listStanding } from "./actions.ts";
 import { withPinIds } from "./decisions.ts";
 import { listPins } from "./pins.ts";
 import type { AlertView, StatusView } from "./schemas/alerts.ts";
@@ -38,5 +39,6 @@ export async function statusOf(viewer: Viewer, repository?: string): Promise<Sta
     held: await listPins(viewer, { repository, state: "held" }),
     belowFloor: await listPins(viewer, { repository, state: "below-floor" }),
     warnings: await warningsOf(viewer, repository),
+    ...(await listStanding(viewer, repository)),
   };
 }

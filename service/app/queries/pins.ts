@@ -1,4 +1,7 @@
+import { actionsOn } from "../../core/actions/types.ts";
 import { isoTime } from "../../core/format/values.ts";
+import { isLockedBy } from "../../core/rules/lock.ts";
+import { ActionStore } from "../../infra/store/action-store.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import {
   findPinRow,
@@ -11,6 +14,7 @@ import {
 import { storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { Repositories } from "../history/repositories.ts";
+import { lockViewOf } from "./actions.ts";
 import type { PinView, PinWithTimeline } from "./schemas/pins.ts";
 import { timelineOf } from "./timeline.ts";
 
@@ -65,5 +69,12 @@ export async function findPin(
     return { ...state, ledger, latest, ...(await storedProvenance(handle, state, latest ? [latest.pin] : [])) };
   });
   if (!ledger || !latest) return undefined;
-  return { ...pinViewOf(row), timeline: await timelineOf(viewer, { row, latest, ledger, policy, provenance }, limit) };
+  const locks = actionsOn(branch, await new ActionStore(viewer.database, repository).since(Date.now()))
+    .locks.filter((lock) => isLockedBy(lock, latest))
+    .map((lock) => lockViewOf(repository, lock));
+  return {
+    ...pinViewOf(row),
+    locks,
+    timeline: await timelineOf(viewer, { row, latest, ledger, policy, provenance }, limit),
+  };
 }

@@ -21,7 +21,7 @@ function withSourceOptions(command: Command): Command {
   return command
     .addOption(formatOption("text", "json"))
     .addOption(setting("--url <url>", `the service (default: ${DEFAULT_URL})`).argParser(httpUrl))
-    .addOption(setting("--token <token>", "a viewer's or admin's token; better set as the variable"))
+    .addOption(setting("--token <token>", "any token but a hook's; better set as the variable"))
     .addOption(setting("--data <dir>", "the service's data folder: read directly or, with --url, to mint a token"))
     .addOption(setting("--secret-file <file>", "the service's secret, to mint a token"))
     .addOption(setting("--database <url>", "the service's database, to read directly"));
@@ -37,8 +37,16 @@ export function addRemoteCommands(program: Command): void {
   withSourceOptions(
     program
       .command("log")
-      .description("list the service's decisions, or show one in full")
+      .description("list the service's decisions or its audit list, or show one decision")
       .argument("[id]", "a decision's id")
+      .addOption(
+        new Option("--audit", "list what people did instead: rollbacks, policy changes, actions and tokens").conflicts([
+          "verdict",
+          "rule",
+          "writer",
+          "place",
+        ]),
+      )
       .option("--repository <name>", "only this repository")
       .option("--branch <name>", "only this branch")
       .addOption(

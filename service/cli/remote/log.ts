@@ -1,5 +1,7 @@
+import type { AuditEntryView } from "../../app/queries/schemas/actions.ts";
 import type { ChangeView } from "../../app/queries/schemas/common.ts";
 import type { DecisionView } from "../../app/queries/schemas/decisions.ts";
+import { intentOf } from "../../core/decisions/intent.ts";
 import { salvageNotes, splitBySalvage } from "../../core/decisions/salvage.ts";
 import { wouldRefuse } from "../../core/decisions/warnings.ts";
 import { UserError } from "../../core/errors.ts";
@@ -7,11 +9,13 @@ import { columns } from "../../core/format/text.ts";
 import { minuteText } from "../../core/format/values.ts";
 import { changeText, findingLines } from "../../core/judge/text.ts";
 import type { DecisionFilter } from "../../infra/store/decision-store.ts";
+import type { Page } from "../../infra/store/paging.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
 import { repositoriesCalled } from "./repositories.ts";
 import { collect, type SourceOptions, withSource } from "./source.ts";
 
 export interface LogOptions extends SourceOptions, Omit<DecisionFilter, "cursor"> {
+  audit?: boolean;
   format: "text" | "json";
 }
 
@@ -19,7 +23,9 @@ function outcomeOf({ verdict, landed, count, findings }: DecisionView): string {
   const accept = findings.some(({ level }) => level === "warn") ? "warned" : "accepted";
   const word = { accept, refuse: "refused", undecided: "undecided" }[verdict];
   const surprise = verdict === "accept" ? landed === false && "not landed" : landed && "landed";
-  return [word, surprise, count > 1 && `${count} times`].filter(Boolean).join(", ");
+  return [word, verdict === "accept" && intentOf(findings), surprise, count > 1 && `${count} times`]
+    .filter(Boolean)
+    .join(", ");
 }
 
 function summaryOf({ message, findings, changes, heldUp }: DecisionView): string {
@@ -50,6 +56,12 @@ export function decisionLines(decisions: DecisionView[]): string[] {
       summaryOf(it),
     ]),
   ]);
+}
+
+function auditLines(entries: AuditEntryView[]): string[] {
+  if (entries.length === 0) return ["Nothing in the audit list matches."];
+  const rows = entries.map((it) => [minuteText(Date.parse(it.time)), it.event, it.repository ?? "", it.text]);
+  return columns([["TIME (UTC)", "EVENT", "REPOSITORY", "WHAT"], ...rows]);
 }
 
 function fullLines(decision: DecisionView): string[] {
@@ -85,14 +97,19 @@ function fullLines(decision: DecisionView): string[] {
 
 export function log(id: string | undefined, options: LogOptions): Promise<number> {
   const { branch, verdict, rule, writer, place, since, until, limit, format } = options;
+  if (id !== undefined && options.audit) throw new UserError("Give either a decision's id or --audit.");
+  const print = <T>({ items, next }: Page<T>, linesOf: (items: T[]) => string[]): number => {
+    if (format === "json") printJson(items);
+    else printLines([...linesOf(items), ...(next ? ["There are older ones. Raise --limit, or filter."] : [])]);
+    return 0;
+  };
   return withSource(options, async (source) => {
     if (id === undefined) {
       const [named] = options.repository === undefined ? [] : await repositoriesCalled(source, options.repository);
-      const filter = { repository: named?.name, branch, verdict, rule, writer, place, since, until };
-      const { items, next } = await collect((page) => source.decisions({ ...filter, ...page }), limit);
-      if (format === "json") printJson(items);
-      else printLines([...decisionLines(items), ...(next ? ["There are older ones. Raise --limit, or filter."] : [])]);
-      return 0;
+      const common = { repository: named?.name, branch, since, until };
+      if (options.audit) return print(await collect((page) => source.audit({ ...common, ...page }), limit), auditLines);
+      const filter = { ...common, verdict, rule, writer, place };
+      return print(await collect((page) => source.decisions({ ...filter, ...page }), limit), decisionLines);
     }
     const decision = /^[\w-]+$/.test(id) ? await source.decision(id) : undefined;
     if (!decision) {

@@ -21,7 +21,7 @@ const PEOPLE_SHOWN = 10;
 const when = (time: string): string => minuteText(Date.parse(time));
 const indented = (line: string): string => `  ${line}`;
 
-function attentionLines({ alerts, held, belowFloor, warnings }: StatusView): string[] {
+function attentionLines({ alerts, locks, allowances, held, belowFloor, warnings }: StatusView): string[] {
   const pin = (it: PinView): string =>
     `${it.repository} ${it.branch} ${it.file}:${it.line}  ${imageText(it.image, it.kind)} is at ${valueText(it)}`;
   const holds = (it: PinView): string =>
@@ -32,6 +32,14 @@ function attentionLines({ alerts, held, belowFloor, warnings }: StatusView): str
       `    ${text}`,
       ...(decision ? [`    See: highwater log ${decision}`] : []),
     ]),
+    ...locks.map(({ repository, branch, target, by, since, until, reason }) => {
+      const end = until ? `until ${when(until)} UTC` : "until it is unlocked";
+      return `[locked] ${repository} ${branch ? `${branch} ` : ""}${target}, by ${by} at ${when(since)} UTC, ${end}: ${reason}`;
+    }),
+    ...allowances.map(
+      ({ repository, branch, writer, files, by, until, reason }) =>
+        `[allowed] ${repository} ${branch} ${files.join(", ")}, for ${writer} by ${by}, until ${when(until)} UTC: ${reason}`,
+    ),
     ...held.items.map((it) => `[held] ${pin(it)}; ${holds(it)}`),
     ...belowFloor.items.map((it) => `[below floor] ${pin(it)}; its floor is ${it.floor}`),
     ...(warnings.isRecent ? [`[warned] ${warningHeadline(warnings)}, but the policy only warned`] : []),

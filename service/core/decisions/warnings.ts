@@ -2,7 +2,7 @@ import type { Finding } from "../judge/finding.ts";
 import type { RuleId } from "../rules/index.ts";
 
 const EXCUSED_DOWNGRADE =
-  /, so (?:this|it) is a rollback|, so upgrades pass\.|, so it may have its own numbers\.|^The tag goes up, |^Flux's order /;
+  /, so (?:this|it) is a rollback|, so upgrades pass\.|, so it may have its own numbers\.| This follows the rollback of |^The tag goes up, |^Flux's order /;
 
 /** Tells the warnings that `enforce` would leave as they are. A stored finding has only its words to show that. */
 const ONLY_WARNS: Partial<Record<RuleId, (finding: Finding) => boolean>> = {

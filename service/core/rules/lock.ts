@@ -1,7 +1,8 @@
 import { targetMatcher } from "../actions/target.ts";
-import { endOf } from "../actions/types.ts";
+import { endOf, type Lock } from "../actions/types.ts";
 import { utcText } from "../format/values.ts";
-import { breachOf, breachText, ONLY_ROLLBACKS } from "./locked.ts";
+import type { PinEvent } from "../ledger/ledger.ts";
+import { breachOf, breachText, hasBeenCovered, ONLY_ROLLBACKS } from "./locked.ts";
 import { defineRule, type PinInput, type Violation } from "./rule.ts";
 
 export const lockRule = defineRule({
@@ -13,6 +14,11 @@ export const lockRule = defineRule({
   checkChange: check,
   checkPin: check,
 });
+
+/** `last` is the pin's last event. */
+export function isLockedBy({ target, since }: Lock, last: PinEvent): boolean {
+  return hasBeenCovered(last, targetMatcher(target), since);
+}
 
 function check({ event, facts: { actions }, now }: PinInput): Violation | undefined {
   if (!actions.known) return undefined;

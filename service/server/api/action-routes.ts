@@ -8,6 +8,7 @@ import {
   auditPageSchema,
 } from "../../app/queries/schemas/actions.ts";
 import { ACTION_NAMES, AUDIT_EVENTS } from "../../infra/store/audit-store.ts";
+import { listing } from "./listing.ts";
 import { branchParameter, enumParameter, pagingParameters, repositoryParameter, timeParameter } from "./parameters.ts";
 import { type Route, route } from "./route.ts";
 
@@ -48,6 +49,6 @@ export const ACTION_ROUTES: Route[] = [
       ...pagingParameters,
     }),
     response: auditPageSchema,
-    answer: ({ viewer }, { query }) => listAudit(viewer, query),
+    answer: listing(listAudit),
   }),
 ];

@@ -11,7 +11,8 @@ import { writerPageSchema } from "../../app/queries/schemas/writers.ts";
 import { listWriters } from "../../app/queries/writers.ts";
 import { PIN_KINDS } from "../../core/pins/kind.ts";
 import { RULE_IDS } from "../../core/rules/index.ts";
-import { ALERT_EVENTS } from "../../infra/store/alert-store.ts";
+import { NOTIFIED_EVENTS } from "../../infra/store/alert-store.ts";
+import { ACTION_ROUTES } from "./action-routes.ts";
 import { IMAGE_ROUTES } from "./image-routes.ts";
 import { AUTOCOMMIT_ROUTES } from "./landing-routes.ts";
 import { listing } from "./listing.ts";
@@ -115,7 +116,7 @@ export const ROUTES: Route[] = [
     summary: "Alerts, the newest first",
     query: z.object({
       repository: repositoryParameter,
-      event: enumParameter(ALERT_EVENTS, "Only alerts of this kind."),
+      event: enumParameter(NOTIFIED_EVENTS, "Only alerts of this kind."),
       state: enumParameter(["open", "cleared"], "Only alerts that still hold, or only those that have cleared."),
       ...pagingParameters,
     }),
@@ -126,11 +127,13 @@ export const ROUTES: Route[] = [
     ...READ,
     name: "getStatus",
     path: "/status",
-    summary: "What needs attention now: open alerts, held pins, pins below their floor, and warnings",
+    summary:
+      "What needs attention now: open alerts, locks, allowances, held pins, pins below their floor, and warnings",
     query: z.object({ repository: repositoryParameter }),
     response: statusSchema,
     answer: listing((viewer, { repository }) => statusOf(viewer, repository)),
   }),
   ...IMAGE_ROUTES,
   ...AUTOCOMMIT_ROUTES,
+  ...ACTION_ROUTES,
 ];

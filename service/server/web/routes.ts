@@ -1,15 +1,19 @@
 import type { KeyObject } from "node:crypto";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response, Router } from "express";
 import type { Logger } from "pino";
+import type { ActionDeps } from "../../app/actions/act.ts";
 import type { LinkTo } from "../../app/gate/decision-log.ts";
-import type { Repositories } from "../../app/history/repositories.ts";
-import type { Database } from "../../infra/store/database.ts";
+import { hasRole } from "../../infra/auth/tokens.ts";
+import { ACTION_NAMES } from "../../infra/store/audit-store.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
 import { ASSETS } from "./assets.ts";
+import { actOnForm } from "./form-actions.ts";
+import { newProof } from "./form-proof.ts";
 import { type Frame, layout } from "./layout.ts";
 import { PAGES } from "./pages/index.ts";
 import { type PageContent, PageError } from "./pages/page.ts";
 import { signInPage } from "./pages/sign-in.ts";
+import { ActionForms } from "./parts/actions.ts";
 import { html, link } from "./parts/html.ts";
 import { localPath, NotSignedIn, Sessions } from "./session.ts";
 
@@ -18,9 +22,7 @@ export interface WebOptions {
   signInByLink?: boolean;
 }
 
-export interface WebDeps extends WebOptions {
-  database: Database;
-  repositories: Repositories;
+export interface WebDeps extends WebOptions, ActionDeps {
   secret: KeyObject;
   linkTo: LinkTo;
   log: Logger;
@@ -43,7 +45,8 @@ const BAD_ESCAPE = new PageError(
 
 type Action = (request: Request, response: Response, frame: Frame) => Promise<void> | void;
 
-export function webRoutes({ database, repositories, secret, linkTo, log, signInByLink }: WebDeps): Router {
+export function webRoutes(deps: WebDeps): Router {
+  const { database, repositories, secret, linkTo, log, signInByLink } = deps;
   const sessions = new Sessions(secret, database, linkTo("/"));
   const { prefix } = sessions;
   const show = (response: Response, content: PageContent, frame: Frame): void =>
@@ -52,7 +55,7 @@ export function webRoutes({ database, repositories, secret, linkTo, log, signInB
   const failure = (error: unknown, request: Request, response: Response): PageContent => {
     if (error instanceof NotSignedIn) {
       response.status(error.status).set("WWW-Authenticate", "Bearer");
-      const wanted = request.path === "/sign-in" ? request.body?.next : request.url;
+      const wanted = request.method === "POST" ? request.body?.next : request.url;
       return signInPage(localPath(wanted), error.message);
     }
     const { status, title, message } = pageErrorOf(error);
@@ -105,13 +108,21 @@ export function webRoutes({ database, repositories, secret, linkTo, log, signInB
       response.redirect(303, `${prefix}/sign-in`);
     }),
   );
+  for (const name of ACTION_NAMES) {
+    const action: Action = async (request, response, frame) => {
+      frame.reader = await sessions.readerOf(request);
+      response.redirect(303, `${prefix}/audit/${await actOnForm(deps, frame.reader, name, request.body)}`);
+    };
+    router.post(`/actions/${name}`, express.urlencoded({ limit: "32kb" }), handle(action));
+  }
   for (const { path, render } of PAGES) {
     const page: Action = async (request, response, frame) => {
       frame.reader = await sessions.readerOf(request);
       const id = String(request.params.id ?? "");
       if (/\p{Cc}/u.test(id)) throw new PageError(404, "No such page", "The address holds a control character.");
       const viewer = { database, scope: frame.reader };
-      show(response, await render({ repositories, viewer, id, query: request.query }), frame);
+      const forms = new ActionForms(hasRole(frame.reader, "operator") ? newProof(secret, frame.reader) : undefined);
+      show(response, await render({ repositories, viewer, forms, id, query: request.query }), frame);
     };
     router.get(path, handle(page));
   }

@@ -59,7 +59,8 @@ export class Sessions {
       if (!(error instanceof RejectedToken)) throw error;
       throw new NotSignedIn(401, error.message.replace(NEW_TOKEN_ADVICE, "").trim());
     });
-    if (token.role === "hook") throw new NotSignedIn(403, "A hook's token reads nothing. Use a viewer or admin token.");
+    if (token.role === "hook")
+      throw new NotSignedIn(403, "A hook's token reads nothing. Use a viewer's, an operator's or an admin's.");
     return token;
   }
 }

@@ -95,6 +95,8 @@ summary { width: fit-content; padding-block: 4px; color: var(--link); cursor: po
 details > form { display: flex; flex-wrap: wrap; align-items: end; gap: 8px; margin: 4px 0 8px; }
 details > form > label { flex: 1 1 160px; min-width: 0; }
 details > form > p { flex-basis: 100%; margin: 0; }
+.actions { display: flex; flex-wrap: wrap; column-gap: 20px; }
+.actions > [open] { flex-basis: 100%; }
 button { min-height: 32px; padding-inline: 14px; cursor: pointer; }
 button.primary { border-color: var(--link); background: var(--link); color: var(--card); font-weight: 600; }
 .sign-in { max-width: 460px; margin: 10vh auto 0; padding: 4px 24px 18px; }

@@ -22,7 +22,9 @@ describe.concurrent("lock", () => {
     await repo.refuses("lock", OPERATOR, search("1.0.0", "envs/prod/search.yaml"));
     await repo.accepts(EAST, staging("1.3.0"));
     await repo.accepts(OPERATOR, prod("1.1.0"), DECLARED);
-    expect((await repo.cli("status")).stdout).toMatch(/Locks\n.*\n.*prod .*oncall .*incident 7/);
+    expect((await repo.cli("status")).stdout).toMatch(
+      /\[locked\] .* prod, by oncall at .* until it is unlocked: incident 7/,
+    );
     await repo.act("unlock", "envs/prod/");
     await repo.accepts(EAST, prod("1.3.0"));
     expect((await repo.json("status")).locks).toEqual([]);

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { ALERT_EVENTS } from "../../../infra/store/alert-store.ts";
+import { NOTIFIED_EVENTS } from "../../../infra/store/alert-store.ts";
+import { allowanceSchema, lockSchema } from "./actions.ts";
 import { changes, maybeText, namedSchema, page, text, time } from "./common.ts";
 import { pinPageSchema } from "./pins.ts";
 import { warningsSchema } from "./warnings.ts";
@@ -8,7 +9,7 @@ const alert = namedSchema(
   "Alert",
   z.object({
     id: text,
-    event: z.enum(ALERT_EVENTS),
+    event: z.enum(NOTIFIED_EVENTS),
     repository: text,
     branch: text,
     since: time,
@@ -26,7 +27,14 @@ const alert = namedSchema(
 export const alertPageSchema = page("AlertPage", alert);
 export const statusSchema = namedSchema(
   "Status",
-  z.object({ alerts: alertPageSchema, held: pinPageSchema, belowFloor: pinPageSchema, warnings: warningsSchema }),
+  z.object({
+    alerts: alertPageSchema,
+    held: pinPageSchema,
+    belowFloor: pinPageSchema,
+    warnings: warningsSchema,
+    locks: z.array(lockSchema),
+    allowances: z.array(allowanceSchema),
+  }),
 );
 
 export type AlertView = z.infer<typeof alert>;

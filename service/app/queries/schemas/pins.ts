@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PLACEMENTS } from "../../../core/ledger/pin-history.ts";
+import { lockSchema } from "./actions.ts";
 import { count, direction, kind, maybeText, namedSchema, page, rule, text, time } from "./common.ts";
 
 const hold = z.object({
@@ -75,7 +76,10 @@ const timeline = z.object({
   tags: z.array(text).describe("Every tag above, lowest first where they have an order."),
 });
 
-export const pinWithTimelineSchema = namedSchema("PinWithTimeline", pinSchema.extend({ timeline }));
+export const pinWithTimelineSchema = namedSchema(
+  "PinWithTimeline",
+  pinSchema.extend({ locks: z.array(lockSchema).describe("The locks that cover it."), timeline }),
+);
 export const pinPageSchema = page("PinPage", pinSchema);
 
 export type PinView = z.infer<typeof pinSchema>;

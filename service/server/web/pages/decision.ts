@@ -1,14 +1,21 @@
+import { listStanding } from "../../../app/queries/actions.ts";
 import { findDecision } from "../../../app/queries/decisions.ts";
+import { pinViewOf } from "../../../app/queries/pins.ts";
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
 import { splitBySalvage } from "../../../core/decisions/salvage.ts";
 import { counted } from "../../../core/format/text.ts";
+import { findPinRow } from "../../../infra/store/pin-store.ts";
+import { actionBar } from "../parts/actions.ts";
 import { definitionList, section } from "../parts/blocks.ts";
 import { LEVEL_TONES, outcomeOf } from "../parts/decisions.ts";
-import { type Html, html, link } from "../parts/html.ts";
+import { type Content, type Html, html, link } from "../parts/html.ts";
+import { holdTable } from "../parts/pins.ts";
+import { allowanceCard, isLockOn, lockCard } from "../parts/standing.ts";
 import { ago, badge, branchText, change, changeList, clock, commitId, place } from "../parts/text.ts";
 import { type PageContent, PageError, type PageInput } from "./page.ts";
 
 const LEVELS = { refuse: "refused", warn: "warning", allow: "declared" };
+const PINS_LOOKED_UP = 20;
 const SOURCES: Record<string, string> = { hook: "The hook", check: "A check on GitHub", landed: "After it had landed" };
 
 function findingCard(finding: DecisionView["findings"][number]): Html {
@@ -39,7 +46,32 @@ function pushDetails(decision: DecisionView): Html {
   });
 }
 
-export async function decisionPage({ viewer, id }: PageInput): Promise<PageContent> {
+/** What an operator can do about the findings, and what of that is in force. */
+async function responses(decision: DecisionView, { viewer, forms }: PageInput): Promise<Content> {
+  const { id, repository, findings } = decision;
+  const { locks, allowances } = await listStanding(viewer, repository);
+  const allowance = allowances.find((it) => it.decision === id);
+  const own = locks.filter((it) => isLockOn(it, decision) && findings.some(({ rule }) => rule === "lock"));
+  const ids = [...new Set(findings.map(({ pinId }) => pinId))].slice(0, PINS_LOOKED_UP);
+  const rows = await Promise.all(ids.map((it) => findPinRow(viewer, it)));
+  const held = rows.flatMap((row) => (row ? pinViewOf(row) : [])).filter(({ holds }) => holds.length > 0);
+  return [
+    actionBar([
+      !allowance && forms.allow(decision),
+      own.length === 0 && rows.some(Boolean) && forms.lock(decision, findings),
+    ]),
+    allowance && allowanceCard(allowance),
+    own.length > 0 &&
+      section(
+        "Locks",
+        own.map((it) => lockCard(it, forms)),
+      ),
+    held.length > 0 && section("Active holds", holdTable(held, forms)),
+  ];
+}
+
+export async function decisionPage(input: PageInput): Promise<PageContent> {
+  const { viewer, id } = input;
   const decision = await findDecision(viewer, id);
   if (!decision) {
     const causes = "It may be older than the service keeps, or in a repository that this token is not for.";
@@ -56,7 +88,7 @@ export async function decisionPage({ viewer, id }: PageInput): Promise<PageConte
   const leftOut = heldUp.some(({ salvage }) => salvage) && note("Salvage left out what it had taken.", "See why");
   const body = html`<h1>${title}</h1>
     ${message && html`<p class="card warn">${message}</p>`}
-    ${findings.length > 0 && section("Findings", findings.map(findingCard))}
+    ${findings.length > 0 && section("Findings", [findings.map(findingCard), await responses(decision, input)])}
     ${salvaged.length > 0 && section("Salvaged", html`<div class="card">${changeList(salvaged)}${taken}</div>`)}
     ${waiting.length > 0 && section("Not yet salvaged", html`<div class="card warn">${changeList(waiting)}${queued}</div>`)}
     ${heldUp.length > 0 && section("Held up with it", html`<div class="card">${changeList(heldUp)}${whole}${leftOut}</div>`)}

@@ -1,3 +1,4 @@
+import { auditEntryPage, auditPage } from "./audit.ts";
 import { decisionPage } from "./decision.ts";
 import { decisionsPage } from "./decisions.ts";
 import { imagePage } from "./image.ts";
@@ -20,6 +21,8 @@ export const PAGES: { path: string; tab?: string; render(input: PageInput): Prom
   { path: "/pins/:id", render: pinPage },
   { path: "/images", tab: "Images", render: imagesPage },
   { path: "/images/:id", render: imagePage },
+  { path: "/audit", tab: "Audit", render: auditPage },
+  { path: "/audit/:id", render: auditEntryPage },
   { path: "/writers", tab: "Writers", render: writersPage },
   { path: "/repositories", tab: "Repositories", render: repositoriesPage },
 ];

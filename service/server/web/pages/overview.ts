@@ -11,6 +11,7 @@ import { decisionTable } from "../parts/decisions.ts";
 import { type Content, type Html, html, link } from "../parts/html.ts";
 import { landingCard, waitingSection } from "../parts/landings.ts";
 import { holdTable, pinTable } from "../parts/pins.ts";
+import { allowanceCard, lockCard } from "../parts/standing.ts";
 import { oldWarnings, warningSection } from "../parts/warnings.ts";
 import type { PageContent, PageInput } from "./page.ts";
 import { firstSteps } from "./repositories.ts";
@@ -20,18 +21,19 @@ const PINS_SHOWN = 8;
 const LANDINGS_SHOWN = 2;
 const CHANGES_SHOWN = 5;
 
-async function stuck({ alerts }: StatusView, viewer: Viewer): Promise<Content> {
-  const items = alerts.items.filter(({ event }) => event === "stuck");
+async function stuck(status: StatusView, { viewer, forms }: PageInput): Promise<Content> {
+  const items = status.alerts.items.filter(({ event }) => event === "stuck");
   const cards = items.map(async (it) =>
-    stuckCard(it, it.decision ? await findDecision(viewer, it.decision) : undefined),
+    stuckCard(it, it.decision ? await findDecision(viewer, it.decision) : undefined, status, forms),
   );
   return items.length > 0 && section("Stuck writers", await Promise.all(cards));
 }
 
-function otherAlerts({ alerts }: StatusView): Content {
+function otherAlerts(status: StatusView, { forms }: PageInput): Content {
+  const { alerts } = status;
   const items = alerts.items.filter(({ event }) => event !== "stuck");
   const more = alerts.next && html`<p class="muted">Only the latest ${alerts.items.length} open alerts are shown.</p>`;
-  return (items.length > 0 || more) && section("Open alerts", [items.map(alertCard), more]);
+  return (items.length > 0 || more) && section("Open alerts", [items.map((it) => alertCard(it, status, forms)), more]);
 }
 
 function somePins(heading: string, state: string, { items }: Page<PinView>, list: (pins: PinView[]) => Html): Content {
@@ -40,17 +42,24 @@ function somePins(heading: string, state: string, { items }: Page<PinView>, list
 }
 
 /** The sections that may need attention, the most urgent first. Each renders nothing when all is well. */
-const ATTENTION: ((status: StatusView, viewer: Viewer) => Content | Promise<Content>)[] = [
+const ATTENTION: ((status: StatusView, input: PageInput) => Content | Promise<Content>)[] = [
   stuck,
   otherAlerts,
-  ({ held }) => somePins("Active holds", "held", held, holdTable),
+  ({ locks }, { forms }) =>
+    locks.length > 0 &&
+    section(
+      "Locks",
+      locks.map((it) => lockCard(it, forms)),
+    ),
+  ({ allowances }) => allowances.length > 0 && section("Allowed once", allowances.map(allowanceCard)),
+  ({ held }, { forms }) => somePins("Active holds", "held", held, (it) => holdTable(it, forms)),
   ({ belowFloor }) =>
     somePins("Pins below their floor", "below-floor", belowFloor, (it) => pinTable("Below floor", it)),
   ({ warnings }) => warningSection(warnings),
 ];
 
 const ALL_WELL = html`<div class="card good"><h3>Nothing needs attention</h3>
-  <p class="muted">No writer is stuck, no alert is open, nothing is held, and no pin is below its floor.</p></div>`;
+  <p class="muted">No writer is stuck, no alert is open, nothing is locked or held, and no pin is below its floor.</p></div>`;
 
 /** Renders nothing if salvage and intake are not in use. */
 async function landings(viewer: Viewer): Promise<Content> {
@@ -64,14 +73,15 @@ async function landings(viewer: Viewer): Promise<Content> {
   ];
 }
 
-export async function overviewPage({ viewer }: PageInput): Promise<PageContent> {
+export async function overviewPage(input: PageInput): Promise<PageContent> {
+  const { viewer } = input;
   const title = "Overview";
   const repositories = await listRepositories(viewer, { limit: 1 });
   const { items, next } = await listDecisions(viewer, { limit: RECENT });
   if (repositories.items.length + items.length === 0)
     return { title, body: html`<h1>${title}</h1>${firstSteps(viewer)}` };
   const status = await statusOf(viewer);
-  const attention = (await Promise.all(ATTENTION.map((part) => part(status, viewer)))).filter(Boolean);
+  const attention = (await Promise.all(ATTENTION.map((part) => part(status, input)))).filter(Boolean);
   const recent =
     items.length > 0
       ? [decisionTable(items), next && html`<p><a href="${link("/decisions")}">See all decisions</a></p>`]

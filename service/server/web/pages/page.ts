@@ -1,12 +1,14 @@
 import { z } from "zod";
 import type { Repositories } from "../../../app/history/repositories.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
+import type { ActionForms } from "../parts/actions.ts";
 import type { Content } from "../parts/html.ts";
 
 /** What a page is made from. */
 export interface PageInput {
   repositories: Repositories;
   viewer: Viewer;
+  forms: ActionForms;
   /** The `:id` of the path, if it has one. */
   id: string;
   query: Record<string, unknown>;

@@ -2,9 +2,11 @@ import { z } from "zod";
 import { findPin } from "../../../app/queries/pins.ts";
 import { counted } from "../../../core/format/text.ts";
 import { imageText, valueText } from "../../../core/format/values.ts";
+import { actionBar } from "../parts/actions.ts";
 import { definitionList, section } from "../parts/blocks.ts";
 import { html, link } from "../parts/html.ts";
 import { compareLink, holdTable } from "../parts/pins.ts";
+import { lockCard } from "../parts/standing.ts";
 import { ago, badge, branchText, place } from "../parts/text.ts";
 import { eventsOf } from "../timeline/events.ts";
 import { timelinePicture } from "../timeline/picture.ts";
@@ -14,7 +16,7 @@ import { type PageContent, PageError, type PageInput, readQuery } from "./page.t
 const SPANS = [20, 200, 2000];
 const QUERY = { versions: z.coerce.number().int().min(1).max(2000).default(200) };
 
-export async function pinPage({ repositories, viewer, id, query }: PageInput): Promise<PageContent> {
+export async function pinPage({ repositories, viewer, forms, id, query }: PageInput): Promise<PageContent> {
   const { versions } = readQuery(query, QUERY);
   const pin = await findPin(repositories, viewer, id, versions);
   if (!pin) {
@@ -42,11 +44,12 @@ export async function pinPage({ repositories, viewer, id, query }: PageInput): P
       Branch: branchText(pin),
       Elsewhere: compareLink(pin),
     })}
+    ${pin.locks.length > 0 ? pin.locks.map((it) => lockCard(it, forms)) : actionBar([forms.lock(pin, [pin])])}
     ${section("Timeline", [
       html`<p class="muted">${shown}${spans} · <a href="${link("/decisions", { place: pin.id })}">See its decisions</a></p>`,
       timelinePicture(events, timeline.tags),
     ])}
-    ${pin.holds.length > 0 && section("Active holds", holdTable([pin]))}
+    ${pin.holds.length > 0 && section("Active holds", holdTable([pin], forms))}
     ${section("History", timelineTable(events))}`;
   return { title, body };
 }

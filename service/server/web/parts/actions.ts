@@ -1,6 +1,5 @@
 import { posix } from "node:path";
 import type { ActionName, LockView } from "../../../app/queries/schemas/actions.ts";
-import type { AlertView } from "../../../app/queries/schemas/alerts.ts";
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
 import { isAllowable } from "../../../core/actions/types.ts";
 import { type Content, type Html, html, link } from "./html.ts";
@@ -54,15 +53,15 @@ export class ActionForms {
     const explanation = "Writers can change these pins again. Holds stay.";
     return this.form({
       name: "unlock",
-      label: "Unlock",
+      label: `Unlock ${target}`,
       button: "End the lock",
       explanation,
       hidden: { repository, branch, target },
     });
   }
 
-  /** For the holds that one commit set, on one pin or on all. */
-  holds({ repository, branch }: Place, only: { commit: string; pin?: string }): Content {
+  /** For the holds that one commit set, for those of one pin, or for both. */
+  holds({ repository, branch }: Place, only: { commit?: string; pin?: string }): Content {
     const hidden = { repository, branch, target: ".", ...only };
     return [
       this.form({
@@ -93,14 +92,6 @@ export class ActionForms {
       explanation,
       hidden: { decision: id },
     });
-  }
-
-  /** What an alert calls for. */
-  forAlert(alert: AlertView): Content {
-    const { event, commit, changes } = alert;
-    const setsHolds = event === "rollback" || event === "hold-ending";
-    if (!commit || changes.length === 0 || !(setsHolds || event === "unjudged")) return undefined;
-    return actionBar([this.lock(alert, changes), setsHolds && this.holds(alert, { commit })]);
   }
 
   private form({ name, label, button, explanation, hidden, fields }: Form): Content {

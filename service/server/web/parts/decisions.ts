@@ -1,7 +1,8 @@
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
+import { intentOf } from "../../../core/decisions/intent.ts";
 import { salvageNotes } from "../../../core/decisions/salvage.ts";
 import { wouldRefuse } from "../../../core/decisions/warnings.ts";
-import { counted } from "../../../core/format/text.ts";
+import { capitalized, counted } from "../../../core/format/text.ts";
 import type { Level } from "../../../core/judge/finding.ts";
 import { table } from "./blocks.ts";
 import { type Content, type Html, html, link } from "./html.ts";
@@ -13,7 +14,7 @@ export function outcomeOf({ verdict, landed, findings }: DecisionView): [string,
   if (verdict === "undecided") return ["Undecided", "warn"];
   if (verdict === "refuse") return [landed ? "Landed anyway" : "Refused", "bad"];
   if (findings.some(({ level }) => level === "warn")) return ["Warned", "warn"];
-  return [findings.length > 0 ? "Declared" : "Accepted", "good"];
+  return [capitalized(intentOf(findings) ?? "accepted"), "good"];
 }
 
 function summary({ message, findings, changes, heldUp }: DecisionView): Content {

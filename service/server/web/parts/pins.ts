@@ -1,5 +1,6 @@
 import type { PinView } from "../../../app/queries/schemas/pins.ts";
 import { valueText } from "../../../core/format/values.ts";
+import { type ActionForms, actionBar } from "./actions.ts";
 import { table } from "./blocks.ts";
 import { type Content, type Html, html, link } from "./html.ts";
 import { ago, badge, branchText, commitId, deadline, pinName } from "./text.ts";
@@ -31,13 +32,16 @@ export function pinTable(name: string, pins: PinView[]): Html {
   });
 }
 
-export function holdTable(pins: PinView[]): Html {
+export function holdTable(pins: PinView[], forms: ActionForms): Html {
   const holds = pins.flatMap((pin) => pin.holds.map((hold) => ({ ...hold, pin })));
   return table("Active holds", holds, {
     Pin: ({ pin }) => pinName(pin),
     "Kept out": ({ value }) => html`<code>${value}</code>`,
     Reason: ({ reason, by, commit }) => html`${reason ?? "None given"}<small>${by} in ${commitId(commit)}</small>`,
-    Ends: ({ until }) => (until ? deadline(until) : "No set end"),
+    Ends: ({ until, commit, pin }) => [
+      until ? deadline(until) : "No set end",
+      actionBar([forms.holds(pin, { commit, pin: pin.id })]),
+    ],
     Branch: ({ pin }) => branchText(pin),
   });
 }

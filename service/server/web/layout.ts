@@ -1,4 +1,4 @@
-import type { TokenClaims } from "../../infra/auth/tokens.ts";
+import type { Token } from "../../infra/auth/tokens.ts";
 import { VERSION } from "../../infra/process.ts";
 import { ICON, STYLESHEET } from "./assets.ts";
 import { PAGES } from "./pages/index.ts";
@@ -8,10 +8,10 @@ import { type Html, html, link } from "./parts/html.ts";
 /** What the frame around a page shows. */
 export interface Frame {
   path: string;
-  reader?: TokenClaims;
+  reader?: Token;
 }
 
-function navigation(current: string, { role, repository, host }: TokenClaims): Html {
+function navigation(current: string, { role, repository, host }: Token): Html {
   const section = `/${current.split("/")[1]}`;
   const scope = repository ?? host;
   const tabs = PAGES.map(

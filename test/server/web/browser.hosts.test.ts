@@ -49,7 +49,7 @@ test.each([
   const page = await browser.newPage({ colorScheme, viewport: { width, height: 700 }, extraHTTPHeaders });
   const complaints = [];
   page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
-  const lists = ["", "decisions", "pins", "images", "writers", "repositories", "sign-in"].map(
+  const lists = ["", "decisions", "pins", "images", "audit", "writers", "repositories", "sign-in"].map(
     (name) => `/gate/${name}`,
   );
   for (const path of [...lists, decision, pin]) {

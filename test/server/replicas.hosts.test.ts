@@ -103,13 +103,13 @@ test("an action holds on every replica at once, and an allowance is spent on all
   await onEach(() => repo.refuses("downgrade", EAST, prod("1.1.0")));
   await repo.act("lock", "staging");
   await onEach(() => repo.refuses("lock", EAST, staging("1.3.0")));
-  await repo.act("allow", (await repo.json("log", "--rule", "downgrade"))[0].id);
+  await repo.act("allow", (await repo.list("decisions?rule=downgrade"))[0].id);
   await repo.accepts(EAST, prod("1.1.0"));
   await repo.act("hold", "prod", "--for", "forever");
   await onEach(async () => expect(await repo.refuses("hold", EAST, prod("1.2.0"))).not.toContain("A retry"));
   await repo.accepts(OPERATOR, prod("1.2.0"));
   await onEach(() => repo.refuses("downgrade", EAST, prod("1.1.0")));
-  expect((await repo.json("log", "--audit")).map(({ event }) => event)).toEqual(
+  expect((await repo.list("audit")).map(({ event }) => event)).toEqual(
     expect.arrayContaining(["lock", "allow", "hold"]),
   );
 });

@@ -10,7 +10,7 @@ import { operated, post, prod, staging } from "./support.ts";
 
 const { service, receiver } = await watched();
 const HOUR = 3_600_000;
-const heldOf = async (repo) => (await repo.json("status")).held;
+const heldOf = async (repo) => (await repo.get("status")).held.items;
 
 describe.concurrent("lock", () => {
   test("stops all but a rollback, in warn mode too, and is shown, notified and listed", async () => {
@@ -27,7 +27,7 @@ describe.concurrent("lock", () => {
     );
     await repo.act("unlock", "envs/prod/");
     await repo.accepts(EAST, prod("1.3.0"));
-    expect((await repo.json("status")).locks).toEqual([]);
+    expect((await repo.get("status")).locks).toEqual([]);
     const own = () => receiver.bodies.filter((it) => it.repository === repo.name && it.event.includes("lock"));
     await eventually("both are notified", () => own().length === 2);
     expect(
@@ -42,7 +42,7 @@ describe.concurrent("lock", () => {
     await repo.act("lock", "cart", "--for", "1h");
     expect(await repo.refuses("lock", EAST, staging("1.3.0"))).toMatch(/A retry will pass in (1h|59m)/);
     expect(await repo.act("lock", "cart", "--for", "1s")).toContain("It replaces the lock that oncall set until");
-    await eventually("it ends", async () => (await repo.json("status")).locks.length === 0);
+    await eventually("it ends", async () => (await repo.get("status")).locks.length === 0);
     await repo.accepts(EAST, staging("1.3.0"));
   });
 
@@ -72,7 +72,7 @@ describe.concurrent("hold and unhold", () => {
     expect(Date.parse((await heldOf(repo))[0].holds[0].until)).toBeGreaterThan(Date.now() + 71 * HOUR);
     await repo.act("unhold", "envs");
     expect(await heldOf(repo)).toEqual([]);
-    await eventually("the alert clears", async () => (await repo.json("status")).alerts.length === 0);
+    await eventually("the alert clears", async () => (await repo.get("status")).alerts.items.length === 0);
     await repo.accepts(EAST, prod("1.2.0"));
   });
 });
@@ -90,12 +90,12 @@ describe.concurrent("allow", () => {
     writeScript(veto, "echo '[veto] no' >&2; exit 1");
     expect(await repo.refuses("veto", EAST, prod("1.1.0"))).toContain("Allowed by oncall: incident 7");
     rmSync(veto);
-    expect((await repo.json("status")).allowances).toMatchObject([
+    expect((await repo.get("status")).allowances).toMatchObject([
       { writer: "flux-east", files: ["envs/prod/cart.yaml"] },
     ]);
 
     await repo.accepts(EAST, prod("1.1.0"));
-    expect((await repo.json("status")).allowances).toEqual([]);
+    expect((await repo.get("status")).allowances).toEqual([]);
     await repo.refuses("hold", WEST, prod("1.2.0"));
     await repo.act("unhold", "prod");
     await repo.accepts(EAST, prod("1.2.0"));
@@ -152,7 +152,7 @@ test("the audit list has what people did, and the log calls a rollback one", asy
   await repo.accepts(OPERATOR, staging("1.1.0"));
   await highwater(["token", "--data", service.data, "--revoke", await service.token("--repository", repo.name)]);
   const entries = await eventually("all is listed", async () => {
-    const listed = await repo.json("log", "--audit");
+    const listed = await repo.list("audit");
     return listed.length === 10 && listed.reverse();
   });
   expect(entries.map(({ event }) => event).join(" ")).toBe(
@@ -200,7 +200,7 @@ describe("bad input", async () => {
     const token = await service.token(...claims);
     for (const action of ["lock", "unlock", "unhold"])
       expect((await post(service, token, action, lock)).status).toBe(status);
-    expect((await repo.json("status")).locks).toEqual([]);
+    expect((await repo.get("status")).locks).toEqual([]);
   });
 
   test.each([{ reason: " " }, { reason: "two\nlines" }, { target: undefined }, { for: "soon" }, { until: "1h" }])(
@@ -217,7 +217,7 @@ describe("bad input", async () => {
     await other.refuses("lock", EAST, prod("1.3.0"));
     expect((await other.tryTo("allow", await other.lastRefusal())).text).toContain("No allowance passes a lock");
     await other.accepts(EAST, { "README.md": "Fleet\n" });
-    expect((await other.tryTo("allow", (await other.json("log"))[0].id)).text).toContain("nothing to allow");
+    expect((await other.tryTo("allow", (await other.list("decisions"))[0].id)).text).toContain("nothing to allow");
   });
 
   test("a request that is sent again with its key does nothing more", async () => {
@@ -227,7 +227,7 @@ describe("bad input", async () => {
       expect([first.status, ...again]).toEqual([200, first, first]);
     }
     await send("lock");
-    expect((await repo.json("status")).locks).toEqual([]);
+    expect((await repo.get("status")).locks).toEqual([]);
   });
 
   test("--data acts as the user who runs it, and a token with no user goes by its id", async () => {

@@ -1,5 +1,6 @@
 import { highwater } from "../../support/process.ts";
 import { cart, Repo } from "../../support/repo.ts";
+import { api } from "../autocommit/support.ts";
 
 export const prod = (tag) => cart(tag, "envs/prod/cart.yaml");
 export const staging = (tag) => cart(tag, "envs/staging/cart.yaml");
@@ -23,9 +24,10 @@ export async function withOperator(repo, name, service = repo.service) {
     if (status !== 0) throw new Error(text);
     return text;
   };
-  const json = async (...args) => JSON.parse((await cli(...args, "--format", "json")).stdout);
-  const lastRefusal = async () => (await json("log", "--verdict", "refuse"))[0].id;
-  return Object.assign(repo, { name, token, cli, tryTo, act, json, lastRefusal });
+  const get = (path) => api({ service, viewer: token }, path);
+  const list = async (path) => (await get(path)).items;
+  const lastRefusal = async () => (await list("decisions?verdict=refuse"))[0].id;
+  return Object.assign(repo, { name, token, cli, tryTo, act, get, list, lastRefusal });
 }
 
 /** Gives `{status, body}`. */

@@ -72,7 +72,7 @@ describe.concurrent("an open pull request is judged again", () => {
       const merged = await pull.merge("operator", method);
       await repo.settled();
       expect(repo.runsOn(merged)).toEqual([]);
-      expect((await operator.json("status")).allowances).toEqual([]);
+      expect((await operator.get("status")).allowances).toEqual([]);
       expect((await (await repo.propose(WEST, prod("1.2.0"))).check()).output.title).toContain("hold");
     },
   );

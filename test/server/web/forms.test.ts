@@ -11,7 +11,7 @@ const page = `${service.url}/decisions/${await repo.lastRefusal()}`;
 const viewer = await service.token("--role", "viewer");
 
 const proofFor = async (token) => /name="proof" value="([^"]+)"/.exec((await ask(page, { token })).text)?.[1];
-const locksOf = async (it) => (await it.json("status")).locks;
+const locksOf = async (it) => (await it.get("status")).locks;
 
 async function send(action, fields, { token = repo.token, headers } = {}) {
   const form = {
@@ -65,6 +65,6 @@ test("a form that is sent again does nothing more, even after its lock has ended
   await repo.act("unlock", "prod");
   await send("lock", fields);
   expect(await locksOf(repo)).toEqual([]);
-  expect((await repo.json("log", "--audit")).filter(({ event }) => event === "lock")).toHaveLength(1);
+  expect((await repo.list("audit")).filter(({ event }) => event === "lock")).toHaveLength(1);
   expect((await ask(service.url + location, { token: other.token })).status).toBe(404);
 });

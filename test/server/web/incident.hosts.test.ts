@@ -108,5 +108,5 @@ test("a form on another site does nothing, though the browser is signed in", asy
   await page.goto(`http://127.0.0.1:${site.address().port}`);
   await page.getByRole("button").click();
   expect(await page.getByRole("heading").innerText()).toBe("Not from here");
-  expect((await repo.json("status")).locks).toEqual([]);
+  expect((await repo.get("status")).locks).toEqual([]);
 });

@@ -183,6 +183,10 @@ function withRetryAdvice(broken: BrokenRule[], now: number): BrokenRule[] {
   const passesAt = Math.max(...blocking.map(({ retryAt }) => retryAt ?? Number.POSITIVE_INFINITY));
   const toSecond = (time: number): number => Math.ceil(time / 1000) * 1000;
   return broken.map((it) => {
+    if (it.passesOnce) {
+      const advice = `${blocking.length > 1 ? "This rule passes" : "A retry will pass"} once ${it.passesOnce}.`;
+      return { ...it, remedy: [advice, it.remedy].filter(Boolean).join(" ") };
+    }
     if (it.retryAt === undefined) return it;
     if (passesAt > LAST_DATE) return { ...it, retryAt: undefined };
     const moment = new Date(toSecond(passesAt)).toISOString().replace(".000", "");

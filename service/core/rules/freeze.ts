@@ -45,14 +45,11 @@ function check({ event, policy, now }: PinInput): Violation | undefined {
     );
     const hasEnd = Number.isFinite(thaw);
     const end = hasEnd ? `until ${utcText(thaw)}` : "with no end in sight";
-    const advice = [
-      !hasEnd && "A retry will pass once the policy's freezes leave a gap.",
-      breach === "changed" && ONLY_ROLLBACKS,
-      "An operator can allow this change.",
-    ];
+    const advice = [breach === "changed" && ONLY_ROLLBACKS, "An operator can allow this change."];
     return {
       message: `${breachText(breach, "frozen")} ${end}${freeze.reason ? ` (${freeze.reason})` : ""}.`,
       remedy: advice.filter(Boolean).join(" "),
+      passesOnce: hasEnd ? undefined : "the policy's freezes leave a gap",
       retryAt: hasEnd ? thaw : undefined,
     };
   }

@@ -29,11 +29,11 @@ function check({ event, facts: { actions }, now }: PinInput): Violation | undefi
   if (broken.length === 0) return undefined;
   const { lock, breach } = broken.reduce((a, b) => (endOf(b.lock) > endOf(a.lock) ? b : a));
   const { target, by, time, reason, until } = lock;
-  const unlock =
-    until === undefined ? "A retry will pass once an operator unlocks it." : "An operator can unlock it sooner.";
+  const advice = [until !== undefined && "An operator can unlock it sooner.", breach === "changed" && ONLY_ROLLBACKS];
   return {
     message: `${breachText(breach, "locked")}: ${by} locked ${target.name} at ${utcText(time)} (${reason}).`,
-    remedy: breach === "changed" ? `${unlock} ${ONLY_ROLLBACKS}` : unlock,
+    remedy: advice.filter(Boolean).join(" "),
+    passesOnce: until === undefined ? "an operator unlocks it" : undefined,
     retryAt: until,
   };
 }

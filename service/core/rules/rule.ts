@@ -66,6 +66,8 @@ export interface Violation {
   remedy?: string;
   /** When a retry will pass this rule, in milliseconds since 1970. */
   retryAt?: number;
+  /** What it waits for, where no time is known, such as "an operator unlocks it". */
+  passesOnce?: string;
   /** The `downgradeKey` under which this refusal is timed, for `allowAfter`. */
   waitKey?: string;
   /** Only a warning, even with `mode: enforce`. */

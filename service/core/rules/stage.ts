@@ -89,20 +89,23 @@ function explained(
     };
   }
   const where = paths.join(", ");
-  const remedy = `A retry will pass once ${where} ${soak ? `has had it for ${needed}` : "has it"}. An operator can allow this change.`;
+  const wait = {
+    passesOnce: `${where} ${soak ? `has had it for ${needed}` : "has it"}`,
+    remedy: "An operator can allow this change.",
+  };
   const [{ set, left, undone } = {} as Partial<Stay>] = stays;
   if (undone) {
     const { event, rollback } = undone;
     const reason = rollback.reason ? ` (${rollback.reason})` : "";
     return {
       message: `${event.pin.file} was rolled back from ${value} ${whenAndWho(event, now, rollback.by)}${reason}.`,
-      remedy,
+      ...wait,
     };
   }
   if (set && left) {
     const length = formatDuration(left.step.time - set.step.time);
-    return { message: `${set.pin.file} had ${value} for only ${length}. It must soak there for ${needed}.`, remedy };
+    return { message: `${set.pin.file} had ${value} for only ${length}. It must soak there for ${needed}.`, ...wait };
   }
   const current = [...new Set(earlier.map(({ pin }) => valueText(pin)))].slice(0, 3).join(", ");
-  return { message: `This pin comes after ${where}, which has never had ${value}. It has ${current}.`, remedy };
+  return { message: `This pin comes after ${where}, which has never had ${value}. It has ${current}.`, ...wait };
 }

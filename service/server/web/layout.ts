@@ -11,7 +11,7 @@ export interface Frame {
   reader?: Token;
 }
 
-function navigation(current: string, { role, repository, host }: Token): Html {
+function navigation(current: string, { role, repository, host, user }: Token): Html {
   const section = `/${current.split("/")[1]}`;
   const scope = repository ?? host;
   const tabs = PAGES.map(
@@ -19,7 +19,7 @@ function navigation(current: string, { role, repository, host }: Token): Html {
   );
   return html`<nav aria-label="Sections">${tabs}</nav>
     <form method="post" action="${link("/sign-out")}">
-      <span class="muted">${role}${scope && ` of ${scope}`}</span> <button>Sign out</button>
+      <span class="muted">${user && `${user}, `}${role}${scope && ` of ${scope}`}</span> <button>Sign out</button>
     </form>`;
 }
 

@@ -72,6 +72,14 @@ describe.each([
   });
 });
 
+test("a retry is promised for after the unlock only if no other rule refuses it", () => {
+  const story = lock(fleet(), "prod");
+  story.push(BOT, at("prod", "1.3.0"));
+  expect(story.findings[0].remedy).toMatch(/^A retry will pass once an operator unlocks it\./);
+  story.push(BOT, at("prod", "1.1.0"));
+  expect(story.findings[0].remedy).toMatch(/^This rule passes once an operator unlocks it\./);
+});
+
 test("a pin that left before the lock is free", () => {
   const story = fleet().lands(PERSON, { ...gone("prod"), ...at("live", "1.2.0") });
   expect(lock(story.wait("1m"), "prod").push(BOT, at("live", "1.3.0"))).toEqual([]);

@@ -22,7 +22,11 @@ describe("going up", () => {
     const story = fleet(after(0));
     expect(story.push(BOT, { ...at("staging", "1.3.0"), ...at("prod", "1.3.0") })).toEqual(REFUSED);
     expect(story.findings).toMatchObject([
-      { message: "This pin comes after staging, which has never had 1.3.0. It has 1.2.0.", retryAt: undefined },
+      {
+        message: "This pin comes after staging, which has never had 1.3.0. It has 1.2.0.",
+        retryAt: undefined,
+        remedy: expect.stringMatching(/^A retry will pass once staging has it\./),
+      },
     ]);
   });
 

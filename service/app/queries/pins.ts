@@ -65,7 +65,7 @@ export async function findPin(
     const state = await storedState(viewer.database, handle);
     const ledger = state.ledgers.get(branch);
     // The row may be a moment older than a move.
-    const latest = ledger?.lastAt(row);
+    const latest = ledger?.follow(row);
     return { ...state, ledger, latest, ...(await storedProvenance(handle, state, latest ? [latest.pin] : [])) };
   });
   if (!ledger || !latest) return undefined;

@@ -14,9 +14,6 @@ import { listDecisions } from "./decisions.ts";
 import type { DecisionView } from "./schemas/decisions.ts";
 import type { Timeline } from "./schemas/pins.ts";
 
-/** Each costs a search of the decisions. */
-const PLACES_SEARCHED = 20;
-
 /** A pin with what its history is read from. */
 export interface TracedPin {
   row: PinRow;
@@ -82,12 +79,8 @@ async function refusedAttempts(
 ): Promise<Timeline["refused"]> {
   const { id, repository, branch } = pin.row;
   const ids = await allPinIds(viewer, id);
-  const decisions = new Map<string, DecisionView>();
-  for (const place of ids.slice(0, PLACES_SEARCHED)) {
-    const { items } = await listDecisions(viewer, { repository, branch, verdict: "refuse", place, since, limit });
-    for (const decision of items.reverse()) decisions.set(decision.id, decision);
-  }
-  const attempts = [...decisions.values()].flatMap((it) => {
+  const { items } = await listDecisions(viewer, { repository, branch, verdict: "refuse", place: id, since, limit });
+  return items.reverse().flatMap((it) => {
     const { id: decision, time, lastTime, count, writer, landed } = it;
     const own = refusalsOfPin(pin, ids, it);
     if (!own[0] || landed) return [];
@@ -95,7 +88,6 @@ async function refusedAttempts(
     const rules = [...new Set(own.map(({ rule }) => rule))];
     return { decision, time, lastTime, count, tag, digest, writer: writer.label, rules };
   });
-  return attempts.sort((a, b) => Date.parse(a.lastTime) - Date.parse(b.lastTime)).slice(-limit);
 }
 
 function tagsInOrder(pin: TracedPin, { versions, refused }: Pick<Timeline, "versions" | "refused">): string[] {

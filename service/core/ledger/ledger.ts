@@ -101,6 +101,13 @@ export class Ledger {
     return this.places.lastAt(address, this.length);
   }
 
+  /** Like `latest`, but if the pin has moved away, its last event wherever it is now. */
+  follow(address: PinAddress): PinEvent | undefined {
+    const last = this.lastAt(address);
+    if (!last || last === this.latest(address)) return last;
+    return this.latestEvents().find(({ identity }) => identity === last.identity);
+  }
+
   /** The last event of each pin, deleted ones too. */
   latestEvents(): PinEvent[] {
     return this.places.latestEvents(this.length);

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { findImage, listImages } from "../../app/queries/images.ts";
+import { withRepositoryName } from "../../app/queries/repository-names.ts";
 import { imagePageSchema, imageWithPlacesSchema } from "../../app/queries/schemas/images.ts";
 import { PIN_KINDS } from "../../core/pins/kind.ts";
+import { listing } from "./listing.ts";
 import {
   branchParameter,
   enumParameter,
@@ -29,7 +31,7 @@ export const IMAGE_ROUTES: Route[] = [
       ...pagingParameters,
     }),
     response: imagePageSchema,
-    answer: ({ viewer }, { query }) => listImages(viewer, query),
+    answer: listing(listImages),
   }),
   route({
     method: "get",
@@ -39,6 +41,7 @@ export const IMAGE_ROUTES: Route[] = [
     summary: "One image, with a page of all its places",
     query: z.object({ ...COMPARED, tag: textParameter("Only the places that have this tag."), ...pagingParameters }),
     response: imageWithPlacesSchema,
-    answer: ({ viewer }, { path: { id = "" }, query }) => findImage(viewer, id, query),
+    answer: async ({ viewer }, { path: { id = "" }, query }) =>
+      findImage(viewer, id, await withRepositoryName(viewer, query)),
   }),
 ];

@@ -30,6 +30,14 @@ test("moving a pin back to where it had another tag sets no version", () => {
   expect(formerPlaces(pinOf(story)).map(({ pin }) => pin.file)).toEqual(["b.yaml"]);
 });
 
+test("an old place leads to its pin after several moves", () => {
+  const story = bumped();
+  const { pin } = pinOf(story);
+  story.lands(PERSON, move("cart.yaml", "b.yaml")).lands(PERSON, move("b.yaml", "c.yaml"));
+  expect(story.ledger.follow(pin).pin.file).toBe("c.yaml");
+  expect(story.ledger.follow({ ...pin, file: "never.yaml" })).toBeUndefined();
+});
+
 test("a new pin where another had the same tag is set by whoever adds it", () => {
   const story = bumped().lands(BOT, move("cart.yaml", "b.yaml")).lands(PERSON, cart("1.1.0"));
   expect(versionSetter(story.ledger.latest({ ...pinOf(story).pin, file: "cart.yaml" })).step.writer).toEqual(PERSON);

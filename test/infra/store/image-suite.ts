@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { beforeAll, expect, test } from "vitest";
 import { findImage, listImages } from "../../../service/app/queries/images.ts";
+import { listPins } from "../../../service/app/queries/pins.ts";
 import { orderText } from "../../../service/core/pin-state/drift.ts";
 import { openDatabase } from "../../../service/infra/store/database.ts";
 import { imageColumnsOf } from "../../../service/infra/store/image-store.ts";
@@ -68,6 +69,17 @@ export function imageSuite(newUrl) {
     expect([...first.items, ...rest.items].filter(({ behind }) => behind === "1.59.0")).toHaveLength(590);
     const lowest = await findImage(viewer, sidecar.id, { tag: "1.0.0" });
     expect(lowest.places.items.map(({ standing }) => standing)).toEqual(Array(10).fill("behind"));
+  });
+
+  test.each([
+    ["1.25.0", ["prod"]],
+    ["nginx:1.27.0", ["staging"]],
+    ["sha256:a", ["b"]],
+    ["re%dis", []],
+    ["1.25", []],
+  ])("the pins at %s are %j", async (place, files) => {
+    const { items } = await listPins(viewer, { place });
+    expect(items.filter(({ image }) => image !== "sidecar").map(({ file }) => file)).toEqual(files);
   });
 
   test("an old id leads to the pin that left its place last, and goes with its branch", async () => {

@@ -57,6 +57,8 @@ test("a moved pin keeps its refusals, and its old links lead to it until another
 
   expect(await refusedTags(id)).toEqual(["1.0.0", "1.1.0"]);
   for (const old of [first, second]) expect(await api.get(`/pins/${old}`)).toMatchObject({ id, file: "moved/c.yaml" });
+  expect(await api.list("/pins", { place: first })).toMatchObject([{ id }]);
+  expect(await api.list("/decisions", { place: id, verdict: "refuse" })).toEqual(refusals);
   const { text } = await ask(`${service.url}/pins/${first}`, { token: api.token });
   expect(text).toMatch(/This pin has moved[\s\S]*moved\/b.yaml → moved\/c.yaml/);
   expect(linksIn(text)).toEqual(expect.arrayContaining(refusals.map((it) => `/decisions/${it.id}`)));

@@ -5,12 +5,13 @@ import { html, link } from "../parts/html.ts";
 import { driftBadge, placeLink, standingText, versionColumns } from "../parts/images.ts";
 import { pinBadges, setBy } from "../parts/pins.ts";
 import { branchText } from "../parts/text.ts";
+import { repositoryFilter } from "./fields.ts";
 import { type PageContent, PageError, type PageInput, queryText, readQuery } from "./page.ts";
 
 const QUERY = { repository: queryText, branch: queryText, tag: queryText, cursor: queryText };
 
 export async function imagePage({ viewer, id, query: given }: PageInput): Promise<PageContent> {
-  const query = readQuery(given, QUERY);
+  const { query } = await repositoryFilter(viewer, readQuery(given, QUERY));
   const image = await findImage(viewer, id, query);
   if (!image) throw new PageError(404, "No such image", "No pin names it here, or none that this token may see.");
   const { repository, branch, tag } = query;

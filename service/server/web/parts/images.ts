@@ -24,7 +24,8 @@ export function driftBadge({ placeCount, behindCount, versions }: ImageView): Ht
 }
 
 export function placeLink(pin: PinView): Html {
-  return html`<a href="${link(`/pins/${pin.id}`)}">${place(pin)}</a>`;
+  const folders = place(pin).split(/(?<=\/)/);
+  return html`<a href="${link(`/pins/${pin.id}`)}">${folders.map((it) => html`${it}<wbr>`)}</a>`;
 }
 
 /** A column for each version, with its first places. `scope` is the filter that they were compared under. */

@@ -106,7 +106,7 @@ button.primary { border-color: var(--link); background: var(--link); color: var(
 /* The tabs get a row of their own, which scrolls. A shadow shows on each side that has more. */
 @media (max-width: 1100px) {
   .bar nav {
-    order: 1; flex: 1 0 100%; min-width: 0; overflow-x: auto; scrollbar-width: none;
+    order: 1; flex: 1 0 100%; min-width: 0; overflow-x: auto; scrollbar-width: none; scroll-padding-inline: 120px;
     background:
       linear-gradient(to right, var(--card) 50%, transparent) left / 48px 100% no-repeat local,
       linear-gradient(to left, var(--card) 50%, transparent) right / 48px 100% no-repeat local,
@@ -114,7 +114,7 @@ button.primary { border-color: var(--link); background: var(--link); color: var(
       linear-gradient(to left, var(--edge), transparent) right / 14px 100% no-repeat;
   }
   .bar nav a { outline-offset: -2px; }
-  .bar nav a[aria-current] { scroll-initial-target: nearest; scroll-margin-inline: 48px; }
+  .bar nav a[aria-current] { scroll-initial-target: nearest; }
 }
 
 /* Targets for a finger are 44px. */
@@ -129,7 +129,7 @@ button.primary { border-color: var(--link); background: var(--link); color: var(
   /* A finger gets no tooltip. */
   time[title] { white-space: normal; }
   time[title]::after { content: " (" attr(title) ")"; color: var(--muted); font-size: 12px; }
-  time + small time[title]::after { content: none; }
+  time + time[title]::after, time + small time[title]::after { content: none; }
   dd code[data-rest]::after { content: attr(data-rest); color: var(--muted); }
 }
 

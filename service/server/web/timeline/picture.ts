@@ -28,12 +28,12 @@ function tagAxis({ labelled, yOf, height }: Rows): Html {
   return html`<svg class="tags wide" width="${width}" height="${height}" aria-hidden="true">${texts}</svg>`;
 }
 
-/** A phone has no room for an axis. There each label is above its row, on the side where that has fewer marks. */
+/** A phone has no room for an axis. There each label is above its row, at the end that is further from its marks. */
 function rowLabels({ labelled, yOf }: Rows, points: Point[]): Html {
   const texts = [...tagLabels(labelled, LABEL_LENGTH)].map(([tag, text]) => {
-    const lean = points.reduce((sum, it) => (it.tag === tag ? sum + it.x - 50 : sum), 0);
-    const [x, anchor] = lean > 0 ? ["0", "start"] : ["100%", "end"];
-    return html`<text x="${x}" y="${yOf(tag) - 8}" text-anchor="${anchor}">${text}</text>`;
+    const xs = points.flatMap((it) => (it.tag === tag ? it.x : []));
+    const [x, anchor] = Math.min(...xs) >= 100 - Math.max(...xs) ? ["0", "start"] : ["100%", "end"];
+    return html`<text x="${x}" y="${yOf(tag) - 10}" text-anchor="${anchor}">${text}</text>`;
   });
   return html`<g class="row-labels narrow" aria-hidden="true">${texts}</g>`;
 }
@@ -118,8 +118,8 @@ export function timelinePicture(events: TimelineEvent[], tags: string[]): Conten
       ${tagAxis(rows)}
       <svg class="plot ${points.length > CROWDED && "crowded"}" height="${rows.height + AXIS_HEIGHT}" role="group"
         aria-label="${summary}. The History table lists them.">
-        ${grid}${timeAxis(points, rows.height)}${steps(points)}${rowLabels(rows, points)}
-        ${[...versions, ...placements, ...refusals].map((point) => mark(point, marks, tabIndex))}
+        ${grid}${timeAxis(points, rows.height)}${steps(points)}
+        ${[...versions, ...placements, ...refusals].map((point) => mark(point, marks, tabIndex))}${rowLabels(rows, points)}
       </svg>
     </div>
     <figcaption><small>Time is not to scale: busy stretches are widened. Tags with no order are stacked as they first appeared.</small></figcaption>

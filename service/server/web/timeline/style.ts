@@ -9,6 +9,7 @@ export const TIMELINE_STYLE = `
 .timeline svg { overflow: visible; }
 .timeline text { fill: var(--muted); font-size: 11.5px; }
 .tags text { fill: var(--text); font: 12px var(--mono); text-anchor: end; }
+.row-labels { pointer-events: none; }
 .row-labels text { fill: var(--text); font: 11px var(--mono); stroke: var(--card); stroke-width: 3; paint-order: stroke; }
 .timeline .count { fill: var(--bad); font-weight: 600; stroke: var(--card); stroke-width: 4; paint-order: stroke; }
 .timeline figcaption { margin-top: 6px; }

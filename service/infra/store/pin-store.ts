@@ -1,5 +1,6 @@
 import { slices } from "../batches.ts";
 import type { Database } from "./database.ts";
+import { isId } from "./ids.ts";
 import { inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { pinMatches } from "./pin-search.ts";
 import type { PlaceFilter } from "./place-search.ts";
@@ -115,7 +116,8 @@ export async function selectPins(viewer: Viewer, filter: PinFilter): Promise<Pag
     .selectAll()
     .where(inScope(viewer))
     .where((where) => where.and({ repository, branch, kind }));
-  if (place) query = query.where(await pinMatches(viewer, place));
+  const byId = place && isId(place) ? await findPinRow(viewer, place) : undefined;
+  if (place) query = query.where(await pinMatches(viewer, byId?.id ?? place));
   if (state === "held") query = query.where("held_until", ">", Date.now());
   if (state === "below-floor") query = query.where("below_floor", "=", 1);
   return readPage(query, PLACE_ORDER, "asc", filter);

@@ -1,3 +1,4 @@
+import { retoldFinding } from "../../core/decisions/retold.ts";
 import { counted, printable } from "../../core/format/text.ts";
 import type { Finding } from "../../core/judge/finding.ts";
 import { findingsTable, markdownText } from "../../core/judge/markdown.ts";
@@ -50,7 +51,9 @@ function annotationOf(finding: Finding): Annotation {
 }
 
 /** Always creates a new run, since GitHub never removes a run's annotations. The newest run counts. */
-export async function postCheckRun(api: GitHubApi, { owner, repo }: GitHubRepo, report: CheckReport): Promise<void> {
+export async function postCheckRun(api: GitHubApi, { owner, repo }: GitHubRepo, judged: CheckReport): Promise<void> {
+  // A check stays on its pull request long after it was judged.
+  const report = { ...judged, findings: judged.findings.map(retoldFinding) };
   const annotations = report.findings.map(annotationOf);
   const text = { title: titleOf(report), summary: summaryOf(report) };
   const { data: run } = await api.request("POST /repos/{owner}/{repo}/check-runs", {

@@ -11,7 +11,8 @@ test("a check, and a push that had landed, are stored as decisions", async () =>
   await repo.push(OPERATOR, { "README.md": "Fleet\n" });
   await repo.settled();
   const pull = await repo.propose(EAST, cart("1.1.0"));
-  await pull.check();
+  const { output, annotations } = await pull.check();
+  for (const text of [output.summary, annotations[0].message]) expect(text).toMatch(/was set .* earlier by operator/);
   expect(await api.filled("/decisions", { writer: EAST.name })).toMatchObject([
     { source: "check", verdict: "refuse", commit: pull.head, pullRequest: pull.number, landed: null },
   ]);

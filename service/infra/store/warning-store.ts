@@ -18,15 +18,25 @@ export interface WarningTally {
 export async function warningTallies(viewer: Viewer, repository: string | undefined): Promise<WarningTally[]> {
   const rows = await viewer.database
     .selectFrom("decisions")
-    .select(["repository", "writer_id", "writer", "would_refuse"])
+    // Only columns of the index, so that no decision is read.
+    .select(["repository", "writer_id", "would_refuse"])
+    .select(({ selectFrom }) =>
+      selectFrom("writers").select("label").whereRef("writers.id", "=", "writer_id").as("writer"),
+    )
     .select(({ fn }) => [fn.countAll().as("pushes"), fn.min("last_time").as("first"), fn.max("last_time").as("last")])
     .where("would_refuse", "is not", null)
     .where(inScope(viewer))
     .where((where) => where.and({ repository }))
-    .groupBy(["repository", "writer_id", "writer", "would_refuse"])
+    .groupBy(["repository", "writer_id", "would_refuse"])
     .execute();
-  return rows.map(({ writer_id: writerId, would_refuse: rules, pushes, ...row }) => {
-    return { ...row, writerId, rules: (rules?.split(",") ?? []) as RuleId[], pushes: Number(pushes) };
+  return rows.map(({ writer_id: writerId, would_refuse: rules, pushes, writer, ...row }) => {
+    return {
+      ...row,
+      writerId,
+      writer: writer ?? "",
+      rules: (rules?.split(",") ?? []) as RuleId[],
+      pushes: Number(pushes),
+    };
   });
 }
 

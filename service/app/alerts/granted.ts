@@ -1,5 +1,5 @@
 import type { Finding, PassingChange } from "../../core/judge/finding.ts";
-import type { Ledger, PinEvent } from "../../core/ledger/ledger.ts";
+import type { Ledger } from "../../core/ledger/ledger.ts";
 
 type Asked = Pick<Finding | PassingChange, "file" | "pin" | "to" | "digest">;
 
@@ -9,7 +9,7 @@ type Asked = Pick<Finding | PassingChange, "file" | "pin" | "to" | "digest">;
  */
 export function wasGranted(ledger: Ledger, base: string | undefined, { file, pin: key, to, digest }: Asked): boolean {
   if (key === undefined) return false;
-  const last = ledger.latest({ file, key }) ?? afterMove(ledger, ledger.lastAt({ file, key }));
+  const last = ledger.follow({ file, key });
   const since = (base === undefined ? undefined : ledger.positionOf(base)) ?? ledger.length - 1;
   for (let event = last; event && event.entry.position > since; event = event.previous) {
     const { pin, deleted, takesOver } = event;
@@ -18,8 +18,4 @@ export function wasGranted(ledger: Ledger, base: string | undefined, { file, pin
     if (isAsked && !takesOver) return true;
   }
   return false;
-}
-
-function afterMove(ledger: Ledger, left: PinEvent | undefined): PinEvent | undefined {
-  return left && ledger.latestEvents().find(({ identity }) => identity === left.identity);
 }

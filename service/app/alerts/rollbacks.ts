@@ -19,7 +19,7 @@ export function whoEndedHolds(
   { commit, changes = [] }: Alert["details"],
 ): string | undefined {
   const people = changes.flatMap(({ file, pin }) => {
-    const latest = ledger.latest({ file, key: pin });
+    const latest = ledger.follow({ file, key: pin });
     const ended = (latest && stateAfter(policy, latest, provenance).endedHolds?.values()) ?? [];
     return [...ended]
       .filter(({ holds }) => holds.some(({ event }) => event.step.commit === commit))
@@ -33,7 +33,7 @@ function statusFor(
   { file, pin }: PassingChange,
   now: number,
 ): PinStatus | undefined {
-  const event = ledger.latest({ file, key: pin });
+  const event = ledger.follow({ file, key: pin });
   return event && !event.deleted ? pinStatusOf(ledger, policy, event, now, provenance, actions) : undefined;
 }
 
@@ -47,17 +47,17 @@ export function alertExpiry(
     const status = statusFor(watched, change, now);
     if (!status) return 0;
     const { compare, isBelowFloor, event: latest } = status;
+    const kind = stateAfter(watched.policy, latest, watched.provenance).rollbacks?.get(latest)?.kind;
     if (event === "rollback") {
-      // A withdrawal sets no hold, and is shown until the pin has moved on.
-      if (latest.evidence?.isWithdrawal && latest.step.commit === details.commit) return since + LOWERED_SHOWN_MS;
+      // These set no hold, and are shown until the pin has moved on.
+      const isHoldless = kind === "withdrawn" || kind === "followed";
+      if (isHoldless && latest.step.commit === details.commit) return since + LOWERED_SHOWN_MS;
       const own = activeHolds(status).filter(({ commit }) => commit === details.commit);
       return own.reduce((end, { until }) => Math.max(end, until), 0);
     }
     if (isBelowFloor) return NO_END;
-    const isDeclared =
-      stateAfter(watched.policy, latest, watched.provenance).rollbacks?.get(latest)?.kind === "declared";
     const isLower = compare({ tag: change.from, digest: change.fromDigest ?? "" }, latest.pin) === "down";
-    return isLower && !isDeclared ? since + LOWERED_SHOWN_MS : 0;
+    return isLower && kind !== "declared" ? since + LOWERED_SHOWN_MS : 0;
   });
   return ends.reduce((a, b) => Math.max(a, b), 0);
 }

@@ -3,7 +3,7 @@ import { findPins, similarNames } from "../../core/actions/target.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Evidence } from "../../core/evidence/types.ts";
 import { columns, counted } from "../../core/format/text.ts";
-import { imageText, isoTime, minuteText, shortId, valueText } from "../../core/format/values.ts";
+import { imageText, isoTime, minuteText, shortId, utcText, valueText } from "../../core/format/values.ts";
 import type { Selector } from "../../core/ledger/image-policies.ts";
 import { historyOf, isPlaceholder, type PinEvent } from "../../core/ledger/ledger.ts";
 import { bringsVersion, versionSetter } from "../../core/ledger/pin-history.ts";
@@ -11,8 +11,11 @@ import { type PinState, stateAfter } from "../../core/pin-state/pin-state.ts";
 import { type PinStatus, pinStatusOf } from "../../core/pin-state/status.ts";
 import { changesValue, directionOf, lastSetter, valueChangeOf, whenAndWho } from "../../core/pin-state/value-change.ts";
 import { weigh } from "../../core/pin-state/weigh.ts";
+import type { PlacedPin } from "../../core/pins/types.ts";
+import { periodAt } from "../../core/policy/calendar.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
-import { isIgnored, kindMode } from "../../core/policy/settings.ts";
+import { isIgnored, isSelected, kindMode } from "../../core/policy/settings.ts";
+import { earlierStageOf } from "../../core/policy/stages.ts";
 import type { PinSettings, Policy } from "../../core/policy/types.ts";
 import { isAutomation, writerLabel } from "../../core/policy/writers.ts";
 import { RULE_SETTINGS } from "../../core/rules/index.ts";
@@ -86,7 +89,7 @@ function explanation(status: PinStatusAtLine, { policy, evidence, selector, now,
     ...field("Writers", writerLines(history, policy)),
     ...field("Order", orderLines(status, selector)),
     ...evidenceLines(event, evidence),
-    ...field("Settings", settingLines(settings)),
+    ...field("Settings", settingLines(settings, pin, policy)),
     "  History, the latest first (UTC):",
     ...columns(shown.map((it) => historyRow(it, policy, state, evidence))).map((row) => `    ${row}`),
     ...(earlier > 0 ? [`    For ${counted(earlier, "earlier change")}, add --all.`] : []),
@@ -163,17 +166,26 @@ function selectionText({ by, descending, range, pattern, extract }: TagSelection
   return [...parts, extract && `extract ${extract}`].filter(Boolean).join(", ");
 }
 
-/** The rules' choices go on the first line, and their durations on the second. */
-function settingLines(settings: PinSettings): string[] {
+/** The rules' choices go on the first line, and their durations on the second. Its stage and next freezes follow. */
+function settingLines(settings: PinSettings, pin: PlacedPin, { freeze }: Policy): string[] {
   const values: Record<string, unknown> = { ...settings };
   const choices = [`mode ${settings.mode}`];
   const waits: string[] = [];
   for (const [key] of RULE_SETTINGS) {
     const value = values[key];
     if (typeof value === "number") waits.push(`${key} ${value ? formatDuration(value) : "off"}`);
-    else choices.push(`${key} ${typeof value === "string" ? value : JSON.stringify(value)}`);
+    else if (typeof value === "string") choices.push(`${key} ${value}`);
   }
-  return [[...choices, `rollbackBy [${settings.rollbackBy.join(", ")}]`].join(", "), waits.join(", ")];
+  const stage = earlierStageOf(settings, pin);
+  const periods = freeze.flatMap((it) => (isSelected(it, pin.file, pin.image) && periodAt(it, Date.now())) || []);
+  return [
+    [...choices, `rollbackBy [${settings.rollbackBy.join(", ")}]`].join(", "),
+    waits.join(", "),
+    ...(stage ? [`after ${stage.paths.join(", ")}, soak ${formatDuration(stage.soak)}`] : []),
+    ...periods.map(
+      ({ from, until }) => `frozen from ${utcText(from)}${Number.isFinite(until) ? ` until ${utcText(until)}` : ""}`,
+    ),
+  ];
 }
 
 function historyRow(event: PinEvent, policy: Policy, state: PinState, evidence: Evidence): string[] {
@@ -204,6 +216,7 @@ function notes(event: PinEvent, policy: Policy, state: PinState, evidence: Evide
     was.marker !== pin.marker && (pin.marker ? `marked ${pin.marker}` : "marker removed"),
     declared !== undefined && `declared: ${declared}`,
     rollback?.kind === "image-policy" && `${rollback.by} ${rollback.reason}`,
+    rollback?.kind === "followed" && rollback.reason,
     ended && `${ended.by} ended the hold`,
   ];
   return all.filter(Boolean).join(", ");

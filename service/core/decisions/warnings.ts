@@ -2,9 +2,9 @@ import type { Finding } from "../judge/finding.ts";
 import type { RuleId } from "../rules/index.ts";
 
 const EXCUSED_DOWNGRADE =
-  /, so (?:this|it) is a rollback|, so upgrades pass\.|, so it may have its own numbers\.| This follows the rollback of |^The tag goes up, |^Flux's order /;
+  /, so (?:this|it) is a rollback|, so upgrades pass\.|, so it may have its own numbers\.|^The tag goes up, |^Flux's order /;
 
-/** Tells the warnings that `enforce` would leave as they are. A stored finding has only its words to show that. */
+/** Tells the warnings that `enforce` would leave as they are. What an earlier release stored has only its words to show that. */
 const ONLY_WARNS: Partial<Record<RuleId, (finding: Finding) => boolean>> = {
   downgrade: ({ message }) => EXCUSED_DOWNGRADE.test(message),
   flap: ({ message }) => !message.includes(" Automation waits "),
@@ -16,7 +16,7 @@ const ONLY_WARNS: Partial<Record<RuleId, (finding: Finding) => boolean>> = {
 
 /** Whether a finding is a warning only because the policy's `mode` or `kinds` says `warn`. */
 export function wouldRefuse(finding: Finding): boolean {
-  return finding.level === "warn" && !ONLY_WARNS[finding.rule]?.(finding);
+  return finding.level === "warn" && (finding.wouldRefuse ?? !ONLY_WARNS[finding.rule]?.(finding));
 }
 
 export function rulesThatWouldRefuse(findings: Finding[]): RuleId[] {

@@ -34,6 +34,8 @@ export interface Finding {
   /** The time that the rules took as now. This and `retryAt` are ISO 8601. */
   time: string;
   retryAt?: string;
+  /** For a warning, whether `enforce` would refuse it. Absent from what an earlier release stored. */
+  wouldRefuse?: boolean;
   /** A person puts a held value back. */
   endsHold?: true;
   /** The pin's key, which is unique within its file. */

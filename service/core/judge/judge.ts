@@ -233,6 +233,7 @@ function findingOf(result: PlacedResult, step: Step, policy: Policy): Finding {
     writer: writerLabel(writer),
     time: isoTime(step.time),
     retryAt: retryAt === undefined ? undefined : isoTime(retryAt),
+    wouldRefuse: level === "warn" ? !result.onlyWarns : undefined,
     endsHold,
   };
 }

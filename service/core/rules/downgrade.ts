@@ -2,6 +2,7 @@ import { isGone } from "../evidence/change-evidence.ts";
 import { byAncestry, reasonBelow } from "../evidence/order.ts";
 import { utcText, valueText } from "../format/values.ts";
 import type { PinEvent } from "../ledger/ledger.ts";
+import { versionSetter } from "../ledger/pin-history.ts";
 import { isUnseenRewind } from "../ledger/step.ts";
 import { downgradeKey } from "../pin-state/allow-after.ts";
 import { automaticRollback } from "../pin-state/rollback.ts";
@@ -76,7 +77,7 @@ function floorText(input: RuleInput, floor: PinEvent): string {
   const [lower, higher] = [state.floors.valueOf(input, to), state.floors.valueOf(input, floor.pin)];
   const reason = reasonBelow(lower, higher, state.floors.compare(floor.pin, input).by, provenance);
   const name = floor.pin.tag === to.tag || !floor.pin.tag ? valueText(floor.pin) : floor.pin.tag;
-  return `${reason ? `${reason} ` : ""}${name} was set ${whenAndWho(floor, now)}.`;
+  return `${reason ? `${reason} ` : ""}${name} was set ${whenAndWho(versionSetter(floor), now)}.`;
 }
 
 function goneFromRegistry(input: RuleInput, floor: PinEvent): string {

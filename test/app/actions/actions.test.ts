@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeScript } from "../../support/hook.ts";
 import { eventually, highwater, scratch } from "../../support/process.ts";
-import { DECLARED, EAST, OPERATOR, SHIP_PINS, search, WEST } from "../../support/repo.ts";
+import { cart, DECLARED, EAST, OPERATOR, SHIP_PINS, search, WEST } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { watched } from "../alerts/support.ts";
 import { operated, post, prod, staging } from "./support.ts";
@@ -61,7 +61,7 @@ describe.concurrent("lock", () => {
 });
 
 describe.concurrent("hold and unhold", () => {
-  test("move the end that pushers and the lists are told, and end the rollback's alert", async () => {
+  test("move the end that pushers and the lists are told, wherever the pin goes, and end the rollback's alert", async () => {
     const repo = await operated(service);
     await repo.accepts(OPERATOR, prod("1.1.0"), DECLARED);
     await eventually("the hold is listed", async () => (await heldOf(repo)).length === 1);
@@ -70,10 +70,16 @@ describe.concurrent("hold and unhold", () => {
     );
     expect(await repo.refuses("hold", EAST, prod("1.2.0"))).toMatch(/A retry will pass in (3d|2d 23h)/);
     expect(Date.parse((await heldOf(repo))[0].holds[0].until)).toBeGreaterThan(Date.now() + 71 * HOUR);
+    await repo.accepts(OPERATOR, { "envs/prod/cart.yaml": null, ...cart("1.1.0", "envs/live/cart.yaml") });
+    await eventually("the move is listed", async () => (await heldOf(repo))[0]?.file === "envs/live/cart.yaml");
+    expect(Date.parse((await heldOf(repo))[0].holds[0].until)).toBeGreaterThan(Date.now() + 71 * HOUR);
+    await repo.accepts(EAST, staging("1.3.0"));
+    await eventually("the watcher has run again", async () => (await repo.list("pins?place=1.3.0")).length === 1);
+    expect((await repo.get("status")).alerts.items).toMatchObject([{ event: "rollback" }]);
     await repo.act("unhold", "envs");
     expect(await heldOf(repo)).toEqual([]);
     await eventually("the alert clears", async () => (await repo.get("status")).alerts.items.length === 0);
-    await repo.accepts(EAST, prod("1.2.0"));
+    await repo.accepts(EAST, cart("1.2.0", "envs/live/cart.yaml"));
   });
 });
 
@@ -111,6 +117,32 @@ describe.concurrent("allow", () => {
     await repo.accepts(OPERATOR, prod("1.2.0"));
     await repo.refuses("unreadable", EAST, broken);
   });
+});
+
+test("production follows staging down, in the hook, the alerts, check and explain alike", async () => {
+  const stage = "overrides: [{paths: [envs/prod], after: {paths: [envs/staging], soak: 1h}}]";
+  const repo = await operated(
+    service,
+    `${stage}\nfreeze: [{from: 2999-01-01, until: 2999-01-02, paths: [envs/prod]}]\n`,
+  );
+  const local = (...args) => highwater([...args, "-C", repo.work]);
+  await repo.accepts(OPERATOR, staging("1.1.0"), DECLARED);
+  await repo.commit(EAST, prod("1.1.0"));
+  expect(await local("check", "origin/main", "HEAD")).toMatchObject({
+    status: 0,
+    text: expect.stringContaining("This follows"),
+  });
+  expect(await repo.pushPasses(EAST)).toContain("This follows the rollback of envs/staging/cart.yaml");
+  await repo.commit(EAST, prod("1.2.0"));
+  expect(await local("check", "origin/main", "HEAD")).toMatchObject({
+    status: 1,
+    text: expect.stringContaining("[stage]"),
+  });
+  await repo.pushFails("stage", EAST);
+  const { stdout } = await local("explain", "envs/prod");
+  expect(stdout).toMatch(/after envs\/staging, soak 1h\s+frozen from 2999-01-01 00:00 UTC until 2999-01-02/);
+  expect(stdout).toContain("follows the rollback");
+  expect(await repo.list("alerts?state=open&event=rollback")).toHaveLength(2);
 });
 
 test("actions survive a restart, a backup and a reread of history", async () => {

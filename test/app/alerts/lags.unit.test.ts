@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { behindAlerts, findLags, followedPins } from "../../../service/app/alerts/lags.ts";
 import { finish } from "../../../service/core/work.ts";
+import { lock } from "../../core/rules/incident.ts";
 import { BOT, PERSON, Story } from "../../support/story.ts";
 
 const object = (kind, spec) => `---\nkind: ${kind}\nmetadata: {name: web}\nspec: {${spec}}\n`;
@@ -9,7 +10,8 @@ const range = (text) => `policy: {semver: {range: "${text}"}}`;
 const web = (tag, file = "a.yaml") => ({ [file]: `image: r.io/web:${tag} # {"$imagepolicy": "apps:web"}\n` });
 const storyAt = (tag, flux = policy(range("*")), text = "") =>
   new Story(text).lands(BOT, { ...web(tag), "flux.yaml": flux });
-const followed = (story) => finish(followedPins("main", story.ledger, story.policy));
+const followed = (story) =>
+  finish(followedPins("main", story.ledger, story.policy)).map((it) => ({ ...it, judge: story.judge() }));
 
 /** Lists these tags now, and keeps what was first seen in the story. */
 function look(story, tags) {
@@ -72,6 +74,16 @@ test("an ignored file, a deleted pin and a pin with no ImagePolicy are not follo
 });
 
 describe("a pin that stays on purpose", () => {
+  test.each([
+    ["a lock", "", (story) => lock(story, "web", story.now + 3_600_000)],
+    ["a freeze", "freeze: [{from: 2026-01-01, until: 2026-01-01 01:00}]", (story) => story],
+    ["a soak", "after: {paths: [b.yaml], soak: 1h}", (story) => story.lands(BOT, web("1.1.0", "b.yaml"))],
+  ])("is not behind during %s", (_, text, prepare) => {
+    const story = prepare(storyAt("1.0.0", undefined, text));
+    expect(chosen(story, "1.1.0")).toBeUndefined();
+    expect(chosen(story.wait("1h"), "1.1.0")).toBe("1.1.0");
+  });
+
   test("is not behind a held tag, but is behind a newer one, and behind the held one once the hold ends", () => {
     const story = storyAt("1.2.0", undefined, "hold: 1h").lands(PERSON, web("1.0.0"), "it crashes");
     expect(chosen(story, "1.0.0 1.1.0 1.2.0")).toBeUndefined();

@@ -15,6 +15,14 @@ function emptied(tags, waiting) {
   return story.lands(PERSON, at("new", waiting)).lands(PERSON, at("web")).wait("1m");
 }
 
+test("a refusal names who set the floor, not who moved the file away and back", () => {
+  const web = (file, tag) => ({ [file]: tag && `image: acme/web:${tag}\n` });
+  const story = new Story().lands(BOT, web("a.yaml", "1.2.0"));
+  story.lands(PERSON, { ...web("a.yaml", null), ...web("b.yaml", "1.2.0") });
+  story.lands(PERSON, { ...web("b.yaml", null), ...web("a.yaml", "1.2.0") }).push(PERSON, web("a.yaml", "1.1.0"));
+  expect(story.findings[0].message).toContain(`by ${BOT.name}`);
+});
+
 test("a pin that moves in is judged as a change from the place's last value", () => {
   const story = emptied(["1.2.0"], "1.1.0");
   expect(story.push(PERSON, move("new", "web", "1.1.0"))).toEqual(["downgrade refuse"]);

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Kysely, Migrator } from "kysely";
 import { beforeAll, describe, expect, test } from "vitest";
 import { tableOn } from "../../../service/app/alerts/pin-table.ts";
+import { listAudit } from "../../../service/app/queries/actions.ts";
 import { listImages } from "../../../service/app/queries/images.ts";
 import { listPins } from "../../../service/app/queries/pins.ts";
 import { AnswerStore } from "../../../service/infra/store/answer-store.ts";
@@ -50,6 +51,11 @@ const PIN = {
   ...{ digest: "", below_floor: 0, holds: "[]", changed: 1, writer: "flux" },
 };
 
+const ALERTS = ["rollback", "stuck"].map((event) => ({
+  ...{ id: event, repository: "fleet", key: event, event, since: 7, sent: 1, text: `oncall ${ODD}` },
+  details: JSON.stringify({ branch: "main", writer: "oncall", commit: "c0ffee" }),
+}));
+
 /** Opens a database without bringing it past the released format. */
 async function openReleased(url) {
   const dialect = isPostgres(url) ? postgresDialect(url) : sqliteDialect(sqliteFile({ database: url }));
@@ -73,6 +79,7 @@ export function migrationSuite(newUrl) {
       const extra = [
         ["segments", LONG_BRANCH],
         ["pins", [PIN]],
+        ["alerts", ALERTS],
         ["notes", [...MANY_NOTES, SENT_WITH_REST]],
       ];
       await fill(await openReleased(url), ...Object.entries(ROWS), ...extra);
@@ -101,6 +108,12 @@ export function migrationSuite(newUrl) {
         },
       ]);
       expect(await store.attribution(note("landing-commit").key)).toEqual(note("landing-commit").value);
+    });
+
+    test("starts the audit list with the rollbacks that its alerts show", async () => {
+      expect((await listAudit({ database, scope: {} })).items).toMatchObject([
+        { event: "rollback", by: "oncall", branch: "main", commit: "c0ffee", text: `oncall ${ODD}` },
+      ]);
     });
 
     test("has its history read again, and its pins are images", async () => {

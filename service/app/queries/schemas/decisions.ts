@@ -24,7 +24,9 @@ const finding = namedSchema(
   "Finding",
   z.object({
     rule,
-    level: z.enum(["refuse", "warn", "allow"]).describe("`allow` is a finding that a declaration let through."),
+    level: z
+      .enum(["refuse", "warn", "allow"])
+      .describe("`allow` is a finding that a declaration or an allowance let through."),
     ...placeFields,
     pin: text.optional(),
     ...digests,
@@ -36,6 +38,7 @@ const finding = namedSchema(
     remedy: text.optional(),
     time: time.describe("When it was judged. Durations in `message` and `remedy` count from then."),
     retryAt: time.optional(),
+    wouldRefuse: z.boolean().optional().describe("For a warning, whether `enforce` would refuse it."),
     endsHold: z.literal(true).optional().describe("A person puts a held value back."),
   }),
 );

@@ -24,7 +24,7 @@ export function planAllowance(
     throw new UserError(`That decision is on ${branch}, not on ${request.branch}.`);
   if (row.landed === 1 || row.source === "landed")
     throw new UserError("That push has landed, so there is nothing to allow.");
-  const { findings, author, pusher, key }: DecisionDetails = JSON.parse(row.details);
+  const { findings, author, pusher, key, pullRequest }: DecisionDetails = JSON.parse(row.details);
   const refused = findings.filter(isAllowable);
   const notes = NEVER_ALLOWED.filter((id) => findings.some(({ rule, level }) => rule === id && level === "refuse")).map(
     (id) => INSTEAD[id] ?? "",
@@ -37,7 +37,7 @@ export function planAllowance(
   const allowances = refused.map(({ file, rule, pin, image, from, to, digest = "" }): Allowance => {
     const what = pin === undefined ? { rule } : { change: { pin, image, from, to, digest } };
     const id = idOf("allow", branch, row.writer_id, file, what);
-    return { kind: "allow", id, branch, decision, writer, file, ...what, by, reason, time, until };
+    return { kind: "allow", id, branch, decision, pullRequest, writer, file, ...what, by, reason, time, until };
   });
   const changes = distinctChanges(refused);
   return {

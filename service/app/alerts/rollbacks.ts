@@ -49,9 +49,8 @@ export function alertExpiry(
     const { compare, isBelowFloor, event: latest } = status;
     const kind = stateAfter(watched.policy, latest, watched.provenance).rollbacks?.get(latest)?.kind;
     if (event === "rollback") {
-      // These set no hold, and are shown until the pin has moved on.
-      const isHoldless = kind === "withdrawn" || kind === "followed";
-      if (isHoldless && latest.step.commit === details.commit) return since + LOWERED_SHOWN_MS;
+      // A withdrawal sets no hold, and is shown until the pin has moved on.
+      if (kind === "withdrawn" && latest.step.commit === details.commit) return since + LOWERED_SHOWN_MS;
       const own = activeHolds(status).filter(({ commit }) => commit === details.commit);
       return own.reduce((end, { until }) => Math.max(end, until), 0);
     }

@@ -24,7 +24,8 @@ export function endOfWait(all: Finding[], pushed: number, now: number): number |
   // One wait with no known end takes the time off all the others.
   const others = refusals.filter(({ rule }) => rule !== "window" && rule !== "throttle");
   if (!others.every(awaitsRelease)) return undefined;
-  if (others.length === 0) return nextLookup(pushed, now);
+  const lookup = refusals.length < all.length ? nextLookup(pushed, now) : undefined;
+  if (lookup !== undefined || others.length === 0) return lookup;
   if (others.some(({ rule }) => rule !== "stage")) return Number.POSITIVE_INFINITY;
   return now < pushed + STAGE_WAIT_MS ? Number.POSITIVE_INFINITY : undefined;
 }

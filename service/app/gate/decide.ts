@@ -61,10 +61,14 @@ export async function decidePush(
     const read = state.pushed ?? (await readPushed(session, ledger.tip, tip, pins, { branch, limit, isForced }));
     limit -= read.length;
     const own = ownCommitsOf(session, branch, tip);
-    const judgement = await judgeSteps(serviceTarget(session.handle, state, branch, ledger, { own, until }), read, {
-      ...push,
-      amend: async (steps, policy) => withAttribution(store, (await push.amend?.(steps, policy)) ?? steps),
-    });
+    const judgement = await judgeSteps(
+      serviceTarget(session.handle, state, branch, ledger, { own, until, isPush: true }),
+      read,
+      {
+        ...push,
+        amend: async (steps, policy) => withAttribution(store, (await push.amend?.(steps, policy)) ?? steps),
+      },
+    );
     branches.push({
       id: randomUUID(),
       branch,

@@ -1,11 +1,11 @@
-import { actionsOn } from "../../core/actions/types.ts";
+import { actionsOn, type BranchActions } from "../../core/actions/types.ts";
 import { hashesIn } from "../../core/evidence/hashes.ts";
 import { NO_EVIDENCE } from "../../core/evidence/types.ts";
 import { Judge } from "../../core/judge/judge.ts";
 import type { Ledger, PinEvent } from "../../core/ledger/ledger.ts";
 import type { Step } from "../../core/ledger/step.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
-import type { Policy } from "../../core/policy/types.ts";
+import type { Policy, Writer } from "../../core/policy/types.ts";
 import type { Facts } from "../../core/rules/rule.ts";
 import { type GatherOptions, gatherEvidence } from "../evidence/gather.ts";
 import type { RepoEvidence } from "../evidence/repo-evidence.ts";
@@ -75,24 +75,34 @@ export function policyCopiesSource(
   };
 }
 
+/**
+ * A pull request lands under whoever merges it. Its check carries the allowances for its pins over to the merge, and
+ * this does the same for those of whole files.
+ */
+function forMerger(actions: BranchActions, writer: Writer): BranchActions {
+  const allowances = actions.allowances.map((it) => (it.rule && it.pullRequest !== undefined ? { ...it, writer } : it));
+  return { ...actions, allowances };
+}
+
 /** A branch of a repository that the service guards. */
 export function serviceTarget(
   handle: RepoHandle,
   state: RepoState,
   branch: string,
   ledger: Ledger,
-  { own, until = Date.now() + JOB_PATIENCE_MS }: GatherOptions,
+  { own, until = Date.now() + JOB_PATIENCE_MS, isPush }: GatherOptions & { isPush?: boolean },
 ): JudgeTarget {
   const { store } = handle.ledgers;
   const { policy, policyLedger } = state;
   const allowsAfter = [policy, ...policy.overrides].some(({ allowAfter }) => allowAfter);
   const sources: FactSources = {
     evidence: evidenceSource(handle.evidence, { own, until }),
-    // A forge's push is judged after it has landed, as of that moment.
-    actions: async ([first]) => ({
-      known: true,
-      value: actionsOn(branch, await store.actions.since(first?.time ?? Date.now())),
-    }),
+    async actions(steps) {
+      // A forge's push is judged after it has landed, as of that moment.
+      const actions = actionsOn(branch, await store.actions.since(steps[0]?.time ?? Date.now()));
+      const writer = isPush ? steps.at(-1)?.writer : undefined;
+      return { known: true, value: writer ? forMerger(actions, writer) : actions };
+    },
     refusedSince: async () => ({ known: true, value: allowsAfter ? await store.refusedSince(branch) : new Map() }),
     policyCopies: policyCopiesSource(async () => {
       const blobs = new Set<string>();

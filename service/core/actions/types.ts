@@ -41,6 +41,8 @@ export interface Allowance extends CommonAction {
   change?: { pin: string; image: string; from: string; to: string; digest: string };
   /** The rule that refused a whole file. */
   rule?: string;
+  /** Set if the decision was a pull request's check. */
+  pullRequest?: number;
 }
 
 export type Action = Lock | HoldMove | Allowance;

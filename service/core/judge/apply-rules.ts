@@ -1,5 +1,5 @@
 import { NEVER_ALLOWED } from "../actions/types.ts";
-import type { PinEvent } from "../ledger/ledger.ts";
+import { historyOf, type PinEvent } from "../ledger/ledger.ts";
 import type { Allowed } from "../ledger/step.ts";
 import { type Declaration, isPermitted } from "../pin-state/declaration.ts";
 import { automaticRollback, declaredRollback } from "../pin-state/rollback.ts";
@@ -31,7 +31,7 @@ export interface RuleResult extends Violation {
 
 /** Runs every rule on one change of one pin. */
 export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictness: Strictness): RuleResult[] {
-  const { state, settings, kind, automation, declaration, now } = input;
+  const { state, settings, kind, automation, declaration } = input;
   let broken: BrokenRule[] = [];
   for (const rule of rules) {
     const violation = binds(rule, automation) && rule.checkChange?.(input as RuleInput<never>);
@@ -52,27 +52,35 @@ export function applyToChange(rules: Rule<RuleId>[], input: RuleInput, strictnes
   } else if (automaticRollback(input, state.floorsAbove(input), false)) {
     broken = broken.filter((it) => !isPassedByAutomaticRollback(it));
   }
-  return [...allowed, ...withRetryAdvice(broken, now).map((it) => withLevel(it, refuses))];
+  return [...allowed, ...withRetryAdvice(broken, input, declaration ? [] : rules).map((it) => withLevel(it, refuses))];
 }
 
 /** Runs every rule on a pin that is added, removed, put back, moved or renamed. */
 export function applyToPin(rules: Rule<RuleId>[], input: PinInput, strictness: Strictness): RuleResult[] {
-  const { event, settings, policy, now } = input;
+  const { event, settings, policy } = input;
   const broken = rules.flatMap((rule): BrokenRule[] => {
     const violation = rule.checkPin?.(input);
     return violation && binds(rule, isAutomation(policy, event.step.writer)) ? [{ ...violation, rule }] : [];
   });
   if (broken.length === 0) return [];
   const reason = event.allowed?.reason ?? (isPermitted(input) ? event.declared : undefined);
-  // Of these, only putting back what was removed goes back.
-  const isRollback = !event.deleted && event.previous?.deleted === true;
-  const passed = reason === undefined ? [] : broken.filter((it) => isPassedAsDeclared(it, event, isRollback));
+  const passed = reason === undefined ? [] : broken.filter((it) => isPassedAsDeclared(it, event, restoresPin(event)));
   const refuses = isEnforced(settings, kindOf(event.pin), strictness);
   const rest = withRetryAdvice(
     broken.filter((it) => !passed.includes(it)),
-    now,
+    input,
+    rules,
   );
   return [...passed.map((it) => asAllowed(it, reason, event.allowed)), ...rest.map((it) => withLevel(it, refuses))];
+}
+
+/** Whether it puts back a pin that was removed, or gives a pin an image's name that it had before. */
+function restoresPin({ pin, previous, deleted }: PinEvent): boolean {
+  if (deleted || !previous) return false;
+  return (
+    previous.deleted ||
+    (previous.pin.image !== pin.image && historyOf(previous).some((it) => it.pin.image === pin.image))
+  );
 }
 
 /** Turns a refusal of a whole file into what its allowance makes of it. */
@@ -174,13 +182,17 @@ function declaredResults(input: RuleInput, declaration: Declaration, passed: Bro
 }
 
 /**
- * Adds the time at which a retry will pass: the end of the longest wait. There is none if a broken rule has no wait.
+ * Adds the time at which a retry will pass: the end of the longest wait, and of any freeze that is on by then.
+ * There is none if a broken rule has no wait.
  */
-function withRetryAdvice(broken: BrokenRule[], now: number): BrokenRule[] {
+function withRetryAdvice(broken: BrokenRule[], input: PinInput, postponing: Rule[]): BrokenRule[] {
+  const { now } = input;
   // Waiting out `allowAfter` makes the change an automatic rollback.
   const awaitsAllowAfter = broken.some(({ waitKey, retryAt }) => waitKey !== undefined && retryAt !== undefined);
   const blocking = broken.filter((it) => !it.onlyWarns && !(awaitsAllowAfter && isPassedByAutomaticRollback(it)));
-  const passesAt = Math.max(...blocking.map(({ retryAt }) => retryAt ?? Number.POSITIVE_INFINITY));
+  let passesAt = Math.max(...blocking.map(({ retryAt }) => retryAt ?? Number.POSITIVE_INFINITY));
+  for (const rule of Number.isFinite(passesAt) ? postponing : [])
+    passesAt = rule.postpones?.(input, passesAt) ?? passesAt;
   const toSecond = (time: number): number => Math.ceil(time / 1000) * 1000;
   return broken.map((it) => {
     if (it.passesOnce) {

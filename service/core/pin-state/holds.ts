@@ -85,7 +85,7 @@ export function holdsSetBy(change: ValueChange, rollback: Rollback, floors: PinF
   // The value that it left is held too, even if that set no floor.
   const leftNoFloor =
     !isOrdered(order.compare(from.tag, to.tag)) && !holds.has(from.tag) && directionOf(change) !== "up";
-  if (rollback.kind === "declared" && pinValue(from) && leftNoFloor) {
+  if ((rollback.kind === "declared" || rollback.kind === "followed") && pinValue(from) && leftNoFloor) {
     holds.set(pinValue(from), { kind: "value", value: pinValue(from), event, rollback });
   }
   return [...holds.values()];

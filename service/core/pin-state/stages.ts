@@ -80,7 +80,7 @@ function followed(change: ValueChange, from: PlacedPin, earlier: ValueChange, st
   const isHistory = !event.step.seen && !change.event.step.seen;
   if (!isHistory && !mayRollBack(change.settings.rollbackBy, pusher)) return undefined;
   const reason = `follows the rollback of ${event.pin.file}${first.reason ? `: ${first.reason}` : ""}`;
-  return { kind: "followed", by: first.by, reason, setsHold: false, leader };
+  return { kind: "followed", by: first.by, reason, setsHold: true, leader };
 }
 
 /** A value above all that the earlier stage had, such as a hotfix, is not what its rollback was about. */

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { MAX_POLICY_BYTES } from "../limits.ts";
 import { alternativesOf, withoutRefPrefix } from "../policy/glob-syntax.ts";
-import { stageLoop } from "../policy/stages.ts";
+import { stageLoop } from "../policy/stage-loop.ts";
 import type { Override, Policy, PolicyProblem, PolicyResult } from "../policy/types.ts";
 import type { OrderSpec } from "../tags/types.ts";
 import { problemsOf } from "./problems.ts";

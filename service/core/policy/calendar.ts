@@ -10,12 +10,18 @@ export interface Period {
   until: number;
 }
 
-/** A freeze that starts again this often before it has ended counts as having no end. */
-const MAX_OVERLAPS = 50;
+/** Bounds the search for an end. A freeze that starts again this often before it is over has none in sight. */
+const MAX_OVERLAPS = 400;
 const DAY = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(Z|[+-]\d\d:\d\d)?)?$/;
 
-/** The last answer for each freeze, and the times that it holds for. Calendar arithmetic is too slow for each pin. */
-const answers = new WeakMap<Freeze, { since: number; period: Period | undefined }>();
+interface Answer {
+  period: Period | undefined;
+  /** The times that it is the answer for. */
+  holds: Period;
+}
+
+/** The last answer for each freeze. Calendar arithmetic is too slow for each pin. */
+const answers = new WeakMap<Freeze, Answer>();
 
 function scheduleOf(cron: string, timezone: string): Cron {
   return new Cron(cron, { timezone, mode: "5-part" });
@@ -56,23 +62,22 @@ export function parseMoment(text: string, timezone: string): number | undefined 
 export function periodAt(freeze: Freeze, now: number): Period | undefined {
   if (!("cron" in freeze)) return now < freeze.until ? freeze : undefined;
   const known = answers.get(freeze);
-  if (known && known.since <= now && now < (known.period?.until ?? Number.POSITIVE_INFINITY)) return known.period;
-  const period = recurringPeriodAt(freeze, now);
-  answers.set(freeze, { since: now, period });
-  return period;
+  const answer = known && known.holds.from <= now && now < known.holds.until ? known : answerAt(freeze, now);
+  answers.set(freeze, answer);
+  return answer.period;
 }
 
-function recurringPeriodAt({ cron, timezone, for: length }: Recurring, now: number): Period | undefined {
+function answerAt({ cron, timezone, for: length }: Recurring, now: number): Answer {
   const schedule = scheduleOf(cron, timezone);
   const from = schedule.nextRun(new Date(now - length))?.getTime();
-  if (from === undefined) return undefined;
+  if (from === undefined) return { period: undefined, holds: { from: now, until: Number.POSITIVE_INFINITY } };
   let until = from + length;
   for (let overlaps = 0; overlaps < MAX_OVERLAPS; overlaps++) {
     const last = schedule.previousRuns(1, new Date(until + 1000))[0]?.getTime() ?? from;
-    if (last + length <= until) return { from, until };
+    if (last + length <= until) return { period: { from, until }, holds: { from: now, until } };
     until = last + length;
   }
-  return { from, until: Number.POSITIVE_INFINITY };
+  return { period: { from, until: Number.POSITIVE_INFINITY }, holds: { from: now, until } };
 }
 
 /** When none of these freezes is on any more, from `now`. One may start before another ends. */

@@ -100,7 +100,8 @@ function excuseFor(input: RuleInput, floors: PinEvent[], lapsesAt: number): Viol
   }
   if (rollback?.leader) {
     const { event } = rollback.leader;
-    return { message: `This follows the rollback of ${event.pin.file} ${whenAndWho(event, now, rollback.by)}.` };
+    const message = `This follows the rollback of ${event.pin.file} ${whenAndWho(event, now, rollback.by)}.`;
+    return { message, remedy: holdNotice(input, state, rollback) };
   }
   if (rollback?.kind === "withdrawn") {
     return { message: "It is gone from the registry, so this is a rollback (withdrawn: allow). It sets no hold." };

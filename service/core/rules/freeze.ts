@@ -5,7 +5,7 @@ import { list } from "../policy/fields.ts";
 import { freezeSchema } from "../policy/freeze-schema.ts";
 import { isSelected } from "../policy/settings.ts";
 import type { Freeze } from "../policy/types.ts";
-import { breachOf, breachText, ONLY_ROLLBACKS } from "./locked.ts";
+import { breachOf, breachText, escapeText, ONLY_ROLLBACKS } from "./locked.ts";
 import { defineRule, type PinInput, type Violation } from "./rule.ts";
 
 const MAX_FREEZES = 100;
@@ -28,26 +28,31 @@ export const freezeRule = defineRule({
   },
   checkChange: check,
   checkPin: check,
+  postpones: (input, time) => thawFor(input, time),
 });
 
-function check({ event, policy, now }: PinInput): Violation | undefined {
-  const coveredBy =
-    (freeze: Freeze) =>
-    ({ file, image }: PlacedPin): boolean =>
-      isSelected(freeze, file, image);
+function coveredBy(freeze: Freeze): (pin: PlacedPin) => boolean {
+  return ({ file, image }) => isSelected(freeze, file, image);
+}
+
+/** When this change is past every freeze that is on at `time`. */
+function thawFor({ event, policy, now }: PinInput, time: number, since: number = now): number {
+  const own = policy.freeze.filter((it) => breachOf(event, coveredBy(it), since));
+  return thawOf(own, time);
+}
+
+function check(input: PinInput): Violation | undefined {
+  const { event, policy, now } = input;
   for (const freeze of policy.freeze) {
     const period = periodOn(freeze, now);
     const breach = period && breachOf(event, coveredBy(freeze), period.from);
     if (!breach) continue;
-    const thaw = thawOf(
-      policy.freeze.filter((it) => it === freeze || breachOf(event, coveredBy(it), period.from)),
-      now,
-    );
+    const thaw = thawFor(input, now, period.from);
     const hasEnd = Number.isFinite(thaw);
     const end = hasEnd ? `until ${utcText(thaw)}` : "with no end in sight";
     const advice = [breach === "changed" && ONLY_ROLLBACKS, "An operator can allow this change."];
     return {
-      message: `${breachText(breach, "frozen")} ${end}${freeze.reason ? ` (${freeze.reason})` : ""}.`,
+      message: `${breachText(breach, "frozen")} ${end}${freeze.reason ? ` (${freeze.reason})` : ""}.${escapeText(event, coveredBy(freeze))}`,
       remedy: advice.filter(Boolean).join(" "),
       passesOnce: hasEnd ? undefined : "the policy's freezes leave a gap",
       retryAt: hasEnd ? thaw : undefined,

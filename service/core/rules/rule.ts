@@ -118,6 +118,8 @@ export interface Rule<Id extends string = string, Settings = Record<string, unkn
   looksBack?(settings: Partial<Settings>[]): number;
   checkChange?(input: RuleInput<Settings>): Violation | undefined;
   checkPin?(input: PinInput): Violation | undefined;
+  /** For a rule that goes by the calendar: the first moment from `time` on at which it passes this change. */
+  postpones?(input: PinInput, time: number): number;
   checkCommit?(input: CommitInput): FileViolation[];
 }
 

@@ -37,6 +37,21 @@ describe.concurrent("lock", () => {
     ).toEqual(["lock oncall", "unlock oncall"]);
   });
 
+  test("on a file covers an entry beside it, and says when a rollback leaves an overlay to its base", async () => {
+    const repo = await operated(service);
+    const overlay = (folder, resource, tag) => ({
+      [`envs/${folder}/kustomization.yaml`]: `resources: [${resource}]\n${tag ? `images: [{name: registry.example/shop/cart, newTag: ${tag}}]\n` : ""}`,
+    });
+    await repo.accepts(OPERATOR, { ...overlay("prod", "cart.yaml"), ...overlay("edge", "../prod") });
+    await repo.act("lock", "envs/prod/cart.yaml");
+    await repo.refuses("lock", EAST, overlay("prod", "cart.yaml", "1.9.0"));
+    await repo.accepts(EAST, overlay("edge", "../prod", "1.3.0"));
+    await repo.act("lock", "envs/edge");
+    expect(await repo.accepts(OPERATOR, overlay("edge", "../prod"), DECLARED)).toContain(
+      "it follows envs/prod/cart.yaml",
+    );
+  });
+
   test("with --for says when a retry will pass, and ends by itself", async () => {
     const repo = await operated(service);
     await repo.act("lock", "cart", "--for", "1h");

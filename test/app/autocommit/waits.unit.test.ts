@@ -12,12 +12,7 @@ test.each([
   ["an earlier stage that has skipped it", [{ rule: "stage" }], 7 * DAY, undefined],
   ["a lock and a hold", [until("lock", DAY), until("hold", DAY)], 0, undefined],
   ["a lock and a downgrade", [{ rule: "lock" }, { rule: "downgrade" }], 0, undefined],
-  [
-    "a freeze and an image that is not yet published",
-    [{ rule: "freeze" }, { rule: "missing" }],
-    0,
-    Number.POSITIVE_INFINITY,
-  ],
+  ["a freeze and an image that is not yet published", [{ rule: "freeze" }, { rule: "missing" }], 0, 10_000],
 ])("the wait for %s", (_, refusals, now, expected) => {
   expect(endOfWait(refusals, 0, now)).toBe(expected);
 });

@@ -40,6 +40,8 @@ test.each([
   stages(["prod", "staging"], ["staging", "dev"], ["edge", "prod, staging"]),
   stages(["envs", "envs/dev"], ["envs/prod", "envs/staging"]),
   stages(["a", "b", ", images: [web]"], ["b", "a", ", images: [api]"]),
+  stages(["envs/prod", "envs/prod/wave"], ["envs/prod/wave", "envs/prod/canary"], ["envs/prod/canary", "envs/staging"]),
+  `after: {paths: [staging]}\n${stages(["staging", "dev"])}  - {paths: [dev], after: off}`,
   "overrides: [{images: [web], after: {paths: staging}}]",
 ])("%j is valid", (text) => {
   expect(parsePolicy(text).problems).toBeUndefined();

@@ -47,6 +47,19 @@ describe.each([
     expect(closed("rollbackBy: [oncall]").push(PERSON, at("prod", "1.1.0"), "it crashes")).toContain(`${rule} refuse`);
   });
 
+  test("passes a declared return to an earlier registry", () => {
+    const story = closed().lands(PERSON, { "prod/web.yaml": "image: mirror.test/acme/web:1.2.0\n" });
+    expect(story.push(PERSON, { "prod/web.yaml": "image: new.test/acme/web:1.2.0\n" }, "it is down")).toEqual(refused);
+    expect(story.push(PERSON, at("prod", "1.2.0"), "it is down")).toEqual([`${rule} allow`]);
+  });
+
+  test("passes a move back to a place that had another tag", () => {
+    const story = closed()
+      .lands(PERSON, { ...gone("prod"), ...at("prod/eu", "1.2.0") })
+      .lands(BOT, at("prod/eu", "1.3.0"));
+    expect(story.push(PERSON, { ...gone("prod/eu"), ...at("prod", "1.3.0") })).toEqual([]);
+  });
+
   test("follows a pin that moves away", () => {
     const story = closed();
     expect(story.push(PERSON, { ...gone("prod"), ...at("live", "1.2.0") })).toEqual([]);
@@ -78,6 +91,12 @@ test("a retry is promised for after the unlock only if no other rule refuses it"
   expect(story.findings[0].remedy).toMatch(/^A retry will pass once an operator unlocks it\./);
   story.push(BOT, at("prod", "1.1.0"));
   expect(story.findings[0].remedy).toMatch(/^This rule passes once an operator unlocks it\./);
+});
+
+test("a push that had landed before the lock is not judged by it", () => {
+  const story = lock(fleet(), "prod");
+  story.now -= 60_000;
+  expect(story.push(BOT, at("prod", "1.3.0"))).toEqual([]);
 });
 
 test("a pin that left before the lock is free", () => {
@@ -143,10 +162,23 @@ describe("a freeze's calendar", () => {
     ["where starts overlap", '{cron: "0 8-12 * * *", for: 90m}', "2026-03-02T08:10Z", "2026-03-02T13:30Z"],
     ["where starts touch", '{cron: "0 8-12 * * *", for: 1h}', "2026-03-02T08:10Z", "2026-03-02T13:00Z"],
     ["where one freeze runs into another", `${WEEKEND}, ${HOLIDAYS}`, "2026-12-19T00:00Z", "2027-01-04T07:00Z"],
+    [
+      "where a weekend is written by the hour",
+      '{cron: "0 * * * FRI,SAT,SUN", for: 1h}',
+      "2026-01-02T00:10Z",
+      "2026-01-05T00:00Z",
+    ],
     ["where it never ends", '{cron: "0 * * * *", for: 2h}', "2026-03-02T08:10Z", "never"],
     ["for another image", "{from: 2026-12-20, until: 2027-01-04, images: [acme/api]}", "2026-12-24T00:00Z", "passes"],
   ])("%s", (_, freezes, time, expected) => {
     expect(retryOf(freezes, time)).toBe(expected);
+  });
+
+  test("ends, even if its end was not in sight when it began", () => {
+    const story = new Story('freeze: [{cron: "* * * * THU", for: 1m}]').lands(PERSON, at("prod", "1.0.0"));
+    expect(story.push(PERSON, at("prod", "1.1.0"))).toEqual(["freeze refuse"]);
+    expect(story.findings[0].retryAt).toBeUndefined();
+    expect(story.wait("1d").push(PERSON, at("prod", "1.1.0"))).toEqual([]);
   });
 
   test("gives the same answers whichever time is asked first", () => {

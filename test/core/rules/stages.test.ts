@@ -18,6 +18,15 @@ describe("going up", () => {
     expect(story.wait("1m").push(writer, at("prod", "1.3.0"))).toEqual([]);
   });
 
+  test("the time of a retry is past a freeze that starts during the soak", () => {
+    const story = fleet(`${after()}\nfreeze: [{from: 2026-01-03 00:30, until: 2026-01-05}]`).lands(
+      BOT,
+      at("staging", "1.3.0"),
+    );
+    expect(story.push(BOT, at("prod", "1.3.0"))).toEqual(REFUSED);
+    expect(story.findings[0].retryAt).toBe("2026-01-05T00:00:00.000Z");
+  });
+
   test("a value that staging never had is refused, also in the commit that gives it to staging", () => {
     const story = fleet(after(0));
     expect(story.push(BOT, { ...at("staging", "1.3.0"), ...at("prod", "1.3.0") })).toEqual(REFUSED);
@@ -120,11 +129,11 @@ describe("following a rollback down", () => {
   const rolledBack = (policy = after(), by = oncall) =>
     fleet(policy).lands(by, at("staging", "1.1.0"), "it crashes").wait("1m");
 
-  test("passes with a warning, lowers the floor, and keeps the value out while staging is without it", () => {
+  test("passes with a warning, lowers the floor, and sets a hold", () => {
     const story = rolledBack();
     expect(story.push(BOT, at("prod", "1.1.0"))).toEqual(["downgrade warn"]);
     expect(story.findings[0].message).toContain("This follows the rollback of staging/web.yaml 1m ago");
-    expect(story.push(BOT, at("prod", "1.2.0"))).toEqual(REFUSED);
+    expect(story.push(BOT, at("prod", "1.2.0"))).toEqual(["hold refuse", ...REFUSED]);
     expect(story.lands(BOT, at("staging", "1.1.1")).wait("1h").push(BOT, at("prod", "1.1.1"))).toEqual([]);
   });
 

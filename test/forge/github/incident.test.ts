@@ -61,6 +61,17 @@ describe.concurrent("an open pull request is judged again", () => {
     await expectRelease(repo, pull, "stage");
   });
 
+  test("when a whole file is allowed, and the merge spends that", async () => {
+    const { repo, operator } = await fleet();
+    const pull = await repo.propose(EAST, { "envs/prod/cart.yaml": 'spec: {image: "x\n' });
+    await pull.turns("failure");
+    await operator.act("allow", await operator.lastRefusal());
+    await pull.turns("success");
+    const merged = await pull.merge("operator");
+    await repo.settled();
+    expect([repo.runsOn(merged), (await operator.get("status")).allowances]).toEqual([[], []]);
+  });
+
   test.each(["squash", "merge"])(
     "when it is allowed, and its %s by someone else lands as a rollback",
     async (method) => {

@@ -116,7 +116,7 @@ describe.concurrent("allow", () => {
     ]);
 
     await repo.accepts(EAST, prod("1.1.0"));
-    expect((await repo.get("status")).allowances).toEqual([]);
+    await eventually("it is spent", async () => (await repo.get("status")).allowances.length === 0);
     await repo.refuses("hold", WEST, prod("1.2.0"));
     await repo.act("unhold", "prod");
     await repo.accepts(EAST, prod("1.2.0"));

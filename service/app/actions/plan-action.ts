@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { actionsOn } from "../../core/actions/types.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Database } from "../../infra/store/database.ts";
@@ -6,7 +7,7 @@ import type { Viewer } from "../../infra/store/paging.ts";
 import { findRepository, visibleRepositories } from "../../infra/store/repository-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
 import { showMovedHolds } from "../alerts/pin-table.ts";
-import { storedState } from "../gate/repo-state.ts";
+import { type RepoState, storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { RepoHandle, Repositories } from "../history/repositories.ts";
 import { repositoryCalled } from "../queries/repository-names.ts";
@@ -16,6 +17,10 @@ import { planHoldMove } from "./holds.ts";
 import { planLock, planUnlock } from "./locks.ts";
 import { type ActionPlan, NothingToActOn, type Situation } from "./plan.ts";
 import { targetedPins } from "./targeted-pins.ts";
+
+const REPORT_POLL_MS = 50;
+/** An accepted push that has not been reported by then may have been refused by another hook. */
+const REPORT_WAIT_MS = 3000;
 
 export type NamedRequest = { [Name in ActionName]: { name: Name; request: ActionRequest<Name> } }[ActionName];
 
@@ -46,14 +51,28 @@ export async function planAction(
     );
   }
   const plan = await repositories.use(repository, async (handle) => {
-    await handle.ledgers.refresh();
-    const standing = await handle.ledgers.store.actions.since(who.time);
-    const situation = { ...who, standing, state: await storedState(database, handle) };
+    const state = await settledState(database, handle);
+    const situation = { ...who, state, standing: await handle.ledgers.store.actions.since(who.time) };
     if (name === "lock") return planLock(situation, request);
     if (name === "unlock") return planUnlock(situation, request);
     return holdMoveFor(database, handle, situation, { ...request, repository });
   });
   return { repository, plan };
+}
+
+/** A script may act straight after its push, which the host reports in the background. */
+async function settledState(database: Database, handle: RepoHandle): Promise<RepoState> {
+  await handle.ledgers.refresh();
+  const began = Date.now();
+  for (; ; await sleep(REPORT_POLL_MS)) {
+    const state = await storedState(database, handle);
+    const accepted = await Promise.all(
+      [...state.ledgers].map(([branch, { tip }]) => handle.ledgers.store.acceptedOn(branch, tip)),
+    );
+    const isAwaited = accepted.flat().some(({ time }) => time <= began && Date.now() - time < REPORT_WAIT_MS);
+    // Recording a push also takes it off that list, so the state is read once more.
+    if (!isAwaited) return storedState(database, handle);
+  }
 }
 
 async function repositoryFor(viewer: Viewer, text: string): Promise<string> {

@@ -1,4 +1,4 @@
-import { findTarget, similarNames, type Target, targetMatcher } from "../../core/actions/target.ts";
+import { findTarget, type PinTarget, similarNames, targetMatcher } from "../../core/actions/target.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Ledger, PinEvent } from "../../core/ledger/ledger.ts";
 import { isIgnored } from "../../core/policy/settings.ts";
@@ -27,7 +27,7 @@ export function pinsOn({ ledgers }: RepoState, only: string | undefined): Branch
 export function targetedPins(
   state: RepoState,
   { target: name, branch }: { target: string; branch?: string },
-): { target: Target; pins: BranchPin[] } {
+): { target: PinTarget; pins: BranchPin[] } {
   const all = pinsOn(state, branch);
   const judged = all.filter(({ event }) => !isIgnored(state.policy, event.pin.file));
   const placed = judged.map(({ event }) => event.pin);

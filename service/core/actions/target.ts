@@ -8,7 +8,7 @@ const SUGGESTIONS = 5;
 const LONGEST_COMPARED = 300;
 
 /** An image, a file or a folder, as a person named it. */
-export interface Target {
+export interface PinTarget {
   name: string;
   /** The path is relative to a subfolder. */
   isWithin?: true;
@@ -21,7 +21,7 @@ export function plainPath(name: string): string {
   return posix.normalize(name).replace(/\/$/, "");
 }
 
-export function targetMatcher({ name, isWithin }: Target): (pin: Place) => boolean {
+export function targetMatcher({ name, isWithin }: PinTarget): (pin: Place) => boolean {
   const path = plainPath(name);
   if (isWithin) return ({ file }) => `/${file}/`.includes(`/${path}/`);
   const image = withoutHub(parseReference(name)?.image ?? name);
@@ -29,8 +29,8 @@ export function targetMatcher({ name, isWithin }: Target): (pin: Place) => boole
 }
 
 /** The strictest reading of a name that matches any of these pins. */
-export function findTarget(pins: Place[], name: string): Target | undefined {
-  const readings: Target[] = [{ name }, { name, isWithin: true }];
+export function findTarget(pins: Place[], name: string): PinTarget | undefined {
+  const readings: PinTarget[] = [{ name }, { name, isWithin: true }];
   return readings.find((target) => pins.some(targetMatcher(target)));
 }
 

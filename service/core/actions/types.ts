@@ -1,5 +1,5 @@
 import type { Writer } from "../policy/types.ts";
-import type { Target } from "./target.ts";
+import type { PinTarget } from "./target.ts";
 
 /** What an operator did through the service. These are stored as JSON: add fields, but change none. */
 interface CommonAction {
@@ -16,7 +16,7 @@ interface CommonAction {
 
 export interface Lock extends CommonAction {
   kind: "lock";
-  target: Target;
+  target: PinTarget;
   /** When the target was first locked. A pin that has moved away since is still locked. */
   since: number;
 }

@@ -30,11 +30,14 @@ function replacedBy({ entry, pin }: PinEvent): PinEvent | undefined {
   return alike?.find((it) => it.pin.file === pin.file) ?? alike?.[0];
 }
 
-/** The event in which somebody chose the version that the pin has after `last`. */
-export function versionSetter(last: PinEvent): PinEvent {
+/**
+ * The event in which somebody chose the version that the pin has after `last`. A rule must keep to the pin's own
+ * history, since an excerpt lacks other pins'.
+ */
+export function versionSetter(last: PinEvent, among: "all pins" | "its own events" = "all pins"): PinEvent {
   const value = pinValue(last.pin);
   const source = (it: PinEvent): PinEvent | undefined =>
-    ownPrevious(it) ?? (isPlaceholder(it) ? undefined : replacedBy(it));
+    ownPrevious(it) ?? (isPlaceholder(it) || among !== "all pins" ? undefined : replacedBy(it));
   let [setter, later] = [last, last];
   for (let event: PinEvent | undefined = last; event; [later, event] = [event, source(event)]) {
     if (!bringsVersion(event) || pinValue(event.pin) !== value) continue;

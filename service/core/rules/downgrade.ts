@@ -77,7 +77,7 @@ function floorText(input: RuleInput, floor: PinEvent): string {
   const [lower, higher] = [state.floors.valueOf(input, to), state.floors.valueOf(input, floor.pin)];
   const reason = reasonBelow(lower, higher, state.floors.compare(floor.pin, input).by, provenance);
   const name = floor.pin.tag === to.tag || !floor.pin.tag ? valueText(floor.pin) : floor.pin.tag;
-  return `${reason ? `${reason} ` : ""}${name} was set ${whenAndWho(versionSetter(floor), now)}.`;
+  return `${reason ? `${reason} ` : ""}${name} was set ${whenAndWho(versionSetter(floor, "its own events"), now)}.`;
 }
 
 function goneFromRegistry(input: RuleInput, floor: PinEvent): string {

@@ -98,6 +98,18 @@ describe.concurrent("hold and unhold", () => {
   });
 });
 
+test("a hold can be moved straight after its rollback, before the host has reported that", async () => {
+  const repo = await operated(service);
+  await repo.accepts(OPERATOR, prod("1.1.0"), DECLARED);
+  const { body } = await post(service, repo.token, "hold", {
+    repository: repo.name,
+    target: "prod",
+    for: "3d",
+    reason: "wait",
+  });
+  expect(body).toMatchObject({ event: "hold" });
+});
+
 describe.concurrent("allow", () => {
   test("lets one writer's refused change land once, and is spent only when it lands", async () => {
     const repo = await operated(service, "rollbackBy: [nobody]\n");

@@ -152,9 +152,7 @@ describe.concurrent("the service", async () => {
     registry.push("slow", "1.0.0");
     const repo = await landing.landing(service, app("slow", "1.0.0"), `missing: refuse\n${landing.INTAKE("1s")}`);
     await landing.onSide(repo, "intake/east", landing.EAST, app("slow", "1.1.0"));
-    await eventually("it waits", async () =>
-      JSON.stringify(await landing.api(repo, "waiting")).includes("[missing]"),
-    );
+    await eventually("it waits", async () => JSON.stringify(await landing.api(repo, "waiting")).includes("[missing]"));
     registry.push("slow", "1.1.0");
     await landing.waitFor(repo, "slow.yaml", "1.1.0");
   });

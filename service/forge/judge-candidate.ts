@@ -120,11 +120,11 @@ function notesOn(
   }
   const own = refused.filter(({ commit }) => !below.some((it) => it.head === commit));
   // A label would not let an upgrade through a lock or a freeze.
-  const mayDeclare = ({ rule, order }: Finding): boolean =>
+  const isPassedByLabel = ({ rule, order }: Finding): boolean =>
     rule === "lock" || rule === "freeze"
       ? order === "down" || order === "unordered"
       : rule !== "policy" && rule !== "missing";
-  const rules = new Set(own.filter(mayDeclare).map(({ rule }) => rule));
+  const rules = new Set(own.filter(isPassedByLabel).map(({ rule }) => rule));
   if (rules.size > 0 && label) notes.push(labelNote(label, head, policy.rollbackBy));
   else if (rules.size > 0 && !queued) {
     const purpose = rules.has("hold") ? "To end the hold, a person" : "If this is a rollback, someone";

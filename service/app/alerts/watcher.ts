@@ -27,6 +27,7 @@ import type { RepoHandle, Repositories } from "../history/repositories.ts";
 import { auditRowsOf } from "./audit.ts";
 import { BehindWatcher } from "./behind.ts";
 import { replaceAlerts } from "./clearing.ts";
+import { notableIn } from "./deeds.ts";
 import { landedAlerts } from "./landed.ts";
 import { type Basis, pinsToShow, showMovedHolds, tableOn, updatePinTable, type WatchedBranch } from "./pin-table.ts";
 import { quietWriters } from "./quiet.ts";
@@ -220,11 +221,12 @@ export class Watcher implements GateListener {
     // An interrupted run may have raised some already.
     const raised = new Set((await alerts.open()).map(({ key }) => key));
     for (const entry of landed) {
-      for (const alert of landedAlerts(watched, judge, entry, Date.now()).filter(({ key }) => !raised.has(key))) {
+      const notable = notableIn(watched, entry);
+      for (const alert of landedAlerts(judge, notable, Date.now()).filter(({ key }) => !raised.has(key))) {
         await lease.confirm();
         await alerts.raise(alert);
       }
-      for (const row of auditRowsOf(watched, entry, Date.now())) await recordInAudit(this.deps.database, row);
+      for (const row of auditRowsOf(repository, notable, Date.now())) await recordInAudit(this.deps.database, row);
       this.deps.metrics.changes.inc({ outcome: "landed" }, entry.events.filter(changesValue).length);
       if (entry.position % 200 === 0) await nextTurn();
     }

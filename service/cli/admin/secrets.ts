@@ -5,7 +5,7 @@ import { readSecret, type SecretOptions } from "../../infra/auth/secret.ts";
 import { mintToken, peekToken, type TokenClaims } from "../../infra/auth/tokens.ts";
 import { adoptSecret, revoke } from "../../infra/store/auth-store.ts";
 import { printLines, printWarning } from "../../infra/terminal.ts";
-import { auditMinted, auditRevoked, namesDatabase, withDatabase } from "./token-audit.ts";
+import { auditMinted, auditToken, namesDatabase, withDatabase } from "./token-audit.ts";
 
 export interface TokenOptions extends SecretOptions {
   role: TokenClaims["role"];
@@ -42,7 +42,7 @@ async function revokeToken(given: string, { data, database: url }: TokenOptions)
   }
   await withDatabase({ data, database: url }, async (database) => {
     await revoke(database, id);
-    await auditRevoked(database, id, peekToken(given));
+    await auditToken(database, "revoked", id, peekToken(given));
   });
   printLines([`Revoked token ${id}.`]);
   return 0;

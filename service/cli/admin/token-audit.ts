@@ -4,7 +4,6 @@ import { messageOf } from "../../core/errors.ts";
 import { utcText } from "../../core/format/values.ts";
 import { peekToken, type Token } from "../../infra/auth/tokens.ts";
 import { localUser } from "../../infra/process.ts";
-import type { NewAuditRow } from "../../infra/store/audit-store.ts";
 import type { Database, DatabaseOptions } from "../../infra/store/database.ts";
 import { printWarning } from "../../infra/terminal.ts";
 
@@ -22,8 +21,23 @@ export async function withDatabase(
   }
 }
 
-async function record(database: Database, row: NewAuditRow): Promise<void> {
-  await (await import("../../infra/store/audit-store.ts")).recordInAudit(database, row);
+/** `token` is absent where only its id is known. */
+export async function auditToken(
+  database: Database,
+  deed: "made" | "revoked",
+  id: string,
+  token: Token | undefined,
+): Promise<void> {
+  const { recordInAudit } = await import("../../infra/store/audit-store.ts");
+  const actor = localUser();
+  await recordInAudit(database, {
+    id: `${deed}-${id}`,
+    time: Date.now(),
+    repository: token?.repository,
+    actor,
+    event: `token-${deed}`,
+    text: `${actor} ${deed} ${token ? described(token) : `the token ${id}`}.`,
+  });
 }
 
 export function namesDatabase({ data, database }: DatabaseOptions): boolean {
@@ -46,27 +60,7 @@ export async function auditMinted(options: DatabaseOptions, minted: string): Pro
     if (token.role === "operator" || token.role === "admin") unlisted("Give the service's --data or --database.");
     return;
   }
-  const actor = localUser();
-  const row = {
-    id: `made-${token.id}`,
-    time: Date.now(),
-    repository: token.repository,
-    actor,
-    event: "token-made",
-  } as const;
   await withDatabase({ ...options, keepsFormat: true }, (database) =>
-    record(database, { ...row, text: `${actor} made ${described(token)}.` }),
+    auditToken(database, "made", token.id, token),
   ).catch((error) => unlisted(messageOf(error)));
-}
-
-export async function auditRevoked(database: Database, id: string, token: Token | undefined): Promise<void> {
-  const actor = localUser();
-  const row = {
-    id: `revoked-${id}`,
-    time: Date.now(),
-    repository: token?.repository,
-    actor,
-    event: "token-revoked",
-  } as const;
-  await record(database, { ...row, text: `${actor} revoked ${token ? described(token) : `the token ${id}`}.` });
 }

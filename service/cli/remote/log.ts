@@ -3,7 +3,7 @@ import type { ChangeView } from "../../app/queries/schemas/common.ts";
 import type { DecisionView } from "../../app/queries/schemas/decisions.ts";
 import { intentOf } from "../../core/decisions/intent.ts";
 import { salvageNotes, splitBySalvage } from "../../core/decisions/salvage.ts";
-import { wouldRefuse } from "../../core/decisions/warnings.ts";
+import { leadFinding } from "../../core/decisions/warnings.ts";
 import { UserError } from "../../core/errors.ts";
 import { columns } from "../../core/format/text.ts";
 import { minuteText } from "../../core/format/values.ts";
@@ -11,8 +11,7 @@ import { changeText, findingLines } from "../../core/judge/text.ts";
 import type { DecisionFilter } from "../../infra/store/decision-store.ts";
 import type { Page } from "../../infra/store/paging.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
-import { repositoriesCalled } from "./repositories.ts";
-import { collect, type SourceOptions, withSource } from "./source.ts";
+import { collect, repositoriesCalled, type SourceOptions, withSource } from "./source.ts";
 
 export interface LogOptions extends SourceOptions, Omit<DecisionFilter, "cursor"> {
   audit?: boolean;
@@ -29,7 +28,7 @@ function outcomeOf({ verdict, landed, count, findings }: DecisionView): string {
 }
 
 function summaryOf({ message, findings, changes, heldUp }: DecisionView): string {
-  const finding = findings.find(({ level }) => level === "refuse") ?? findings.find(wouldRefuse) ?? findings[0];
+  const finding = leadFinding(findings);
   const first = finding ?? changes[0];
   if (message || !first) return message ?? "no pin changed";
   const more = (finding ? findings : changes).length - 1;

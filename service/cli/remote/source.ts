@@ -5,6 +5,7 @@ import { statusOf } from "../../app/queries/alerts.ts";
 import { findDecision, listDecisions } from "../../app/queries/decisions.ts";
 import { listWaiting } from "../../app/queries/landings.ts";
 import { listRepositories } from "../../app/queries/repositories.ts";
+import { repositoryCalled } from "../../app/queries/repository-names.ts";
 import { type AuditEntryView, auditPageSchema } from "../../app/queries/schemas/actions.ts";
 import { type StatusView, statusSchema } from "../../app/queries/schemas/alerts.ts";
 import { type DecisionView, decisionPageSchema, decisionSchema } from "../../app/queries/schemas/decisions.ts";
@@ -96,11 +97,11 @@ export async function collect<T>(list: (page: PageRequest) => Promise<Page<T>>, 
   return { items, next };
 }
 
-/** A mistyped name must not look like a repository where all is well. */
-export async function repositoriesNamed(source: LogSource, name: string | undefined): Promise<RepositoryView[]> {
+/** The repository that goes by this name, or all with no name. A mistyped name must not look as if all is well. */
+export async function repositoriesCalled(source: LogSource, name: string | undefined): Promise<RepositoryView[]> {
   const { items } = await collect(source.repositories);
   if (name === undefined) return items;
-  const named = items.filter((it) => it.name === name);
-  if (named.length > 0) return named;
+  const found = repositoryCalled(items, name);
+  if (found) return [found];
   throw new UserError(`Found no repository named "${name}". "highwater status" lists those that you may see.`);
 }

@@ -7,8 +7,7 @@ import { columns } from "../../core/format/text.ts";
 import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import { changeText } from "../../core/judge/text.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
-import { repositoriesCalled } from "./repositories.ts";
-import { collect, type SourceOptions, withSource } from "./source.ts";
+import { collect, repositoriesCalled, type SourceOptions, withSource } from "./source.ts";
 import { warningHeadline, warningLines } from "./warnings.ts";
 
 export interface StatusOptions extends SourceOptions {

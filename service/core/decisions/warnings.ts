@@ -22,3 +22,8 @@ export function wouldRefuse(finding: Finding): boolean {
 export function rulesThatWouldRefuse(findings: Finding[]): RuleId[] {
   return [...new Set(findings.filter(wouldRefuse).map(({ rule }) => rule))].sort();
 }
+
+/** The finding that a list shows for a decision: a refusal, else one that would have been, else the first. */
+export function leadFinding<T extends Finding>(findings: T[]): T | undefined {
+  return findings.find(({ level }) => level === "refuse") ?? findings.find(wouldRefuse) ?? findings[0];
+}

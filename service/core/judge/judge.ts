@@ -38,7 +38,7 @@ import {
   type PushJudgement,
   pinAddressOf,
 } from "./finding.ts";
-import { Marker } from "./marks.ts";
+import { PushMarks } from "./marks.ts";
 
 type Place = Omit<PassingChange, "pin"> & Pick<Finding, "order" | "pin">;
 type PlacedResult = RuleResult & { place: Place; writer: Writer };
@@ -65,15 +65,15 @@ export class Judge {
   *judgingPush(pushed: Step[]): Work<PushJudgement> {
     const { policy } = this;
     const { refusedSince, actions } = this.facts;
-    const marker = new Marker(actions.known ? actions.value : NO_ACTIONS, pushed.at(-1)?.writer);
+    const marks = new PushMarks(actions.known ? actions.value : NO_ACTIONS, pushed.at(-1)?.writer);
     const trial = this.ledger.fork();
     const branch = new BranchView(this.ledger, trial.last, policy, this.recent, this.provenance);
     const judgement: PushJudgement = { findings: [], passing: [], steps: [], waitKeys: [] };
     const passing = new Map<object, PassingChange>();
     for (const step of markRestored(pushed, trial)) {
       const entry = trial.append(refusedSince.known ? markWaited(step, trial, policy, refusedSince.value) : step);
-      const results = yield* this.resultsOf(entry, branch, marker);
-      judgement.steps.push(marker.stepToStore(entry));
+      const results = yield* this.resultsOf(entry, branch, marks);
+      judgement.steps.push(marks.stepToStore(entry));
       for (const result of results) {
         judgement.findings.push(findingOf(result, step, policy));
         if (result.waitKey && result.level === "refuse") judgement.waitKeys.push(result.waitKey);
@@ -102,8 +102,8 @@ export class Judge {
     return NO_FLOORS.compare(earlier, weigh(change, NO_FLOORS, this.facts.evidence.lookupFor(event))).direction;
   }
 
-  /** With a `marker`, the entry's events are this judge's own, and get the marks and evidence that they were judged with. */
-  private *resultsOf(entry: LedgerEntry, branch: BranchView, marker?: Marker): Work<PlacedResult[]> {
+  /** With `marks`, the entry's events are this judge's own, and keep what they were judged with. */
+  private *resultsOf(entry: LedgerEntry, branch: BranchView, marks?: PushMarks): Work<PlacedResult[]> {
     const { policy, facts, rules } = this;
     const { provenance, lookupFor } = facts.evidence;
     const results: PlacedResult[] = [];
@@ -111,7 +111,7 @@ export class Judge {
     for (const event of entry.events) {
       const { previous, pin, restored } = event;
       if (restored) continue;
-      marker?.markAllowed(event);
+      marks?.markAllowed(event);
       const isChange = setsValue(event) && !isIgnored(policy, pin.file);
       if (!isChange || !previous) for (const result of this.resultsOfPin(event, branch)) results.push(result);
       const lookup = isChange ? lookupFor(event) : undefined;
@@ -123,19 +123,19 @@ export class Judge {
         previous && (stateAtHand(policy, previous, provenance) ?? (yield* workOutState(policy, previous, provenance)));
       const floors = state?.floors ?? NO_FLOORS;
       let change = weigh(unweighed, floors, lookup);
-      if (marker && lookup) {
+      if (marks && lookup) {
         change = withRelatives(change, floors);
         event.evidence = change.evidence;
       }
       if (!previous || !state) continue;
-      marker?.markHoldEnds(change, state);
+      marks?.markHoldEnds(change, state);
       for (const result of this.resultsOfChange(own, inItsStage(change, state), previous, state, branch))
         results.push(result);
       if (entry.events.length > 1) yield;
     }
     for (const result of applyToCommit(rules, { entry, policy, branch, facts, parseEdit }, this.strictness)) {
       const { file, line = 1, kind, rule, level } = result;
-      const allowance = level === "refuse" ? marker?.allowanceFor(entry, file, rule) : undefined;
+      const allowance = level === "refuse" ? marks?.allowanceFor(entry, file, rule) : undefined;
       const place = { file, line, kind, image: "", from: "", to: "" };
       results.push({ ...(allowance ? withAllowance(result, allowance) : result), place, writer: entry.step.writer });
     }

@@ -8,7 +8,7 @@ import type { Writer } from "../policy/types.ts";
 import { changeOf } from "./finding.ts";
 
 /** Notes on the events of one push what operators' actions mean for them. The marks are stored if the push lands. */
-export class Marker {
+export class PushMarks {
   private readonly unspent: Set<Allowance>;
   /** The allowances for whole files that each entry has used. */
   private readonly forFiles = new Map<LedgerEntry, string[]>();

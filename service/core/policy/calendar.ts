@@ -17,7 +17,7 @@ const DAY = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(Z|[+-]\d\d:\d\d)?)?$/;
 interface Answer {
   period: Period | undefined;
   /** The times that it is the answer for. */
-  holds: Period;
+  validFor: Period;
 }
 
 /** The last answer for each freeze. Calendar arithmetic is too slow for each pin. */
@@ -62,7 +62,7 @@ export function parseMoment(text: string, timezone: string): number | undefined 
 export function periodAt(freeze: Freeze, now: number): Period | undefined {
   if (!("cron" in freeze)) return now < freeze.until ? freeze : undefined;
   const known = answers.get(freeze);
-  const answer = known && known.holds.from <= now && now < known.holds.until ? known : answerAt(freeze, now);
+  const answer = known && known.validFor.from <= now && now < known.validFor.until ? known : answerAt(freeze, now);
   answers.set(freeze, answer);
   return answer.period;
 }
@@ -70,14 +70,14 @@ export function periodAt(freeze: Freeze, now: number): Period | undefined {
 function answerAt({ cron, timezone, for: length }: Recurring, now: number): Answer {
   const schedule = scheduleOf(cron, timezone);
   const from = schedule.nextRun(new Date(now - length))?.getTime();
-  if (from === undefined) return { period: undefined, holds: { from: now, until: Number.POSITIVE_INFINITY } };
+  if (from === undefined) return { period: undefined, validFor: { from: now, until: Number.POSITIVE_INFINITY } };
   let until = from + length;
   for (let overlaps = 0; overlaps < MAX_OVERLAPS; overlaps++) {
     const last = schedule.previousRuns(1, new Date(until + 1000))[0]?.getTime() ?? from;
-    if (last + length <= until) return { period: { from, until }, holds: { from: now, until } };
+    if (last + length <= until) return { period: { from, until }, validFor: { from: now, until } };
     until = last + length;
   }
-  return { period: { from, until: Number.POSITIVE_INFINITY }, holds: { from: now, until } };
+  return { period: { from, until: Number.POSITIVE_INFINITY }, validFor: { from: now, until } };
 }
 
 /** When none of these freezes is on any more, from `now`. One may start before another ends. */

@@ -1,4 +1,5 @@
 import type { PinEvent } from "../ledger/ledger.ts";
+import { ownPrevious } from "../ledger/pin-history.ts";
 import { setsValue } from "../pin-state/value-change.ts";
 import type { PlacedPin } from "../pins/types.ts";
 import { pinValue } from "../pins/value.ts";
@@ -17,7 +18,7 @@ export function breachOf(event: PinEvent, covers: Covers, since: number): "chang
   // A change that also takes the pin's marker off has been judged as that change.
   if (deleted) return previous.entry === event.entry && pin.ends && setsValue(previous) ? undefined : "removed";
   // A pin that moves to a place which had another follows on that one's value, which was not deployed.
-  const own = (previous.takesOver && previous.previous) || previous;
+  const own = ownPrevious(event) ?? previous;
   return pinValue(own.pin) !== pinValue(pin) || own.pin.image !== pin.image ? "changed" : undefined;
 }
 

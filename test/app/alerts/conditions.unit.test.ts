@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { notableIn } from "../../../service/app/alerts/deeds.ts";
 import { landedAlerts } from "../../../service/app/alerts/landed.ts";
 import { pushPatternsIn } from "../../../service/app/alerts/push-patterns.ts";
 import { stuckWriters } from "../../../service/app/alerts/stuck.ts";
@@ -50,7 +51,7 @@ test.each([
   ["an upgrade", "1.1.0", "1.2.0", []],
 ])("a declared change: %s", (_, from, to, events) => {
   const story = new Story("hold: off").lands(BOT, web(from)).wait("1d").lands(PERSON, web(to), "it crashes");
-  const alerts = landedAlerts({ branch: "main", ...story }, story.judge(), story.ledger.last, story.now);
+  const alerts = landedAlerts(story.judge(), notableIn({ branch: "main", ...story }, story.ledger.last), story.now);
   expect(alerts.map(({ event }) => event)).toEqual(events);
 });
 

@@ -1,7 +1,7 @@
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
 import { intentOf } from "../../../core/decisions/intent.ts";
 import { salvageNotes } from "../../../core/decisions/salvage.ts";
-import { wouldRefuse } from "../../../core/decisions/warnings.ts";
+import { leadFinding } from "../../../core/decisions/warnings.ts";
 import { capitalized, counted } from "../../../core/format/text.ts";
 import type { Level } from "../../../core/judge/finding.ts";
 import { table } from "./blocks.ts";
@@ -18,8 +18,7 @@ export function outcomeOf({ verdict, landed, findings }: DecisionView): [string,
 }
 
 function summary({ message, findings, changes, heldUp }: DecisionView): Content {
-  const lead =
-    findings.find(({ level }) => level === "refuse") ?? findings.find(wouldRefuse) ?? findings[0] ?? changes[0];
+  const lead = leadFinding(findings) ?? changes[0];
   if (!lead) return message ?? html`<span class="muted">No version changed</span>`;
   const rules = new Map(findings.filter((it) => it.pinId === lead.pinId).map(({ rule, level }) => [rule, level]));
   const others = new Set([...findings, ...changes].map(({ pinId }) => pinId)).size - 1;

@@ -65,8 +65,13 @@ test.concurrent("a tag that nobody writes raises one alert, shown everywhere unt
 test.concurrent("a registry that fails neither raises nor clears it, and a tag that goes clears it", async () => {
   const { registry, receiver, open, listed } = await fleet(["1.0.0"], { after: "4s" });
   registry.push(NAME, "1.1.0");
-  await listed(3);
-  registry.failure = 500;
+  // Only one listing may show the tag. On a busy machine, a second could come after 4s and rightly raise the alert.
+  registry.intercept = ({ path, headers }) => {
+    if (!path.includes("/tags/list") || !headers.authorization) return;
+    registry.intercept = undefined;
+    setImmediate(() => Object.assign(registry, { failure: 500 }));
+  };
+  await eventually("the tag is listed", () => registry.failure);
   await sleep(5000);
   expect(await open()).toEqual([]);
   registry.failure = 0;

@@ -5,6 +5,7 @@ import { type HookRouteOptions, hookRoute } from "./hook/route.ts";
 import { type TrialDeps, trialRoutes } from "./hook/trial-routes.ts";
 import { type MetricsOptions, metricsRoute } from "./http/metrics-route.ts";
 import { limitReaders } from "./http/rate-limit.ts";
+import { recordUsedTokens } from "./http/used-tokens.ts";
 import { type WebhookReceiver, webhookRoute } from "./http/webhook-route.ts";
 import { type WebDeps, webRoutes } from "./web/routes.ts";
 
@@ -14,6 +15,7 @@ export function createApp(options: RouteDeps): Express {
   const { database, log } = options;
   const app = express();
   app.disable("x-powered-by");
+  app.use(recordUsedTokens(options.secret, database, log));
   app.post("/hook", hookRoute(options));
   for (const receiver of options.webhooks) app.use(webhookRoute(receiver));
   app.get("/healthz", (_request, response) => void response.type("text/plain").send("ok\n"));

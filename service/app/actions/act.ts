@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { FORGE_HOSTS, holderOf, type Token } from "../../infra/auth/tokens.ts";
+import type { Reader } from "../../core/access/grant.ts";
+import { FORGE_HOSTS } from "../../infra/auth/tokens.ts";
 import type { Jobs } from "../../infra/jobs/jobs.ts";
 import { ActionStore } from "../../infra/store/action-store.ts";
 import type { AlertStore } from "../../infra/store/alert-store.ts";
@@ -7,10 +8,12 @@ import { recordInAudit } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { idOf } from "../../infra/store/ids.ts";
 import { addJob, WATCH_JOB, wakeJobOf } from "../../infra/store/job-store.ts";
+import type { Viewer } from "../../infra/store/paging.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { inTransaction } from "../../infra/store/transaction.ts";
 import { judgeWaitingAgain } from "../autocommit/waits.ts";
 import type { Repositories } from "../history/repositories.ts";
+import { viewerFor } from "../queries/access.ts";
 import { findAuditEntry } from "../queries/actions.ts";
 import type { AuditEntryView } from "../queries/schemas/actions.ts";
 import { type NamedRequest, planAction } from "./plan-action.ts";
@@ -24,12 +27,12 @@ export interface ActionDeps {
   alertsOf(repository: string): AlertStore;
 }
 
-/** Carries out an operator's action, and returns its entry in the audit list. The caller has checked the token's role. */
-export async function act(deps: ActionDeps, token: Token, asked: NamedRequest): Promise<AuditEntryView> {
-  const viewer = { database: deps.database, scope: token };
-  const id = asked.request.key ? idOf(token.id, asked) : randomUUID();
+/** Carries out an action in a repository of which `reader` is an operator, and returns its entry in the audit list. */
+export async function act(deps: ActionDeps, reader: Reader, asked: NamedRequest): Promise<AuditEntryView> {
+  const viewer = await viewerFor(deps.database, reader.grants, "operator");
+  const id = asked.request.key ? idOf(reader.id, asked) : randomUUID();
   try {
-    await carryOut(deps, token, asked, id);
+    await carryOut(deps, viewer, reader.name, asked, id);
   } catch (error) {
     // A request that is sent again may find its lock or hold gone, by its own doing.
     if (!(await findAuditEntry(viewer, id))) throw error;
@@ -37,11 +40,11 @@ export async function act(deps: ActionDeps, token: Token, asked: NamedRequest): 
   return (await findAuditEntry(viewer, id)) as AuditEntryView;
 }
 
-async function carryOut(deps: ActionDeps, token: Token, asked: NamedRequest, id: string): Promise<void> {
+async function carryOut(deps: ActionDeps, viewer: Viewer, by: string, asked: NamedRequest, id: string): Promise<void> {
   const { database, repositories, jobs } = deps;
   const { name: event, request } = asked;
-  const [by, time] = [holderOf(token), Date.now()];
-  const { repository, plan } = await planAction(repositories, { database, scope: token }, asked, { by, time });
+  const time = Date.now();
+  const { repository, plan } = await planAction(repositories, viewer, asked, { by, time });
   const { branch, decision, changes, notes = [] } = plan;
   const text = [`${by} ${plan.done} (${request.reason}).`, ...notes].join(" ");
   const entry = { id, time, repository, branch, event, actor: by, reason: request.reason, text, decision };

@@ -4,6 +4,7 @@ import {
   byteSize,
   durationArgument,
   exitWith,
+  formatOption,
   httpUrl,
   positiveCount,
   setting,
@@ -105,7 +106,7 @@ export function addServiceCommands(program: Command): void {
 
   program
     .command("token")
-    .description("mint a token, or revoke one")
+    .description("mint a token, list them, or revoke one")
     .addOption(
       new Option(
         "--role <role>",
@@ -114,12 +115,16 @@ export function addServiceCommands(program: Command): void {
         .choices(["hook", "viewer", "operator", "admin"])
         .default("hook"),
     )
-    .option("--repository <name>", "the one repository that the token is for")
+    .option("--repository <name>", "the repository that the token is for; but for a hook, also a short name or a glob")
     .option("--host <name>", "a name for the git host, all of whose repositories the token is for")
     .option("--user <name>", "whose it is, as the audit list names them")
     .option("--expires <duration>", "how long the token lasts (default: until it is revoked)", durationArgument)
     .option("--revoke <token-or-id>", "revoke this token")
-    .addOption(setting("--database <url>", "the service's database, for the audit list and --revoke"))
+    .addOption(
+      new Option("--list", "list the tokens").conflicts(["role", "repository", "host", "user", "expires", "revoke"]),
+    )
+    .addOption(formatOption("text", "json"))
+    .addOption(setting("--database <url>", "the service's database, which has the list and the repositories' names"))
     .addOption(setting("--data <dir>", "the service's data folder"))
     .addOption(setting("--secret-file <file>", "the service's secret"))
     .action(exitWith(async (options) => (await import("../admin/secrets.ts")).token(options)));

@@ -1,6 +1,7 @@
 import type { KeyObject } from "node:crypto";
 import { randomUUID } from "node:crypto";
 import jwt from "jsonwebtoken";
+import { type Grant, type Reader, ROLES } from "../../core/access/grant.ts";
 import { UserError } from "../../core/errors.ts";
 import { isRevoked } from "../store/auth-store.ts";
 import type { Database } from "../store/database.ts";
@@ -11,21 +12,16 @@ const AUDIENCE = "highwater";
 /** The host names under which forges' repositories are kept. No hook's token can be minted for them. */
 export const FORGE_HOSTS = ["github"];
 
-/** Each role after the first may do all that the one before it may, except send pushes. */
-const ROLES = ["hook", "viewer", "operator", "admin"] as const;
-
-/** A token's role and scope: one repository, one host, or everything. A hook's token cannot be for everything. */
-export interface TokenClaims {
-  role: (typeof ROLES)[number];
-  repository?: string;
-  host?: string;
+/** A hook's token is for one repository or one host, never for a glob or for all. */
+export interface TokenClaims extends Grant {
   /** Whose it is, for the audit list. */
   user?: string;
 }
 
 export interface Token extends TokenClaims {
   id: string;
-  /** Milliseconds since 1970. */
+  /** Milliseconds since 1970, like `expires`. */
+  made: number;
   expires?: number;
 }
 
@@ -33,16 +29,12 @@ export class RejectedToken extends UserError {}
 
 export const NEW_TOKEN_ADVICE = 'Mint one with "highwater token", and install the hook again.';
 
-export function hasRole({ role }: TokenClaims, least: "viewer" | "operator" | "admin"): boolean {
-  return ROLES.indexOf(role) >= ROLES.indexOf(least);
+export function holderOf(token: Token): Reader {
+  const { id, user, role } = token;
+  return { id, name: user ?? `${role} token ${id.slice(0, 8)}`, grants: [token] };
 }
 
-/** Who acts with a token. */
-export function holderOf({ user, role, id }: Token): string {
-  return user ?? `${role} token ${id.slice(0, 8)}`;
-}
-
-function validateClaims({ role, repository, host, user }: TokenClaims): void {
+export function validateClaims({ role, repository, host, user }: TokenClaims): void {
   if (user !== undefined && (!/^\P{Cc}{1,100}$/u.test(user) || !user.trim())) {
     throw new UserError("A user's name must be 1 to 100 characters on one line.");
   }
@@ -73,12 +65,13 @@ export function mintToken(secret: KeyObject, claims: TokenClaims, lifetime?: num
 }
 
 function tokenIn(claims: unknown): Token | undefined {
-  const { role: claimed, repository, host, user, jti, exp } = (claims ?? {}) as Record<string, unknown>;
+  const { role: claimed, repository, isGlob, host, user, jti, iat, exp } = (claims ?? {}) as Record<string, unknown>;
   const role = ROLES.find((name) => name === claimed);
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
   if (!role || typeof jti !== "string" || (role === "hook" && !text(repository) && !text(host))) return undefined;
   const expires = typeof exp === "number" ? exp * 1000 : undefined;
-  return { role, repository: text(repository), host: text(host), user: text(user), id: jti, expires };
+  const scope = { repository: text(repository), isGlob: isGlob === true, host: text(host) };
+  return { role, ...scope, user: text(user), id: jti, made: typeof iat === "number" ? iat * 1000 : 0, expires };
 }
 
 /** Decodes a token without verifying it. */

@@ -3,10 +3,11 @@ import { UserError } from "../../core/errors.ts";
 import type { Database } from "./database.ts";
 import type { Tables } from "./schema.ts";
 
-/** Every list query takes a viewer, so that none can return a repository outside the token's scope. */
+/** Every list query takes a viewer, so that none can return a repository outside the reader's scope. */
 export interface Viewer {
   database: Database;
-  scope: { repository?: string; host?: string };
+  /** At most one of these is set. With none, it is every repository. */
+  scope: { repository?: string; host?: string; names?: string[] };
 }
 
 export interface PageRequest {
@@ -30,11 +31,14 @@ export const DEFAULT_PAGE_SIZE = 50;
 export class BadCursor extends UserError {}
 
 /** Whether the repository that `column` names is one that the viewer may see. */
-export function inScope({ scope: { repository, host } }: Viewer, column = "repository"): RawBuilder<boolean> {
+export function inScope({ scope: { repository, host, names } }: Viewer, column = "repository"): RawBuilder<boolean> {
   if (repository !== undefined) return sql`${sql.ref(column)} = ${repository}`;
-  if (host === undefined) return sql`1 = 1`;
-  // The `|| ''` keeps the planner off the index by repository, which visits a host's rows ten times more slowly.
-  return sql`${sql.ref(column)} || '' in (select name from repositories where host = ${host})`;
+  if (names?.length === 0) return sql`1 = 0`;
+  if (names?.length === 1) return sql`${sql.ref(column)} = ${names[0]}`;
+  if (!names && host === undefined) return sql`1 = 1`;
+  const list = names ? sql.join(names) : sql`select name from repositories where host = ${host}`;
+  // The `|| ''` keeps the planner off the index by repository, which visits several repositories' rows ten times more slowly.
+  return sql`${sql.ref(column)} || '' in (${list})`;
 }
 
 function anywhere(text: string): string {

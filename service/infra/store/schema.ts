@@ -1,3 +1,4 @@
+import type { AccessTables } from "./tables/access.ts";
 import type { ActionTables } from "./tables/actions.ts";
 import type { AutoCommitTables } from "./tables/autocommit.ts";
 import type { DecisionTables } from "./tables/decisions.ts";
@@ -5,7 +6,7 @@ import type { ForgeTables } from "./tables/forge.ts";
 import type { PinTables } from "./tables/pins.ts";
 
 /** Times are milliseconds since 1970. JSON is kept as text, which every database stores alike. */
-export interface Tables extends ActionTables, AutoCommitTables, DecisionTables, ForgeTables, PinTables {
+export interface Tables extends AccessTables, ActionTables, AutoCommitTables, DecisionTables, ForgeTables, PinTables {
   repositories: {
     name: string;
     default_branch: string;

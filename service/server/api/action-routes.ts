@@ -7,6 +7,7 @@ import {
   auditEntrySchema,
   auditPageSchema,
 } from "../../app/queries/schemas/actions.ts";
+import { holderOf } from "../../infra/auth/tokens.ts";
 import { ACTION_NAMES, AUDIT_EVENTS } from "../../infra/store/audit-store.ts";
 import { listing } from "./listing.ts";
 import { branchParameter, enumParameter, pagingParameters, repositoryParameter, timeParameter } from "./parameters.ts";
@@ -31,7 +32,7 @@ export const ACTION_ROUTES: Route[] = [
       query: z.object({}),
       body: ACTION_REQUESTS[name],
       response: auditEntrySchema,
-      answer: (caller, { body }) => act(caller, caller.token, { name, request: body } as NamedRequest),
+      answer: (caller, { body }) => act(caller, holderOf(caller.token), { name, request: body } as NamedRequest),
     }),
   ),
   route({

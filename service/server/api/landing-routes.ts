@@ -2,6 +2,9 @@ import { z } from "zod";
 import { setPushUrl } from "../../app/autocommit/push-url.ts";
 import { listLandings, listWaiting } from "../../app/queries/landings.ts";
 import { landingPageSchema, pushUrlSchema, waitingPageSchema } from "../../app/queries/schemas/landings.ts";
+import type { Grant } from "../../core/access/grant.ts";
+import { fitsRepository } from "../../core/access/repository-glob.ts";
+import type { Database } from "../../infra/store/database.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { listing } from "./listing.ts";
 import { pagingParameters, placeParameter, repositoryParameter, writerParameter } from "./parameters.ts";
@@ -13,6 +16,19 @@ const LANDING_QUERY = z.object({
   writer: writerParameter,
   ...pagingParameters,
 });
+
+/** `install` sets a push URL before the service knows the repository, so a name may have no row. */
+async function mayChange(
+  database: Database,
+  grant: Grant,
+  { repository: name, host }: { repository?: string; host?: string },
+): Promise<boolean> {
+  const row = name === undefined ? undefined : await findRepository(database, name);
+  if (grant.repository === undefined) return !grant.host || grant.host === (name === undefined ? host : row?.host);
+  if (!grant.isGlob || name === undefined) return grant.repository === name;
+  // A host's own push URL is stored under "@HOST", which no glob may reach.
+  return (row !== undefined || !name.startsWith("@")) && fitsRepository(grant.repository, row ?? { name, title: null });
+}
 
 export const AUTOCOMMIT_ROUTES: Route[] = [
   route({
@@ -45,9 +61,9 @@ export const AUTOCOMMIT_ROUTES: Route[] = [
     body: pushUrlSchema,
     response: pushUrlSchema,
     async answer({ viewer: { database }, jobs, token }, { body }) {
-      const host = body.repository === undefined ? body.host : (await findRepository(database, body.repository))?.host;
-      const isCovered = token.repository ? token.repository === body.repository : !token.host || token.host === host;
-      if (!isCovered) throw new ApiError(403, "This token is not for that repository or host.");
+      if (!(await mayChange(database, token, body))) {
+        throw new ApiError(403, "This token is not for that repository or host.");
+      }
       await setPushUrl(database, jobs, body);
       return body;
     },

@@ -3,10 +3,12 @@ import express, { type ErrorRequestHandler, type RequestHandler, type Response, 
 import type { Logger } from "pino";
 import type { ActionDeps } from "../../app/actions/act.ts";
 import { NothingToActOn } from "../../app/actions/plan.ts";
+import { viewerFor } from "../../app/queries/access.ts";
 import { API_ROOT } from "../../app/queries/schemas/common.ts";
+import { hasRole } from "../../core/access/grant.ts";
 import { UserError } from "../../core/errors.ts";
 import { printableJson } from "../../core/format/text.ts";
-import { authenticate, hasRole, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";
+import { authenticate, NEW_TOKEN_ADVICE, RejectedToken } from "../../infra/auth/tokens.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
 import { bearerToken } from "../http/tokens.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -35,7 +37,7 @@ function requireRole(deps: ApiDeps, { role }: Route): RequestHandler {
     if (!hasRole(token, role)) {
       throw new ApiError(403, `This needs the role ${role}, and the token's is ${token.role}. ${advice}`);
     }
-    response.locals.caller = { ...deps, token, viewer: { database, scope: token } } satisfies Caller;
+    response.locals.caller = { ...deps, token, viewer: await viewerFor(database, [token], role) } satisfies Caller;
     next();
   };
 }

@@ -2,8 +2,8 @@ import type { KeyObject } from "node:crypto";
 import { type ActionDeps, act, type NamedRequest } from "../../app/actions/act.ts";
 import { NothingToActOn } from "../../app/actions/plan.ts";
 import { ACTION_REQUESTS, type ActionName } from "../../app/queries/schemas/actions.ts";
+import { hasRole, type Reader } from "../../core/access/grant.ts";
 import { UserError } from "../../core/errors.ts";
-import { hasRole, type Token } from "../../infra/auth/tokens.ts";
 import { isProofFor } from "./form-proof.ts";
 import { PageError } from "./pages/page.ts";
 
@@ -12,12 +12,12 @@ const NOT_DONE = "Nothing was done";
 /** Carries out the action that a form asks for. Returns the id of its entry in the audit list. */
 export async function actOnForm(
   deps: ActionDeps & { secret: KeyObject },
-  reader: Token,
+  reader: Reader,
   name: ActionName,
   { proof, ...fields }: Record<string, unknown> = {},
 ): Promise<string> {
-  if (!hasRole(reader, "operator")) {
-    throw new PageError(403, NOT_DONE, `This needs the role operator, and the token's is ${reader.role}.`);
+  if (!reader.grants.some((grant) => hasRole(grant, "operator"))) {
+    throw new PageError(403, NOT_DONE, "This needs the role operator, and yours is viewer.");
   }
   if (!isProofFor(deps.secret, reader, proof)) {
     throw new PageError(403, NOT_DONE, "This form is from another site or another sign-in. Load the page again.");

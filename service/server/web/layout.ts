@@ -1,4 +1,4 @@
-import type { Token } from "../../infra/auth/tokens.ts";
+import type { Grant, Reader } from "../../core/access/grant.ts";
 import { VERSION } from "../../infra/process.ts";
 import { ICON, STYLESHEET } from "./assets.ts";
 import { PAGES } from "./pages/index.ts";
@@ -8,18 +8,27 @@ import { type Html, html, link } from "./parts/html.ts";
 /** What the frame around a page shows. */
 export interface Frame {
   path: string;
-  reader?: Token;
+  reader?: Reader;
 }
 
-function navigation(current: string, { role, repository, host, user }: Token): Html {
-  const section = `/${current.split("/")[1]}`;
+/** More would crowd the bar, and are left to the tooltip. */
+const GRANTS_SHOWN = 2;
+
+function grantText({ role, repository, host }: Grant): string {
   const scope = repository ?? host;
+  return scope ? `${role} of ${scope}` : role;
+}
+
+function navigation(current: string, { name, grants }: Reader): Html {
+  const section = `/${current.split("/")[1]}`;
+  const roles = grants.map(grantText);
+  const shown = roles.slice(0, GRANTS_SHOWN).join(", ") + (roles.length > GRANTS_SHOWN ? " and more" : "");
   const tabs = PAGES.map(
     ({ path, tab }) => tab && html`<a href="${link(path)}"${path === section && html` aria-current="page"`}>${tab}</a>`,
   );
   return html`<nav aria-label="Sections">${tabs}</nav>
     <form method="post" action="${link("/sign-out")}">
-      <span class="muted">${user && `${user}, `}${role}${scope && ` of ${scope}`}</span> <button>Sign out</button>
+      <span class="muted" title="${roles.join(", ")}">${name}, ${shown}</span> <button>Sign out</button>
     </form>`;
 }
 

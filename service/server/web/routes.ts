@@ -3,18 +3,16 @@ import express, { type ErrorRequestHandler, type Request, type RequestHandler, t
 import type { Logger } from "pino";
 import type { ActionDeps } from "../../app/actions/act.ts";
 import type { LinkTo } from "../../app/gate/decision-log.ts";
-import { hasRole } from "../../infra/auth/tokens.ts";
 import { ACTION_NAMES } from "../../infra/store/audit-store.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
 import { ASSETS } from "./assets.ts";
 import { actOnForm } from "./form-actions.ts";
-import { newProof } from "./form-proof.ts";
 import { type Frame, layout } from "./layout.ts";
 import { PAGES } from "./pages/index.ts";
 import { type PageContent, PageError } from "./pages/page.ts";
 import { signInPage } from "./pages/sign-in.ts";
-import { ActionForms } from "./parts/actions.ts";
 import { html, link } from "./parts/html.ts";
+import { accessOf } from "./reader-access.ts";
 import { localPath, NotSignedIn, Sessions } from "./session.ts";
 
 export interface WebOptions {
@@ -120,9 +118,9 @@ export function webRoutes(deps: WebDeps): Router {
       frame.reader = await sessions.readerOf(request);
       const id = String(request.params.id ?? "");
       if (/\p{Cc}/u.test(id)) throw new PageError(404, "No such page", "The address holds a control character.");
-      const viewer = { database, scope: frame.reader };
-      const forms = new ActionForms(hasRole(frame.reader, "operator") ? newProof(secret, frame.reader) : undefined);
-      show(response, await render({ repositories, viewer, forms, id, query: request.query }), frame);
+      const { viewer, forms, notice } = await accessOf(database, secret, frame.reader);
+      const { title, body } = await render({ repositories, viewer, forms, id, query: request.query });
+      show(response, { title, body: [notice, body] }, frame);
     };
     router.get(path, handle(page));
   }

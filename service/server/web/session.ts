@@ -1,6 +1,7 @@
 import type { KeyObject } from "node:crypto";
 import type { CookieOptions, Request, Response } from "express";
-import { authenticate, NEW_TOKEN_ADVICE, RejectedToken, type Token } from "../../infra/auth/tokens.ts";
+import type { Reader } from "../../core/access/grant.ts";
+import { authenticate, holderOf, NEW_TOKEN_ADVICE, RejectedToken, type Token } from "../../infra/auth/tokens.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { SESSION_COOKIE, tokenGiven } from "../http/tokens.ts";
 
@@ -34,10 +35,10 @@ export class Sessions {
     this.cookie = { httpOnly: true, sameSite: "lax", secure: protocol === "https:", path: this.prefix || "/" };
   }
 
-  async readerOf(request: Request): Promise<Token> {
+  async readerOf(request: Request): Promise<Reader> {
     const given = tokenGiven(request);
     if (!given) throw new NotSignedIn(401, "");
-    return this.reader(given);
+    return holderOf(await this.reader(given));
   }
 
   async start(response: Response, given: unknown): Promise<void> {

@@ -17,6 +17,7 @@ import { up as imageWatches } from "./015-image-watches.ts";
 import { up as actions } from "./016-actions.ts";
 import { up as pinPlaces } from "./017-pin-places.ts";
 import { up as decisionSearch } from "./018-decision-search.ts";
+import { up as tokensAndSessions } from "./019-tokens-and-sessions.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -38,4 +39,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "016-actions": { up: actions },
   "017-pin-places": { up: pinPlaces },
   "018-decision-search": { up: decisionSearch },
+  "019-tokens-and-sessions": { up: tokensAndSessions },
 };

@@ -9,6 +9,7 @@ type Place = { repository: string; branch: string | null };
 
 interface Form {
   name: ActionName;
+  repository: string;
   /** What opens it. */
   label: string;
   button: string;
@@ -30,14 +31,18 @@ function targetFor(pins: { file: string; image: string }[]): string {
   return path === "." && image && otherImages.length === 0 ? image : path;
 }
 
-/** The forms by which an operator acts. For a viewer, each is nothing. */
+/** The forms by which an operator acts. In a repository that the reader only views, each is nothing. */
 export class ActionForms {
   /** `proof` shows that this service made the page, for this reader. */
-  constructor(private readonly proof: string | undefined) {}
+  constructor(
+    private readonly proof: string,
+    private readonly mayActIn: (repository: string) => boolean,
+  ) {}
 
   lock({ repository, branch }: Place, pins: { file: string; image: string }[]): Content {
     return this.form({
       name: "lock",
+      repository,
       label: "Lock",
       button: "Lock these pins",
       explanation: `Only a declared rollback will change them${branch ? ` on ${branch}` : ""}.`,
@@ -53,6 +58,7 @@ export class ActionForms {
     const explanation = "Writers can change these pins again. Holds stay.";
     return this.form({
       name: "unlock",
+      repository,
       label: `Unlock ${target}`,
       button: "End the lock",
       explanation,
@@ -66,6 +72,7 @@ export class ActionForms {
     return [
       this.form({
         name: "hold",
+        repository,
         label: "Extend the hold",
         button: "Move its end",
         explanation: "Automation cannot put the value back until then.",
@@ -74,6 +81,7 @@ export class ActionForms {
       }),
       this.form({
         name: "unhold",
+        repository,
         label: "End the hold",
         button: "End it now",
         explanation: "Automation may put the value back at once.",
@@ -82,11 +90,12 @@ export class ActionForms {
     ];
   }
 
-  allow({ id, findings, writer, landed, source }: DecisionView): Content {
+  allow({ id, repository, findings, writer, landed, source }: DecisionView): Content {
     if (landed || source === "landed" || !findings.some(isAllowable)) return undefined;
     const explanation = `${writer.label} may land the refused changes once, within an hour, as a declared rollback.`;
     return this.form({
       name: "allow",
+      repository,
       label: "Allow once",
       button: "Allow these changes",
       explanation,
@@ -94,8 +103,8 @@ export class ActionForms {
     });
   }
 
-  private form({ name, label, button, explanation, hidden, fields }: Form): Content {
-    if (!this.proof) return undefined;
+  private form({ name, repository, label, button, explanation, hidden, fields }: Form): Content {
+    if (!this.mayActIn(repository)) return undefined;
     const known = Object.entries({ ...hidden, proof: this.proof }).filter(([, value]) => value);
     return html`<details class="action"><summary>${label}</summary>
       <form method="post" action="${link(`/actions/${name}`)}" aria-label="${label}">

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { PassingChange } from "../../core/judge/finding.ts";
 import { ACTION_NAMES } from "./audit-store.ts";
 import type { Database } from "./database.ts";
+import { isForgotten } from "./forget-store.ts";
 import { addJob, NOTIFY_JOB } from "./job-store.ts";
 import { inScope, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { selectRows } from "./rows.ts";
@@ -98,6 +99,8 @@ export class AlertStore {
   }
 
   async raise({ details, ...condition }: NewAlert): Promise<void> {
+    // A job may have been under way when the repository was forgotten, and none will run to clear its alert.
+    if (await isForgotten(this.database, this.repository)) return;
     const id = randomUUID();
     const row = { id, repository: this.repository, ...condition, details: JSON.stringify(details), sent: 0 };
     await this.notifying(id, (transaction) => transaction.insertInto("alerts").values(row).execute());

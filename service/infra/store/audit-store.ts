@@ -1,5 +1,5 @@
 import type { Database } from "./database.ts";
-import { inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { mayRead, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import type { Tables } from "./schema.ts";
 
 export const ACTION_NAMES = ["lock", "unlock", "hold", "unhold", "allow"] as const;
@@ -37,7 +37,7 @@ export async function recordInAudit(database: Database, row: NewAuditRow): Promi
 }
 
 export function findAuditRow(viewer: Viewer, id: string): Promise<AuditRow | undefined> {
-  return viewer.database.selectFrom("audit").selectAll().where("id", "=", id).where(inScope(viewer)).executeTakeFirst();
+  return viewer.database.selectFrom("audit").selectAll().where("id", "=", id).where(mayRead(viewer)).executeTakeFirst();
 }
 
 /** The newest first. */
@@ -46,7 +46,7 @@ export function selectAudit(viewer: Viewer, filter: AuditFilter): Promise<Page<A
   let query = viewer.database
     .selectFrom("audit")
     .selectAll()
-    .where(inScope(viewer))
+    .where(mayRead(viewer))
     .where((where) => where.and({ repository, event }));
   // A row with no branch concerns them all.
   if (branch) query = query.where((where) => where.or([where("branch", "=", branch), where("branch", "is", null)]));

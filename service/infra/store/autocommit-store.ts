@@ -7,7 +7,7 @@ import type { Writer } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import { placeMatches } from "./change-search.ts";
 import type { Database } from "./database.ts";
-import { inScope, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { inScope, isNotForgotten, mapPage, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { type PlaceFilter, placeColumnsOf, searchLines } from "./place-search.ts";
 import { deleteRows, selectRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
@@ -239,7 +239,7 @@ export class AutoCommitStore {
 
 /** Of every repository. */
 export async function allQueuedUpdates(database: Database): Promise<QueuedUpdates[]> {
-  return (await selectRows(database, "queued_updates", {})).map(queuedOf);
+  return (await database.selectFrom("queued_updates").selectAll().where(isNotForgotten()).execute()).map(queuedOf);
 }
 
 async function matching(viewer: Viewer, { repository, place, writer }: LandingFilter): Promise<RawBuilder<boolean>> {

@@ -30,8 +30,17 @@ export const DEFAULT_PAGE_SIZE = 50;
 
 export class BadCursor extends UserError {}
 
-/** Whether the repository that `column` names is one that the viewer may see. */
-export function inScope({ scope: { repository, host, names } }: Viewer, column = "repository"): RawBuilder<boolean> {
+/** Whether the repository that `column` names is one that the viewer may see, and that has not been forgotten. */
+export function inScope(viewer: Viewer, column = "repository"): RawBuilder<boolean> {
+  return sql`(${mayRead(viewer, column)} and ${isNotForgotten(column)})`;
+}
+
+export function isNotForgotten(column = "repository"): RawBuilder<boolean> {
+  return sql`${sql.ref(column)} not in (select name from repositories where forgotten > 0)`;
+}
+
+/** As `inScope`, for the audit list, which outlasts a repository. */
+export function mayRead({ scope: { repository, host, names } }: Viewer, column = "repository"): RawBuilder<boolean> {
   if (repository !== undefined) return sql`${sql.ref(column)} = ${repository}`;
   if (names?.length === 0) return sql`1 = 0`;
   if (names?.length === 1) return sql`${sql.ref(column)} = ${names[0]}`;

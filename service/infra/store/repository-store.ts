@@ -1,4 +1,6 @@
+import { sql } from "kysely";
 import type { Database } from "./database.ts";
+import { isForgotten, purgeRepository } from "./forget-store.ts";
 import { inScope, type Page, type PageRequest, readPage, type Viewer } from "./paging.ts";
 import { selectRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
@@ -8,6 +10,7 @@ export type RepositoryRow = Tables["repositories"];
 export type UnguardedCause = NonNullable<RepositoryRow["unguarded"]>;
 
 const FORMER_DIRECTORIES_KEPT = 20;
+const FORMER_TITLES_KEPT = 20;
 
 /** How a host tells its repositories apart. */
 export interface RepoLocation {
@@ -47,6 +50,33 @@ function formerDirectoriesAfter(row: RepositoryRow, where: RepoLocation, wasGone
   return JSON.stringify(returned < 0 ? all.slice(-FORMER_DIRECTORIES_KEPT) : all.slice(0, returned));
 }
 
+export function formerTitles(row: Pick<RepositoryRow, "former_titles">): string[] {
+  return JSON.parse(row.former_titles ?? "[]");
+}
+
+function titleColumns(
+  stored: RepositoryRow | undefined,
+  { id, title }: RepoLocation,
+): Pick<RepositoryRow, "title" | "former_titles"> {
+  const kept = { title: stored?.title ?? null, former_titles: stored?.former_titles ?? null };
+  if (!title) return kept;
+  if (!stored?.title) return { ...kept, title };
+  // Without an id, the title comes from the directory, which Gitea has in lower case.
+  if (title.toLowerCase() === stored.title.toLowerCase()) return id ? { ...kept, title } : kept;
+  const former = [...formerTitles(stored), stored.title].filter((it) => it.toLowerCase() !== title.toLowerCase());
+  return { title, former_titles: JSON.stringify(former.slice(-FORMER_TITLES_KEPT)) };
+}
+
+/** A host has one repository of a title at a time, so any other with it has been deleted or renamed. */
+async function takeTitle(database: Database, name: string, host: string, title: string): Promise<void> {
+  await database
+    .updateTable("repositories")
+    .set({ displaced: sql`case when name = ${name} then null else coalesce(displaced, ${Date.now()}) end` })
+    .where("host", "=", host)
+    .where(sql<boolean>`lower(title) = lower(${title})`)
+    .execute();
+}
+
 export async function saveUnguarded(database: Database, name: string, cause: UnguardedCause | null): Promise<void> {
   const columns = { unguarded: cause, unguarded_since: cause && Date.now() };
   await database.updateTable("repositories").set(columns).where("name", "=", name).execute();
@@ -64,7 +94,8 @@ export async function saveLocation(
     default_branch: where.defaultBranch,
     host_id: where.id ?? stored?.host_id ?? null,
     directory: where.directory ?? stored?.directory ?? null,
-    title: where.title ?? stored?.title ?? null,
+    ...titleColumns(stored, where),
+    displaced: where.title ? null : (stored?.displaced ?? null),
     former_directories: stored ? formerDirectoriesAfter(stored, where, wasGone) : null,
   };
   if (stored && Object.entries(columns).every(([key, value]) => stored[key as keyof RepositoryRow] === value)) return;
@@ -73,26 +104,40 @@ export async function saveLocation(
     .values({ name, host: null, ...columns })
     .onConflict((conflict) => conflict.column("name").doUpdateSet(columns))
     .execute();
+  if (stored?.host && where.title) await takeTitle(database, name, stored.host, where.title);
 }
 
-/** Finds a host's repository by location, and adds it if it is new. Its name never changes afterwards. */
+/** The columns of a new repository. */
+export function locationColumns(
+  host: string | null,
+  { id, directory, title, defaultBranch }: RepoLocation,
+): Pick<RepositoryRow, "default_branch" | "host" | "host_id" | "directory" | "title"> {
+  return {
+    default_branch: defaultBranch,
+    host,
+    host_id: id ?? null,
+    directory: directory ?? null,
+    title: title ?? null,
+  };
+}
+
+/**
+ * Finds a host's repository by location, even a forgotten one, and adds it if it is new. Its name never changes
+ * afterwards.
+ */
 export async function findOrAddOnHost(database: Database, host: string, where: RepoLocation): Promise<RepositoryRow> {
   const { id = null, directory = null, title = null } = where;
   // No hook can use a name that starts with "@" except through a host token, and then only under its own host.
   const stem = `@${host}/${(title ?? id ?? directory ?? "").replace(/^\/+|\.git$/g, "")}`;
   for (let attempt = 1; ; attempt++) {
     const found = await findOnHost(database, host, where);
+    if (found && attempt > 1 && title) await takeTitle(database, found.name, host, title);
     if (found) return found;
+    const name = attempt === 1 ? stem : `${stem}~${attempt}`;
+    if (await isForgotten(database, name)) await purgeRepository(database, name, locationColumns(host, where));
     await database
       .insertInto("repositories")
-      .values({
-        name: attempt === 1 ? stem : `${stem}~${attempt}`,
-        default_branch: where.defaultBranch,
-        host,
-        host_id: id,
-        directory,
-        title,
-      })
+      .values({ name, ...locationColumns(host, where) })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
@@ -108,7 +153,8 @@ export async function findOnHost(
   if (byId || !where.directory) return byId;
   // A directory may have held a repository that was since deleted. The newest name is the longest, or the last.
   const there = await onHost.where("directory", "=", where.directory).execute();
-  there.sort((a, b) => b.name.length - a.name.length || b.name.localeCompare(a.name));
+  const isPast = (row: RepositoryRow): number => Number(Boolean(row.forgotten ?? row.displaced));
+  there.sort((a, b) => isPast(a) - isPast(b) || b.name.length - a.name.length || b.name.localeCompare(a.name));
   return there.find((row) => isSameLocation(row, where));
 }
 
@@ -116,12 +162,12 @@ export function repositoriesOn(database: Database, host: string): Promise<Reposi
   return selectRows(database, "repositories", { host });
 }
 
-/** Of every repository, or of those that match. */
+/** Of every repository that is not forgotten, or of those that match. */
 export async function repositoryNames(
   database: Database,
   match: { name?: string; host?: string } = {},
 ): Promise<string[]> {
-  return (await selectRows(database, "repositories", match)).map(({ name }) => name);
+  return (await selectRows(database, "repositories", match)).flatMap(({ name, forgotten }) => (forgotten ? [] : name));
 }
 
 /** How many commits of a branch have been read, apart from those that it shares with another. */

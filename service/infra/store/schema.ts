@@ -15,6 +15,14 @@ export interface Tables extends AccessTables, ActionTables, AutoCommitTables, De
     host_id: string | null;
     directory: string | null;
     title: string | null;
+    /** `string[]`: its earlier titles, the latest last. */
+    former_titles: string | null;
+    /** Since when another repository of its host has its title. It was deleted, or renamed and not pushed to since. */
+    displaced: number | null;
+    /** When `forget` was given it. The row stays, for `epoch`. */
+    forgotten: number | null;
+    /** Rises whenever replicas must drop what they have of it in memory and on disk. Null is 0. */
+    epoch: number | null;
     /** `FormerDirectory[]`: where it was before it moved, the latest last. */
     former_directories: string | null;
     /** Why it is no longer guarded. Null while it is. */
@@ -142,6 +150,8 @@ export interface Tables extends AccessTables, ActionTables, AutoCommitTables, De
   secret_fingerprint: { id: number; fingerprint: string };
   /** `owner` is a repository's name, or `@HOST` for all the repositories of a host. */
   push_urls: { owner: string; url: string };
+  /** What people call a deploy key. `owner` is as in `push_urls`. */
+  key_names: { owner: string; key: string; name: string };
   watch_progress: {
     repository: string;
     branch: string;

@@ -4,7 +4,7 @@ import { type RawBuilder, sql } from "kysely";
 import { anyOf, columnContains, inScope, lowerCaseContains, type Viewer } from "./paging.ts";
 
 export interface WriterSearch {
-  /** A writer's id, label, name, email or pusher. If no writer has it as a whole, part of one. */
+  /** A writer's id, label, name, email, pusher or key's name. If no writer has it as a whole, part of one. */
   writer?: string;
 }
 
@@ -12,12 +12,23 @@ export interface WriterSearch {
 const MAX_LABELS = 500;
 const NAMES = [sql`label`, sql`name`, sql`email`, sql`pusher`, sql`name || ' <' || email || '>'`];
 
+/** Whether the writer has a deploy key whose name fits, alone or in the writer's label. */
+function hasNamedKey(fits: (name: RawBuilder<unknown>) => RawBuilder<boolean>): RawBuilder<boolean> {
+  const host = sql`(select '@' || host from repositories where repositories.name = writers.repository)`;
+  return sql`exists (select 1 from key_names
+    where (writers.pusher = key_names.key or writers.label like '% with ' || key_names.key)
+    and key_names.owner in (writers.repository, ${host})
+    and (${fits(sql`key_names.name`)} or ${fits(sql`replace(writers.label, key_names.key, key_names.name)`)}))`;
+}
+
 /** The condition for the table of writers. A whole name wins, so that "flux-eu" does not find "flux-eu2". */
 async function named(viewer: Viewer, text: string): Promise<{ condition: RawBuilder<boolean>; isWhole: boolean }> {
-  const whole = anyOf([sql`writers.id = ${text}`, ...NAMES.map((it) => sql<boolean>`lower(${it}) = lower(${text})`)]);
+  const isWhole = (name: RawBuilder<unknown>): RawBuilder<boolean> => sql`lower(${name}) = lower(${text})`;
+  const isPart = (name: RawBuilder<unknown>): RawBuilder<boolean> => columnContains(name, text);
+  const whole = anyOf([sql`writers.id = ${text}`, ...NAMES.map(isWhole), hasNamedKey(isWhole)]);
   const writers = viewer.database.selectFrom("writers").select("id").where(inScope(viewer));
   if (await writers.where(whole).limit(1).executeTakeFirst()) return { condition: whole, isWhole: true };
-  return { condition: anyOf(NAMES.map((it) => columnContains(it, text))), isWhole: false };
+  return { condition: anyOf([...NAMES.map(isPart), hasNamedKey(isPart)]), isWhole: false };
 }
 
 /** Whether `column` has the id of a writer that `text` finds. */

@@ -12,11 +12,12 @@ export async function saveWriter(
   database: Database,
   repository: string,
   writer: Writer,
-  seen: { automation: boolean; lastPush: number; accepted?: number; refused?: number },
+  seen: { automation: boolean; lastPush: number; accepted?: number; refused?: number; merged?: boolean },
 ): Promise<void> {
   const { name, email, pusher = null } = writer;
   const { lastPush, accepted = 0, refused = 0 } = seen;
   const automation = Number(seen.automation);
+  const merged = Number(seen.merged ?? false);
   await database
     .insertInto("writers")
     .values({
@@ -30,6 +31,7 @@ export async function saveWriter(
       last_push: lastPush,
       accepted,
       refused,
+      only_merged: seen.merged === undefined ? null : merged,
     })
     .onConflict((conflict) =>
       conflict.column("id").doUpdateSet({
@@ -37,6 +39,8 @@ export async function saveWriter(
         last_push: sql`case when writers.last_push > ${lastPush} then writers.last_push else ${lastPush} end`,
         accepted: sql`writers.accepted + ${accepted}`,
         refused: sql`writers.refused + ${refused}`,
+        // The watcher also saves a writer, for a push that it found in the ledger.
+        ...(seen.merged !== undefined && { only_merged: merged && sql`coalesce(writers.only_merged, 1)` }),
       }),
     )
     .execute();
@@ -62,4 +66,9 @@ export async function selectWriters(viewer: Viewer, filter: WriterFilter): Promi
     .where((where) => where.and({ repository, automation: automation === undefined ? undefined : Number(automation) }));
   if (writer) query = query.where(await writerIdMatches(viewer, writer, "id"));
   return readPage(query, { last_push: "number", id: "string" }, "desc", filter);
+}
+
+/** Every row that matches, the one that pushed last first. */
+export async function allWriters(viewer: Viewer, filter: Omit<WriterFilter, "limit" | "cursor">): Promise<WriterRow[]> {
+  return (await selectWriters(viewer, { ...filter, limit: Number.MAX_SAFE_INTEGER - 1 })).items;
 }

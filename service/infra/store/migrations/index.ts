@@ -18,6 +18,7 @@ import { up as actions } from "./016-actions.ts";
 import { up as pinPlaces } from "./017-pin-places.ts";
 import { up as decisionSearch } from "./018-decision-search.ts";
 import { up as tokensAndSessions } from "./019-tokens-and-sessions.ts";
+import { up as names } from "./020-names.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -40,4 +41,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "017-pin-places": { up: pinPlaces },
   "018-decision-search": { up: decisionSearch },
   "019-tokens-and-sessions": { up: tokensAndSessions },
+  "020-names": { up: names },
 };

@@ -36,5 +36,7 @@ export interface DecisionTables {
     last_push: number;
     accepted: number;
     refused: number;
+    /** Whether its pusher has only merged pull requests. Null until a push says. */
+    only_merged: number | null;
   };
 }

@@ -13,6 +13,9 @@ inputs:
   allow-registry:
     description: Globs on the HOST[:PORT] of registries that may be asked, separated by commas or line breaks.
     default: ""
+  base-policy:
+    description: The path of a base policy, which lies under the repository's own. Keep it out of the pull request's checkout.
+    default: ""
 runs:
   using: composite
   steps:
@@ -31,4 +34,5 @@ runs:
         HIGHWATER_JOB_TOKEN: ${{ inputs.token }}
         HIGHWATER_ALLOW_SOURCE: ${{ inputs.allow-source }}
         HIGHWATER_ALLOW_REGISTRY: ${{ inputs.allow-registry }}
+        HIGHWATER_BASE_POLICY: ${{ inputs.base-policy }}
       run: node "$HIGHWATER_HOME/dist/cli/check-action.js"

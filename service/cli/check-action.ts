@@ -163,7 +163,8 @@ async function decideEvent(): Promise<CheckResult> {
   const origin = new OriginRemote(directory, variable("GITHUB_SERVER_URL"), token);
   const activity = new GitHubActivity(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token);
   const comparison = await (event === "pull_request" ? pullRequest : mergeGroup)({ directory, origin, activity });
-  const result = await runCheck(comparison.base, comparison.head, { ...comparison, allowSource, allowRegistry });
+  const settings = { allowSource, allowRegistry, basePolicy: process.env.HIGHWATER_BASE_POLICY };
+  const result = await runCheck(comparison.base, comparison.head, { ...comparison, ...settings });
   return { ...result, warnings: [...result.warnings, ...activity.warnings] };
 }
 

@@ -5,6 +5,7 @@ import { conditionsAt } from "../core/actions/in-force.ts";
 import { httpStatusOf, messageOf } from "../core/errors.ts";
 import { groupBy } from "../core/group-by.ts";
 import { awaitsOutside, type Finding, verdictOf } from "../core/judge/finding.ts";
+import { policyId } from "../core/policy-file/in-force.ts";
 import { MissingObjects } from "../infra/git/repository.ts";
 import { hasAncestor } from "../infra/git/revisions.ts";
 import { GitError } from "../infra/git/run.ts";
@@ -51,7 +52,7 @@ export async function updateChecks(
   );
   // A check that passes must fail once a freeze starts or an allowance ends.
   const waits = changesAt === undefined || candidates.length === 0 ? [] : [changesAt];
-  const basis = [state.blob, state.invalid?.commit, state.generation, idOf(fingerprint)];
+  const basis = [policyId(state), state.invalid?.commit, state.generation, idOf(fingerprint)];
   const errors: unknown[] = [];
   for (const sharing of byCheck.values()) {
     try {

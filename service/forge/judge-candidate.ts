@@ -13,6 +13,7 @@ import { withCurrentLines } from "../app/history/current-lines.ts";
 import { type Finding, verdictOf } from "../core/judge/finding.ts";
 import { LACKS_EVIDENCE } from "../core/judge/text.ts";
 import type { Step } from "../core/ledger/step.ts";
+import { policyWarnings } from "../core/policy-file/in-force.ts";
 import type { StoredCheck } from "../infra/store/forge-store.ts";
 import { fetchCommit, fetchRefs, type MergeCandidate, type ReconcileContext, sessionOf } from "./context.ts";
 import { proposalOf } from "./merged-pulls.ts";
@@ -103,7 +104,7 @@ export async function judgeCandidate(
 }
 
 function notesOn(
-  { policy, invalid }: RepoState,
+  state: RepoState,
   { head, base, label, queued, below = [] }: MergeCandidate,
   { findings }: BranchDecision,
 ): string[] {
@@ -125,11 +126,10 @@ function notesOn(
       ? order === "down" || order === "unordered"
       : rule !== "policy" && rule !== "missing";
   const rules = new Set(own.filter(isPassedByLabel).map(({ rule }) => rule));
-  if (rules.size > 0 && label) notes.push(labelNote(label, head, policy.rollbackBy));
+  if (rules.size > 0 && label) notes.push(labelNote(label, head, state.policy.rollbackBy));
   else if (rules.size > 0 && !queued) {
     const purpose = rules.has("hold") ? "To end the hold, a person" : "If this is a rollback, someone";
     notes.push(`${purpose} in rollbackBy can add the label "${ROLLBACK_LABEL}".`);
   }
-  if (invalid) notes.push(`The policy file is invalid, so the last valid one holds: ${invalid.problem}`);
-  return notes;
+  return [...notes, ...policyWarnings(state)];
 }

@@ -17,12 +17,14 @@ import { Rereader } from "../app/history/rereader.ts";
 import { StepReader } from "../app/history/step-reader.ts";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { DEFAULT_REQUESTS_PER_MINUTE } from "../core/limits.ts";
+import { loopholesOf } from "../core/policy/loopholes.ts";
 import { type GitHubOptions, gitHubConnector } from "../forge/github/connector.ts";
 import { ForgeJobs } from "../forge/jobs.ts";
 import { readOrMakeSecret } from "../infra/auth/secret.ts";
 import { requireGit } from "../infra/git/run.ts";
 import { Jobs } from "../infra/jobs/jobs.ts";
 import { Metrics } from "../infra/metrics/metrics.ts";
+import { type BasePolicyOptions, readBasePolicy } from "../infra/policy/files.ts";
 import { Registries } from "../infra/registry/registries.ts";
 import { type CommitterOptions, openCommitter } from "../infra/signing/committer.ts";
 import { Sources } from "../infra/sources/sources.ts";
@@ -40,6 +42,7 @@ export interface ServiceOptions
     CommitterOptions,
     WebOptions,
     EvidenceOptions,
+    BasePolicyOptions,
     Partial<WatchOptions>,
     Omit<NotifyOptions, "data"> {
   data: string;
@@ -79,6 +82,10 @@ function prepareDataFolder(data: string): void {
 /** Puts the parts together, and listens. */
 export async function startService(options: ServiceOptions, log: Logger): Promise<Service> {
   await requireGit();
+  const basePolicy = readBasePolicy(options);
+  if (basePolicy)
+    log.info({ file: options.basePolicy, id: basePolicy.id, fixed: basePolicy.fixed }, "read the base policy");
+  for (const loophole of basePolicy ? loopholesOf(basePolicy) : []) log.warn(`in the base policy, ${loophole}`);
   const github = gitHubConnector(options);
   // Sending a long history has no deadline. Idle connections outlast those of the usual load balancers.
   const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 });
@@ -108,7 +115,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
       onLookup: metrics.lookedUp,
       onFailure: (source, cause) => log.warn({ source, cause }, "could not fetch a source"),
     });
-    const repositories = new Repositories(database, mirrors, { sources, registries });
+    const repositories = new Repositories(database, mirrors, { sources, registries }, basePolicy);
     const linkTo: LinkTo = (path) => options.publicUrl && `${options.publicUrl.replace(/\/+$/, "")}${path}`;
     const alertsOf = (name: string): AlertStore => new AlertStore(database, name, options.notifyUrl !== undefined);
 

@@ -4,6 +4,7 @@ import { NO_EVIDENCE } from "../../core/evidence/types.ts";
 import type { Verdict } from "../../core/judge/finding.ts";
 import { changesValue } from "../../core/pin-state/value-change.ts";
 import { usesAutoCommit } from "../../core/policy/settings.ts";
+import { partsOfPolicyId, policyId } from "../../core/policy-file/in-force.ts";
 import type { Jobs, Lease } from "../../infra/jobs/jobs.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import { untilIdle } from "../../infra/process.ts";
@@ -16,7 +17,13 @@ import { WATCH_JOB } from "../../infra/store/job-store.ts";
 import { deletePins, NO_END } from "../../infra/store/pin-store.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { deleteOlderThan } from "../../infra/store/retention.ts";
-import { saveWatchProgress, startWatchAt, type WatchProgress, watchProgress } from "../../infra/store/watch-store.ts";
+import {
+  saveWatchProgress,
+  startWatchAt,
+  type WatchProgress,
+  watchedPolicies,
+  watchProgress,
+} from "../../infra/store/watch-store.ts";
 import { canPush } from "../autocommit/push-url.ts";
 import { judgeWaitingAgain } from "../autocommit/waits.ts";
 import type { GateListener } from "../gate/gate.ts";
@@ -110,6 +117,11 @@ export class Watcher implements GateListener {
     });
     await jobs.add(RETENTION_JOB, "all");
     await this.behind.start();
+    // Floors, holds and guarded branches change with the base policy, while no branch moves.
+    for (const { repository, policy } of await watchedPolicies(database)) {
+      const isOutdated = partsOfPolicyId(policy).basePolicyVersion !== (repositories.basePolicy?.id ?? null);
+      if (isOutdated) await this.schedule(repository);
+    }
   }
 
   stop(): void {
@@ -146,12 +158,13 @@ export class Watcher implements GateListener {
     const alerts = this.deps.alertsOf(repository);
     const generation = await handle.ledgers.refresh();
     const state = await storedState(database, handle);
-    const { policy, blob = "defaults", ledgers } = state;
+    const { policy, ledgers } = state;
+    const id = policyId(state);
     const watchedSoFar = await watchProgress(database, [repository]);
-    const unseen = watchedSoFar.flatMap((it) => pinsToShow(ledgers.get(it.branch), it, { policy: blob, generation }));
+    const unseen = watchedSoFar.flatMap((it) => pinsToShow(ledgers.get(it.branch), it, { policy: id, generation }));
     const { provenance, isComplete } = await storedProvenance(handle, state, unseen);
     // Floors may be lacking until a source has been fetched, and the table of pins is then built again.
-    const basis = { policy: isComplete ? blob : "", generation };
+    const basis = { policy: isComplete ? id : "", generation };
     const actions = await handle.ledgers.store.actions.since(Date.now());
     const branches = new Map(
       [...ledgers].map(([branch, ledger]) => [

@@ -1,6 +1,8 @@
 import type { Logger } from "pino";
 import type { Verdict } from "../../core/judge/finding.ts";
+import { settingOrigins } from "../../core/policy/origins.ts";
 import { isAutomation } from "../../core/policy/writers.ts";
+import { policyId } from "../../core/policy-file/in-force.ts";
 import type { Metrics } from "../../infra/metrics/metrics.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { type NewDecision, saveDecision } from "../../infra/store/decision-store.ts";
@@ -11,6 +13,8 @@ import type { RepoState } from "./repo-state.ts";
 import type { Push } from "./session.ts";
 
 const LOGGED_FINDINGS = 20;
+/** For how many of a push's pins the overrides are recorded. Those with findings come first. */
+const TRACED_PINS = 100;
 
 /** Returns the URL of one of the service's pages, if its public URL is set. */
 export type LinkTo = (path: string) => string | undefined;
@@ -48,7 +52,8 @@ export class DecisionLog {
       writer,
       findings,
       automation: isAutomation(state.policy, writer),
-      policy: state.blob ?? "defaults",
+      policy: policyId(state),
+      settings: settingOrigins(state.policy, [...findings, ...passing].slice(0, TRACED_PINS)),
       changes: passing,
       // A push from an outdated tip has lost the race. If it lands after all, appending it corrects this record.
       isPending: mayLand && (base === undefined || base === state.ledgers.get(branch)?.tip),

@@ -31,7 +31,7 @@ async function stateUnder(session: RepoSession, generation: number, push: Push):
   const policyExcerpt = await excerptAtHostTip(session, generation, policyBranch);
   if (!policyExcerpt) return undefined;
   const policyLedger = await policyExcerpt.ledgerFor([]);
-  const inForce = policyInForce(policyLedger.policy);
+  const inForce = policyInForce(policyLedger.policy, session.handle.basePolicy);
   const { policy } = inForce;
   const state = { ...inForce, defaultBranch, generation, policyBranch, policyLedger, ledgers: new Map() };
 

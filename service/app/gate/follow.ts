@@ -23,7 +23,7 @@ export async function followRepository(session: RepoSession, push: Push, hasLand
   const landed = hasLanded ? push : undefined;
   const policyBranch = policyBranchOf(view);
   const policyLedger = await followBranch(session, policyBranch, undefined, landed);
-  const inForce = policyInForce(policyLedger?.policy);
+  const inForce = policyInForce(policyLedger?.policy, session.handle.basePolicy);
   const ledgers = new Map<string, Ledger>();
   const isCreating = push.updates.some(({ old }) => old === undefined);
   const deleted = isCreating ? await session.handle.ledgers.store.branches() : [];
@@ -47,7 +47,7 @@ async function followBranch(
   landed?: Push,
 ): Promise<Ledger | undefined> {
   const { view } = session;
-  const { ledgers } = session.handle;
+  const { ledgers, basePolicy } = session.handle;
   const ledger = await ledgers.get(branch);
   const tip = view.tips.get(branch);
   if (tip === undefined || tip === ledger?.tip) return ledger;
@@ -71,7 +71,9 @@ async function followBranch(
   return alongMainline(session, { branch, base: ledger?.tip, tip }, async (commits) => {
     if (ledger && commits[0]?.forced && !isViewFresh) throw new NeedsFreshTips(branch, ledger.length);
     // If these commits change `pins`, a reread follows. A first read spares itself that by looking at the tip.
-    const { pins } = policy ?? (ledger ? policyInForce(ledger.policy).policy : await policyAt(session.repository, tip));
+    const { pins } =
+      policy ??
+      (ledger ? policyInForce(ledger.policy, basePolicy).policy : await policyAt(session.repository, tip, basePolicy));
     return appendUnrecorded(session, branch, { ledger, tip, commits, accepted, facts, customPins: pins });
   });
 }

@@ -26,13 +26,13 @@ export function policyBranchOf({ defaultBranch, tips }: Pick<HostView, "defaultB
 }
 
 /** A repository as it was last seen, from the database alone. */
-export async function storedState(database: Database, { name, ledgers }: RepoHandle): Promise<RepoState> {
+export async function storedState(database: Database, { name, ledgers, basePolicy }: RepoHandle): Promise<RepoState> {
   const defaultBranch = (await findRepository(database, name))?.default_branch ?? "main";
   const { generation } = ledgers;
   const branches = await ledgers.store.branches();
   const policyBranch = policyBranchOf({ defaultBranch, tips: new Map(branches.map((branch) => [branch, ""])) });
   const policyLedger = await ledgers.get(policyBranch);
-  const inForce = policyInForce(policyLedger?.policy);
+  const inForce = policyInForce(policyLedger?.policy, basePolicy);
   const guarded = new Map<string, Ledger>();
   for (const branch of branches.filter((it) => isGuarded(inForce.policy, it, defaultBranch))) {
     const ledger = branch === policyBranch ? policyLedger : await ledgers.get(branch);

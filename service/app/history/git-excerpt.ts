@@ -5,7 +5,7 @@ import { asFound, type Step } from "../../core/ledger/step.ts";
 import { isOverlayFile } from "../../core/overlays/kustomization.ts";
 import { sidesOf } from "../../core/pins/changes.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
-import { POLICY_FILE } from "../../core/policy/types.ts";
+import { type BasePolicy, POLICY_FILE } from "../../core/policy/types.ts";
 import { policyInForce } from "../../core/policy-file/in-force.ts";
 import { lookBackOf } from "../../core/rules/index.ts";
 import type { Repository } from "../../infra/git/repository.ts";
@@ -20,6 +20,7 @@ interface ExcerptSource {
   repository: Repository;
   reader: StepReader;
   options: ReadOptions;
+  basePolicy?: BasePolicy;
   onProgress?(done: number, total: number): void;
 }
 
@@ -53,7 +54,7 @@ class GitExcerpt {
     await this.readSteps([commits.length - 1]);
     await this.readHistoryOf(judged);
     const ledger = this.ledger();
-    const lookBack = lookBackOf(policyInForce(ledger.policy).policy);
+    const lookBack = lookBackOf(policyInForce(ledger.policy, this.source.basePolicy).policy);
     if (lookBack === 0) return ledger;
     const since = await commitsSince(this.source.repository.gitDir, ledger.tip ?? "", this.now - lookBack);
     const recent = commits.flatMap(({ commit }, index) => (since.has(commit) ? [index] : []));

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Mutex } from "async-mutex";
 import { LRUCache } from "lru-cache";
+import type { BasePolicy } from "../../core/policy/types.ts";
 import { Mirror } from "../../infra/git/mirror.ts";
 import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { Database } from "../../infra/store/database.ts";
@@ -34,6 +35,7 @@ export class RepoHandle {
     database: Database,
     private readonly mirrorRoot: string,
     outside: Outside = nothingAllowed(),
+    readonly basePolicy?: BasePolicy,
   ) {
     this.evidence = new RepoEvidence(outside);
     this.ledgers = new Ledgers(new LedgerStore(database, name));
@@ -86,11 +88,13 @@ export class Repositories {
     private readonly database: Database,
     private readonly mirrorRoot: string,
     private readonly outside?: Outside,
+    readonly basePolicy?: BasePolicy,
   ) {}
 
   async use<T>(name: string, work: (handle: RepoHandle) => Promise<T>): Promise<T> {
     const usage = this.inUse.get(name) ?? {
-      handle: this.idle.get(name) ?? new RepoHandle(name, this.database, this.mirrorRoot, this.outside),
+      handle:
+        this.idle.get(name) ?? new RepoHandle(name, this.database, this.mirrorRoot, this.outside, this.basePolicy),
       users: 0,
     };
     this.idle.delete(name);

@@ -2,6 +2,7 @@ import { retoldFinding } from "../../core/decisions/retold.ts";
 import { isoTime } from "../../core/format/values.ts";
 import type { Verdict } from "../../core/judge/finding.ts";
 import { kindOf, type PinKind } from "../../core/pins/kind.ts";
+import { partsOfPolicyId } from "../../core/policy-file/in-force.ts";
 import {
   type DecisionDetails,
   type DecisionFilter,
@@ -52,7 +53,8 @@ export function decisionView(row: DecisionRow): DecisionView {
     base: details.base ?? null,
     commit: row.tip,
     pullRequest: details.pullRequest ?? null,
-    policyVersion: details.policy,
+    ...partsOfPolicyId(details.policy),
+    settings: details.settings ?? null,
     message: details.message ?? null,
     findings: withPinIds(repository, branch, details.findings.map(retoldFinding)),
     changes: wentThrough ? changes : [],

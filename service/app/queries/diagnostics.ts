@@ -1,6 +1,8 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { stateAfter } from "../../core/pin-state/pin-state.ts";
 import { pinStatuses } from "../../core/pin-state/status.ts";
+import { ignoredWarnings } from "../../core/policy/layers.ts";
+import { type SettingOrigin, settingOrigins } from "../../core/policy/origins.ts";
 import { isGuarded, kindModeOf, usesAutoCommit } from "../../core/policy/settings.ts";
 import type { Policy, Writer } from "../../core/policy/types.ts";
 import { isAutomation, mayRollBack } from "../../core/policy/writers.ts";
@@ -45,6 +47,11 @@ export interface Diagnostics {
     /** At least one `rollbackBy` excludes unknown pushers. */
     needsPusher: boolean;
     problem?: string;
+    /** The base policy's text. An older service has none, and sends no `settings` or `ignored`. */
+    base?: string;
+    settings?: SettingOrigin[];
+    /** A warning for each fixed key that the file sets. */
+    ignored?: string[];
   };
   /** Set only if the policy uses salvage or intake. It has no error text, which could reveal the push URL to a hook. */
   landing?: { canPush: boolean; isFailing: boolean };
@@ -63,13 +70,13 @@ export interface Diagnostics {
 
 export async function diagnosticsOf(
   database: Database,
-  { name, ledgers }: RepoHandle,
+  { name, ledgers, basePolicy }: RepoHandle,
   token: Token,
   { view, aliases }: { view: HostView; aliases: Map<string, string> },
 ): Promise<Diagnostics> {
   const branch = policyBranchOf(view);
   const policyLedger = await ledgers.get(branch);
-  const { policy, invalid } = policyInForce(policyLedger?.policy);
+  const { policy, invalid } = policyInForce(policyLedger?.policy, basePolicy);
   const guards = (name: string): boolean => isGuarded(policy, name, view.defaultBranch);
   const branches: Diagnostics["branches"] = [];
   for (const [guarded, tip] of view.tips) {
@@ -95,6 +102,9 @@ export async function diagnosticsOf(
       rollbackBy,
       needsPusher,
       problem: invalid?.problem,
+      base: basePolicy?.text,
+      settings: settingOrigins(policy),
+      ignored: ignoredWarnings(policy),
     },
     landing: usesAutoCommit(policy) ? await autoCommitStatus(database, name) : undefined,
     triesEvidence: true,

@@ -1,4 +1,5 @@
 import { isoTime } from "../../core/format/values.ts";
+import { partsOfPolicyId } from "../../core/policy-file/in-force.ts";
 import { mapPage, type Page, type PageRequest, type Viewer } from "../../infra/store/paging.ts";
 import { pinCounts } from "../../infra/store/pin-store.ts";
 import { selectRepositories } from "../../infra/store/repository-store.ts";
@@ -15,7 +16,14 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
     const branches = progress.flatMap(({ repository, branch, pins: read, tip, time = 0 }) => {
       if (repository !== name || !read || !tip) return [];
       const pins = counts.find((it) => it.repository === name && it.branch === branch)?.count ?? 0;
-      return { name: branch, tip, commits: read.position, pins, policyVersion: read.policy, lastCommit: isoTime(time) };
+      return {
+        name: branch,
+        tip,
+        commits: read.position,
+        pins,
+        ...partsOfPolicyId(read.policy),
+        lastCommit: isoTime(time),
+      };
     });
     return { name, title, host, defaultBranch, guarded: !unguarded, branches };
   });

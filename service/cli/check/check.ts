@@ -4,25 +4,23 @@ import { judgeMerge } from "../../app/gate/judge-merge.ts";
 import { evidenceSource } from "../../app/gate/prepare-judge.ts";
 import type { PushDetails } from "../../app/gate/session.ts";
 import { withCurrentLines } from "../../app/history/current-lines.ts";
-import { policyAt } from "../../app/history/policy-at.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { type Finding, type Verdict, verdictOf } from "../../core/judge/finding.ts";
 import { LACKS_EVIDENCE } from "../../core/judge/text.ts";
 import { reasonIn } from "../../core/ledger/declaration.ts";
-import { policyInForce } from "../../core/policy-file/in-force.ts";
+import { policyInForce, policyWarnings } from "../../core/policy-file/in-force.ts";
 import { findCommitId, hasAncestor, isCutOff, isShallow, resolveCommit } from "../../infra/git/revisions.ts";
 import { GitError } from "../../infra/git/run.ts";
 import { printWarning } from "../../infra/terminal.ts";
 import { branchTipOf, type CheckedBranches, checkFactSources, findBranches } from "../local/default-branch.ts";
 import { localGathering, withEvidence } from "../local/local-evidence.ts";
-import { type LocalRepository, withRepository } from "../local/local-repository.ts";
+import { type LocalOptions, type LocalRepository, withGivenRepository } from "../local/local-repository.ts";
 import { CHECK_FORMATS } from "./formats.ts";
 import { type Squash, squashIn, squashWarnings } from "./gitlab-squash.ts";
 import { type CheckedPull, CheckedPulls } from "./pulls.ts";
 import type { CheckResult } from "./result.ts";
 
-export interface CheckRequest extends EvidenceOptions {
-  directory: string;
+export interface CheckRequest extends EvidenceOptions, LocalOptions {
   merge?: boolean;
   pusher?: string;
   rollback?: string;
@@ -61,10 +59,10 @@ export async function printCheck(decision: Promise<CheckResult>, name: CheckOpti
 }
 
 export async function runCheck(base: string, head: string, request: CheckRequest): Promise<CheckResult> {
-  const { directory, pusher, rollback } = request;
+  const { pusher, rollback } = request;
   if (rollback?.trim() === "") throw new UserError('--rollback needs a reason, such as --rollback "2.1.0 crashes".');
   const declared = rollback === undefined ? undefined : reasonIn(rollback);
-  return withRepository(directory, async (local) => {
+  return withGivenRepository(request, async (local) => {
     const push = { pusher: pusher || undefined, declared };
     const { findings, subject, warnings } = await withEvidence(request, (evidence) =>
       judgeLocally(local, evidence, base, head, request, push),
@@ -98,11 +96,11 @@ async function judgeLocally(
     throw new UserError(`This clone is shallow, and floors come from the whole history. ${HOW_TO_UNSHALLOW}`);
   }
   const gaps = { whole: true };
-  const { pins: customPins } = await policyAt(repository, base);
+  const { pins: customPins } = await local.policyAt(base);
   const source = { repository, reader, gapsFor: () => gaps };
   const pulls = new CheckedPulls(known);
   const amend: PushDetails["amend"] = (steps, policy) => pulls.amend(source, base, steps, policy);
-  let inForce = policyInForce(undefined);
+  let inForce = policyInForce(undefined, local.basePolicy);
   const judged = await judgeMerge(
     source,
     {
@@ -118,7 +116,7 @@ async function judgeLocally(
     },
     async (steps) => {
       const ledger = await local.excerptFor(steps, baseTip, { ...gaps, customPins });
-      inForce = policyInForce(ledger.policy);
+      inForce = policyInForce(ledger.policy, local.basePolicy);
       const gathering = { ...localGathering(local, base, branches, [head]), until: Date.now() + PATIENCE_MS };
       const sources = {
         ...checkFactSources(local, base, head, branches),
@@ -128,9 +126,9 @@ async function judgeLocally(
     },
   );
   const { findings, isFastForward } = judged;
-  const { policy, invalid } = inForce;
+  const { policy } = inForce;
   const warnings = [
-    ...(invalid ? [`The policy file is invalid, so the last valid one holds: ${invalid.problem}`] : []),
+    ...policyWarnings(inForce),
     ...pulls.warnings(findings, policy),
     ...(squash ? squashWarnings(squash, judged, policy) : []),
   ];

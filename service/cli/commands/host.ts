@@ -2,12 +2,23 @@ import { type Command, Option } from "commander";
 import { DEFAULT_DEADLINE_SECONDS } from "../../core/limits.ts";
 import { BUNDLE_HOSTS } from "../setup/bundle/bundle.ts";
 import { HOST_NAMES } from "../setup/hook/layout.ts";
-import { durationArgument, exitWith, formatOption, repeated, setting, withEvidenceOptions } from "./options.ts";
+import {
+  basePolicyOption,
+  durationArgument,
+  exitWith,
+  formatOption,
+  repeated,
+  setting,
+  withEvidenceOptions,
+} from "./options.ts";
 import { withCommitterOptions, withGitHubOptions } from "./service.ts";
 
 function withTargetOptions(command: Command): Command {
   return command
-    .option("--all", "the path is the folder of all the host's repositories; those with a policy file are guarded")
+    .option(
+      "--all",
+      "the path is the folder of all the host's repositories; without --every, those with a policy file are guarded",
+    )
     .addOption(new Option("--host <kind>", "the kind of git host (default: found from the path)").choices(HOST_NAMES))
     .option("--hooks-dir <dir>", "the host's server-wide hooks folder, if it is not where it usually is");
 }
@@ -43,12 +54,14 @@ export function addHostCommands(program: Command): void {
     withTargetOptions(program.command(name).description(description).argument("<path>", "a bare repository"));
 
   withHookOptions(onPath("install", "install the hook, and send the history"))
+    .option("--every", "with --all: also guard repositories that have no policy file")
     .option("--push-url <url>", "where the service pushes for salvage and intake; with --all, has {repository} in it")
     .addOption(adminTokenSetting())
     .option("--reset", "drop the last install's settings, but for the URL and the token (default: keep them)")
     .action(exitWith(async (path, options) => (await import("../setup/install.ts")).install(path, options)));
   withHookOptions(program.command("bundle").description("write the hook for a host that has no Node"))
     .addOption(new Option("--host <kind>", "what to write it for").choices(BUNDLE_HOSTS).makeOptionMandatory())
+    .option("--every", "for a whole server: also guard repositories that have no policy file")
     .option("--out <path>", "the file or folder to write (default: standard output)")
     .option("--merge <tar>", "for gitlab: the repository's present custom_hooks, to keep")
     .option("--token-file <path>", "leave the token out; the hook reads it from this path on the host")
@@ -83,6 +96,7 @@ export function addHostCommands(program: Command): void {
     .argument("[path]", "a bare repository")
     .option("--github <owner/repo>", "check the App and the branch protection of this repository on GitHub")
     .option("--branch <name>", "with --github: only this branch (default: every guarded one)")
+    .addOption(basePolicyOption("with --github: "))
     .addOption(formatOption("text", "json"))
     .action(exitWith(async (path, options) => (await import("../setup/doctor.ts")).doctor(path, options)));
   onPath("sync", "send the history again, outside any deadline").action(

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { CHECK_FORMATS } from "../check/formats.ts";
-import { directoryOption, exitWith, formatOption, withEvidenceOptions } from "./options.ts";
+import { basePolicyOption, directoryOption, exitWith, formatOption, withEvidenceOptions } from "./options.ts";
 
 function defaultBranchOption(): Option {
   return new Option(
@@ -21,6 +21,7 @@ export function addLocalCommands(program: Command): void {
     .description("show what the gate would have said of each commit in history")
     .argument("[branch]", "default: the branch that HEAD names")
     .addOption(directoryOption())
+    .addOption(basePolicyOption())
     .option("--policy <file>", "try this policy in place of the repository's")
     .addOption(defaultBranchOption())
     .addOption(formatOption("text", "jsonl"))
@@ -32,6 +33,7 @@ export function addLocalCommands(program: Command): void {
     .argument("<base>", "the branch to land on, whose policy holds")
     .argument("<head>", "what would land")
     .addOption(directoryOption())
+    .addOption(basePolicyOption())
     .addOption(formatOption(...Object.keys(CHECK_FORMATS)))
     .option("--merge", "judge it as one merge, as a pull request is, even if HEAD contains BASE")
     .option("--rollback-by <name>", "who added the rollback label, which counts if rollbackBy admits them")
@@ -44,6 +46,7 @@ export function addLocalCommands(program: Command): void {
     .description("list the pins, with their floors")
     .argument("[rev]", "default: the branch that HEAD names")
     .addOption(directoryOption())
+    .addOption(basePolicyOption())
     .addOption(formatOption("text", "json"))
     .action(exitWith(async (revision, options) => (await import("../reports/pins.ts")).pins(revision, options)));
 
@@ -52,6 +55,7 @@ export function addLocalCommands(program: Command): void {
     .argument("<image|file>", "an image's name or its last segments, a file or a folder")
     .argument("[rev]", "default: the branch that HEAD names")
     .addOption(directoryOption())
+    .addOption(basePolicyOption())
     .option("--all", "show the whole history, not only recent changes")
     .action(
       exitWith(async (name, rev, options) => (await import("../reports/explain.ts")).explain(name, rev, options)),
@@ -61,6 +65,7 @@ export function addLocalCommands(program: Command): void {
     .command("init")
     .description("write a commented policy that fits this repository's history")
     .addOption(directoryOption())
+    .addOption(basePolicyOption())
     .option("--stdout", "print it, as for a bare repository, and write no file")
     .option("--force", "replace the policy file that is there")
     .action(exitWith(async (options) => (await import("../reports/init.ts")).init(options)));
@@ -70,6 +75,7 @@ export function addLocalCommands(program: Command): void {
     .argument("[old]")
     .argument("[new]")
     .addOption(directoryOption())
+    .addOption(basePolicyOption())
     .option("--policy <file>", "take sources and order from this policy in place of the repository's")
     .option("--image <name>", "the image that the tags belong to, for its source and its registry")
     .action(exitWith(async (from, to, options) => (await import("../local/compare.ts")).compare(from, to, options)));
@@ -79,5 +85,6 @@ export function addLocalCommands(program: Command): void {
     .description("check a policy file")
     .argument("[file]", "default: .highwater.yaml")
     .addOption(directoryOption())
+    .addOption(basePolicyOption())
     .action(exitWith(async (file, options) => (await import("../local/validate.ts")).validate(file, options)));
 }

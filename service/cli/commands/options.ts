@@ -72,6 +72,10 @@ export function withEvidenceOptions(command: Command, scope = ""): Command {
     );
 }
 
+export function basePolicyOption(scope = ""): Option {
+  return setting("--base-policy <file>", `${scope}a policy that lies under every repository's own`);
+}
+
 export function directoryOption(): Option {
   return new Option("-C, --directory <dir>", "the repository, bare or not").default(".");
 }

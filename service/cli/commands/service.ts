@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_REQUESTS_PER_MINUTE } from "../../core/limits.ts";
 import {
+  basePolicyOption,
   byteSize,
   durationArgument,
   exitWith,
@@ -32,6 +33,7 @@ export function addServiceCommands(program: Command): void {
     .description("run the service")
     .addOption(setting("--data <dir>", "folder for the database, the secret and the mirrors").makeOptionMandatory())
     .addOption(setting("--listen <host:port>", "address to listen on").default("127.0.0.1:8470"))
+    .addOption(basePolicyOption())
     .addOption(setting("--database <url>", "postgres://... or sqlite:PATH (default: a file in the data folder)"))
     .addOption(setting("--secret-file <file>", "secret that signs tokens (default: made in the data folder)"))
     .addOption(

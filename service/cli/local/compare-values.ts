@@ -10,18 +10,19 @@ import { weigh } from "../../core/pin-state/weigh.ts";
 import { parseReference, parseVersion } from "../../core/pins/image.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import type { Policy } from "../../core/policy/types.ts";
+import { policyWithoutFile } from "../../core/policy-file/in-force.ts";
 import { defaultPolicy } from "../../core/policy-file/schema.ts";
 import { isInferred } from "../../core/tags/order.ts";
 import type { Direction } from "../../core/tags/types.ts";
 import { Repository } from "../../infra/git/repository.ts";
 import { findCommitId, findGitDir } from "../../infra/git/revisions.ts";
 import { tipsInPlace } from "../../infra/git/source-clone.ts";
+import { readBasePolicy, readPolicyFile } from "../../infra/policy/files.ts";
 import { printWarning } from "../../infra/terminal.ts";
 import { withEvidence } from "./local-evidence.ts";
-import { readPolicyFile } from "./local-repository.ts";
+import type { LocalOptions } from "./local-repository.ts";
 
-export interface CompareOptions extends EvidenceOptions {
-  directory: string;
+export interface CompareOptions extends EvidenceOptions, LocalOptions {
   policy?: string;
   /** The image that bare tags belong to. */
   image?: string;
@@ -44,8 +45,12 @@ export async function withValueOrder(
       repository && tip
         ? { repository, defaults: [tip], others: (await tipsInPlace(repository.gitDir)).all }
         : undefined;
-    const given = options.policy === undefined ? undefined : readPolicyFile(options.policy);
-    const policy = comparing(given ?? (own && tip ? await policyAt(own.repository, tip) : defaultPolicy), options);
+    const base = readBasePolicy(options);
+    const given = options.policy === undefined ? undefined : readPolicyFile(options.policy, base);
+    const policy = comparing(
+      given ?? (own && tip ? await policyAt(own.repository, tip, base) : policyWithoutFile(base)),
+      options,
+    );
     const warned = new Set<string>();
     const compareWith =
       (known: RepoEvidence): Compare =>

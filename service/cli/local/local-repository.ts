@@ -1,18 +1,21 @@
-import { readFileSync } from "node:fs";
 import { NeedsObjects } from "../../app/gate/session.ts";
 import type { ReadOptions } from "../../app/history/file-reader.ts";
 import { excerptFromGit } from "../../app/history/git-excerpt.ts";
 import { type CommitRange, mainline } from "../../app/history/mainline.ts";
+import { policyAt } from "../../app/history/policy-at.ts";
 import { StepReader } from "../../app/history/step-reader.ts";
-import { codeOf, messageOf, UserError } from "../../core/errors.ts";
+import { UserError } from "../../core/errors.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
 import { asFound, type Step } from "../../core/ledger/step.ts";
-import { decodeText } from "../../core/pins/text.ts";
-import { describeProblems, type Policy } from "../../core/policy/types.ts";
-import { parsePolicy } from "../../core/policy-file/parse.ts";
+import type { BasePolicy, Policy } from "../../core/policy/types.ts";
 import { MissingObjects, Repository } from "../../infra/git/repository.ts";
 import { findGitDir } from "../../infra/git/revisions.ts";
+import { type BasePolicyOptions, readBasePolicy } from "../../infra/policy/files.ts";
 import { showProgress } from "../../infra/terminal.ts";
+
+export interface LocalOptions extends BasePolicyOptions {
+  directory: string;
+}
 
 export type BranchTip = Omit<CommitRange, "base">;
 
@@ -22,10 +25,17 @@ export type OnProgress = (done: number, total: number, ledger: Ledger) => void |
 export class LocalRepository {
   readonly reader = new StepReader();
 
-  constructor(readonly repository: Repository) {}
+  constructor(
+    readonly repository: Repository,
+    readonly basePolicy?: BasePolicy,
+  ) {}
 
   get gitDir(): string {
     return this.repository.gitDir;
+  }
+
+  policyAt(commit: string): Promise<Policy> {
+    return policyAt(this.repository, commit, this.basePolicy);
   }
 
   /** A branch's whole history. */
@@ -45,14 +55,18 @@ export class LocalRepository {
 
   /** As much of a branch's history as it takes to judge `steps` on top of it. */
   async excerptFor(steps: Step[], branch: BranchTip, options: ReadOptions): Promise<Ledger> {
-    const { repository, reader } = this;
+    const { repository, reader, basePolicy } = this;
     const commits = await mainline(repository, { ...branch, base: undefined });
-    return excerptFromGit({ repository, reader, options, onProgress: showProgress }, commits, steps);
+    return excerptFromGit({ repository, reader, options, basePolicy, onProgress: showProgress }, commits, steps);
   }
 }
 
-export async function withRepository<T>(directory: string, work: (local: LocalRepository) => Promise<T>): Promise<T> {
-  const local = new LocalRepository(new Repository(await findGitDir(directory)));
+export async function withRepository<T>(
+  directory: string,
+  work: (local: LocalRepository) => Promise<T>,
+  basePolicy?: BasePolicy,
+): Promise<T> {
+  const local = new LocalRepository(new Repository(await findGitDir(directory)), basePolicy);
   try {
     return await work(local);
   } catch (error) {
@@ -65,16 +79,10 @@ export async function withRepository<T>(directory: string, work: (local: LocalRe
   }
 }
 
-export function readPolicyFile(path: string): Policy {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(path);
-  } catch (error) {
-    throw new UserError(`Cannot read the policy ${path} (${codeOf(error) ?? messageOf(error)}). Check the path.`);
-  }
-  const text = decodeText(bytes);
-  if (text === undefined) throw new UserError(`The policy ${path} is binary, not text. Save it as UTF-8.`);
-  const result = parsePolicy(text);
-  if (!result.valid) throw new UserError(`The policy ${path} is invalid: ${describeProblems(result.problems)}`);
-  return result.policy;
+/** As `withRepository`, under the base policy that the command was given. */
+export async function withGivenRepository<T>(
+  options: LocalOptions,
+  work: (local: LocalRepository) => Promise<T>,
+): Promise<T> {
+  return withRepository(options.directory, work, readBasePolicy(options));
 }

@@ -1,8 +1,7 @@
-import { policyAt } from "../../app/history/policy-at.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import type { CustomPin } from "../../core/pins/types.ts";
 import type { Policy } from "../../core/policy/types.ts";
-import { type PolicyInForce, policyInForce } from "../../core/policy-file/in-force.ts";
+import { policyInForce, policyWarnings } from "../../core/policy-file/in-force.ts";
 import { defaultRevision, isCutOff, resolveCommit } from "../../infra/git/revisions.ts";
 import { printWarning, showProgress } from "../../infra/terminal.ts";
 import { branchTipOf, type CheckedBranches, findBranches } from "./default-branch.ts";
@@ -36,7 +35,7 @@ export async function readHistory(
   { onPart, branches, customPins }: HistoryOptions = {},
 ): Promise<History> {
   const { revision, tip } = await revisionOf(local, given);
-  const options = { final: true, customPins: customPins ?? (await policyAt(local.repository, tip)).pins };
+  const options = { final: true, customPins: customPins ?? (await local.policyAt(tip)).pins };
   const branch = branchTipOf(tip, branches ?? (await findBranches(local.gitDir, revision)));
   const ledger = await local.ledgerOf(branch, options, async (done, total, part) => {
     showProgress(done, total);
@@ -47,11 +46,7 @@ export async function readHistory(
       'This clone is shallow, so floors may be too low. For the whole history, run "git fetch --unshallow".',
     );
   }
-  const { policy, invalid } = policyInForce(ledger.policy);
-  warnOfInvalidPolicy(invalid);
-  return { revision, tip, ledger, policy };
-}
-
-function warnOfInvalidPolicy(invalid: PolicyInForce["invalid"]): void {
-  if (invalid) printWarning(`The policy file is invalid, so the last valid one holds: ${invalid.problem}`);
+  const inForce = policyInForce(ledger.policy, local.basePolicy);
+  for (const warning of policyWarnings(inForce)) printWarning(warning);
+  return { revision, tip, ledger, policy: inForce.policy };
 }

@@ -8,6 +8,7 @@ import { UserError } from "../../core/errors.ts";
 import { columns } from "../../core/format/text.ts";
 import { minuteText } from "../../core/format/values.ts";
 import { changeText, findingLines } from "../../core/judge/text.ts";
+import { originLines } from "../../core/policy/origins.ts";
 import type { DecisionFilter } from "../../infra/store/decision-store.ts";
 import type { Page } from "../../infra/store/paging.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
@@ -81,6 +82,7 @@ function fullLines(decision: DecisionView): string[] {
     Base: decision.base,
     Commit: decision.commit,
     Policy: decision.policyVersion,
+    "Base policy": decision.basePolicyVersion,
   };
   const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ["", title, ...lines] : []);
   const change = (it: ChangeView): string => `  ${it.file}:${it.line}  ${changeText(it, "  ")}`;
@@ -91,6 +93,10 @@ function fullLines(decision: DecisionView): string[] {
     ...section("Salvaged", salvaged.map(change)),
     ...section("Not yet salvaged", waiting.map(change)),
     ...section("Held up with it", heldUp.map(change)),
+    ...section(
+      "Settings (all others were defaults)",
+      originLines(decision.settings ?? []).map((line) => `  ${line}`),
+    ),
   ];
 }
 

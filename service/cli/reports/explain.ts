@@ -14,6 +14,7 @@ import { weigh } from "../../core/pin-state/weigh.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
 import { periodAt } from "../../core/policy/calendar.ts";
 import { formatDuration } from "../../core/policy/duration.ts";
+import { originLines, settingOrigins } from "../../core/policy/origins.ts";
 import { isIgnored, isSelected, kindMode } from "../../core/policy/settings.ts";
 import { earlierStageOf } from "../../core/policy/stages.ts";
 import type { PinSettings, Policy } from "../../core/policy/types.ts";
@@ -23,18 +24,17 @@ import { isInferred } from "../../core/tags/order.ts";
 import type { TagSelection } from "../../core/tags/types.ts";
 import { printLines } from "../../infra/terminal.ts";
 import { lookUpHistory } from "../local/local-evidence.ts";
-import { withRepository } from "../local/local-repository.ts";
+import { type LocalOptions, withGivenRepository } from "../local/local-repository.ts";
 import { type PinStatusAtLine, withLines } from "../local/pin-lines.ts";
 import { readHistory } from "../local/read-history.ts";
 
-export interface ExplainOptions extends EvidenceOptions {
-  directory: string;
+export interface ExplainOptions extends EvidenceOptions, LocalOptions {
   all?: boolean;
 }
 
 export async function explain(name: string, given: string | undefined, options: ExplainOptions): Promise<number> {
   if (name.trim() === "") throw new UserError("explain needs the name of an image, a file or a folder.");
-  return withRepository(options.directory, async (local) => {
+  return withGivenRepository(options, async (local) => {
     const history = await readHistory(local, given);
     const { revision, tip, ledger, policy } = history;
     const events = ledger.latestEvents();
@@ -90,6 +90,7 @@ function explanation(status: PinStatusAtLine, { policy, evidence, selector, now,
     ...field("Order", orderLines(status, selector)),
     ...evidenceLines(event, evidence),
     ...field("Settings", settingLines(settings, pin, policy)),
+    ...field("Set by", [...originLines(settingOrigins(policy, [pin])), "every other setting is a default"]),
     "  History, the latest first (UTC):",
     ...columns(shown.map((it) => historyRow(it, policy, state, evidence))).map((row) => `    ${row}`),
     ...(earlier > 0 ? [`    For ${counted(earlier, "earlier change")}, add --all.`] : []),

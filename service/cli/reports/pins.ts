@@ -8,18 +8,17 @@ import { lastSetter } from "../../core/pin-state/value-change.ts";
 import { kindOf, type PinKind } from "../../core/pins/kind.ts";
 import { printJson, printLines, printWarning } from "../../infra/terminal.ts";
 import { lookUpHistory } from "../local/local-evidence.ts";
-import { withRepository } from "../local/local-repository.ts";
+import { type LocalOptions, withGivenRepository } from "../local/local-repository.ts";
 import type { PinStatusAtLine } from "../local/pin-lines.ts";
 import { withLines } from "../local/pin-lines.ts";
 import { readHistory } from "../local/read-history.ts";
 
-export interface PinsOptions extends EvidenceOptions {
-  directory: string;
+export interface PinsOptions extends EvidenceOptions, LocalOptions {
   format: "text" | "json";
 }
 
 export function pins(given: string | undefined, options: PinsOptions): Promise<number> {
-  return withRepository(options.directory, async (local) => {
+  return withGivenRepository(options, async (local) => {
     const history = await readHistory(local, given);
     const { revision, tip, ledger, policy } = history;
     const present = ledger.latestEvents().filter(({ deleted }) => !deleted);

@@ -2,20 +2,20 @@ import { recentCoverage } from "../../app/blind-spots/measure.ts";
 import type { EvidenceOptions } from "../../app/evidence/outside.ts";
 import { evidenceSource } from "../../app/gate/prepare-judge.ts";
 import { Replay } from "../../app/gate/replay.ts";
-import { policyAt } from "../../app/history/policy-at.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Ledger } from "../../core/ledger/ledger.ts";
+import { ignoredWarnings } from "../../core/policy/layers.ts";
 import { fixedSourceUrls } from "../../core/policy/sources.ts";
-import { printJsonLines, printLines } from "../../infra/terminal.ts";
+import { readPolicyFile } from "../../infra/policy/files.ts";
+import { printJsonLines, printLines, printWarning } from "../../infra/terminal.ts";
 import { findBranches, replayFactSources } from "../local/default-branch.ts";
 import { localGathering, withEvidence } from "../local/local-evidence.ts";
-import { readPolicyFile, withRepository } from "../local/local-repository.ts";
+import { type LocalOptions, withGivenRepository } from "../local/local-repository.ts";
 import { readHistory, revisionOf } from "../local/read-history.ts";
 import { allLines } from "./replay-lines.ts";
 import { replayReport } from "./replay-summary.ts";
 
-export interface ReplayOptions extends EvidenceOptions {
-  directory: string;
+export interface ReplayOptions extends EvidenceOptions, LocalOptions {
   policy?: string;
   defaultBranch?: string;
   format: "text" | "jsonl";
@@ -26,12 +26,13 @@ export function replay(branch: string | undefined, options: ReplayOptions): Prom
   if (options.all && options.format === "text") {
     throw new UserError("--all prints a line for each change, so it needs --format jsonl.");
   }
-  const given = options.policy === undefined ? undefined : readPolicyFile(options.policy);
-  return withRepository(options.directory, async (local) => {
+  return withGivenRepository(options, async (local) => {
+    const given = options.policy === undefined ? undefined : readPolicyFile(options.policy, local.basePolicy);
+    for (const warning of given ? ignoredWarnings(given) : []) printWarning(`${options.policy}, ${warning}.`);
     const { revision, tip } = await revisionOf(local, branch);
     const branches = await findBranches(local.gitDir, revision, options.defaultBranch);
     const sources = await replayFactSources(local, branches);
-    const policy = given ?? (await policyAt(local.repository, tip));
+    const policy = given ?? (await local.policyAt(tip));
     const { ledger, replayed } = await withEvidence(options, async (known) => {
       // A source is read meanwhile, unless its URL takes an image's name.
       for (const url of fixedSourceUrls(policy)) void known.outside.sources.open(url)?.refresh(0);

@@ -17,9 +17,14 @@ export interface HookOptions {
   deadline?: number;
   caFile?: string;
   proxy?: string;
+  every?: boolean;
 }
 
-export const DEFAULT_SETTINGS = { on_error: "refuse", deadline_ms: `${DEFAULT_DEADLINE_SECONDS * 1000}` } as const;
+export const DEFAULT_SETTINGS = {
+  on_error: "refuse",
+  scope: "opt-in",
+  deadline_ms: `${DEFAULT_DEADLINE_SECONDS * 1000}`,
+} as const;
 
 function checkUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -69,11 +74,24 @@ export function settingsWithoutToken(
 ): Omit<HookConfig, "token"> {
   const { url, ...others } = { ...DEFAULT_SETTINGS, ...kept, ...givenSettings(options) };
   if (!url) throw new UserError("Give the service's address with --url or HIGHWATER_URL.");
-  return { url, ...others, scope: isServerWide ? "opt-in" : undefined };
+  if (options.every && !isServerWide) {
+    throw new UserError(
+      "--every is for a whole server. One repository's own hook guards it with or without a policy file.",
+    );
+  }
+  return { url, ...others, scope: isServerWide ? others.scope : undefined };
 }
 
 /** Only those that a flag or a variable gives. An empty one counts as given, and so takes a setting away. */
-export function givenSettings({ url, onError, breakGlass, deadline, caFile, proxy }: HookOptions): Partial<HookConfig> {
+export function givenSettings({
+  url,
+  onError,
+  breakGlass,
+  deadline,
+  caFile,
+  proxy,
+  every,
+}: HookOptions): Partial<HookConfig> {
   const settings = {
     url: url === undefined ? undefined : checkUrl(url),
     on_error: onError,
@@ -81,6 +99,7 @@ export function givenSettings({ url, onError, breakGlass, deadline, caFile, prox
     deadline_ms: deadline && String(Math.round(deadline)),
     ca_file: caFile && resolve(caFile),
     proxy,
+    scope: every ? "every" : undefined,
   };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }

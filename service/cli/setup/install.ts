@@ -7,7 +7,7 @@ import { printLines, printWarning } from "../../infra/terminal.ts";
 import { auditMinted } from "../admin/token-audit.ts";
 import { caFileOf, type HookConfig, readConfig, tokenIn } from "./hook/config.ts";
 import type { Layout } from "./hook/layout.ts";
-import { hadPolicyFile } from "./hook/repositories.ts";
+import { lastHeard } from "./hook/repositories.ts";
 import { isCopy, runHook, sendHistory, withTemporaryHook } from "./hook/run-hook.ts";
 import { isOurHook } from "./hook/script.ts";
 import { type HookOptions, hookConfig } from "./hook-settings.ts";
@@ -74,7 +74,7 @@ export async function install(path: string, options: InstallOptions): Promise<nu
       { repository: token?.repository, host: token?.host, url: options.pushUrl },
     );
   }
-  const { guarded, notes } = await installHook(layout, config);
+  const { guarded, dropped, notes } = await installHook(layout, config);
   if (!options.token && config.token !== kept.token) await auditMinted(options, config.token ?? "");
   const name = nameIn(token);
   if (installed && !options.all && nameIn(installed) !== name) {
@@ -86,10 +86,17 @@ export async function install(path: string, options: InstallOptions): Promise<nu
     printLines(guarded.flatMap(({ gitDir, report }) => [`Guarding ${gitDir} as "${name}".`, ...report]));
   else {
     const total = counted(layout.repositories.length, "repository", "repositories");
+    const which =
+      config.scope === "every"
+        ? `All are guarded, with or without a ${POLICY_FILE}.`
+        : `Those with a ${POLICY_FILE} are guarded: ${guarded.length} so far.`;
     printLines([
-      `Installed for ${total} on ${layout.host} as "${name}". Those with a ${POLICY_FILE} are guarded: ${guarded.length} so far.`,
+      `Installed for ${total} on ${layout.host} as "${name}". ${which}`,
       ...guarded.flatMap(({ gitDir, title, report }) => report.map((line) => `  ${title ?? gitDir}  ${line}`)),
     ]);
+  }
+  for (const { gitDir, title } of dropped) {
+    printWarning(`${title ?? gitDir} has no ${POLICY_FILE}, and is no longer guarded. Add one, or give --every.`);
   }
   printLines([...keptLines(kept), ...notes]);
   return 0;
@@ -99,7 +106,7 @@ export async function sync(path: string, options: TargetOptions): Promise<number
   const guarded = (await coverageOf(path, options)).filter(({ layout }) => isOurHook(layout.hooks.preReceive));
   if (guarded.length === 0) throw new UserError(`${path} has no Highwater hook. Run "highwater install" first.`);
   // The service must also hear of a repository that has lost its policy file.
-  for (const { layout, ...repository } of guarded.filter((it) => it.isGuarded || hadPolicyFile(it.gitDir))) {
+  for (const { layout, ...repository } of guarded.filter((it) => it.isGuarded || lastHeard(it.gitDir).wasGuarded)) {
     const report = await sendHistory(layout.hooks.preReceive, repository);
     printLines(report.map((line) => (options.all ? `${repository.title ?? repository.gitDir}  ${line}` : line)));
   }

@@ -11,6 +11,7 @@ const AS_FLAG = {
   deadline_ms: (ms: string) => `--deadline ${Number(ms) / 1000}s`,
   ca_file: (file: string) => `--ca-file ${file}`,
   proxy: (url: string) => `--proxy ${url.replace(/[^/]*@/, "***@")}`,
+  scope: () => "--every",
   token_file: (file: string) => `the token in ${file}`,
   token: () => "the token",
 };

@@ -8,6 +8,8 @@ import { intakeSchema, overrideSchema, patternOrderSchema, policySchema } from "
 import type { PolicySource } from "./source.ts";
 import { sourceSchema } from "./sources-schema.ts";
 
+export const FIXED_IS_MISPLACED = `"fixed" belongs in a base policy, and not in a repository's file`;
+
 const SHOWN_CHARACTERS = 60;
 const POLICY_KEYS = Object.keys(policySchema.shape);
 const KEYS_UNDER: Record<string, string[]> = {
@@ -48,10 +50,11 @@ export function problemsOf(
 
 function unknownKey(key: string, path: PropertyKey[]): string {
   const parent = path.findLast((step) => typeof step === "string");
-  const valid = KEYS_UNDER[parent ?? ""] ?? POLICY_KEYS;
+  const valid = KEYS_UNDER[parent ?? ""] ?? [...POLICY_KEYS, "fixed"];
   const lowered = valid.map((name) => name.toLowerCase());
   const nearest = valid[lowered.indexOf(closest(key.slice(0, SHOWN_CHARACTERS).toLowerCase(), lowered))];
   if (parent === "kinds" && key === "image") return `kinds has no key "image": mode alone decides for images`;
+  if (!parent && key === "fixed") return FIXED_IS_MISPLACED;
   const owner = Object.keys(KEYS_UNDER).find((name) => KEYS_UNDER[name]?.includes(key));
   const home = POLICY_KEYS.includes(key) ? "at the top level" : owner && `under ${owner}`;
   const unknown = `unknown key ${shown(key)}${parent ? ` in ${nameOf(path)}` : ""}`;

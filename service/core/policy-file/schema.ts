@@ -24,6 +24,7 @@ const generalDefaults: Partial<Policy> = {
   overrides: [],
   salvage: [],
   intake: [],
+  layers: { own: {}, ignored: [] },
 };
 
 /** What applies where there is no policy file, and for each key that a file leaves out. */
@@ -141,6 +142,18 @@ export const policySchema = z
     'must be a map of settings, such as "mode: enforce"',
   )
   .meta({ title: "Highwater policy", description: "The file .highwater.yaml at the root of a guarded repository." });
+
+const FIXABLE_KEYS = Object.keys(policySchema.shape).filter((key) => key !== "version");
+
+export const basePolicySchema = policySchema.extend({
+  fixed: setting(
+    list(
+      z.enum(FIXABLE_KEYS, `must be one of ${FIXABLE_KEYS.join(", ")}`),
+      "must be a list of keys, as in [mode, hold]",
+    ),
+    "The keys that no repository can change.",
+  ),
+});
 
 /** The JSON Schema for editors. It describes the usual spelling of each value; the parser accepts more. */
 export function policyJsonSchema(): object {

@@ -61,7 +61,7 @@ export interface Intake {
   by: string[];
 }
 
-/** A policy file with its defaults filled in. */
+/** The defaults, the base policy and a repository's file, as one. */
 export interface Policy extends PinSettings {
   branches: string[];
   ignore: string[];
@@ -73,6 +73,37 @@ export interface Policy extends PinSettings {
   salvage: string[];
   intake: Intake[];
   freeze: Freeze[];
+  layers: PolicyLayers;
+}
+
+/** The keys that one file sets. */
+export type PolicyLayer = Partial<Omit<Policy, "kinds" | "layers">> & Pick<Override, "kinds">;
+
+/** What a policy was made of. */
+interface PolicyLayers {
+  base?: BasePolicy;
+  /** What counts of the repository's file. */
+  own: PolicyLayer;
+  ignored: IgnoredSetting[];
+}
+
+/** The operator's policy, which lies under every repository's own. */
+export interface BasePolicy {
+  /** Changes when any setting does. */
+  id: string;
+  text: string;
+  written: PolicyLayer;
+  /** The keys that no repository can change. */
+  fixed: string[];
+  /** What holds for a repository that has no file. */
+  policy: Policy;
+}
+
+/** A fixed key that a repository's file sets, at the top level or in the override with this selection. */
+export interface IgnoredSetting extends PinSelection {
+  key: string;
+  value: unknown;
+  line: number;
 }
 
 export interface PolicyProblem {

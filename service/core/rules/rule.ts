@@ -9,7 +9,7 @@ import type { PinState } from "../pin-state/pin-state.ts";
 import type { ValueChange } from "../pin-state/value-change.ts";
 import type { PinKind } from "../pins/kind.ts";
 import type { PlacedPin } from "../pins/types.ts";
-import type { PinSettings, Policy, PolicyResult } from "../policy/types.ts";
+import type { BasePolicy, PinSettings, Policy, PolicyResult } from "../policy/types.ts";
 
 /** Data from outside the ledger. Each rule must handle the case where it is unknown. */
 type Fact<T> = { known: true; value: T } | { known: false };
@@ -56,7 +56,7 @@ export interface PinInput extends CommonInput {
 export interface CommitInput extends CommonInput {
   entry: LedgerEntry;
   /** Passed in, since the policy's schema is itself built from the rules. */
-  parseEdit(edit: PolicyEdit): PolicyResult;
+  parseEdit(edit: PolicyEdit, base: BasePolicy | undefined): PolicyResult;
 }
 
 /** How a change breaks a rule. The mode and any declaration then decide whether it is refused. */

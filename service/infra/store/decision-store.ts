@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { rulesThatWouldRefuse } from "../../core/decisions/warnings.ts";
 import { type Finding, type PassingChange, pinAddressOf, type Verdict } from "../../core/judge/finding.ts";
+import type { SettingOrigin } from "../../core/policy/origins.ts";
 import type { Writer } from "../../core/policy/types.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import type { RuleId } from "../../core/rules/index.ts";
@@ -19,8 +20,10 @@ export interface DecisionDetails {
   pusher?: string;
   key?: string;
   base?: string;
-  /** The blob of the policy file, or "defaults". */
+  /** Its `policyId`. */
   policy: string;
+  /** Absent from what an earlier release stored. */
+  settings?: SettingOrigin[];
   /** Why there is no verdict. */
   message?: string;
   pullRequest?: number;

@@ -35,6 +35,12 @@ export async function watchProgress(
   });
 }
 
+/** The policies that each repository's table of pins was made under. */
+export function watchedPolicies(database: Database): Promise<{ repository: string; policy: string }[]> {
+  const rows = database.selectFrom("watch_progress").select(["repository", "pins_policy as policy"]).distinct();
+  return rows.where("pins_policy", "is not", null).$narrowType<{ policy: string }>().execute();
+}
+
 function columnsOf({
   alerted,
   began,

@@ -17,6 +17,7 @@ import { shortId } from "../../core/format/values.ts";
 import { verdictOf } from "../../core/judge/finding.ts";
 import { judgementLines } from "../../core/judge/text.ts";
 import type { Step } from "../../core/ledger/step.ts";
+import { ignoredWarnings } from "../../core/policy/layers.ts";
 import { shellPatterns } from "../../core/policy/settings.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
@@ -147,6 +148,7 @@ async function decideOrRecord(
     policyBlob: state.policyLedger?.policy?.edit.blob,
     guarded: shellPatterns(state.policy.branches),
     intake: shellPatterns(state.policy.intake.map(({ from }) => from)),
+    hasBase: state.policy.layers.base !== undefined,
   };
   const warnings = isTrial ? [] : await guard.caughtUp(state);
   if (phase === "post-receive") await hookQueue.recordIntake(session, state, push);
@@ -181,11 +183,14 @@ function withoutSubjects(steps: Step[]): Step[] {
   return mapChanges(steps, (change) => ({ ...change, subjects: undefined }));
 }
 
-function policyWarning({ invalid, blob }: RepoState): string[] {
-  if (!invalid) return [];
+function policyWarning({ invalid, blob, policy }: RepoState): string[] {
+  const ignored = ignoredWarnings(policy).map((warning) => `highwater: warning: ${POLICY_FILE}, ${warning}`);
+  if (!invalid) return ignored;
+  const fallback = policy.layers.base ? "the base policy holds" : "the defaults hold";
   return [
-    `highwater: warning: ${POLICY_FILE} is invalid since ${shortId(invalid.commit)}, so ${blob ? "the last valid one holds" : "the defaults hold"}`,
+    `highwater: warning: ${POLICY_FILE} is invalid since ${shortId(invalid.commit)}, so ${blob ? "the last valid one holds" : fallback}`,
     `  [policy] ${invalid.problem}`,
+    ...ignored,
   ];
 }
 

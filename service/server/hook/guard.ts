@@ -60,7 +60,10 @@ export class GuardRecord {
       if (!reportsLanding) await this.save("no-policy");
       return [NO_POLICY];
     }
-    const dropped = await this.droppedBranches(state, next && policyInForce(next.version).policy);
+    const dropped = await this.droppedBranches(
+      state,
+      next && policyInForce(next.version, state.policy.layers.base).policy,
+    );
     return dropped.map((branch) => `highwater: warning: the policy no longer guards ${branch}`);
   }
 

@@ -10,7 +10,7 @@ export interface Reply {
   needs?: string[];
   facts?: Diagnostics;
   /** The hook may cache this, to skip the service for pushes to other branches. */
-  branches?: { policyBlob: string | undefined; guarded: string[]; intake: string[] };
+  branches?: { policyBlob: string | undefined; guarded: string[]; intake: string[]; hasBase: boolean };
 }
 
 export function undecided(outcome: "refuse" | "unavailable", cause: string): Reply {
@@ -30,6 +30,7 @@ export function formatReply({ outcome, lines = [], needs = [], facts, branches }
           `policy ${branches.policyBlob ?? "none"}`,
           `guarded ${branches.guarded.join(" ")}`,
           `intake ${branches.intake.join(" ")}`,
+          ...(branches.hasBase ? ["base yes"] : []),
         ]
       : []),
     // Last, so that a reply which was cut off has no outcome.

@@ -18,7 +18,7 @@ export interface HookRequest {
   where: RepoLocation;
   /** Judge the push, but do not record it. */
   isTrial: boolean;
-  /** `opt-in` if the hook guards only a repository that has a policy file. Older hooks do not say. */
+  /** `opt-in` if the hook guards only a repository that has a policy file, else `every` or `always`. Older hooks do not say. */
   scope: string | undefined;
   /** The hook will say when a push has landed, even one that ends the guard. */
   reportsLanding: boolean;

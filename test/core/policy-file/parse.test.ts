@@ -15,7 +15,9 @@ describe("valid files", () => {
     "\uFEFF",
     'version: "1"',
     "mode:\nignore:\nhold: ''",
-  ])("%j gives the defaults", (text) => expect(policyOf(text)).toStrictEqual(defaultPolicy));
+  ])("%j gives the defaults", (text) =>
+    expect(policyOf(text)).toStrictEqual({ ...defaultPolicy, layers: expect.anything() }),
+  );
 
   test.each<[string, object]>([
     ["\uFEFF---\r\nmode: warn\r\nwindow: 5m\r\n---\r\n", { mode: "warn", window: 300_000 }],
@@ -41,7 +43,9 @@ describe("valid files", () => {
       "intake: [{from: 'in/*', to: refs/heads/main, by: flux}]",
       { intake: [{ from: "in/*", to: "main", batch: 30_000, by: ["flux"] }] },
     ],
-  ])("%j", (text, changed) => expect(policyOf(text)).toStrictEqual({ ...defaultPolicy, ...changed }));
+  ])("%j", (text, changed) =>
+    expect(policyOf(text)).toStrictEqual({ ...defaultPolicy, ...changed, layers: expect.anything() }),
+  );
 });
 
 describe("invalid files", () => {

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { LAYERS } from "../../../core/policy/origins.ts";
 import {
+  basePolicyVersion,
   changes,
   count,
   digests,
@@ -43,6 +45,17 @@ const finding = namedSchema(
   }),
 );
 
+const setting = namedSchema(
+  "Setting",
+  z.object({
+    key: text,
+    value: text.describe("For people to read. A long list is cut short."),
+    layer: z.enum(LAYERS).describe("The repository's file, the base policy, or a default that the base policy fixes."),
+    fixed: z.literal(true).optional().describe("No repository can change it."),
+    override: text.optional().describe("The paths and images of the override that sets it."),
+  }),
+);
+
 export const decisionSchema = namedSchema(
   "Decision",
   z.object({
@@ -60,6 +73,11 @@ export const decisionSchema = namedSchema(
     commit: text,
     pullRequest: count.nullable(),
     policyVersion,
+    basePolicyVersion,
+    settings: z
+      .array(setting)
+      .nullable()
+      .describe("Those that a policy file set or fixed for these pins. The rest were defaults. Null before 0.2.0."),
     message: maybeText.describe("Why it is undecided."),
     findings: z.array(finding),
     changes: changes.describe("The changes that went through."),

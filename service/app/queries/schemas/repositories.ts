@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, maybeText, namedSchema, page, policyVersion, text, time } from "./common.ts";
+import { basePolicyVersion, count, maybeText, namedSchema, page, policyVersion, text, time } from "./common.ts";
 
 const repository = namedSchema(
   "Repository",
@@ -12,7 +12,15 @@ const repository = namedSchema(
       .boolean()
       .describe("False once its hook is uninstalled or, under a server-wide one, its policy file is gone."),
     branches: z.array(
-      z.object({ name: text, tip: text, commits: count, pins: count, policyVersion, lastCommit: time }),
+      z.object({
+        name: text,
+        tip: text,
+        commits: count,
+        pins: count,
+        policyVersion,
+        basePolicyVersion,
+        lastCommit: time,
+      }),
     ),
   }),
 );

@@ -5,6 +5,12 @@ import { scriptWithSettings } from "./parts.ts";
 /** Enterprise Server gives all hooks of a push 5 s in total, and ours needs a moment to report a timeout. */
 const LONGEST_DEADLINE_MS = 4000;
 
+const ENABLE = {
+  "opt-in": `Enable the hook. It guards the repositories that have a ${POLICY_FILE}.`,
+  every: "Enable the hook. It guards every repository that it is enabled for.",
+  one: "Enable the hook for the token's repository alone.",
+};
+
 export function enterpriseBundle({ config, out }: BundleInput): Bundle {
   const warnings = [];
   if (config.token) warnings.push("The script holds the token. Keep it in a repository that only administrators read.");
@@ -20,9 +26,7 @@ export function enterpriseBundle({ config, out }: BundleInput): Bundle {
       "2. Send the history of each repository from a fresh clone, which also tries the URL and the token:",
       `     git clone --mirror CLONE_URL mirror.git && GIT_DIR=mirror.git sh ${out} sync OWNER/NAME`,
       "3. As a site administrator, add the script as a pre-receive hook, in an environment that has git and curl.",
-      config.scope
-        ? `4. Enable the hook. It guards the repositories that have a ${POLICY_FILE}.`
-        : "4. Enable the hook for the token's repository alone.",
+      `4. ${ENABLE[config.scope ?? "one"]}`,
     ],
   };
 }

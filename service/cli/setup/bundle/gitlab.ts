@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { UserError } from "../../../core/errors.ts";
 import { POLICY_FILE } from "../../../core/policy/types.ts";
-import { CONFIG_FILE, parseConfig } from "../hook/config.ts";
+import { CONFIG_FILE, type HookConfig, parseConfig } from "../hook/config.ts";
 import { FIND_REPLICA, PACKAGE_CONFIG, withGitalyGit } from "../hook/gitaly-advice.ts";
 import { HOOK_PATHS, OWN_HOOKS } from "../hosts/gitlab.ts";
 import type { Bundle, BundleInput } from "./bundle.ts";
@@ -32,7 +32,13 @@ const CONFIG_MAP = "highwater-hooks";
 
 const inTarball = (path: string): string => `${OWN_HOOKS}/${path}`;
 
-/** A command that sends the history of every project that has opted in. */
+function syncStep({ scope }: HookConfig): string {
+  return scope === "every"
+    ? "3. Every project is guarded. Send their history, and try the URL and the token:"
+    : `3. Commit a ${POLICY_FILE} to each project that is to be guarded. Send their history, and try the URL and the token:`;
+}
+
+/** A command that sends the history of every guarded project. */
 function syncAll({ storage, hooks }: Server): string {
   return `sh -c 'cd ${storage} && ${hooks}/${HOOK_PATHS[0]} sync-all'`;
 }
@@ -81,7 +87,7 @@ export function globalBundle({ config, out }: BundleInput): Bundle {
       "1. On every Gitaly node, copy the files into its custom_hooks_dir. The user git must be able to read the token:",
       `     sudo chown -R git:git ${out} && sudo cp -Rp ${out}/. ${PACKAGE.hooks}`,
       "2. Check that custom_hooks_dir is that folder: in gitlab.rb, under gitaly['configuration'] and hooks.",
-      `3. Commit a ${POLICY_FILE} to each project that is to be guarded. Send their history, and try the URL and the token:`,
+      syncStep(config),
       ...withEitherGit(PACKAGE, syncAll(PACKAGE)),
     ],
   };
@@ -108,7 +114,7 @@ export function chartBundle({ config, out }: BundleInput): Bundle {
       `     kubectl apply -n NAMESPACE -f ${out}`,
       "2. Add these values to the release:",
       `     ${values.join(" ")}`,
-      `3. Commit a ${POLICY_FILE} to each project that is to be guarded. Send their history, and try the URL and the token:`,
+      syncStep(config),
       ...withEitherGit(CHART, syncAll(CHART)),
     ],
   };

@@ -1,11 +1,10 @@
 import { measureCoverage } from "../../../app/blind-spots/measure.ts";
 import { surveyFiles } from "../../../app/blind-spots/survey-files.ts";
 import { mainline } from "../../../app/history/mainline.ts";
-import { policyAt } from "../../../app/history/policy-at.ts";
 import type { Coverage } from "../../../core/blind-spots/coverage.ts";
 import { blindSpotsYaml, coverageSentences } from "../../../core/blind-spots/text.ts";
 import { printable } from "../../../core/format/text.ts";
-import { POLICY_FILE, type Policy } from "../../../core/policy/types.ts";
+import { type BasePolicy, POLICY_FILE, type Policy } from "../../../core/policy/types.ts";
 import { type LocalRepository, withRepository } from "../../local/local-repository.ts";
 import { type DoctorResult, warn } from "./check.ts";
 
@@ -15,12 +14,12 @@ const NOTABLE_SHARE = 0.1;
 const LISTED_SPOTS = 3;
 
 /** How much of automation's latest version changes up to `tip` is guarded. */
-export function examineCoverage(gitDir: string, tip: string): Promise<DoctorResult[]> {
-  return withRepository(gitDir, (local) => coverageResults(local, tip));
+export function examineCoverage(gitDir: string, tip: string, base: BasePolicy | undefined): Promise<DoctorResult[]> {
+  return withRepository(gitDir, (local) => coverageResults(local, tip), base);
 }
 
 async function coverageResults(local: LocalRepository, tip: string): Promise<DoctorResult[]> {
-  const policy = await policyAt(local.repository, tip);
+  const policy = await local.policyAt(tip);
   const coverage = await latestCoverage(local, policy, tip);
   const { guarded, unguarded, unread } = coverage;
   const message = coverageSentences(coverage).join(" ");

@@ -24,8 +24,8 @@ export interface HookConfig {
   kept_hooks?: string;
   /** For `uninstall`: what receive.advertisePushOptions was. */
   push_options_before?: string;
-  /** Guard only repositories that have a policy file. */
-  scope?: "opt-in";
+  /** Set for a whole server. `opt-in` guards only the repositories that have a policy file. */
+  scope?: "opt-in" | "every";
 }
 
 export function shellQuote(value: string): string {

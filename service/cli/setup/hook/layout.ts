@@ -26,7 +26,7 @@ export interface Layout {
   /** The paths of our two hooks, which must be executable. */
   hooks: { preReceive: string; postReceive: string };
   configFile: string;
-  /** The repositories that it covers. Server-wide, only those with a policy file are guarded. */
+  /** The repositories that it covers. Server-wide, the hook's `scope` says which are guarded. */
   repositories: HostedRepository[];
   /** Repositories that have their own Highwater hook, if they are not listed in `repositories`. */
   selfGuarded?: HostedRepository[];

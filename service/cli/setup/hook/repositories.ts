@@ -4,6 +4,7 @@ import { codeOf, UserError } from "../../../core/errors.ts";
 import { POLICY_FILE } from "../../../core/policy/types.ts";
 import { findGitDir } from "../../../infra/git/revisions.ts";
 import { askGit, GitError, git } from "../../../infra/git/run.ts";
+import type { HookConfig } from "./config.ts";
 import { betterGitFor, FIND_REPLICA, isVirtualPath } from "./gitaly-advice.ts";
 import type { HostedRepository } from "./layout.ts";
 
@@ -62,8 +63,12 @@ function foldersIn(folder: string): string[] {
   }
 }
 
-/** Whether a server-wide hook guards this repository. */
-export async function hasPolicyFile(gitDir: string): Promise<boolean> {
+/** Whether a hook with this scope guards the repository. */
+export async function isInScope(gitDir: string, scope: HookConfig["scope"]): Promise<boolean> {
+  return scope !== "opt-in" || hasPolicyFile(gitDir);
+}
+
+async function hasPolicyFile(gitDir: string): Promise<boolean> {
   for (const branch of ["HEAD", "refs/heads/main", "refs/heads/master"]) {
     if (await askGit(gitDir, ["rev-parse", "--verify", "--quiet", `${branch}^{commit}`])) {
       return (await askGit(gitDir, ["cat-file", "-t", `${branch}:${POLICY_FILE}`])) === "blob";
@@ -73,10 +78,11 @@ export async function hasPolicyFile(gitDir: string): Promise<boolean> {
   return false;
 }
 
-/** Whether it had a policy file when the service last heard of it. */
-export function hadPolicyFile(gitDir: string): boolean {
+/** The lines of `BRANCHES_FILE` that matter here. */
+export function lastHeard(gitDir: string): { wasGuarded: boolean; hasBase: boolean } {
   const path = join(gitDir, BRANCHES_FILE);
-  return existsSync(path) && /^[0-9a-f]{40}/.test(readFileSync(path, "utf8"));
+  const [policy = "", , , , base, scope] = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
+  return { wasGuarded: /^[0-9a-f]{40}/.test(policy) || scope === "every", hasBase: base === "yes" };
 }
 
 /** With core.hooksPath, git would never run the hook, and the repository would only seem guarded. */

@@ -2,7 +2,7 @@ import { UserError } from "../../../core/errors.ts";
 import { readConfig } from "../hook/config.ts";
 import { exists } from "../hook/file-edits.ts";
 import type { HostedRepository, HostName, Layout } from "../hook/layout.ts";
-import { hasPolicyFile } from "../hook/repositories.ts";
+import { isInScope } from "../hook/repositories.ts";
 import { isOurHook } from "../hook/script.ts";
 import { findLayout, type TargetOptions } from "./index.ts";
 
@@ -49,7 +49,7 @@ export async function coverageOf(path: string, options: TargetOptions): Promise<
   const covered: Covered[] = [];
   for (const repository of [...given.repositories, ...(given.selfGuarded ?? [])]) {
     const layout = await layoutFor(repository.gitDir, given, options);
-    const isGuarded = !readConfig(layout.configFile)?.scope || (await hasPolicyFile(repository.gitDir));
+    const isGuarded = await isInScope(repository.gitDir, readConfig(layout.configFile)?.scope);
     covered.push({ ...repository, layout, isGuarded });
   }
   return covered;

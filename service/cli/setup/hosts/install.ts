@@ -5,19 +5,20 @@ import { git } from "../../../infra/git/run.ts";
 import type { HookConfig } from "../hook/config.ts";
 import { exists, FileEdits } from "../hook/file-edits.ts";
 import type { HostedRepository, Layout } from "../hook/layout.ts";
-import { BRANCHES_FILE, hasPolicyFile } from "../hook/repositories.ts";
+import { BRANCHES_FILE, isInScope, lastHeard } from "../hook/repositories.ts";
 import { runHook, sendHistory, withTemporaryHook } from "../hook/run-hook.ts";
 import { hasOwnInstall } from "./git.ts";
 
 export interface Installed {
   guarded: (HostedRepository & { report: string[] })[];
+  /** Those that were guarded, and now are not. */
+  dropped: HostedRepository[];
   notes: string[];
 }
 
 async function guardedIn({ repositories }: Layout, scope: HookConfig["scope"]): Promise<HostedRepository[]> {
   const guarded: HostedRepository[] = [];
-  for (const repository of repositories)
-    if (!scope || (await hasPolicyFile(repository.gitDir))) guarded.push(repository);
+  for (const repository of repositories) if (await isInScope(repository.gitDir, scope)) guarded.push(repository);
   return guarded;
 }
 
@@ -46,12 +47,21 @@ async function sendHistoryAndInstall(layout: Layout, config: HookConfig): Promis
     return sent;
   });
   const edits = new FileEdits();
+  let notes: string[];
   try {
-    return { guarded, notes: await layout.install(edits, config) };
+    notes = await layout.install(edits, config);
   } catch (error) {
     edits.undo();
     throw asWriteFailure(error);
   }
+  const dropped = layout.repositories.filter(
+    (it) => !repositories.includes(it) && !hasOwnInstall(it.gitDir) && lastHeard(it.gitDir).wasGuarded,
+  );
+  // Otherwise the service would go on showing them as guarded.
+  await withTemporaryHook(config, layout.configFile, async (hook) => {
+    for (const repository of dropped) await sendHistory(hook, repository);
+  });
+  return { guarded, dropped, notes };
 }
 
 export async function uninstallHook(layout: Layout): Promise<string[]> {

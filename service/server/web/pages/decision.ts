@@ -10,6 +10,7 @@ import { definitionList, section } from "../parts/blocks.ts";
 import { LEVEL_TONES, outcomeOf } from "../parts/decisions.ts";
 import { type Content, type Html, html, link } from "../parts/html.ts";
 import { holdTable } from "../parts/pins.ts";
+import { policyText, settingsSection } from "../parts/policy.ts";
 import { allowanceCard, isLockOn, lockCard } from "../parts/standing.ts";
 import { ago, badge, branchText, change, changeList, clock, commitId, place } from "../parts/text.ts";
 import { type PageContent, PageError, type PageInput } from "./page.ts";
@@ -29,7 +30,7 @@ function findingCard(finding: DecisionView["findings"][number]): Html {
 }
 
 function pushDetails(decision: DecisionView): Html {
-  const { repository, writer, time, lastTime, count, landed, base, commit, pullRequest, policyVersion } = decision;
+  const { repository, writer, time, lastTime, count, landed, base, commit, pullRequest } = decision;
   const theirs = link("/decisions", { repository, writer: writer.id });
   return definitionList({
     Writer: html`<a href="${theirs}">${writer.label}</a> ${badge(writer.automation ? "automation" : "person")}`,
@@ -41,7 +42,7 @@ function pushDetails(decision: DecisionView): Html {
     Commits: html`${base && html`${commitId(base)} → `}${commitId(commit)}`,
     "Pull request": pullRequest !== null && `#${pullRequest}`,
     Landed: landed === null ? "Not seen to land yet" : landed ? "Yes" : "No",
-    Policy: policyVersion === "defaults" ? "The defaults" : html`Policy file, blob ${commitId(policyVersion)}`,
+    Policy: policyText(decision),
     Judged: SOURCES[decision.source] ?? decision.source,
   });
 }
@@ -93,6 +94,7 @@ export async function decisionPage(input: PageInput): Promise<PageContent> {
     ${waiting.length > 0 && section("Not yet salvaged", html`<div class="card warn">${changeList(waiting)}${queued}</div>`)}
     ${heldUp.length > 0 && section("Held up with it", html`<div class="card">${changeList(heldUp)}${whole}${leftOut}</div>`)}
     ${changes.length > 0 && section("Changes that passed", html`<div class="card">${changeList(changes)}</div>`)}
-    ${section("The push", pushDetails(decision))}`;
+    ${section("The push", pushDetails(decision))}
+    ${settingsSection(decision.settings)}`;
   return { title, body };
 }

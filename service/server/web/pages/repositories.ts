@@ -4,6 +4,7 @@ import { counted } from "../../../core/format/text.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
 import { pageLinks, table } from "../parts/blocks.ts";
 import { type Html, html, link } from "../parts/html.ts";
+import { policyText } from "../parts/policy.ts";
 import { ago, badge, commitId } from "../parts/text.ts";
 import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
@@ -42,8 +43,7 @@ export async function repositoriesPage({ viewer, query: given }: PageInput): Pro
       html`<a href="${link("/pins", { repository: name, branch: branch.name })}">${counted(branch.pins, "pin")}</a>`,
     Commits: ({ branch }) => branch?.commits.toLocaleString("en"),
     Tip: ({ branch }) => branch && html`${commitId(branch.tip)}<small>${ago(branch.lastCommit)}</small>`,
-    Policy: ({ branch }) =>
-      branch && (branch.policyVersion === "defaults" ? "Defaults" : commitId(branch.policyVersion)),
+    Policy: ({ branch }) => branch && policyText(branch),
   });
   const body = html`<h1>Repositories</h1>${rows.length > 0 ? list : firstSteps(viewer)}${pageLinks("/repositories", query, next)}`;
   return { title: "Repositories", body };

@@ -2,14 +2,18 @@ import { tmpdir } from "node:os";
 import { Octokit } from "@octokit/core";
 import type { EvidenceOptions } from "../../../../app/evidence/outside.ts";
 import { httpStatusOf, messageOf, UserError } from "../../../../core/errors.ts";
+import { ignoredWarnings } from "../../../../core/policy/layers.ts";
+import { settingOrigins } from "../../../../core/policy/origins.ts";
 import { autoCommitsTo, isGuarded, usesAutoCommit } from "../../../../core/policy/settings.ts";
-import { describeProblems, POLICY_FILE, type Policy } from "../../../../core/policy/types.ts";
+import { type BasePolicy, describeProblems, POLICY_FILE, type Policy } from "../../../../core/policy/types.ts";
+import { policyWithoutFile } from "../../../../core/policy-file/in-force.ts";
 import { POLICY_TOO_LARGE, parsePolicy } from "../../../../core/policy-file/parse.ts";
-import { defaultPolicy } from "../../../../core/policy-file/schema.ts";
 import { type GitHubApi, GitHubApp, type GitHubAppOptions } from "../../../../infra/github/app.ts";
+import { type BasePolicyOptions, readBasePolicy } from "../../../../infra/policy/files.ts";
 import { withPrivateFolder } from "../../../../infra/private-folder.ts";
 import type { CommitterOptions } from "../../../../infra/signing/committer.ts";
-import { attempt, type DoctorResult, fail, type NamedResult, named, ok, WARN_MODE } from "../check.ts";
+import { attempt, type DoctorResult, fail, type NamedResult, named, ok } from "../check.ts";
+import { policyResults } from "../policy.ts";
 import type { SigningFacts } from "../signatures/demands.ts";
 import { checkBlindSpots } from "./blind-spots.ts";
 import { cloneOnce } from "./clone.ts";
@@ -19,7 +23,7 @@ import { judgeProtection } from "./judge-protection.ts";
 import { type GitHubClients, type OwnerAndRepo, readProtection } from "./read-protection.ts";
 import { checkSignatures, signingFactsInRules } from "./signatures.ts";
 
-export interface GitHubTarget extends GitHubAppOptions, CommitterOptions, EvidenceOptions {
+export interface GitHubTarget extends GitHubAppOptions, CommitterOptions, EvidenceOptions, BasePolicyOptions {
   github: string;
   branch?: string;
   userToken?: string;
@@ -42,13 +46,20 @@ function asUser(api: GitHubApi, auth: string): GitHubClients["user"] {
   return new Octokit({ auth, baseUrl, request: { fetch: request?.fetch } });
 }
 
-async function readPolicy(api: GitHubApi, ownerAndRepo: OwnerAndRepo): Promise<PolicyFound> {
+async function readPolicy(
+  api: GitHubApi,
+  ownerAndRepo: OwnerAndRepo,
+  base: BasePolicy | undefined,
+): Promise<PolicyFound> {
   const request = api.request("GET /repos/{owner}/{repo}/contents/{path}", { ...ownerAndRepo, path: POLICY_FILE });
   const file = await request.catch((error) => (httpStatusOf(error) === 404 ? undefined : Promise.reject(error)));
-  if (!file || !("content" in file.data))
-    return { policy: defaultPolicy, results: ok("No file, so the defaults hold.") };
+  const found = (policy: Policy, file?: string): PolicyFound => {
+    const facts = { mode: policy.mode, settings: settingOrigins(policy), ignored: ignoredWarnings(policy) };
+    return { policy, results: policyResults({ ...facts, base: base?.text }, file) };
+  };
+  if (!file || !("content" in file.data)) return found(policyWithoutFile(base));
   const invalid = (problem: string): PolicyFound => ({
-    policy: defaultPolicy,
+    policy: policyWithoutFile(base),
     results: fail(
       `${POLICY_FILE} is invalid, so the last valid one or the defaults hold: ${problem}`,
       'Merge a file that passes "highwater validate".',
@@ -56,9 +67,9 @@ async function readPolicy(api: GitHubApi, ownerAndRepo: OwnerAndRepo): Promise<P
   });
   // GitHub leaves out the content of a large file.
   if (file.data.encoding === "none") return invalid(POLICY_TOO_LARGE);
-  const parsed = parsePolicy(Buffer.from(file.data.content, "base64").toString());
+  const parsed = parsePolicy(Buffer.from(file.data.content, "base64").toString(), base);
   if (!parsed.valid) return invalid(describeProblems(parsed.problems));
-  return { policy: parsed.policy, results: parsed.policy.mode === "warn" ? WARN_MODE : ok(`${POLICY_FILE} is valid.`) };
+  return found(parsed.policy, POLICY_FILE);
 }
 
 async function examineBranches(
@@ -109,6 +120,7 @@ function notInstalled(error: unknown, { github, githubAppId }: GitHubTarget): Do
 /** Checks a repository's setup on GitHub. Changes nothing. */
 export async function examineGitHub(target: GitHubTarget): Promise<NamedResult[]> {
   const ownerAndRepo = parseOwnerAndRepo(target.github);
+  const base = readBasePolicy(target);
   const app = new GitHubApp(target);
   const request = app.api().request("GET /repos/{owner}/{repo}/installation", { ...ownerAndRepo });
   const reply = await request.catch((error: unknown) => named("app", notInstalled(error, target)));
@@ -118,7 +130,7 @@ export async function examineGitHub(target: GitHubTarget): Promise<NamedResult[]
   if (suspended_at) return named("app", fail("The installation is suspended.", "Unsuspend it in its settings."));
   const api = app.api(id);
   const clients = { app: api, user: target.userToken ? asUser(api, target.userToken) : undefined };
-  const policyRequest = readPolicy(api, ownerAndRepo);
+  const policyRequest = readPolicy(api, ownerAndRepo, base);
   // If the policy cannot be read, the branch checks below report it.
   const autoCommits = await policyRequest.then(
     ({ policy }) => usesAutoCommit(policy),
@@ -138,7 +150,7 @@ export async function examineGitHub(target: GitHubTarget): Promise<NamedResult[]
   ];
   return withPrivateFolder(tmpdir(), async (folder) => {
     const withClone = cloneOnce(folder, app, id, ownerAndRepo);
-    checks.push(...named("coverage", await checkBlindSpots(withClone)));
+    checks.push(...named("coverage", await checkBlindSpots(withClone, base)));
     checks.push(...named("evidence", await checkEvidence(target, policyRequest, withClone)));
     if (!autoCommits) return checks;
     const signatures = async (): Promise<NamedResult[]> =>

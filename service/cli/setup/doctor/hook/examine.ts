@@ -3,6 +3,7 @@ import { runHook } from "../../hook/run-hook.ts";
 import { isOurHook } from "../../hook/script.ts";
 import type { Covered } from "../../hosts/coverage.ts";
 import { attempt, type DoctorCheck, type DoctorInput, type NamedResult, named } from "../check.ts";
+import { basePolicy } from "./base-policy.ts";
 import { blindSpots } from "./blind-spots.ts";
 import { credentials } from "./credentials.ts";
 import { evidence } from "./evidence.ts";
@@ -24,6 +25,7 @@ const CHECKS: DoctorCheck[] = [
   versions,
   index,
   policy,
+  basePolicy,
   guard,
   blindSpots,
   evidence,

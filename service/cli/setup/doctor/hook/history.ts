@@ -2,7 +2,8 @@ import type { Diagnostics } from "../../../../app/queries/diagnostics.ts";
 import { counted } from "../../../../core/format/text.ts";
 import { shortId } from "../../../../core/format/values.ts";
 import { POLICY_FILE } from "../../../../core/policy/types.ts";
-import { type DoctorCheck, type DoctorResult, fail, okUnless, WARN_MODE, warn } from "../check.ts";
+import { type DoctorCheck, type DoctorResult, fail, okUnless, warn } from "../check.ts";
+import { policyResults } from "../policy.ts";
 
 export function branchesBehind({ branches }: Diagnostics): Diagnostics["branches"] {
   return branches.filter(({ tip, indexed }) => tip !== indexed);
@@ -29,18 +30,12 @@ export const policy: DoctorCheck = {
     if (!isGuarded) {
       return warn(
         `Not guarded: it has no ${POLICY_FILE}, and the hook is server-wide.`,
-        'To opt in, commit one to the default branch. "highwater init" writes it.',
+        'To opt in, commit one to the default branch. "highwater init" writes it. "install --all --every" guards every repository.',
       );
     }
     // The service reports the policy of the last commit it indexed, which may be outdated if the branch is behind.
     if (!diagnostics || branchesBehind(diagnostics).some(({ name }) => name === diagnostics.policy.branch)) return [];
-    const { branch, hasFile, mode, problem } = diagnostics.policy;
-    const problems: DoctorResult[] = [];
-    if (problem) {
-      const message = `${POLICY_FILE} on ${branch} is invalid, so the last valid one or the defaults hold: ${problem}`;
-      problems.push(...fail(message, 'Push a file that passes "highwater validate".'));
-    }
-    if (mode === "warn") problems.push(...WARN_MODE);
-    return okUnless(problems, hasFile ? `${POLICY_FILE} on ${branch} is valid.` : "No file, so the defaults hold.");
+    const { branch, hasFile } = diagnostics.policy;
+    return policyResults(diagnostics.policy, hasFile ? `${POLICY_FILE} on ${branch}` : undefined);
   },
 };

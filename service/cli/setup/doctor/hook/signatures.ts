@@ -6,6 +6,7 @@ import type { DoctorCheck, DoctorResult } from "../check.ts";
 import type { SigningFacts } from "../signatures/demands.ts";
 import { judgeSignatures } from "../signatures/judge.ts";
 import { joinSigningFacts, latestSigned, signingFactsInFiles } from "../signatures/read.ts";
+import { basePolicyOf } from "./base-policy.ts";
 
 const COMMITS_AS_SAMPLE = 5;
 
@@ -30,7 +31,7 @@ export const signatures: DoctorCheck = {
     const policyTip = diagnostics?.branches.find(({ name }) => name === diagnostics.policy.branch)?.tip;
     if (!diagnostics?.landing || !policyTip || !isGuarded) return [];
     const signing = await withRepository(gitDir, async ({ repository }) => {
-      const policy = await policyAt(repository, policyTip);
+      const policy = await policyAt(repository, policyTip, basePolicyOf(diagnostics));
       const found: SigningFacts[] = [];
       for (const { name, tip } of diagnostics.branches) {
         const isWritten = autoCommitsTo(policy, name);

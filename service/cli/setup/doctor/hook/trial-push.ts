@@ -5,9 +5,11 @@ import { filesAt } from "../../../../app/history/files-at.ts";
 import { policyAt } from "../../../../app/history/policy-at.ts";
 import type { Diagnostics, TrialPin } from "../../../../app/queries/diagnostics.ts";
 import { placePins } from "../../../../core/pins/changes.ts";
+import type { BasePolicy } from "../../../../core/policy/types.ts";
 import type { Repository } from "../../../../infra/git/repository.ts";
 import { git } from "../../../../infra/git/run.ts";
 import { withRepository } from "../../../local/local-repository.ts";
+import { basePolicyOf } from "./base-policy.ts";
 
 const OWN_FILE = "highwater-doctor-trial.yaml";
 const IDENTITY = Object.fromEntries(
@@ -32,8 +34,9 @@ async function lowered(
   repository: Repository,
   tip: string,
   { file, key, lower }: TrialPin,
+  base: BasePolicy | undefined,
 ): Promise<string | undefined> {
-  const policy = await policyAt(repository, tip);
+  const policy = await policyAt(repository, tip, base);
   for await (const { text, filePins } of filesAt(repository, tip, policy.pins, (path) => path === file)) {
     const placed = placePins(file, filePins).find((pin) => pin.key === key);
     const span = filePins.pins.find(({ line, tag }) => line === placed?.line && tag === placed.tag)?.tagSpan;
@@ -74,7 +77,10 @@ export async function withTrialPush<T>(
 
     const tip = diagnostics.branches.find(({ name }) => name === branch)?.tip;
     const pin = diagnostics.trialPin;
-    const text = tip && pin && (await withRepository(gitDir, ({ repository }) => lowered(repository, tip, pin)));
+    const text =
+      tip &&
+      pin &&
+      (await withRepository(gitDir, ({ repository }) => lowered(repository, tip, pin, basePolicyOf(diagnostics))));
     if (text) return await push(`${pin.file} (${pin.tag} -> ${pin.lower})`, tip, await commit(tip, pin.file, text));
     const high = await commit(tip, OWN_FILE, ownManifest("2.0.0"));
     return await push("a made-up pin", tip ?? high, await commit(high, OWN_FILE, ownManifest("1.0.0")));

@@ -2,6 +2,7 @@ import { retold } from "../../core/decisions/retold.ts";
 import { isoTime } from "../../core/format/values.ts";
 import { type Alert, type AlertFilter, selectAlerts } from "../../infra/store/alert-store.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
+import { visibleRepositories } from "../../infra/store/repository-store.ts";
 import { listStanding } from "./actions.ts";
 import { withPinIds } from "./decisions.ts";
 import { listPins } from "./pins.ts";
@@ -34,11 +35,13 @@ export async function listAlerts(viewer: Viewer, filter: AlertFilter = {}): Prom
 
 /** What needs attention now. Each list has a `next` if there is more. */
 export async function statusOf(viewer: Viewer, repository?: string): Promise<StatusView> {
+  const covered = (await visibleRepositories(viewer)).filter(({ name }) => name === (repository ?? name));
   return {
     alerts: await listAlerts(viewer, { repository, state: "open", limit: 200 }),
     held: await listPins(viewer, { repository, state: "held" }),
     belowFloor: await listPins(viewer, { repository, state: "below-floor" }),
     warnings: await warningsOf(viewer, repository),
     ...(await listStanding(viewer, repository)),
+    repositoryCount: covered.length,
   };
 }

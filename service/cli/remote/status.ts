@@ -3,10 +3,12 @@ import type { WaitingView } from "../../app/queries/schemas/landings.ts";
 import type { PinView } from "../../app/queries/schemas/pins.ts";
 import type { RepositoryView } from "../../app/queries/schemas/repositories.ts";
 import type { WriterView } from "../../app/queries/schemas/writers.ts";
+import { isForAll, scopeText } from "../../core/access/grant.ts";
 import { columns } from "../../core/format/text.ts";
 import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
 import { changeText } from "../../core/judge/text.ts";
-import { printJson, printLines } from "../../infra/terminal.ts";
+import { peekToken } from "../../infra/auth/tokens.ts";
+import { printJson, printLines, printWarning } from "../../infra/terminal.ts";
 import { collect, repositoriesCalled, type SourceOptions, withSource } from "./source.ts";
 import { warningHeadline, warningLines } from "./warnings.ts";
 
@@ -19,6 +21,13 @@ const PEOPLE_SHOWN = 10;
 
 const when = (time: string): string => minuteText(Date.parse(time));
 const indented = (line: string): string => `  ${line}`;
+
+/** Stands where "Nothing needs attention" would. */
+function whyNoRepository({ token = "" }: StatusOptions): string {
+  const grant = peekToken(token.trim());
+  if (!grant || isForAll(grant)) return "No repository is guarded yet.";
+  return `This token sees no repository: it is for ${scopeText(grant)}, and the service knows of none such.`;
+}
 
 function attentionLines({ alerts, locks, allowances, held, belowFloor, warnings }: StatusView): string[] {
   const pin = (it: PinView): string =>
@@ -58,7 +67,6 @@ function waitingLines(waiting: WaitingView[]): string[] {
 }
 
 function repositoryLines(repositories: RepositoryView[]): string[] {
-  if (repositories.length === 0) return ["No repository is guarded yet."];
   const rows = repositories.flatMap(({ name, title, guarded, branches }) => {
     // An older service does not say whether it is guarded.
     const remark = [title !== name && title, guarded === false && "(unguarded)"].filter(Boolean).join(" ");
@@ -106,7 +114,10 @@ export function status(options: StatusOptions): Promise<number> {
     const attention = await source.status(repository);
     const { items: writers } = await collect((page) => source.writers({ repository, ...page }));
     const { items: waiting } = await collect((page) => source.waiting({ repository, ...page }));
-    if (format === "json") printJson({ ...attention, waiting, repositories, writers });
+    if (format === "json") {
+      printJson({ ...attention, waiting, repositories, writers });
+      if (repositories.length === 0) printWarning(whyNoRepository(options));
+    } else if (repositories.length === 0) printLines([whyNoRepository(options)]);
     else
       printLines([
         ...attentionLines(attention),

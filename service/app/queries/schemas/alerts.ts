@@ -34,6 +34,9 @@ export const statusSchema = namedSchema(
     warnings: warningsSchema,
     locks: z.array(lockSchema),
     allowances: z.array(allowanceSchema),
+    repositoryCount: z
+      .int()
+      .describe("How many repositories this is about. With 0, empty lists do not mean that all is well."),
   }),
 );
 

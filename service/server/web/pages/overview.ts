@@ -1,7 +1,6 @@
 import { statusOf } from "../../../app/queries/alerts.ts";
 import { findDecision, listDecisions } from "../../../app/queries/decisions.ts";
 import { listLandings, listWaiting } from "../../../app/queries/landings.ts";
-import { listRepositories } from "../../../app/queries/repositories.ts";
 import type { StatusView } from "../../../app/queries/schemas/alerts.ts";
 import type { PinView } from "../../../app/queries/schemas/pins.ts";
 import type { Page, Viewer } from "../../../infra/store/paging.ts";
@@ -76,18 +75,17 @@ async function landings(viewer: Viewer): Promise<Content> {
 export async function overviewPage(input: PageInput): Promise<PageContent> {
   const { viewer } = input;
   const title = "Overview";
-  const repositories = await listRepositories(viewer, { limit: 1 });
   const { items, next } = await listDecisions(viewer, { limit: RECENT });
-  if (repositories.items.length + items.length === 0)
-    return { title, body: html`<h1>${title}</h1>${firstSteps(viewer)}` };
   const status = await statusOf(viewer);
+  const seesNothing = status.repositoryCount === 0;
+  if (seesNothing && items.length === 0) return { title, body: html`<h1>${title}</h1>${firstSteps(viewer)}` };
   const attention = (await Promise.all(ATTENTION.map((part) => part(status, input)))).filter(Boolean);
   const recent =
     items.length > 0
       ? [decisionTable(items), next && html`<p><a href="${link("/decisions")}">See all decisions</a></p>`]
       : empty(html`No decisions yet. The next push to a guarded branch will show here. Until then,
           <a href="${link("/pins")}">the pins</a> show what history holds.`);
-  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : ALL_WELL}${oldWarnings(status.warnings)}
+  const body = html`<h1>${title}</h1>${attention.length > 0 ? attention : seesNothing ? firstSteps(viewer) : ALL_WELL}${oldWarnings(status.warnings)}
     ${await landings(viewer)}${section("Recent decisions", recent)}`;
   return { title, body };
 }

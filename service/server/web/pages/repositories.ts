@@ -2,17 +2,17 @@ import { listRepositories } from "../../../app/queries/repositories.ts";
 import type { RepositoryView } from "../../../app/queries/schemas/repositories.ts";
 import { counted } from "../../../core/format/text.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
-import { pageLinks, table } from "../parts/blocks.ts";
+import { empty, pageLinks, table } from "../parts/blocks.ts";
 import { type Html, html, link } from "../parts/html.ts";
 import { policyText } from "../parts/policy.ts";
 import { ago, badge, commitId } from "../parts/text.ts";
 import { type PageContent, type PageInput, queryText, readQuery } from "./page.ts";
 
 export function firstSteps({ scope }: Viewer): Html {
-  const only = scope.repository ?? scope.host;
+  // Others may be guarded. The notice on top of the page says why this reader sees none.
+  if (scope.repository ?? scope.host ?? scope.names) return empty("No repository to show.");
   return html`<div class="card">
     <h2>No repository is guarded yet</h2>
-    ${only && html`<p>This token sees only <code>${only}</code>, and the service knows nothing by that name.</p>`}
     <p>Install the hook in a bare repository. Its pins and their history will show here, and so will each push.</p>
     <pre>highwater install /srv/git/fleet.git --url SERVICE_URL --data DIR</pre>
     <p>To see first what the gate would have refused, replay the history of any full clone.</p>

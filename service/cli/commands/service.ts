@@ -11,6 +11,7 @@ import {
   setting,
   withEvidenceOptions,
 } from "./options.ts";
+import { withSignInOptions } from "./sign-in.ts";
 
 export function withGitHubOptions(command: Command): Command {
   return command
@@ -29,7 +30,7 @@ export function withCommitterOptions(command: Command, scope = ""): Command {
 
 /** Commands for the machine that the service runs on. */
 export function addServiceCommands(program: Command): void {
-  withEvidenceOptions(withCommitterOptions(withGitHubOptions(program.command("serve"))))
+  withSignInOptions(withEvidenceOptions(withCommitterOptions(withGitHubOptions(program.command("serve")))))
     .description("run the service")
     .addOption(setting("--data <dir>", "folder for the database, the secret and the mirrors").makeOptionMandatory())
     .addOption(setting("--listen <host:port>", "address to listen on").default("127.0.0.1:8470"))

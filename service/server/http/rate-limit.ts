@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { API_ROOT } from "../../app/queries/schemas/common.ts";
 import { counted } from "../../core/format/text.ts";
 import { RejectedToken, verifyToken } from "../../infra/auth/tokens.ts";
-import { tokenGiven } from "./tokens.ts";
+import { sessionGiven, tokenGiven } from "./tokens.ts";
 
 const MINUTE_MS = 60_000;
 /** A token evicted from the cache starts again with a full bucket. */
@@ -36,11 +36,13 @@ export class RateLimit {
   }
 }
 
-/** Rate-limits the API and the web pages. A request with no valid token is not counted, and is rejected later. */
+/** Rate-limits the API and the web pages. A request with no valid token or session is not counted, and is rejected later. */
 export function limitReaders(limit: RateLimit, secret: KeyObject): RequestHandler {
   return (request, response, next) => {
     try {
-      limit.spend(verifyToken(secret, tokenGiven(request)).id);
+      const token = tokenGiven(request);
+      const id = token ? verifyToken(secret, token).id : sessionGiven(secret, request);
+      if (id) limit.spend(id);
     } catch (error) {
       if (error instanceof RateLimited) {
         response.status(429).set({ "Retry-After": String(error.seconds), "Cache-Control": "no-store" });

@@ -3,6 +3,7 @@ import express, { type ErrorRequestHandler, type Request, type RequestHandler, t
 import type { Logger } from "pino";
 import type { ActionDeps } from "../../app/actions/act.ts";
 import type { LinkTo } from "../../app/gate/decision-log.ts";
+import { CALLBACK_PATH, type OidcSettings } from "../../infra/auth/oidc-settings.ts";
 import { ACTION_NAMES } from "../../infra/store/audit-store.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
 import { ASSETS } from "./assets.ts";
@@ -10,14 +11,16 @@ import { actOnForm } from "./form-actions.ts";
 import { type Frame, layout } from "./layout.ts";
 import { PAGES } from "./pages/index.ts";
 import { type PageContent, PageError } from "./pages/page.ts";
-import { signInPage } from "./pages/sign-in.ts";
+import { PROVIDER_PATH, signInPage } from "./pages/sign-in.ts";
 import { html, link } from "./parts/html.ts";
+import { ProviderSignIn } from "./provider-sign-in.ts";
 import { accessOf } from "./reader-access.ts";
 import { localPath, NotSignedIn, Sessions } from "./session.ts";
 
 export interface WebOptions {
   /** Lets `/sign-in?token=` sign in. Only for the demo: an address ends up in logs and browser history. */
   signInByLink?: boolean;
+  oidc?: OidcSettings;
 }
 
 export interface WebDeps extends WebOptions, ActionDeps {
@@ -44,8 +47,9 @@ const BAD_ESCAPE = new PageError(
 type Action = (request: Request, response: Response, frame: Frame) => Promise<void> | void;
 
 export function webRoutes(deps: WebDeps): Router {
-  const { database, repositories, secret, linkTo, log, signInByLink } = deps;
-  const sessions = new Sessions(secret, database, linkTo("/"));
+  const { database, repositories, secret, linkTo, log, signInByLink, oidc } = deps;
+  const sessions = new Sessions(secret, database, oidc?.roles ?? [], linkTo("/"));
+  const provider = oidc?.issuer.host;
   const { prefix } = sessions;
   const show = (response: Response, content: PageContent, frame: Frame): void =>
     void response.type("html").send(layout(content, frame).render(prefix));
@@ -54,7 +58,7 @@ export function webRoutes(deps: WebDeps): Router {
     if (error instanceof NotSignedIn) {
       response.status(error.status).set("WWW-Authenticate", "Bearer");
       const wanted = request.method === "POST" ? request.body?.next : request.url;
-      return signInPage(localPath(wanted), error.message);
+      return signInPage(error.next ?? localPath(wanted), provider, error.message);
     }
     const { status, title, message } = pageErrorOf(error);
     if (status === 500) log.error({ err: error }, "a page failed");
@@ -78,8 +82,12 @@ export function webRoutes(deps: WebDeps): Router {
       }
     };
 
-  const signIn = async (response: Response, { token, next }: Record<string, unknown> = {}): Promise<void> => {
-    await sessions.start(response, token);
+  const signIn = async (
+    request: Request,
+    response: Response,
+    { token, next }: Record<string, unknown> = {},
+  ): Promise<void> => {
+    await sessions.startWithToken(request, response, token);
     response.redirect(303, prefix + localPath(next));
   };
 
@@ -90,19 +98,26 @@ export function webRoutes(deps: WebDeps): Router {
   }
   router.get(
     "/sign-in",
-    handle(({ query }, response, frame) =>
-      signInByLink && query.token ? signIn(response, query) : show(response, signInPage(localPath(query.next)), frame),
+    handle((request, response, frame) =>
+      signInByLink && request.query.token
+        ? signIn(request, response, request.query)
+        : show(response, signInPage(localPath(request.query.next), provider), frame),
     ),
   );
   router.post(
     "/sign-in",
     express.urlencoded({ limit: "32kb" }),
-    handle((request, response) => signIn(response, request.body)),
+    handle((request, response) => signIn(request, response, request.body)),
   );
+  if (oidc) {
+    const flow = new ProviderSignIn(oidc, sessions, secret, log);
+    router.get(PROVIDER_PATH, handle(flow.begin.bind(flow)));
+    router.get(CALLBACK_PATH, handle(flow.finish.bind(flow)));
+  }
   router.post(
     "/sign-out",
-    handle((_request, response) => {
-      sessions.end(response);
+    handle(async (request, response) => {
+      await sessions.end(request, response);
       response.redirect(303, `${prefix}/sign-in`);
     }),
   );

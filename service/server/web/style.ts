@@ -101,6 +101,12 @@ button { min-height: 32px; padding-inline: 14px; cursor: pointer; }
 button.primary { border-color: var(--link); background: var(--link); color: var(--card); font-weight: 600; }
 .sign-in { max-width: 460px; margin: 10vh auto 0; padding: 4px 24px 18px; }
 .sign-in button { width: 100%; margin: 12px 0; }
+.sign-in a.provider {
+  display: block; padding: 12px 14px; border-radius: 4px; background: var(--link); color: var(--card);
+  font-weight: 600; text-align: center;
+}
+.or { display: flex; align-items: center; gap: 12px; margin: 14px 0 10px; }
+.or::before, .or::after { content: ""; flex: 1; border-top: 1px solid var(--line); }
 .problem { margin-bottom: 12px; padding: 8px 10px; border-radius: 4px; background: var(--bad-wash); color: var(--bad); }
 
 /* The tabs get a row of their own, which scrolls. A shadow shows on each side that has more. */

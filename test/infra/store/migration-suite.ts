@@ -14,7 +14,9 @@ import { LedgerStore } from "../../../service/infra/store/ledger-store.ts";
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
 import { postgresDialect } from "../../../service/infra/store/postgres.ts";
 import { deleteOlderThan } from "../../../service/infra/store/retention.ts";
+import { findSession, saveSession } from "../../../service/infra/store/session-store.ts";
 import { sqliteDialect } from "../../../service/infra/store/sqlite.ts";
+import { recordToken, selectTokens } from "../../../service/infra/store/token-store.ts";
 import { restoreText, storingAnyValue } from "../../../service/infra/store/values.ts";
 import { watchProgress } from "../../../service/infra/store/watch-store.ts";
 import { afterFile } from "../../support/process.ts";
@@ -79,6 +81,7 @@ export function migrationSuite(newUrl) {
       const extra = [
         ["segments", LONG_BRANCH],
         ["pins", [PIN]],
+        ["revoked_tokens", [{ id: "released", time: 9 }]],
         ["alerts", ALERTS],
         ["notes", [...MANY_NOTES, SENT_WITH_REST]],
       ];
@@ -225,6 +228,18 @@ export function migrationSuite(newUrl) {
       await Promise.all([store.set("kept", kept), store.set("expired", answer("1", -1))]);
       await deleteOlderThan(database, 0);
       expect([await store.get("kept"), await store.get("expired")]).toEqual([kept, undefined]);
+    });
+
+    test("gains a list of tokens, which knows of earlier revocations, and a place for sessions", async () => {
+      const token = { id: "released", role: "viewer", repository: "ops/*", isGlob: false, made: Date.now() };
+      await Promise.all([1, 2].map(() => recordToken(database, token)));
+      expect(await selectTokens(database)).toEqual([{ ...token, revoked: 9 }]);
+      const session = { id: "open", name: ODD, groups: [ODD], expires: Date.now() + 600_000 };
+      await saveSession(database, { ...session, id: "expired", expires: 1 });
+      expect(await findSession(database, "expired")).toBeUndefined();
+      await saveSession(database, session);
+      expect(await findSession(database, "open")).toEqual(session);
+      expect(await database.selectFrom("sessions").select("id").execute()).toEqual([{ id: "open" }]);
     });
 
     test("is left as it was if a migration fails", async () => {

@@ -1,11 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { readOidcSettings } from "../../../service/infra/auth/oidc-settings.ts";
 import { prod } from "../../app/actions/support.ts";
 import { api } from "../../app/autocommit/support.ts";
 import { expectOneError } from "../../support/hook.ts";
 import { CookieClient, newKey, oidcArgs, Provider } from "../../support/oidc.ts";
 import { eventually, highwater, scratch } from "../../support/process.ts";
+import { byName, proxyEnv, TestProxy } from "../../support/proxy.ts";
 import { EAST, Repo } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { linksIn, MARKUP } from "./support.ts";
@@ -234,26 +236,44 @@ test("flags choose the scopes and claims, a session is rate-limited and ends, an
   await eventually("the session ends", async () => (await short.get("/")).text.includes("has ended"));
 });
 
+test("every request to the provider goes through the proxy", async () => {
+  const [proxy, direct] = [await TestProxy.start(), provider.issuer];
+  provider.issuer = byName(direct);
+  onTestFinished(() => void Object.assign(provider, { issuer: direct }));
+  const env = { HIGHWATER_OIDC_ROLE: ROLES, ...proxyEnv({ HTTP_PROXY: proxy.url }) };
+  const at = await start(["--oidc-issuer", provider.issuer], { env });
+  const plan = { userinfo: ONCALL, metadata: { authorization_endpoint: `${direct}/authorize` } };
+  expect((await signIn(plan, { at })).reply.status).toBe(303);
+  const routes = new Set(proxy.requests.map((it) => it.split("/").at(-1)));
+  expect([...routes]).toEqual(["openid-configuration", "token", "keys", "userinfo"]);
+  expect((await signIn({ ...plan, failing: "token" }, { at })).reply.text).toContain("HTTP 503");
+});
+
 describe("serve", () => {
-  const empty = join(scratch(), "empty");
+  const [empty, filled] = ["empty", "filled"].map((name) => join(scratch(), name));
   writeFileSync(empty, "\n");
-  const whole = [...ARGS, "--oidc-role", "a=viewer"];
+  writeFileSync(filled, "secret");
+  const client = { oidcIssuer: provider.issuer, oidcClientId: "id", oidcClientSecretFile: filled };
+
+  test("stops at partial flags, and names those that are missing", async () => {
+    const args = ["serve", "--data", scratch(), "--listen", "127.0.0.1:0", "--oidc-issuer", provider.issuer];
+    expectOneError(
+      await highwater(args),
+      /needs --oidc-client-id, --oidc-client-secret-file, --oidc-role, --public-url/,
+    );
+  });
 
   test.each([
-    [
-      ["--oidc-issuer", provider.issuer],
-      /needs --oidc-client-id, --oidc-client-secret-file, --oidc-role, --public-url/,
-    ],
-    [["--oidc-groups-claim", "roles"], /needs --oidc-issuer/],
-    [ARGS, /needs --oidc-role\./],
-    [[...whole, "--oidc-role", "b=boss"], /"b=boss" is not GROUP=ROLE/],
-    [[...whole, "--oidc-issuer", "git.example"], /--oidc-issuer must be a URL/],
-    [[...whole, "--oidc-issuer", `${provider.issuer}/.well-known/openid-configuration`], /without its/],
-    [[...whole, "--oidc-client-secret-file", `${empty}.none`], /ENOENT/],
-    [[...whole, "--oidc-client-secret-file", empty], /must hold the client's secret/],
-    [[...whole, "--oidc-session", "31d"], /at most 30d/],
-  ])("stops at partial or malformed flags: case %#", async (args, cause) => {
-    expectOneError(await highwater(["serve", "--data", scratch(), "--listen", "127.0.0.1:0", ...args]), cause);
+    [{ oidcIssuer: "" }, "needs --oidc-issuer."],
+    [{ oidcRole: [] }, "needs --oidc-role."],
+    [{ oidcRole: ["b=boss"] }, '"b=boss" is not GROUP=ROLE'],
+    [{ oidcIssuer: "git.example" }, "--oidc-issuer must be a URL"],
+    [{ oidcIssuer: "https://git.example/.well-known/openid-configuration" }, "without its"],
+    [{ oidcClientSecretFile: `${empty}.none` }, "ENOENT"],
+    [{ oidcClientSecretFile: empty }, "must hold the client's secret"],
+    [{ oidcSession: 31 * 86_400_000 }, "at most 30d"],
+  ])("refuses malformed flags: case %#", (change, cause) => {
+    expect(() => readOidcSettings({ ...client, oidcRole: ["a=viewer"], publicUrl: PUBLIC, ...change })).toThrow(cause);
   });
 
   test("takes empty variables as unset", async () => {

@@ -8,6 +8,7 @@ import { groupByTask } from "./commands/groups.ts";
 import { addHostCommands } from "./commands/host.ts";
 import { addIncidentCommands } from "./commands/incident.ts";
 import { addLocalCommands } from "./commands/local.ts";
+import { addNameCommands } from "./commands/names.ts";
 import { addRemoteCommands } from "./commands/remote.ts";
 import { addServiceCommands } from "./commands/service.ts";
 import { addStorageCommands } from "./commands/storage.ts";
@@ -27,6 +28,7 @@ addServiceCommands(program);
 addStorageCommands(program);
 addRemoteCommands(program);
 addIncidentCommands(program);
+addNameCommands(program);
 addHostCommands(program);
 groupByTask(program);
 

@@ -4,13 +4,13 @@ import { UserError } from "../../core/errors.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { findDecisionRow } from "../../infra/store/decision-store.ts";
 import type { Viewer } from "../../infra/store/paging.ts";
-import { findRepository, visibleRepositories } from "../../infra/store/repository-store.ts";
+import { findRepository } from "../../infra/store/repository-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
 import { showMovedHolds } from "../alerts/pin-table.ts";
 import { type RepoState, storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { RepoHandle, Repositories } from "../history/repositories.ts";
-import { repositoryCalled } from "../queries/repository-names.ts";
+import { namesFor, storedName } from "../queries/repository-names.ts";
 import type { ActionName, ActionRequest } from "../queries/schemas/actions.ts";
 import { planAllowance } from "./allowances.ts";
 import { planHoldMove } from "./holds.ts";
@@ -31,6 +31,7 @@ export async function planAction(
   { name, request }: NamedRequest,
   who: Pick<Situation, "by" | "time">,
 ): Promise<{ repository: string; plan: ActionPlan }> {
+  const names = await namesFor(viewer);
   if (name === "allow") {
     const decision = await findDecisionRow(viewer, request.decision);
     if (!decision) {
@@ -40,14 +41,16 @@ export async function planAction(
     }
     const repository = await repositoryFor(viewer, request.repository ?? decision.repository);
     if (repository !== decision.repository)
-      throw new UserError(`That decision is in ${decision.repository}, not in ${repository}.`);
+      throw new UserError(
+        `That decision is in ${names.shortName(decision.repository)}, not in ${names.shortName(repository)}.`,
+      );
     return { repository, plan: planAllowance(who, request, decision) };
   }
   const { database } = viewer;
   const repository = await repositoryFor(viewer, request.repository);
   if (name === "lock" && (await findRepository(database, repository))?.unguarded) {
     throw new UserError(
-      `${repository} is no longer guarded, so a lock would stop nothing. "highwater status" says why.`,
+      `${names.shortName(repository)} is no longer guarded, so a lock would stop nothing. "highwater status" says why.`,
     );
   }
   const plan = await repositories.use(repository, async (handle) => {
@@ -76,8 +79,8 @@ async function settledState(database: Database, handle: RepoHandle): Promise<Rep
 }
 
 async function repositoryFor(viewer: Viewer, text: string): Promise<string> {
-  const found = repositoryCalled(await visibleRepositories(viewer), text);
-  if (found) return found.name;
+  const found = await storedName(viewer, text);
+  if (found !== undefined) return found;
   throw new NothingToActOn(
     `Found no repository named "${text}" that this token is for. "highwater status" lists them.`,
   );

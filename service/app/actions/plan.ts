@@ -8,6 +8,9 @@ import type { RepoState } from "../gate/repo-state.ts";
 /** The repository or decision does not exist, or the token is not for it. The two are not told apart. */
 export class NothingToActOn extends UserError {}
 
+/** The caller may see what the action is about, but not change all of it. */
+export class NotAllowed extends UserError {}
+
 /** What an action is worked out from. */
 export interface Situation {
   state: RepoState;

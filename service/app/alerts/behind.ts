@@ -108,7 +108,8 @@ export class BehindWatcher {
   /** The pins that Flux follows on the guarded branches, and whose registry is allowed. */
   private async pinsByImage(repository: string): Promise<Map<string, FollowedPin[]>> {
     const { database, repositories, registries } = this.deps;
-    if (!this.isOn || (await findRepository(database, repository))?.unguarded) return new Map();
+    const row = await findRepository(database, repository);
+    if (!this.isOn || row?.unguarded || row?.forgotten) return new Map();
     return repositories.use(repository, async (handle) => {
       await handle.ledgers.refresh();
       const state = await storedState(database, handle);

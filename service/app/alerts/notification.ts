@@ -1,7 +1,9 @@
 import { printable } from "../../core/format/text.ts";
+import { withKeyNames } from "../../core/names/key-names.ts";
 import type { Alert } from "../../infra/store/alert-store.ts";
 import type { LinkTo } from "../gate/decision-log.ts";
 import { alertView } from "../queries/alerts.ts";
+import type { Names } from "../queries/repository-names.ts";
 import type { AlertView } from "../queries/schemas/alerts.ts";
 
 /** The JSON form is public: add fields, but change none. */
@@ -34,13 +36,14 @@ export function chatText(text: string): string {
   return `\`\`\`\n${shown}\n\`\`\``;
 }
 
-export function notificationOf(alert: Alert, isClear: boolean, linkTo: LinkTo): Notification {
-  const view = alertView(isClear ? alert : { ...alert, cleared: undefined });
+export function notificationOf(alert: Alert, isClear: boolean, linkTo: LinkTo, names: Names): Notification {
+  const view = alertView(isClear ? alert : { ...alert, cleared: undefined }, names);
+  const told = (text: string): string => withKeyNames(text, names.keysOf(alert.repository));
   const event = isClear ? (`${alert.event}-cleared` as const) : alert.event;
-  const message = (isClear && alert.clearedText) || alert.text;
+  const message = told((isClear && alert.clearedText) || alert.text);
   const link = linkTo(view.decision ? `/decisions/${view.decision}` : "/") ?? null;
-  const lines = [`Highwater: ${event}`, chatText(`${alert.repository}: ${message}`), ...(link ? [link] : [])];
+  const lines = [`Highwater: ${event}`, chatText(`${view.repositoryName}: ${message}`), ...(link ? [link] : [])];
   const id = isClear ? `${alert.id}-cleared` : alert.id;
-  const writer = (isClear && alert.details.endedBy) || view.writer;
+  const writer = isClear && alert.details.endedBy ? told(alert.details.endedBy) : view.writer;
   return { ...view, id, writer, event, text: lines.join("\n"), alert: alert.id, message, link, parse: "none" };
 }

@@ -11,6 +11,7 @@ import { ACTION_NAMES } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { NOTIFY_JOB } from "../../infra/store/job-store.ts";
 import type { LinkTo } from "../gate/decision-log.ts";
+import { namesFor } from "../queries/repository-names.ts";
 import { notificationOf } from "./notification.ts";
 
 export interface NotifyOptions extends KeyOptions {
@@ -59,7 +60,7 @@ async function deliver(
   const lastDue = alert.cleared === undefined || NEWS.includes(alert.event) ? RAISED : CLEARED;
   for (let sent = alert.sent + 1; sent <= lastDue; sent++) {
     await lease.confirm();
-    const notification = notificationOf(alert, sent === CLEARED, linkTo);
+    const notification = notificationOf(alert, sent === CLEARED, linkTo, await namesFor({ database, scope: {} }));
     await post(target, JSON.stringify(notification)).catch((error) => {
       metrics.notifications.inc({ outcome: "failed" });
       throw error;

@@ -13,6 +13,7 @@ import type { AlertStore } from "../../infra/store/alert-store.ts";
 import { recordInAudit } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../../infra/store/decision-store.ts";
+import { isForgotten } from "../../infra/store/forget-store.ts";
 import { WATCH_JOB } from "../../infra/store/job-store.ts";
 import { deletePins, NO_END } from "../../infra/store/pin-store.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
@@ -105,6 +106,7 @@ export class Watcher implements GateListener {
       concurrency: 2,
       run: async ({ key }, lease): Promise<number | undefined> => {
         await untilIdle(PUSHES_FIRST_MS);
+        if (await isForgotten(database, key)) return undefined;
         return repositories.use(key, (handle) => this.watch(handle, lease));
       },
     });
@@ -201,7 +203,8 @@ export class Watcher implements GateListener {
       current.push(...writers.quiet, ...holds.ending);
       due.push(...writers.due, ...holds.due);
     }
-    if (usesAutoCommit(policy) && !(await canPush(database, repository))) current.push({ ...NO_PUSH_URL, since: now });
+    const needsPushUrl = usesAutoCommit(policy) && !row?.displaced;
+    if (needsPushUrl && !(await canPush(database, repository))) current.push({ ...NO_PUSH_URL, since: now });
     const open = await alerts.open();
     for (const alert of open.filter(({ event }) => event === "rollback" || event === "unjudged")) {
       const watched = branches.get(alert.details.branch);

@@ -55,6 +55,7 @@ export class DecisionLog {
       policy: policyId(state),
       settings: settingOrigins(state.policy, [...findings, ...passing].slice(0, TRACED_PINS)),
       changes: passing,
+      merged: steps.at(-1)?.merged,
       // A push from an outdated tip has lost the race. If it lands after all, appending it corrects this record.
       isPending: mayLand && (base === undefined || base === state.ledgers.get(branch)?.tip),
     };

@@ -5,19 +5,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.ts";
 import { collectGarbage, compact, needsCompacting } from "../../infra/git/compact.ts";
-import type { ObjectFormat } from "../../infra/git/pack.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { repositoryNames } from "../../infra/store/repository-store.ts";
 import { Excerpt } from "./excerpt.ts";
-import { RepoHandle, type Repositories } from "./repositories.ts";
+import { OBJECT_FORMATS, type RepoHandle, type Repositories } from "./repositories.ts";
 
-const FORMATS: ObjectFormat[] = ["sha1", "sha256"];
 const HOUR_MS = 3_600_000;
 /** The first run comes early, so that a service that restarts often still prunes. */
 const FIRST_RUN_MS = 5 * 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_WAIT_MS = 60_000;
 const POLL_MS = 10;
+/** How soon the mirrors go of a repository that was forgotten through another replica. */
+const FORGOTTEN_POLL_MS = 10_000;
 
 /** Keeps this replica's mirrors small, one at a time. It is not a queued job, since each replica has its own disk. */
 export class Pruner {
@@ -32,6 +32,9 @@ export class Pruner {
 
   async run(every: number = HOUR_MS): Promise<void> {
     const { signal } = this.stopping;
+    const dropForgotten = (): Promise<void> => this.attempt(undefined, () => this.repositories.dropForgotten());
+    const timer = setInterval(dropForgotten, Math.min(FORGOTTEN_POLL_MS, every)).unref();
+    signal.addEventListener("abort", () => clearInterval(timer));
     for (let wait = FIRST_RUN_MS; !signal.aborted; wait = LONGEST_TIMER_MS) {
       await this.attempt(undefined, async () => {
         await sleep(Math.min(wait, every), undefined, { signal, ref: false });
@@ -62,10 +65,9 @@ export class Pruner {
   }
 
   private async prune(name: string): Promise<void> {
-    const { database, repositories } = this;
-    // Used only for its paths. Calling `use` on every repository would evict the busy ones from memory.
-    const unopened = new RepoHandle(name, database, this.mirrorRoot);
-    for (const format of FORMATS) {
+    const { repositories } = this;
+    const unopened = await repositories.unopened(name);
+    for (const format of OBJECT_FORMATS) {
       if (await needsCompacting(unopened.mirror(format))) {
         await repositories.use(name, async (handle) =>
           compact(handle.mirror(format), await tipsOf(handle), (swap) => this.whenUnused(name, swap)),

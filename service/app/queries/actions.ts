@@ -5,22 +5,29 @@ import { writerLabel } from "../../core/policy/writers.ts";
 import { standingActions } from "../../infra/store/action-store.ts";
 import { type AuditFilter, type AuditRow, findAuditRow, selectAudit } from "../../infra/store/audit-store.ts";
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
+import { type Names, namesFor, type Unnamed } from "./repository-names.ts";
 import type { AllowanceView, AuditEntryView, LockView } from "./schemas/actions.ts";
 
-function entryOf({ time, event, actor, commit_id, ...rest }: AuditRow): AuditEntryView {
-  return { ...rest, time: isoTime(time), event: event as AuditEntryView["event"], by: actor, commit: commit_id };
+function entryOf({ time, event, actor, commit_id, ...rest }: AuditRow, names: Names): AuditEntryView {
+  const entry = { ...rest, time: isoTime(time), event: event as AuditEntryView["event"], by: actor, commit: commit_id };
+  const { repository } = entry;
+  if (repository === null) return { ...entry, repositoryName: null };
+  // An entry about a key's name must not change with that name.
+  if (event === "key-named") return { ...entry, repositoryName: names.shortName(repository) };
+  return names.show({ ...entry, repository });
 }
 
 export async function listAudit(viewer: Viewer, filter: AuditFilter = {}): Promise<Page<AuditEntryView>> {
-  return mapPage(await selectAudit(viewer, filter), entryOf);
+  const names = await namesFor(viewer);
+  return mapPage(await selectAudit(viewer, filter), (row) => entryOf(row, names));
 }
 
 export async function findAuditEntry(viewer: Viewer, id: string): Promise<AuditEntryView | undefined> {
   const row = await findAuditRow(viewer, id);
-  return row && entryOf(row);
+  return row && entryOf(row, await namesFor(viewer));
 }
 
-export function lockViewOf(repository: string, { branch, target, by, reason, time, until }: Lock): LockView {
+export function lockViewOf(repository: string, { branch, target, by, reason, time, until }: Lock): Unnamed<LockView> {
   const times = { since: isoTime(time), until: until === undefined ? null : isoTime(until) };
   return { repository, branch: branch ?? null, target: target.name, by, reason, ...times };
 }
@@ -31,7 +38,8 @@ export async function listStanding(
   only?: string,
 ): Promise<{ locks: LockView[]; allowances: AllowanceView[] }> {
   const all = await standingActions(viewer, only);
-  const locks = all.filter((it) => it.kind === "lock").map((it) => lockViewOf(it.repository, it));
+  const names = await namesFor(viewer);
+  const locks = all.filter((it) => it.kind === "lock").map((it) => names.show(lockViewOf(it.repository, it)));
   const byDecision = groupBy(
     all.filter((it) => it.kind === "allow"),
     ({ decision }) => decision,
@@ -40,7 +48,7 @@ export async function listStanding(
     own.slice(0, 1).map(({ repository, branch = "", decision, writer, by, reason, time, until }) => {
       const times = { since: isoTime(time), until: isoTime(endOf({ until })) };
       const files = [...new Set(own.map(({ file }) => file))];
-      return { repository, branch, decision, writer: writerLabel(writer), by, reason, files, ...times };
+      return names.show({ repository, branch, decision, writer: writerLabel(writer), by, reason, files, ...times });
     }),
   );
   return { locks, allowances };

@@ -6,12 +6,13 @@ import { visibleRepositories } from "../../infra/store/repository-store.ts";
 import { listStanding } from "./actions.ts";
 import { withPinIds } from "./decisions.ts";
 import { listPins } from "./pins.ts";
+import { type Names, namesFor } from "./repository-names.ts";
 import type { AlertView, StatusView } from "./schemas/alerts.ts";
 import { warningsOf } from "./warnings.ts";
 
-export function alertView({ id, event, repository, since, cleared, text, details }: Alert): AlertView {
+export function alertView({ id, event, repository, since, cleared, text, details }: Alert, names: Names): AlertView {
   const { branch, writer = null, writerId = null, decision = null, commit = null, changes = [], heldUp = [] } = details;
-  return {
+  return names.show({
     id,
     event,
     repository,
@@ -26,11 +27,12 @@ export function alertView({ id, event, repository, since, cleared, text, details
     commit,
     changes: withPinIds(repository, branch, changes),
     heldUp: withPinIds(repository, branch, heldUp),
-  };
+  });
 }
 
 export async function listAlerts(viewer: Viewer, filter: AlertFilter = {}): Promise<Page<AlertView>> {
-  return mapPage(await selectAlerts(viewer, filter), alertView);
+  const names = await namesFor(viewer);
+  return mapPage(await selectAlerts(viewer, filter), (alert) => alertView(alert, names));
 }
 
 /** What needs attention now. Each list has a `next` if there is more. */

@@ -13,6 +13,7 @@ import {
 } from "../../infra/store/decision-store.ts";
 import { pinId } from "../../infra/store/ids.ts";
 import type { Page, Viewer } from "../../infra/store/paging.ts";
+import { namesFor, type Unnamed } from "./repository-names.ts";
 import { withSalvageStates } from "./salvage.ts";
 import type { DecisionView } from "./schemas/decisions.ts";
 
@@ -28,7 +29,7 @@ export function withPinIds<T extends { file: string; pin?: string; kind?: PinKin
   }));
 }
 
-export function decisionView(row: DecisionRow): DecisionView {
+export function decisionView(row: DecisionRow): Unnamed<DecisionView> {
   const { id, repository, branch, count } = row;
   const details: DecisionDetails = JSON.parse(row.details);
   const changes = withPinIds(repository, branch, details.changes);
@@ -62,13 +63,18 @@ export function decisionView(row: DecisionRow): DecisionView {
   };
 }
 
+async function shown(viewer: Viewer, rows: DecisionRow[]): Promise<DecisionView[]> {
+  const names = await namesFor(viewer);
+  return (await withSalvageStates(viewer.database, rows.map(decisionView))).map((view) => names.show(view));
+}
+
 /** The most recently made or repeated first. */
 export async function listDecisions(viewer: Viewer, filter: DecisionFilter = {}): Promise<Page<DecisionView>> {
   const { items, next } = await selectDecisions(viewer, filter);
-  return { items: await withSalvageStates(viewer.database, items.map(decisionView)), next };
+  return { items: await shown(viewer, items), next };
 }
 
 export async function findDecision(viewer: Viewer, id: string): Promise<DecisionView | undefined> {
   const row = await findDecisionRow(viewer, id);
-  return row && (await withSalvageStates(viewer.database, [decisionView(row)]))[0];
+  return row && (await shown(viewer, [row]))[0];
 }

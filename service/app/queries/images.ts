@@ -13,6 +13,7 @@ import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import type { PinRow } from "../../infra/store/pin-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
 import { pinViewOf } from "./pins.ts";
+import { namesFor } from "./repository-names.ts";
 import type { ImageView, ImageWithPlaces } from "./schemas/images.ts";
 
 const VERSIONS_SHOWN = { inList: 8, alone: 40 };
@@ -46,13 +47,21 @@ function alike(versions: Ranked[]): Ranked[][] {
 }
 
 async function imageViews(viewer: Viewer, scope: ImageScope, images: Ranked[][], most: number): Promise<ImageView[]> {
+  const names = await namesFor(viewer);
   const grouped = images.map(alike);
   const shown = grouped.flatMap((groups) => groups.slice(0, most).flat());
   const pins = groupBy(shown.length > 0 ? await firstPlaces(viewer, scope, shown, PLACES_SHOWN) : [], versionKeyOfPin);
   const versionView = (group: Ranked[]): ImageView["versions"] => {
     const places = group.flatMap((it) => pins.get(versionKey(it)) ?? []).slice(0, PLACES_SHOWN);
     return group.slice(0, 1).map(({ tag, digest, standing, behind }) => {
-      return { tag, digest, standing, behind, placeCount: placesIn(group), places: places.map(pinViewOf) };
+      return {
+        tag,
+        digest,
+        standing,
+        behind,
+        placeCount: placesIn(group),
+        places: places.map((it) => pinViewOf(it, names)),
+      };
     });
   };
   return grouped.flatMap((groups) => {
@@ -89,10 +98,11 @@ export async function findImage(
   const [image] = await imageViews(viewer, filter, images, VERSIONS_SHOWN.alone);
   if (!image) return undefined;
   const versions = new Map(images.flat().map((it) => [versionKey(it), it]));
+  const names = await namesFor(viewer);
   const places = mapPage(await selectPlaces(viewer, id, filter), (row) => {
     // The pin may have changed since its image's versions were read.
     const { standing = "unordered", behind = null } = versions.get(versionKeyOfPin(row)) ?? {};
-    return { ...pinViewOf(row), standing, behind };
+    return { ...pinViewOf(row, names), standing, behind };
   });
   return { ...image, places };
 }

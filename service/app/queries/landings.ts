@@ -12,32 +12,37 @@ import {
 import { mapPage, type Page, type Viewer } from "../../infra/store/paging.ts";
 import { firstOffers, offerKey } from "../autocommit/repeats.ts";
 import { withPinIds } from "./decisions.ts";
+import { namesFor, type Unnamed } from "./repository-names.ts";
 import type { LandingView, WaitingView } from "./schemas/landings.ts";
 
 export async function listLandings(viewer: Viewer, filter: LandingFilter = {}): Promise<Page<LandingView>> {
-  return mapPage(await selectBatches(viewer, filter), ({ repository, branch, commit, time, landed, leftOut }) => ({
-    repository,
-    branch,
-    commit: commit ?? null,
-    time: isoTime(time),
-    landed: withPinIds(repository, branch, landed),
-    leftOut: withPinIds(repository, branch, leftOut).map((it) => ({ ...it, reason: retold(it.reason) })),
-  }));
+  const names = await namesFor(viewer);
+  return mapPage(await selectBatches(viewer, filter), ({ repository, branch, commit, time, landed, leftOut }) =>
+    names.show({
+      repository,
+      branch,
+      commit: commit ?? null,
+      time: isoTime(time),
+      landed: withPinIds(repository, branch, landed),
+      leftOut: withPinIds(repository, branch, leftOut).map((it) => ({ ...it, reason: retold(it.reason) })),
+    }),
+  );
 }
 
 /** A change that its writer has offered several times is listed with the first of those pushes. */
 export async function listWaiting(viewer: Viewer, filter: LandingFilter = {}): Promise<Page<WaitingView>> {
   const { items, next } = await selectQueuedUpdates(viewer, filter);
   // The pushes that an item depends on may be on another page.
-  const views = new Map<string, (queued: QueuedUpdates) => WaitingView>();
+  const views = new Map<string, (queued: QueuedUpdates) => Unnamed<WaitingView>>();
   for (const repository of new Set(items.map((it) => it.repository))) {
     views.set(repository, waitingViews(repository, await new AutoCommitStore(viewer.database, repository).queued()));
   }
   const all = items.flatMap((it) => views.get(it.repository)?.(it) ?? []);
-  return { items: all.filter(({ changes }) => changes.length > 0), next };
+  const names = await namesFor(viewer);
+  return { items: all.filter(({ changes }) => changes.length > 0).map((it) => names.show(it)), next };
 }
 
-function waitingViews(repository: string, queue: QueuedUpdates[]): (queued: QueuedUpdates) => WaitingView {
+function waitingViews(repository: string, queue: QueuedUpdates[]): (queued: QueuedUpdates) => Unnamed<WaitingView> {
   const first = firstOffers(queue);
   return (queued) => {
     const { id, branch, way, from, writer, time, due, updates } = queued;

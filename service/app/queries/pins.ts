@@ -15,10 +15,11 @@ import { storedState } from "../gate/repo-state.ts";
 import { storedProvenance } from "../gate/stored-provenance.ts";
 import type { Repositories } from "../history/repositories.ts";
 import { lockViewOf } from "./actions.ts";
+import { type Names, namesFor } from "./repository-names.ts";
 import type { PinView, PinWithTimeline } from "./schemas/pins.ts";
 import { timelineOf } from "./timeline.ts";
 
-export function pinViewOf(row: PinRow): PinView {
+export function pinViewOf(row: PinRow, names: Names): PinView {
   const { id, repository, branch, file, line, kind, image, tag, digest, floor, writer } = row;
   const holds = (JSON.parse(row.holds) as HoldRow[])
     .filter(({ until }) => until > Date.now())
@@ -28,7 +29,7 @@ export function pinViewOf(row: PinRow): PinView {
       since: isoTime(since),
       until: until === NO_END ? null : isoTime(until),
     }));
-  return {
+  return names.show({
     id,
     repository,
     branch,
@@ -44,11 +45,12 @@ export function pinViewOf(row: PinRow): PinView {
     holds,
     changed: isoTime(row.changed),
     writer,
-  };
+  });
 }
 
 export async function listPins(viewer: Viewer, filter: PinFilter = {}): Promise<Page<PinView>> {
-  return mapPage(await selectPins(viewer, filter), pinViewOf);
+  const names = await namesFor(viewer);
+  return mapPage(await selectPins(viewer, filter), (row) => pinViewOf(row, names));
 }
 
 /** A pin with its last `limit` versions. An id from before a move gives the pin where it is now. */
@@ -69,12 +71,13 @@ export async function findPin(
     return { ...state, ledger, latest, ...(await storedProvenance(handle, state, latest ? [latest.pin] : [])) };
   });
   if (!ledger || !latest) return undefined;
+  const names = await namesFor(viewer);
   const locks = actionsOn(branch, await new ActionStore(viewer.database, repository).since(Date.now()))
     .locks.filter((lock) => isLockedBy(lock, latest))
-    .map((lock) => lockViewOf(repository, lock));
+    .map((lock) => names.show(lockViewOf(repository, lock)));
   return {
-    ...pinViewOf(row),
+    ...pinViewOf(row, names),
     locks,
-    timeline: await timelineOf(viewer, { row, latest, ledger, policy, provenance }, limit),
+    timeline: names.retell(repository, await timelineOf(viewer, { row, latest, ledger, policy, provenance }, limit)),
   };
 }

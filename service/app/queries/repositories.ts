@@ -2,8 +2,9 @@ import { isoTime } from "../../core/format/values.ts";
 import { partsOfPolicyId } from "../../core/policy-file/in-force.ts";
 import { mapPage, type Page, type PageRequest, type Viewer } from "../../infra/store/paging.ts";
 import { pinCounts } from "../../infra/store/pin-store.ts";
-import { selectRepositories } from "../../infra/store/repository-store.ts";
+import { namesOf, selectRepositories } from "../../infra/store/repository-store.ts";
 import { watchProgress } from "../../infra/store/watch-store.ts";
+import { namesFor } from "./repository-names.ts";
 import type { RepositoryView } from "./schemas/repositories.ts";
 
 export async function listRepositories(viewer: Viewer, request: PageRequest = {}): Promise<Page<RepositoryView>> {
@@ -12,7 +13,9 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
   if (page.items.length === 0) return { items: [], next: null };
   const names = page.items.map(({ name }) => name);
   const [counts, progress] = [await pinCounts(database, names), await watchProgress(database, names)];
-  return mapPage(page, ({ name, title, host, unguarded, default_branch: defaultBranch }) => {
+  const called = await namesFor(viewer);
+  return mapPage(page, (row) => {
+    const { name, unguarded, default_branch: defaultBranch } = row;
     const branches = progress.flatMap(({ repository, branch, pins: read, tip, time = 0 }) => {
       if (repository !== name || !read || !tip) return [];
       const pins = counts.find((it) => it.repository === name && it.branch === branch)?.count ?? 0;
@@ -25,6 +28,6 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
         lastCommit: isoTime(time),
       };
     });
-    return { name, title, host, defaultBranch, guarded: !unguarded, branches };
+    return { ...namesOf(row), shortName: called.shortName(name), defaultBranch, guarded: !unguarded, branches };
   });
 }

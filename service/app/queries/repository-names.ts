@@ -1,32 +1,108 @@
-import { UserError } from "../../core/errors.ts";
+import { type KeyNames, withKeyNames } from "../../core/names/key-names.ts";
+import { RepositoryIndex, type RepositoryNames } from "../../core/names/repository-index.ts";
+import { allKeyNames, type KeyNameRow } from "../../infra/store/key-name-store.ts";
 import type { Viewer } from "../../infra/store/paging.ts";
-import { type RepositoryNames, visibleRepositories } from "../../infra/store/repository-store.ts";
+import { type KnownRepository, knownRepositories } from "../../infra/store/repository-store.ts";
 
-const LISTED = 5;
+/** The fields of views that hold a writer's label, or a sentence that may. `pusher` stays what the host said. */
+const TOLD_FIELDS = new Set([
+  "label",
+  "writer",
+  "by",
+  "holdEndedBy",
+  "text",
+  "message",
+  "remedy",
+  "reason",
+  "waitsFor",
+]);
 
-/** The ways to name a repository, the surest first. */
-const SPELLINGS: ((repository: RepositoryNames, text: string) => boolean)[] = [
-  ({ name }, text) => name === text,
-  ({ name, title }, text) => [name, title].some((it) => it?.toLowerCase() === text.toLowerCase()),
-  ({ name, title }, text) => [name, title].some((it) => it?.toLowerCase().endsWith(`/${text.toLowerCase()}`)),
-];
+/** A view before `Names.show` has been given it. */
+export type Unnamed<View> = Omit<View, "repositoryName">;
 
-/** The repository that has `text` as its name, as its host's name for it, or as the end of either after a slash. */
-export function repositoryCalled<T extends RepositoryNames>(repositories: T[], text: string): T | undefined {
-  for (const fits of SPELLINGS) {
-    const found = repositories.filter((it) => fits(it, text));
-    if (found.length === 1) return found[0];
-    if (found.length === 0) continue;
-    const names = found.slice(0, LISTED).map(({ name }) => name);
-    const list = names.join(", ") + (found.length > LISTED ? " and more" : "");
-    throw new UserError(`"${text}" fits ${found.length} repositories: ${list}. Give one of those names.`);
+/** What people call the repositories that one viewer may see, and their deploy keys. */
+export class Names {
+  readonly present: RepositoryIndex;
+  readonly forgotten: RepositoryIndex;
+  private readonly shortNames = new Map<string, string>();
+
+  constructor(
+    repositories: KnownRepository[],
+    private readonly keys: KeyNameRow[],
+  ) {
+    this.present = new RepositoryIndex(repositories.filter((it) => !it.isForgotten));
+    this.forgotten = new RepositoryIndex(repositories.filter((it) => it.isForgotten));
   }
-  return undefined;
+
+  /** `repository` is a stored name, here and below. */
+  shortName(repository: string): string {
+    const [present, past] = [this.present.storedAs(repository), this.forgotten.storedAs(repository)];
+    const name = this.shortNames.get(repository) ?? (present ? this.present.shortName(present) : past?.title);
+    this.shortNames.set(repository, name ?? repository);
+    return name ?? repository;
+  }
+
+  /** Whose key ids a repository's pushes carry: its host's or, where no host is known, its own. */
+  keyOwnerOf(repository: string): string {
+    const { host } = this.present.storedAs(repository) ?? this.forgotten.storedAs(repository) ?? {};
+    return host ? `@${host}` : repository;
+  }
+
+  keysOf(repository: string): KeyNames {
+    const owner = this.keyOwnerOf(repository);
+    return new Map(this.keys.filter((it) => it.owner === owner).map(({ key, name }) => [key, name]));
+  }
+
+  /** Gives a view its repository's short name, and its deploy keys their names. Do it only once to a view. */
+  show<T extends { repository: string }>(view: T): T & { repositoryName: string } {
+    return { ...this.retell(view.repository, view), repositoryName: this.shortName(view.repository) };
+  }
+
+  /** Gives the deploy keys in part of a view their names. */
+  retell<T extends object>(repository: string, part: T): T {
+    const keys = this.keysOf(repository);
+    if (keys.size === 0) return part;
+    return JSON.parse(JSON.stringify(part), (field, value) =>
+      typeof value === "string" && TOLD_FIELDS.has(field) ? withKeyNames(value, keys) : value,
+    );
+  }
 }
 
-/** Gives a filter the name that its repository is stored under. One that fits none is kept, and matches nothing. */
-export async function withRepositoryName<T extends { repository?: string }>(viewer: Viewer, filter: T): Promise<T> {
-  if (filter.repository === undefined) return filter;
-  const found = repositoryCalled(await visibleRepositories(viewer), filter.repository);
-  return found ? { ...filter, repository: found.name } : filter;
+const loaded = new WeakMap<Viewer, Promise<Names>>();
+
+/** They are read once for a viewer, which lasts one request. */
+export function namesFor(viewer: Viewer): Promise<Names> {
+  const load = async (): Promise<Names> =>
+    new Names(await knownRepositories(viewer), await allKeyNames(viewer.database));
+  const names = loaded.get(viewer) ?? load();
+  loaded.set(viewer, names);
+  return names;
+}
+
+/** Throws `AmbiguousName` if several fit. */
+export function repositoryCalled<T extends RepositoryNames>(repositories: T[], text: string): T | undefined {
+  return new RepositoryIndex(repositories).find(text);
+}
+
+export function noSuchRepository(text: string): string {
+  return `Found no repository named "${text}". "highwater status" lists those that you may see.`;
+}
+
+/** The stored name of the repository that `text` names. Only the audit list has anything of a forgotten one. */
+export async function storedName(viewer: Viewer, text: string, orForgotten = false): Promise<string | undefined> {
+  const { present, forgotten } = await namesFor(viewer);
+  return (present.find(text) ?? (orForgotten ? forgotten.find(text) : undefined))?.name;
+}
+
+/** Lists by a filter whose `repository` may be any of its names. One that names none gives a `warning`. */
+export async function listByName<Filter extends { repository?: string }, Result extends object>(
+  list: (viewer: Viewer, filter: Filter) => Promise<Result>,
+  viewer: Viewer,
+  filter: Filter,
+  orForgotten = false,
+): Promise<Result & { warning?: string }> {
+  if (filter.repository === undefined) return list(viewer, filter);
+  const repository = await storedName(viewer, filter.repository, orForgotten);
+  if (repository !== undefined) return list(viewer, { ...filter, repository });
+  return { ...(await list(viewer, filter)), warning: noSuchRepository(filter.repository) };
 }

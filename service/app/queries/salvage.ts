@@ -4,17 +4,20 @@ import { addressOf } from "../../core/ledger/ledger.ts";
 import { writerLabel } from "../../core/policy/writers.ts";
 import { AutoCommitStore, type BatchChange, type QueuedUpdates } from "../../infra/store/autocommit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
+import type { Unnamed } from "./repository-names.ts";
 import type { ChangeView } from "./schemas/common.ts";
 import type { DecisionView } from "./schemas/decisions.ts";
+
+type Decision = Unnamed<DecisionView>;
 
 /** Salvage is queued just before its decision is stored, and another replica's clock may be behind. */
 const SLACK_MS = 5000;
 const BATCHES_SEARCHED = 5;
 
 /** Says of each change that salvage took what has become of it. A decision stores only that it was taken. */
-export async function withSalvageStates(database: Database, decisions: DecisionView[]): Promise<DecisionView[]> {
+export async function withSalvageStates(database: Database, decisions: Decision[]): Promise<Decision[]> {
   const queues = new Map<string, QueuedUpdates[]>();
-  const result: DecisionView[] = [];
+  const result: Decision[] = [];
   for (const decision of decisions) {
     const { repository } = decision;
     const store = new AutoCommitStore(database, repository);
@@ -36,7 +39,7 @@ export async function withSalvageStates(database: Database, decisions: DecisionV
 async function outcomesOf(
   store: AutoCommitStore,
   queue: QueuedUpdates[],
-  { branch, time, writer, source }: DecisionView,
+  { branch, time, writer, source }: Decision,
 ): Promise<(change: ChangeView) => SalvageState> {
   const waiting = new Set(
     queue

@@ -3,8 +3,9 @@ import type { Grant } from "../../core/access/grant.ts";
 import { fitsRepository, looksLikeGlob, repositoryGlobProblem } from "../../core/access/repository-glob.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { counted } from "../../core/format/text.ts";
+import type { RepositoryNames } from "../../core/names/repository-index.ts";
 import type { DatabaseOptions } from "../../infra/store/database.ts";
-import { type RepositoryNames, visibleRepositories } from "../../infra/store/repository-store.ts";
+import { visibleRepositories } from "../../infra/store/repository-store.ts";
 import { namesDatabase, withDatabase } from "./token-audit.ts";
 
 const LISTED = 5;

@@ -7,7 +7,7 @@ const GROUPS: Record<string, string[]> = {
   "Guard repositories:": ["serve", "install", "doctor", "sync", "uninstall", "bundle", "github-app-link", "push-url"],
   "See what happened:": ["status", "log"],
   "Act in an incident:": ["lock", "unlock", "hold", "unhold", "allow"],
-  "Look after the service:": ["token", "notify-key", "backup", "move-database", "adopt-secret"],
+  "Look after the service:": ["token", "name-key", "forget", "notify-key", "backup", "move-database", "adopt-secret"],
 };
 
 export function groupByTask(program: Command): void {

@@ -78,7 +78,7 @@ export function addHostCommands(program: Command): void {
     .command("push-url")
     .description("set where the service pushes for salvage and intake")
     .argument("[push-url]", "a git URL; for a host, with {repository} for each repository's name")
-    .option("--repository <name>", "the repository's name in the service")
+    .option("--repository <name>", 'as "status" lists it')
     .option("--host <name>", "the name in the host's token")
     .option("--remove", "take the push URL away")
     .addOption(setting("--url <url>", "the service's address").makeOptionMandatory())

@@ -66,6 +66,11 @@ export function addLocalCommands(program: Command): void {
     .description("write a commented policy that fits this repository's history")
     .addOption(directoryOption())
     .addOption(basePolicyOption())
+    .addOption(
+      new Option("--mode <mode>", "warn reports findings and accepts the push, for a trial")
+        .choices(["enforce", "warn"])
+        .default("enforce"),
+    )
     .option("--stdout", "print it, as for a bare repository, and write no file")
     .option("--force", "replace the policy file that is there")
     .action(exitWith(async (options) => (await import("../reports/init.ts")).init(options)));

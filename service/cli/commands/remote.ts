@@ -58,7 +58,7 @@ export function addRemoteCommands(program: Command): void {
         ]),
       )
       .addOption(rule)
-      .option("--writer <text>", "a writer's name, email or pusher, or part of one")
+      .option("--writer <text>", "a writer's name, email, pusher or deploy key's name, or part of one")
       .option("--place <text>", "part of an image's name or a file's path, a tag, image:tag, or a pin's id")
       .option("--since <time>", "a time, or how long ago, such as 2h", timeArgument)
       .option("--until <time>", "likewise", timeArgument)

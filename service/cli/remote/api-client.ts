@@ -13,7 +13,7 @@ export interface ClientOptions extends SecretOptions {
   token?: string;
 }
 
-type Role = "viewer" | "operator";
+type Role = "viewer" | "operator" | "admin";
 
 const TOKEN_LIFETIME_MS = 5 * 60_000;
 const TIMEOUT_MS = 30_000;
@@ -27,7 +27,7 @@ function tokenFor(options: ClientOptions, role: Role): string {
   if (options.data || options.secretFile) {
     return mintToken(readSecret(options), { role, user: localUser() }, TOKEN_LIFETIME_MS);
   }
-  const whose = role === "viewer" ? "a viewer's" : "an operator's";
+  const whose = role === "viewer" ? "a viewer's" : `an ${role}'s`;
   throw new UserError(`Give ${whose} token with --token or HIGHWATER_TOKEN, or the service's folder with --data.`);
 }
 

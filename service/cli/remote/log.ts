@@ -9,6 +9,7 @@ import { columns } from "../../core/format/text.ts";
 import { minuteText } from "../../core/format/values.ts";
 import { changeText, findingLines } from "../../core/judge/text.ts";
 import { originLines } from "../../core/policy/origins.ts";
+import { writerLabel } from "../../core/policy/writers.ts";
 import type { DecisionFilter } from "../../infra/store/decision-store.ts";
 import type { Page } from "../../infra/store/paging.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
@@ -49,7 +50,7 @@ export function decisionLines(decisions: DecisionView[]): string[] {
     ...decisions.map((it) => [
       minuteText(Date.parse(it.lastTime)),
       outcomeOf(it),
-      it.repository,
+      it.repositoryName,
       it.branch,
       it.writer.label,
       it.id,
@@ -60,7 +61,7 @@ export function decisionLines(decisions: DecisionView[]): string[] {
 
 function auditLines(entries: AuditEntryView[]): string[] {
   if (entries.length === 0) return ["Nothing in the audit list matches."];
-  const rows = entries.map((it) => [minuteText(Date.parse(it.time)), it.event, it.repository ?? "", it.text]);
+  const rows = entries.map((it) => [minuteText(Date.parse(it.time)), it.event, it.repositoryName ?? "", it.text]);
   return columns([["TIME (UTC)", "EVENT", "REPOSITORY", "WHAT"], ...rows]);
 }
 
@@ -75,10 +76,11 @@ function fullLines(decision: DecisionView): string[] {
     Landed: landed === null ? "not known" : landed ? "yes" : "no",
     Time: decision.time,
     "Last time": decision.count > 1 && decision.lastTime,
-    Repository: decision.repository,
+    Repository: decision.repositoryName,
     Branch: decision.branch,
     "Pull request": pullRequest !== null && `#${pullRequest}`,
     Writer: `${writer.name} <${writer.email}>${pusher} (${writer.automation ? "automation" : "a person"})`,
+    "Listed as": writer.label !== writerLabel({ ...writer, pusher: writer.pusher ?? undefined }) && writer.label,
     Base: decision.base,
     Commit: decision.commit,
     Policy: decision.policyVersion,
@@ -110,10 +112,10 @@ export function log(id: string | undefined, options: LogOptions): Promise<number
   };
   return withSource(options, async (source) => {
     if (id === undefined) {
-      const [named] = options.repository === undefined ? [] : await repositoriesCalled(source, options.repository);
-      const common = { repository: named?.name, branch, since, until };
+      const common = { repository: options.repository, branch, since, until };
       if (options.audit) return print(await collect((page) => source.audit({ ...common, ...page }), limit), auditLines);
-      const filter = { ...common, verdict, rule, writer, place };
+      const [named] = options.repository === undefined ? [] : await repositoriesCalled(source, options.repository);
+      const filter = { ...common, repository: named?.name, verdict, rule, writer, place };
       return print(await collect((page) => source.decisions({ ...filter, ...page }), limit), decisionLines);
     }
     const decision = /^[\w-]+$/.test(id) ? await source.decision(id) : undefined;

@@ -5,13 +5,19 @@ import { statusOf } from "../../app/queries/alerts.ts";
 import { findDecision, listDecisions } from "../../app/queries/decisions.ts";
 import { listWaiting } from "../../app/queries/landings.ts";
 import { listRepositories } from "../../app/queries/repositories.ts";
-import { repositoryCalled } from "../../app/queries/repository-names.ts";
+import { listByName, noSuchRepository, repositoryCalled } from "../../app/queries/repository-names.ts";
 import { type AuditEntryView, auditPageSchema } from "../../app/queries/schemas/actions.ts";
 import { type StatusView, statusSchema } from "../../app/queries/schemas/alerts.ts";
 import { type DecisionView, decisionPageSchema, decisionSchema } from "../../app/queries/schemas/decisions.ts";
 import { type WaitingView, waitingPageSchema } from "../../app/queries/schemas/landings.ts";
 import { type RepositoryView, repositoryPageSchema } from "../../app/queries/schemas/repositories.ts";
-import { type WriterView, writerPageSchema } from "../../app/queries/schemas/writers.ts";
+import {
+  type WriterGroupView,
+  type WriterView,
+  writerGroupPageSchema,
+  writerPageSchema,
+} from "../../app/queries/schemas/writers.ts";
+import { listWriterGroups } from "../../app/queries/writer-groups.ts";
 import { listWriters } from "../../app/queries/writers.ts";
 import { UserError } from "../../core/errors.ts";
 import type { AuditFilter } from "../../infra/store/audit-store.ts";
@@ -30,12 +36,19 @@ export interface LogSource {
   decision(id: string): Promise<DecisionView | undefined>;
   repositories(page: PageRequest): Promise<Page<RepositoryView>>;
   writers(filter: WriterFilter): Promise<Page<WriterView>>;
+  writerGroups(filter: PageRequest & { repository?: string }): Promise<Page<WriterGroupView>>;
   waiting(filter: PageRequest & { repository?: string }): Promise<Page<WaitingView>>;
   status(repository?: string): Promise<StatusView>;
+  /** Takes any name of a repository, also of a forgotten one. */
   audit(filter: AuditFilter): Promise<Page<AuditEntryView>>;
 }
 
 const PAGE_SIZE = 200;
+
+function unlessWarned<T extends { warning?: string }>(page: T): T {
+  if (page.warning) throw new UserError(page.warning);
+  return page;
+}
 
 function overHttp(options: ClientOptions): LogSource {
   const client = new ApiClient(options, "viewer");
@@ -50,9 +63,11 @@ function overHttp(options: ClientOptions): LogSource {
       }),
     repositories: (page) => get("/repositories", repositoryPageSchema, page),
     writers: (filter) => get("/writers", writerPageSchema, filter),
+    writerGroups: (filter) => get("/writer-groups", writerGroupPageSchema, filter),
     waiting: (filter) => get("/waiting", waitingPageSchema, filter),
     status: (repository) => get("/status", statusSchema, { repository }),
-    audit: (it) => get("/audit", auditPageSchema, { ...it, since: iso(it.since), until: iso(it.until) }),
+    audit: (it) =>
+      get("/audit", auditPageSchema, { ...it, since: iso(it.since), until: iso(it.until) }).then(unlessWarned),
   };
 }
 
@@ -76,9 +91,10 @@ export async function withSource<T>(options: SourceOptions, use: (source: LogSou
       decision: (id) => findDecision(viewer, id),
       repositories: (page) => listRepositories(viewer, page),
       writers: (filter) => listWriters(viewer, filter),
+      writerGroups: (filter) => listWriterGroups(viewer, filter),
       waiting: (filter) => listWaiting(viewer, filter),
       status: (repository) => statusOf(viewer, repository),
-      audit: (filter) => listAudit(viewer, filter),
+      audit: (filter) => listByName(listAudit, viewer, filter, true).then(unlessWarned),
     });
   } finally {
     await viewer.database.destroy();
@@ -103,5 +119,5 @@ export async function repositoriesCalled(source: LogSource, name: string | undef
   if (name === undefined) return items;
   const found = repositoryCalled(items, name);
   if (found) return [found];
-  throw new UserError(`Found no repository named "${name}". "highwater status" lists those that you may see.`);
+  throw new UserError(noSuchRepository(name));
 }

@@ -2,7 +2,7 @@ import type { StatusView } from "../../app/queries/schemas/alerts.ts";
 import type { WaitingView } from "../../app/queries/schemas/landings.ts";
 import type { PinView } from "../../app/queries/schemas/pins.ts";
 import type { RepositoryView } from "../../app/queries/schemas/repositories.ts";
-import type { WriterView } from "../../app/queries/schemas/writers.ts";
+import type { WriterGroupView } from "../../app/queries/schemas/writers.ts";
 import { isForAll, scopeText } from "../../core/access/grant.ts";
 import { columns } from "../../core/format/text.ts";
 import { imageText, minuteText, shortId, valueText } from "../../core/format/values.ts";
@@ -18,6 +18,7 @@ export interface StatusOptions extends SourceOptions {
 }
 
 const PEOPLE_SHOWN = 10;
+const REPOSITORIES_SHOWN = 3;
 
 const when = (time: string): string => minuteText(Date.parse(time));
 const indented = (line: string): string => `  ${line}`;
@@ -31,22 +32,22 @@ function whyNoRepository({ token = "" }: StatusOptions): string {
 
 function attentionLines({ alerts, locks, allowances, held, belowFloor, warnings }: StatusView): string[] {
   const pin = (it: PinView): string =>
-    `${it.repository} ${it.branch} ${it.file}:${it.line}  ${imageText(it.image, it.kind)} is at ${valueText(it)}`;
+    `${it.repositoryName} ${it.branch} ${it.file}:${it.line}  ${imageText(it.image, it.kind)} is at ${valueText(it)}`;
   const holds = (it: PinView): string =>
     it.holds.map(({ value, until }) => `${value} is held${until ? ` until ${when(until)} UTC` : ""}`).join(", ");
   const lines = [
-    ...alerts.items.flatMap(({ event, repository, since, text, decision }) => [
-      `[${event}] ${repository}, since ${when(since)} UTC`,
+    ...alerts.items.flatMap(({ event, repositoryName, since, text, decision }) => [
+      `[${event}] ${repositoryName}, since ${when(since)} UTC`,
       `    ${text}`,
       ...(decision ? [`    See: highwater log ${decision}`] : []),
     ]),
-    ...locks.map(({ repository, branch, target, by, since, until, reason }) => {
+    ...locks.map(({ repositoryName, branch, target, by, since, until, reason }) => {
       const end = until ? `until ${when(until)} UTC` : "until it is unlocked";
-      return `[locked] ${repository} ${branch ? `${branch} ` : ""}${target}, by ${by} at ${when(since)} UTC, ${end}: ${reason}`;
+      return `[locked] ${repositoryName} ${branch ? `${branch} ` : ""}${target}, by ${by} at ${when(since)} UTC, ${end}: ${reason}`;
     }),
     ...allowances.map(
-      ({ repository, branch, writer, files, by, until, reason }) =>
-        `[allowed] ${repository} ${branch} ${files.join(", ")}, for ${writer} by ${by}, until ${when(until)} UTC: ${reason}`,
+      ({ repositoryName, branch, writer, files, by, until, reason }) =>
+        `[allowed] ${repositoryName} ${branch} ${files.join(", ")}, for ${writer} by ${by}, until ${when(until)} UTC: ${reason}`,
     ),
     ...held.items.map((it) => `[held] ${pin(it)}; ${holds(it)}`),
     ...belowFloor.items.map((it) => `[below floor] ${pin(it)}; its floor is ${it.floor}`),
@@ -57,9 +58,9 @@ function attentionLines({ alerts, locks, allowances, held, belowFloor, warnings 
 }
 
 function waitingLines(waiting: WaitingView[]): string[] {
-  const lines = waiting.flatMap(({ repository, branch, way, writer, due, changes }) =>
+  const lines = waiting.flatMap(({ repositoryName, branch, way, writer, due, changes }) =>
     changes.flatMap((it) => [
-      `[${way}] ${repository} ${branch} ${it.file}:${it.line}  ${changeText(it)}, for ${writer}, due ${when(due)} UTC`,
+      `[${way}] ${repositoryName} ${branch} ${it.file}:${it.line}  ${changeText(it)}, for ${writer}, due ${when(due)} UTC`,
       ...(it.waitsFor ? [`    ${it.waitsFor}`] : []),
     ]),
   );
@@ -67,9 +68,15 @@ function waitingLines(waiting: WaitingView[]): string[] {
 }
 
 function repositoryLines(repositories: RepositoryView[]): string[] {
-  const rows = repositories.flatMap(({ name, title, guarded, branches }) => {
-    // An older service does not say whether it is guarded.
-    const remark = [title !== name && title, guarded === false && "(unguarded)"].filter(Boolean).join(" ");
+  const rows = repositories.flatMap(({ name: stored, shortName: name, host, displaced, guarded, branches }) => {
+    const remark = [
+      // Whoever installed it may know it by the name in its token.
+      !host && stored !== name && stored,
+      !guarded && "(unguarded)",
+      displaced && `(another has its name: if it was deleted, run "highwater forget ${name}")`,
+    ]
+      .filter(Boolean)
+      .join(" ");
     if (branches.length === 0) return [[name, "(none read yet)", "", "", "", "", remark]];
     return branches.map((it) => [
       name,
@@ -84,8 +91,20 @@ function repositoryLines(repositories: RepositoryView[]): string[] {
   return columns([["REPOSITORY", "BRANCH", "TIP", "COMMITS", "PINS", "LAST COMMIT (UTC)"], ...rows]);
 }
 
+/** Those in which it is not ok come first, and say so if it has others. */
+function repositoriesText({ repositories }: WriterGroupView): string {
+  const names = repositories
+    .slice(0, REPOSITORIES_SHOWN)
+    .map(
+      ({ repositoryName, state }) =>
+        repositoryName + (state === "ok" || repositories.length === 1 ? "" : ` (${state})`),
+    );
+  const more = repositories.length - names.length;
+  return names.join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
 /** All automation, and the people who pushed last. */
-function writerLines(writers: WriterView[]): string[] {
+function writerLines(writers: WriterGroupView[]): string[] {
   if (writers.length === 0) return [];
   const hidden = new Set(writers.filter((it) => !it.automation && it.state === "ok").slice(PEOPLE_SHOWN));
   const rows = writers
@@ -94,14 +113,14 @@ function writerLines(writers: WriterView[]): string[] {
       it.label,
       it.automation ? "automation" : "person",
       it.state,
-      it.repository,
+      repositoriesText(it),
       when(it.lastPush),
       `${it.accepted}`,
       `${it.refused}`,
     ]);
   return [
     "",
-    ...columns([["WRITER", "KIND", "STATE", "REPOSITORY", "LAST PUSH (UTC)", "ACCEPTED", "REFUSED"], ...rows]),
+    ...columns([["WRITER", "KIND", "STATE", "REPOSITORIES", "LAST PUSH (UTC)", "ACCEPTED", "REFUSED"], ...rows]),
     ...(hidden.size > 0 ? [`And ${hidden.size} more. --format json lists all.`] : []),
   ];
 }
@@ -112,9 +131,9 @@ export function status(options: StatusOptions): Promise<number> {
     const repositories = await repositoriesCalled(source, options.repository);
     const repository = options.repository === undefined ? undefined : repositories[0]?.name;
     const attention = await source.status(repository);
-    const { items: writers } = await collect((page) => source.writers({ repository, ...page }));
     const { items: waiting } = await collect((page) => source.waiting({ repository, ...page }));
     if (format === "json") {
+      const { items: writers } = await collect((page) => source.writers({ repository, ...page }));
       printJson({ ...attention, waiting, repositories, writers });
       if (repositories.length === 0) printWarning(whyNoRepository(options));
     } else if (repositories.length === 0) printLines([whyNoRepository(options)]);
@@ -125,7 +144,7 @@ export function status(options: StatusOptions): Promise<number> {
         ...warningLines(attention.warnings),
         "",
         ...repositoryLines(repositories),
-        ...writerLines(writers),
+        ...writerLines((await collect((page) => source.writerGroups({ repository, ...page }))).items),
       ]);
     return 0;
   });

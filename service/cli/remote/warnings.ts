@@ -25,7 +25,7 @@ export function warningLines(warnings: WarningsView): string[] {
     "",
     ...columns([
       ["WRITER", "REPOSITORY", "RULES", "PUSHES", "LAST (UTC)"],
-      ...shown.map((it) => [it.writer, it.repository, it.rules.join(", "), ...totals(it)]),
+      ...shown.map((it) => [it.writer, it.repositoryName, it.rules.join(", "), ...totals(it)]),
     ]),
     ...(writers > shown.length ? [`And ${counted(writers - shown.length, "more writer")}.`] : []),
     "",

@@ -4,7 +4,7 @@ import { recentCoverage } from "../../app/blind-spots/measure.ts";
 import { coverageSentences } from "../../core/blind-spots/text.ts";
 import { codeOf, messageOf, UserError } from "../../core/errors.ts";
 import { Ledger } from "../../core/ledger/ledger.ts";
-import { POLICY_FILE } from "../../core/policy/types.ts";
+import { POLICY_FILE, type Policy } from "../../core/policy/types.ts";
 import { askGit } from "../../infra/git/run.ts";
 import { printLines } from "../../infra/terminal.ts";
 import { evidenceNeeds } from "../local/evidence-needs.ts";
@@ -17,11 +17,12 @@ import { policyDraft, sourceIgnoreAdvice } from "./policy-draft.ts";
 
 export interface InitOptions {
   directory: string;
+  mode: Policy["mode"];
   stdout?: boolean;
   force?: boolean;
 }
 
-export function init({ directory, stdout, force }: InitOptions): Promise<number> {
+export function init({ directory, mode, stdout, force }: InitOptions): Promise<number> {
   return withRepository(directory, async (local) => {
     const root = stdout ? undefined : await askGit(undefined, ["-C", directory, "rev-parse", "--show-toplevel"]);
     const path = root && join(root, POLICY_FILE);
@@ -32,14 +33,24 @@ export function init({ directory, stdout, force }: InitOptions): Promise<number>
     const summary = summarizeHistory(ledger, flux, Date.now());
     const coverage = await recentCoverage(local.repository, summary.policy, ledger);
     const needs = await evidenceNeeds(local.repository, ledger, summary.policy);
-    const draft = policyDraft(summary, coverage, needs);
+    const draft = policyDraft(summary, coverage, needs, mode);
     if (!path) {
       printLines(draft);
       return 0;
     }
     write(path, `${draft.join("\n")}\n`, force);
     const next = `Wrote ${path}. Read its comments, and commit it to the default branch.`;
-    printLines([next, ...coverageSentences(coverage), ...hashSentences(needs), ...sourceIgnoreAdvice(summary)]);
+    const trial =
+      mode === "warn"
+        ? ['It refuses nothing until you set "mode: enforce". "highwater status" shows what it would have.']
+        : [];
+    printLines([
+      next,
+      ...trial,
+      ...coverageSentences(coverage),
+      ...hashSentences(needs),
+      ...sourceIgnoreAdvice(summary),
+    ]);
     return 0;
   });
 }

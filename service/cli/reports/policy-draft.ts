@@ -3,7 +3,7 @@ import { blindSpotsYaml, coverageSentences } from "../../core/blind-spots/text.t
 import { counted, printable } from "../../core/format/text.ts";
 import { dayText, imageText } from "../../core/format/values.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
-import { POLICY_FILE, type Writer } from "../../core/policy/types.ts";
+import { POLICY_FILE, type Policy, type Writer } from "../../core/policy/types.ts";
 import type { Author, Authors } from "../local/authors.ts";
 import type { Contention } from "../local/contention.ts";
 import type { EvidenceNeeds } from "../local/evidence-needs.ts";
@@ -11,13 +11,12 @@ import { authorGlob, type HistorySummary, MAX_LISTED_AUTHORS } from "../local/hi
 import { comment, LISTED, listed } from "./draft-comments.ts";
 import { digestsDraft, hashesDraft } from "./evidence-draft.ts";
 
+const MODE_COMMENT = comment(
+  'With "warn", findings are reported and the push is accepted. With "enforce", it is refused. To see what this file',
+  `would have found, run "highwater replay --policy ${POLICY_FILE}".`,
+);
+
 const SETTINGS = [
-  ...comment(
-    'With "warn", findings are reported and the push is accepted. To see what this file would have stopped, run',
-    `"highwater replay --policy ${POLICY_FILE}".`,
-  ),
-  "mode: enforce",
-  "",
   ...comment(
     "Charts, and other versions such as git refs, are often lowered on purpose. Each is enforce, warn or off.",
   ),
@@ -35,11 +34,17 @@ const SETTINGS = [
 ];
 
 /** Returns the lines of a valid policy file, with the history summary in its comments. */
-export function policyDraft(summary: HistorySummary, coverage: Coverage, needs: EvidenceNeeds): string[] {
+export function policyDraft(
+  summary: HistorySummary,
+  coverage: Coverage,
+  needs: EvidenceNeeds,
+  mode: Policy["mode"],
+): string[] {
   const basis = `${counted(summary.commits, "commit")} and ${counted(summary.pins, "pin")}`;
   const sections = [
     [...comment(`Highwater's policy, drafted from ${basis}. A pin is one place that names a version.`), "version: 1"],
     comment(...sourceIgnoreAdvice(summary)),
+    [...MODE_COMMENT, `mode: ${mode}`],
     SETTINGS,
     automation(summary.authors),
     blindSpots(coverage),
@@ -139,8 +144,9 @@ function shared(summary: HistorySummary): string[] {
 function sharedNameAdvice({ selfUndoing, sharedAuthors }: HistorySummary): string[] {
   if (selfUndoing.length + sharedAuthors.length === 0) return [];
   return [
-    'Several clusters may share one name. "window" cannot tell them apart unless each has its own pusher (a deploy key)',
-    'or author (spec.git.commit.author in its ImageUpdateAutomation). "downgrade" and "flap" work either way.',
+    "Git does not show whether an author below is one writer or several. If it is several that write the same pins,",
+    '"window" tells them apart only if each has its own pusher (a deploy key) or author (spec.git.commit.author in its',
+    'ImageUpdateAutomation). "downgrade" and "flap" work either way.',
     ...sharedAuthors
       .slice(0, LISTED)
       .flatMap(({ author, files }) => [

@@ -4,13 +4,19 @@ import type { PushUrlSetting } from "../../app/queries/schemas/landings.ts";
 import { UserError } from "../../core/errors.ts";
 import { readSecret } from "../../infra/auth/secret.ts";
 import { mintToken } from "../../infra/auth/tokens.ts";
-import { printLines } from "../../infra/terminal.ts";
+import { printLines, printWarning } from "../../infra/terminal.ts";
 import { sendJson } from "./hook/curl.ts";
 import type { HookOptions } from "./hook-settings.ts";
 
 export interface PushUrlOptions extends Pick<HookOptions, "data" | "secretFile" | "caFile" | "proxy"> {
   url: string;
   adminToken?: string;
+}
+
+/** An older service says neither. */
+interface Outcome {
+  repositoryName?: string;
+  warning?: string;
 }
 
 function adminTokenOf(options: PushUrlOptions): string {
@@ -21,7 +27,7 @@ function adminTokenOf(options: PushUrlOptions): string {
   );
 }
 
-export async function sendPushUrl(options: PushUrlOptions, { url, ...owner }: PushUrlSetting): Promise<void> {
+export async function sendPushUrl(options: PushUrlOptions, { url, ...owner }: PushUrlSetting): Promise<Outcome> {
   const body = { ...owner, url: url !== null && existsSync(url) ? resolve(url) : url };
   const token = adminTokenOf(options);
   const { status, json } = await sendJson(options, {
@@ -31,7 +37,7 @@ export async function sendPushUrl(options: PushUrlOptions, { url, ...owner }: Pu
     body,
     seconds: 30,
   });
-  if (status === 200) return;
+  if (status === 200) return json as Outcome;
   const cause = json?.error ?? `${options.url} does not answer as Highwater does. Check that it runs, and the URL.`;
   throw new UserError(`Could not set the push URL. ${cause}`);
 }
@@ -42,7 +48,8 @@ export async function pushUrl(
 ): Promise<number> {
   if ((url === undefined) !== (options.remove === true)) throw new UserError("Give either a URL or --remove.");
   const { repository, host } = options;
-  await sendPushUrl(options, { repository, host, url: url ?? null });
-  printLines([`${url === undefined ? "Removed" : "Set"} the push URL of "${repository ?? host}".`]);
+  const { repositoryName, warning } = await sendPushUrl(options, { repository, host, url: url ?? null, lookUp: true });
+  if (warning) printWarning(warning);
+  printLines([`${url === undefined ? "Removed" : "Set"} the push URL of "${repositoryName ?? repository ?? host}".`]);
   return 0;
 }

@@ -10,6 +10,9 @@ export const AUDIT_EVENTS = [
   ...ACTION_NAMES,
   "token-made",
   "token-revoked",
+  "forget",
+  "unforget",
+  "key-named",
 ] as const;
 
 export type AuditRow = Tables["audit"];

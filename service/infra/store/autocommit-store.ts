@@ -205,7 +205,12 @@ export class AutoCommitStore {
       for (const queued of result.queued) await store.enqueue(queued);
       if (result.pushedBy) {
         const { writer, automation, time } = result.pushedBy;
-        await saveWriter(transaction, this.repository, writer, { automation, lastPush: time, accepted: 1 });
+        await saveWriter(transaction, this.repository, writer, {
+          automation,
+          lastPush: time,
+          accepted: 1,
+          merged: false,
+        });
       }
       return true;
     });

@@ -44,6 +44,8 @@ export interface NewDecision extends Omit<DecisionDetails, "author" | "pusher" |
   automation: boolean;
   /** Whether it is waiting to land, as far as is known now. */
   isPending?: boolean;
+  /** The pusher merged a pull request. */
+  merged?: boolean;
 }
 
 export type DecisionRow = Tables["decisions"];
@@ -119,6 +121,7 @@ export async function saveDecision(database: Database, decision: NewDecision, no
     source,
     writer,
     automation,
+    merged = false,
     isPending = verdict !== "refuse",
     ...rest
   } = decision;
@@ -173,7 +176,7 @@ export async function saveDecision(database: Database, decision: NewDecision, no
     .returning("id")
     .executeTakeFirstOrThrow();
   const counts = source === "check" ? {} : verdict === "accept" ? { accepted: 1 } : { refused: 1 };
-  await saveWriter(database, repository, writer, { automation, lastPush: now, ...counts });
+  await saveWriter(database, repository, writer, { automation, lastPush: now, merged, ...counts });
   return saved.id;
 }
 

@@ -1,7 +1,8 @@
 import { sql } from "kysely";
+import type { RepositoryNames } from "../../core/names/repository-index.ts";
 import type { Database } from "./database.ts";
 import { isForgotten, purgeRepository } from "./forget-store.ts";
-import { inScope, type Page, type PageRequest, readPage, type Viewer } from "./paging.ts";
+import { inScope, mayRead, type Page, type PageRequest, readPage, type Viewer } from "./paging.ts";
 import { selectRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
 
@@ -162,6 +163,15 @@ export function repositoriesOn(database: Database, host: string): Promise<Reposi
   return selectRows(database, "repositories", { host });
 }
 
+/** The repositories of a host that were last seen, or last allowed to be, at one of these commits. */
+export async function repositoriesAt(database: Database, host: string, tips: string[]): Promise<RepositoryRow[]> {
+  if (tips.length === 0) return [];
+  const seen = database.selectFrom("watch_progress").select("repository").where("tip", "in", tips);
+  const accepted = database.selectFrom("accepted_pushes").select("repository").where("tip", "in", tips);
+  const onHost = database.selectFrom("repositories").selectAll().where("host", "=", host);
+  return onHost.where("forgotten", "is", null).where("name", "in", seen.union(accepted)).execute();
+}
+
 /** Of every repository that is not forgotten, or of those that match. */
 export async function repositoryNames(
   database: Database,
@@ -180,12 +190,29 @@ export async function countStoredSteps(database: Database, repository: string, b
   return Number(row?.steps ?? 0);
 }
 
-export type RepositoryNames = Pick<RepositoryRow, "name" | "title">;
+export type KnownRepository = RepositoryNames & { isForgotten: boolean };
+
+/** By name, with the forgotten ones. */
+export async function knownRepositories(viewer: Viewer): Promise<KnownRepository[]> {
+  const rows = await viewer.database
+    .selectFrom("repositories")
+    .select(["name", "title", "host", "former_titles", "displaced", "forgotten"])
+    .where(mayRead(viewer, "name"))
+    .orderBy("name")
+    .execute();
+  return rows.map((row) => ({ ...namesOf(row), isForgotten: row.forgotten !== null }));
+}
+
+export function namesOf(
+  row: Pick<RepositoryRow, "name" | "title" | "host" | "former_titles" | "displaced">,
+): RepositoryNames {
+  const { name, title, host, displaced } = row;
+  return { name, title, host, formerTitles: formerTitles(row), displaced: displaced !== null };
+}
 
 /** By name. */
-export function visibleRepositories(viewer: Viewer): Promise<RepositoryNames[]> {
-  const names = viewer.database.selectFrom("repositories").select(["name", "title"]);
-  return names.where(inScope(viewer, "name")).orderBy("name").execute();
+export async function visibleRepositories(viewer: Viewer): Promise<RepositoryNames[]> {
+  return (await knownRepositories(viewer)).filter(({ isForgotten }) => !isForgotten);
 }
 
 /** By name. */

@@ -1,10 +1,11 @@
 // The `writer` filter of every list.
 
 import { type RawBuilder, sql } from "kysely";
+import { isId } from "./ids.ts";
 import { anyOf, columnContains, inScope, lowerCaseContains, type Viewer } from "./paging.ts";
 
 export interface WriterSearch {
-  /** A writer's id, label, name, email, pusher or key's name. If no writer has it as a whole, part of one. */
+  /** A writer's id, label, name, email, pusher or key's name. If no writer has it as a whole, part of one. Or ids, with commas. */
   writer?: string;
 }
 
@@ -25,7 +26,8 @@ function hasNamedKey(fits: (name: RawBuilder<unknown>) => RawBuilder<boolean>): 
 async function named(viewer: Viewer, text: string): Promise<{ condition: RawBuilder<boolean>; isWhole: boolean }> {
   const isWhole = (name: RawBuilder<unknown>): RawBuilder<boolean> => sql`lower(${name}) = lower(${text})`;
   const isPart = (name: RawBuilder<unknown>): RawBuilder<boolean> => columnContains(name, text);
-  const whole = anyOf([sql`writers.id = ${text}`, ...NAMES.map(isWhole), hasNamedKey(isWhole)]);
+  const ids = text.split(",").every(isId) ? text.split(",") : [text];
+  const whole = anyOf([sql`writers.id in (${sql.join(ids)})`, ...NAMES.map(isWhole), hasNamedKey(isWhole)]);
   const writers = viewer.database.selectFrom("writers").select("id").where(inScope(viewer));
   if (await writers.where(whole).limit(1).executeTakeFirst()) return { condition: whole, isWhole: true };
   return { condition: anyOf([...NAMES.map(isPart), hasNamedKey(isPart)]), isWhole: false };

@@ -48,6 +48,12 @@ export async function saveWriter(
 
 export type WriterRow = Tables["writers"];
 
+/** Only the label has it, at its end. */
+export function keyOfWriter({ label, name, email, pusher }: WriterRow): string | undefined {
+  const start = `${writerLabel({ name, email, pusher: pusher ?? undefined })} with `;
+  return label.startsWith(start) ? label.slice(start.length) : undefined;
+}
+
 export interface WriterFilter extends RepositoryFilter, WriterSearch {
   automation?: boolean;
 }

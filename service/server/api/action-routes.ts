@@ -50,6 +50,6 @@ export const ACTION_ROUTES: Route[] = [
       ...pagingParameters,
     }),
     response: auditPageSchema,
-    answer: listing(listAudit),
+    answer: listing(listAudit, true),
   }),
 ];

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { findImage, listImages } from "../../app/queries/images.ts";
-import { withRepositoryName } from "../../app/queries/repository-names.ts";
+import { noSuchRepository, storedName } from "../../app/queries/repository-names.ts";
 import { imagePageSchema, imageWithPlacesSchema } from "../../app/queries/schemas/images.ts";
 import { PIN_KINDS } from "../../core/pins/kind.ts";
 import { listing } from "./listing.ts";
@@ -12,7 +12,7 @@ import {
   repositoryParameter,
   textParameter,
 } from "./parameters.ts";
-import { type Route, route } from "./route.ts";
+import { ApiError, type Route, route } from "./route.ts";
 
 const COMPARED = { repository: repositoryParameter, branch: branchParameter };
 
@@ -41,7 +41,10 @@ export const IMAGE_ROUTES: Route[] = [
     summary: "One image, with a page of all its places",
     query: z.object({ ...COMPARED, tag: textParameter("Only the places that have this tag."), ...pagingParameters }),
     response: imageWithPlacesSchema,
-    answer: async ({ viewer }, { path: { id = "" }, query }) =>
-      findImage(viewer, id, await withRepositoryName(viewer, query)),
+    answer: async ({ viewer }, { path: { id = "" }, query }) => {
+      const repository = query.repository && (await storedName(viewer, query.repository));
+      if (query.repository && !repository) throw new ApiError(404, noSuchRepository(query.repository));
+      return findImage(viewer, id, { ...query, repository });
+    },
   }),
 ];

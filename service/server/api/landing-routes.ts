@@ -1,7 +1,13 @@
 import { z } from "zod";
 import { setPushUrl } from "../../app/autocommit/push-url.ts";
 import { listLandings, listWaiting } from "../../app/queries/landings.ts";
-import { landingPageSchema, pushUrlSchema, waitingPageSchema } from "../../app/queries/schemas/landings.ts";
+import { namesFor, storedName } from "../../app/queries/repository-names.ts";
+import {
+  landingPageSchema,
+  pushUrlSchema,
+  pushUrlSetSchema,
+  waitingPageSchema,
+} from "../../app/queries/schemas/landings.ts";
 import type { Grant } from "../../core/access/grant.ts";
 import { fitsRepository } from "../../core/access/repository-glob.ts";
 import type { Database } from "../../infra/store/database.ts";
@@ -59,13 +65,23 @@ export const AUTOCOMMIT_ROUTES: Route[] = [
     summary: "Sets where the service pushes for one repository, or for all those of a host",
     query: z.object({}),
     body: pushUrlSchema,
-    response: pushUrlSchema,
-    async answer({ viewer: { database }, jobs, token }, { body }) {
-      if (!(await mayChange(database, token, body))) {
+    response: pushUrlSetSchema,
+    async answer({ viewer, jobs, token }, { body: { lookUp, ...given } }) {
+      const { database } = viewer;
+      const found = lookUp && given.repository !== undefined ? await storedName(viewer, given.repository) : undefined;
+      const setting = { ...given, repository: found ?? given.repository };
+      if (!(await mayChange(database, token, setting))) {
         throw new ApiError(403, "This token is not for that repository or host.");
       }
-      await setPushUrl(database, jobs, body);
-      return body;
+      await setPushUrl(database, jobs, setting);
+      const { repository, host } = setting;
+      const names = await namesFor(viewer);
+      const isKnown = names.present.all.some((it) => it.name === repository || it.host === host);
+      const what = `${repository === undefined ? "host" : "repository"} named "${repository ?? host}"`;
+      const warning = isKnown
+        ? undefined
+        : `There is no ${what} yet. This is for one installed under exactly that name.`;
+      return { ...setting, repositoryName: repository && names.shortName(repository), warning };
     },
   }),
 ];

@@ -49,11 +49,13 @@ export const pagingParameters = {
   limit: limitParameter(`The most items on a page. By default ${DEFAULT_PAGE_SIZE}.`),
   cursor: textParameter("The `next` of the page before. Keep the other parameters the same.", 12_000),
 };
-export const repositoryParameter = textParameter("A repository's `name` or `title`, or its end after a slash.");
+export const repositoryParameter = textParameter(
+  "A repository's `name`, its present or a former title, or whole segments at the end of one.",
+);
 export const placeParameter = textParameter(
   "Part of an image's name or a file's path; a tag or a digest, alone or as in `web:1.2.0`; or a pin's id.",
 );
 export const writerParameter = textParameter(
-  "A writer's id, label, name, email or pusher. If no writer has it as a whole, part of one.",
+  "A writer's id, label, name, email, pusher or deploy key's name. If no writer has it as a whole, part of one.",
 );
 export const branchParameter = textParameter("A branch, without `refs/heads/`.");

@@ -2,7 +2,7 @@ import type { KeyObject } from "node:crypto";
 import express, { type ErrorRequestHandler, type RequestHandler, type Response, Router } from "express";
 import type { Logger } from "pino";
 import type { ActionDeps } from "../../app/actions/act.ts";
-import { NothingToActOn } from "../../app/actions/plan.ts";
+import { NotAllowed, NothingToActOn } from "../../app/actions/plan.ts";
 import { viewerFor } from "../../app/queries/access.ts";
 import { API_ROOT } from "../../app/queries/schemas/common.ts";
 import { hasRole } from "../../core/access/grant.ts";
@@ -58,6 +58,7 @@ function answer(route: Route): RequestHandler {
 function asApiError(error: { status?: number }): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof BadCursor) return new ApiError(400, error.message, ["cursor"]);
+  if (error instanceof NotAllowed) return new ApiError(403, error.message);
   if (error instanceof NothingToActOn) return new ApiError(404, error.message);
   if (error instanceof UserError) return new ApiError(400, error.message);
   if (error.status === 413) return new ApiError(413, `The body is over the limit of ${MAX_BODY}.`);

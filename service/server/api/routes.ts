@@ -16,6 +16,7 @@ import { ACTION_ROUTES } from "./action-routes.ts";
 import { IMAGE_ROUTES } from "./image-routes.ts";
 import { AUTOCOMMIT_ROUTES } from "./landing-routes.ts";
 import { listing } from "./listing.ts";
+import { NAME_ROUTES } from "./name-routes.ts";
 import {
   branchParameter,
   enumParameter,
@@ -136,4 +137,5 @@ export const ROUTES: Route[] = [
   ...IMAGE_ROUTES,
   ...AUTOCOMMIT_ROUTES,
   ...ACTION_ROUTES,
+  ...NAME_ROUTES,
 ];

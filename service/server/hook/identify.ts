@@ -15,6 +15,8 @@ import { type HookRequest, MalformedRequest } from "./request.ts";
 
 const COPY_ADVICE =
   'To guard both, run "highwater install" here, with a --name or token of its own. To replace that one, remove or uninstall it first.';
+const OTHER_ADVICE =
+  'Install with a token of its own, or with a --name. If that one was deleted, "highwater forget" frees its name.';
 const RESTORE_ADVICE =
   'If it was restored to replace that one, run "highwater install" here. If it is a copy, give that a --name or token of its own.';
 
@@ -60,7 +62,7 @@ export async function confirmSameRepository(
   const rejected = (cause: string): RejectedToken => new RejectedToken(`The token is for "${name}", ${cause}`);
   const [hasTip = true, hasFirst] = ends.map((id) => sizes.get(id) !== undefined);
   if (!hasTip && !hasFirst && ![...view.tips.values()].some((tip) => ledger?.positionOf(tip))) {
-    throw rejected("whose history this repository does not have. Install with a token of its own.");
+    throw rejected(`whose history this repository does not have. ${OTHER_ADVICE}`);
   }
   if (isCopy) throw rejected(`${COPY_NOTICE} ${row.directory}. ${COPY_ADVICE}`);
   if (hasTip || former || phase === "sync") return [];

@@ -160,10 +160,10 @@ test.concurrent.each([
     "deploy pushes for several authors",
   ],
   [
-    "two clusters with one author",
+    "two automations with one author, and does not call them clusters",
     withFiles({ "clusters/east/auto.yaml": automation("east"), "clusters/west/auto.yaml": automation("west") }),
     ["warn pushers"],
-    "Several clusters",
+    "2 ImageUpdateAutomations commit as",
   ],
 ])("it reports %s", async (_, spoil, problems, words) => {
   const repo = await withTags(service, ["1.2.0"]);

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { parseDuration } from "../../../core/policy/duration.ts";
 import { AUDIT_EVENTS } from "../../../infra/store/audit-store.ts";
-import { maybeText, namedSchema, page, text, time } from "./common.ts";
+import { maybeText, namedSchema, page, repositoryFields, text, time } from "./common.ts";
 
-function line(longest: number): z.ZodString {
+export function line(longest: number): z.ZodString {
   return z
     .string("is required, as text")
     .trim()
@@ -22,7 +22,7 @@ const common = {
   key: line(200).optional().describe("Any unique text. A request that is sent again with it does nothing more."),
 };
 const onPins = {
-  repository: line(1000).describe("A repository's `name`."),
+  repository: line(1000).describe("Any of a repository's names."),
   branch: line(1000).optional().describe("By default, every guarded branch."),
   target: line(1000).describe("An image, a file or a folder. `.` is every pin."),
   ...common,
@@ -63,6 +63,7 @@ export const auditEntrySchema = namedSchema(
     time,
     event: z.enum(AUDIT_EVENTS),
     repository: maybeText,
+    repositoryName: maybeText,
     branch: maybeText.describe("Null if it is not about one branch."),
     by: text,
     reason: maybeText,
@@ -74,7 +75,7 @@ export const auditEntrySchema = namedSchema(
 
 export const auditPageSchema = page("AuditPage", auditEntrySchema);
 
-const made = { repository: text, by: text, reason: text, since: time };
+const made = { ...repositoryFields, by: text, reason: text, since: time };
 
 export const lockSchema = namedSchema(
   "Lock",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { NOTIFIED_EVENTS } from "../../../infra/store/alert-store.ts";
 import { allowanceSchema, lockSchema } from "./actions.ts";
-import { changes, maybeText, namedSchema, page, text, time } from "./common.ts";
+import { changes, maybeText, namedSchema, page, repositoryFields, text, time, warning } from "./common.ts";
 import { pinPageSchema } from "./pins.ts";
 import { warningsSchema } from "./warnings.ts";
 
@@ -10,7 +10,7 @@ const alert = namedSchema(
   z.object({
     id: text,
     event: z.enum(NOTIFIED_EVENTS),
-    repository: text,
+    ...repositoryFields,
     branch: text,
     since: time,
     cleared: time.nullable(),
@@ -32,6 +32,7 @@ export const statusSchema = namedSchema(
     held: pinPageSchema,
     belowFloor: pinPageSchema,
     warnings: warningsSchema,
+    warning,
     locks: z.array(lockSchema),
     allowances: z.array(allowanceSchema),
     repositoryCount: z

@@ -13,16 +13,22 @@ export function namedSchema<T extends z.ZodType>(id: string, schema: T): T {
   return schema;
 }
 
+export const warning = z.string().optional().describe("Set if the request names a repository that is not there.");
+
 export function page<T extends z.ZodType>(
   id: string,
   item: T,
-): z.ZodObject<{ items: z.ZodArray<T>; next: z.ZodNullable<z.ZodString> }> {
+): z.ZodObject<{ items: z.ZodArray<T>; next: z.ZodNullable<z.ZodString>; warning: typeof warning }> {
   const next = z.string().nullable().describe("The `cursor` of the next page, or null on the last.");
-  return namedSchema(id, z.object({ items: z.array(item), next }));
+  return namedSchema(id, z.object({ items: z.array(item), next, warning }));
 }
 
 export const text = z.string();
 export const maybeText = text.nullable();
+export const repositoryFields = {
+  repository: text.describe("The repository's `name`, which never changes."),
+  repositoryName: text.describe("Its short, present name, for showing."),
+};
 export const count = z.int().min(0);
 export const time = text.meta({ format: "date-time" });
 export const rule = z.enum(RULE_IDS);

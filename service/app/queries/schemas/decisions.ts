@@ -12,6 +12,7 @@ import {
   placeFields,
   policyVersion,
   pusher,
+  repositoryFields,
   rule,
   text,
   time,
@@ -60,7 +61,7 @@ export const decisionSchema = namedSchema(
   "Decision",
   z.object({
     id: text,
-    repository: text,
+    ...repositoryFields,
     branch: text,
     verdict: z.enum(VERDICTS),
     source: z.enum(["hook", "check", "landed"]).describe("A hook, a check on GitHub, or a push judged after landing."),

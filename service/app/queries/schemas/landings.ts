@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { changes, maybeText, namedSchema, page, placeFields, text, time } from "./common.ts";
+import { changes, maybeText, namedSchema, page, placeFields, repositoryFields, text, time, warning } from "./common.ts";
 
 const way = z.enum(["salvage", "intake"]);
 const outcome = { ...placeFields, pin: text, writer: text, way };
@@ -7,7 +7,7 @@ const outcome = { ...placeFields, pin: text, writer: text, way };
 const landing = namedSchema(
   "Landing",
   z.object({
-    repository: text,
+    ...repositoryFields,
     branch: text,
     commit: maybeText.describe("Null when nothing of the batch could land."),
     time,
@@ -20,7 +20,7 @@ export const landingPageSchema = page("LandingPage", landing);
 const waiting = namedSchema(
   "Waiting",
   z.object({
-    repository: text,
+    ...repositoryFields,
     branch: text,
     way,
     from: maybeText.describe("The intake branch."),
@@ -38,9 +38,18 @@ export const pushUrlSchema = namedSchema(
   "PushUrl",
   z.object({
     repository: name.optional(),
+    lookUp: z
+      .boolean()
+      .optional()
+      .describe("Take `repository` as any of a repository's names. Without it, it is a `name`, maybe of one to come."),
     host: name.optional(),
     url: z.string().max(2000).nullable().describe("For a host, with `{repository}` for each name. Null takes it away."),
   }),
+);
+
+export const pushUrlSetSchema = namedSchema(
+  "PushUrlSet",
+  pushUrlSchema.omit({ lookUp: true }).extend({ repositoryName: repositoryFields.repositoryName.optional(), warning }),
 );
 
 export type LandingView = z.infer<typeof landing>;

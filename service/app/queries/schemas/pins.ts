@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { PLACEMENTS } from "../../../core/ledger/pin-history.ts";
 import { lockSchema } from "./actions.ts";
-import { count, direction, kind, maybeText, namedSchema, page, rule, text, time } from "./common.ts";
+import { count, direction, kind, maybeText, namedSchema, page, repositoryFields, rule, text, time } from "./common.ts";
 
 const hold = z.object({
   value: text,
@@ -16,7 +16,7 @@ export const pinSchema = namedSchema(
   "Pin",
   z.object({
     id: text.describe("Changes when the pin moves. The old one still leads to it, until another pin takes its place."),
-    repository: text,
+    ...repositoryFields,
     branch: text,
     file: text,
     line: count.describe("Its line at the branch's tip."),

@@ -4,7 +4,10 @@ import { basePolicyVersion, count, maybeText, namedSchema, page, policyVersion, 
 const repository = namedSchema(
   "Repository",
   z.object({
-    name: text,
+    name: text.describe("What it is stored under. It never changes."),
+    shortName: text.describe("What to show: its title, or the shortest end of its name that fits no other."),
+    formerTitles: z.array(text).describe("What the host called it before, the latest last."),
+    displaced: z.boolean().describe("Another has taken its title. It was deleted, or renamed and not pushed to since."),
     title: maybeText.describe("What the host calls it now."),
     host: maybeText,
     defaultBranch: text,

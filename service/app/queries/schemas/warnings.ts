@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, namedSchema, rule, text, time } from "./common.ts";
+import { count, namedSchema, repositoryFields, rule, text, time } from "./common.ts";
 import { decisionSchema } from "./decisions.ts";
 
 const total = { pushes: count, lastTime: time };
@@ -13,7 +13,7 @@ export const warningsSchema = namedSchema(
     byRule: z.array(z.object({ rule, ...total })).describe("The most pushes first. A push may break several rules."),
     writers: count.describe("How many writers made them."),
     byWriter: z
-      .array(z.object({ repository: text, writerId: text, writer: text, rules: z.array(rule), ...total }))
+      .array(z.object({ ...repositoryFields, writerId: text, writer: text, rules: z.array(rule), ...total }))
       .describe("The 50 with the most pushes, in that order."),
     latest: z.array(decisionSchema).describe("The last five, the latest first."),
   }),

@@ -10,8 +10,8 @@ import { type PageContent, PageError, type PageInput, queryText, readQuery } fro
 
 const QUERY = { repository: queryText, branch: queryText, event: z.enum(AUDIT_EVENTS).optional(), cursor: queryText };
 
-function whereOf({ repository, branch }: AuditEntryView): Content {
-  return repository && branchText({ repository, branch: branch ?? "" });
+function whereOf({ repositoryName, branch }: AuditEntryView): Content {
+  return repositoryName && branchText({ repositoryName, branch: branch ?? "" });
 }
 
 function decisionLink({ decision }: AuditEntryView): Content {
@@ -19,7 +19,7 @@ function decisionLink({ decision }: AuditEntryView): Content {
 }
 
 export async function auditPage({ viewer, query: given }: PageInput): Promise<PageContent> {
-  const { query, repositoryField } = await repositoryFilter(viewer, readQuery(given, QUERY));
+  const { query, repositoryField } = await repositoryFilter(viewer, readQuery(given, QUERY), true);
   const { items, next } = await listAudit(viewer, query);
   const fields = [
     repositoryField,

@@ -1,6 +1,7 @@
 import { listStanding } from "../../../app/queries/actions.ts";
 import { findDecision } from "../../../app/queries/decisions.ts";
 import { pinViewOf } from "../../../app/queries/pins.ts";
+import { namesFor } from "../../../app/queries/repository-names.ts";
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
 import { splitBySalvage } from "../../../core/decisions/salvage.ts";
 import { counted } from "../../../core/format/text.ts";
@@ -55,7 +56,8 @@ async function responses(decision: DecisionView, { viewer, forms }: PageInput): 
   const own = locks.filter((it) => isLockOn(it, decision) && findings.some(({ rule }) => rule === "lock"));
   const ids = [...new Set(findings.map(({ pinId }) => pinId))].slice(0, PINS_LOOKED_UP);
   const rows = await Promise.all(ids.map((it) => findPinRow(viewer, it)));
-  const held = rows.flatMap((row) => (row ? pinViewOf(row) : [])).filter(({ holds }) => holds.length > 0);
+  const names = await namesFor(viewer);
+  const held = rows.flatMap((row) => (row ? pinViewOf(row, names) : [])).filter(({ holds }) => holds.length > 0);
   return [
     actionBar([
       !allowance && forms.allow(decision),

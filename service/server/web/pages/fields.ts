@@ -1,15 +1,13 @@
 // The filters that several lists share. Links name things by their ids, and these fields show what people call them.
 
-import { repositoryCalled } from "../../../app/queries/repository-names.ts";
+import { namesFor, storedName } from "../../../app/queries/repository-names.ts";
 import type { ChangeView } from "../../../app/queries/schemas/common.ts";
-import { UserError } from "../../../core/errors.ts";
+import { listWriters } from "../../../app/queries/writers.ts";
 import { imageText } from "../../../core/format/values.ts";
-import { groupBy } from "../../../core/group-by.ts";
+import { AmbiguousName } from "../../../core/names/repository-index.ts";
 import { isId } from "../../../infra/store/ids.ts";
 import type { Viewer } from "../../../infra/store/paging.ts";
 import { findPinRow } from "../../../infra/store/pin-store.ts";
-import { type RepositoryNames, visibleRepositories } from "../../../infra/store/repository-store.ts";
-import { selectWriters } from "../../../infra/store/writer-store.ts";
 import type { Choice, Field } from "../parts/blocks.ts";
 import { PageError } from "./page.ts";
 
@@ -18,36 +16,37 @@ const MAX_CHOICES = 500;
 
 type Placed = Pick<ChangeView, "pinId" | "kind" | "image" | "file">;
 
-/** The field that lists the repositories, and the query with the name that its repository is stored under. */
+/**
+ * The field that lists the repositories, and the query with the name that its repository is stored under. A name that
+ * fits none ends the request, since an empty list would look as if nothing had happened.
+ */
 export async function repositoryFilter<Query extends { repository?: string }>(
   viewer: Viewer,
   given: Query,
-): Promise<{ query: Query; repositoryField: Field }> {
-  const all = await visibleRepositories(viewer);
-  const text = given.repository;
-  const found = text === undefined ? undefined : repositoryOnPage(all, text);
-  const unknown = text === undefined || found ? [] : [{ value: text, label: `${text} (unknown)` }];
-  const choices = all.length > MAX_CHOICES ? undefined : [...choicesOf(all), ...unknown];
+  orForgotten = false,
+): Promise<{ query: Query; repositoryField: Field; repositoryName?: string }> {
+  const names = await namesFor(viewer);
+  const repository = given.repository && (await repositoryOnPage(viewer, given.repository, orForgotten));
+  const listed = new Set([...names.present.all.map(({ name }) => name), ...(repository ? [repository] : [])]);
+  const choiceOf = (value: string): Choice => ({ value, label: names.shortName(value) });
+  const choices =
+    listed.size > MAX_CHOICES
+      ? undefined
+      : [...listed].map(choiceOf).sort((a, b) => a.label.localeCompare(b.label, "en"));
   return {
-    query: { ...given, repository: found?.name ?? text },
+    query: { ...given, repository },
     repositoryField: { name: "repository", label: "Repository", choices },
+    repositoryName: repository && names.shortName(repository),
   };
 }
 
-function repositoryOnPage(all: RepositoryNames[], text: string): RepositoryNames | undefined {
-  try {
-    return repositoryCalled(all, text);
-  } catch (error) {
-    throw error instanceof UserError ? new PageError(400, "Which repository?", error.message) : error;
-  }
-}
-
-function choicesOf(all: RepositoryNames[]): Choice[] {
-  return [...groupBy(all, ({ name, title }) => title ?? name)]
-    .flatMap(([title, own]) =>
-      own.map(({ name }) => ({ value: name, label: own.length > 1 ? `${title} (${name})` : title })),
-    )
-    .sort((a, b) => a.label.localeCompare(b.label, "en"));
+async function repositoryOnPage(viewer: Viewer, text: string, orForgotten: boolean): Promise<string> {
+  const found = await storedName(viewer, text, orForgotten).catch((error) => {
+    throw error instanceof AmbiguousName ? new PageError(400, "Which repository?", error.message) : error;
+  });
+  if (found !== undefined) return found;
+  const causes = "It may be mistyped, forgotten, or outside your access.";
+  throw new PageError(404, "No such repository", `Found no repository named "${text}". ${causes}`);
 }
 
 /** `listed` may name a pin that has no row, since it is gone or never landed. */
@@ -62,7 +61,9 @@ export async function placeField(viewer: Viewer, text: string | undefined, liste
 
 export async function writerField(viewer: Viewer, text: string | undefined): Promise<Field> {
   const field = { name: "writer", label: "Writer" };
-  if (text === undefined || !isId(text)) return field;
-  const [row] = (await selectWriters(viewer, { writer: text, limit: 1 })).items;
-  return row?.id === text ? { ...field, choices: [{ value: text, label: row.label }] } : field;
+  const ids = text?.split(",") ?? [];
+  if (text === undefined || !ids.every(isId)) return field;
+  // The first is the one that names a writer of several records best.
+  const [row] = (await listWriters(viewer, { writer: ids[0], limit: 1 })).items;
+  return row && row.id === ids[0] ? { ...field, choices: [{ value: text, label: row.label }] } : field;
 }

@@ -11,14 +11,14 @@ import { type PageContent, PageError, type PageInput, queryText, readQuery } fro
 const QUERY = { repository: queryText, branch: queryText, tag: queryText, cursor: queryText };
 
 export async function imagePage({ viewer, id, query: given }: PageInput): Promise<PageContent> {
-  const { query } = await repositoryFilter(viewer, readQuery(given, QUERY));
+  const { query, repositoryName } = await repositoryFilter(viewer, readQuery(given, QUERY));
   const image = await findImage(viewer, id, query);
   if (!image) throw new PageError(404, "No such image", "No pin names it here, or none that this token may see.");
   const { repository, branch, tag } = query;
   const { items, next } = image.places;
   const path = `/images/${id}`;
   const title = imageText(image.image, image.kind);
-  const only = [repository, branch].filter(Boolean).join(" · ");
+  const only = [repositoryName, branch].filter(Boolean).join(" · ");
   const places = table("Places", items, {
     Place: placeLink,
     Version: (it) => html`<code>${valueText(it)}</code> ${pinBadges(it)}`,

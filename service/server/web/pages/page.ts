@@ -33,7 +33,7 @@ export class PageError extends Error {
 export const queryText = z
   .string("give it once")
   .trim()
-  .max(2000)
+  .max(7000)
   .regex(/^\P{Cc}*$/u, "it holds a control character")
   .optional();
 

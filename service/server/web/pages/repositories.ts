@@ -29,14 +29,11 @@ export async function repositoriesPage({ viewer, query: given }: PageInput): Pro
     it.branches.length > 0 ? it.branches.map((branch) => ({ ...it, branch })) : [it],
   );
   const list = table("Repositories", rows, {
-    Repository: ({
-      name,
-      title,
-      host,
-      guarded,
-    }) => html`<a href="${link("/decisions", { repository: name })}">${title ?? name}</a>
+    Repository: ({ name, shortName, host, guarded, displaced }) =>
+      html`<a href="${link("/decisions", { repository: name })}">${shortName}</a>
       ${!guarded && badge("unguarded", "bad")}
-      <small>${[title && title !== name && name, host].filter(Boolean).join(" · ")}</small>`,
+      <small>${host ?? (name !== shortName && name)}</small>
+      ${displaced && html`<small>Another has its name. If it was deleted, run <code>highwater forget ${shortName}</code>.</small>`}`,
     Branch: ({ branch }) => branch?.name ?? html`<span class="muted">No history read yet</span>`,
     Pins: ({ name, branch }) =>
       branch &&

@@ -10,10 +10,10 @@ export function isLockOn(lock: LockView, { repository, branch }: { repository: s
 }
 
 export function lockCard(lock: LockView, forms: ActionForms): Html {
-  const { repository, branch, target, by, reason, since, until } = lock;
+  const { repositoryName, branch, target, by, reason, since, until } = lock;
   return html`<article class="card warn">
     <h3>${badge("locked", "warn")} <code>${target}</code>
-      <span class="muted">${branchText({ repository, branch: branch ?? "every branch" })} · set ${ago(since)}</span></h3>
+      <span class="muted">${branchText({ repositoryName, branch: branch ?? "every branch" })} · set ${ago(since)}</span></h3>
     <p>${by}: ${reason}</p>
     <p>${until ? html`Ends ${deadline(until)}` : "It lasts until it is unlocked."}</p>${actionBar([forms.unlock(lock)])}
   </article>`;

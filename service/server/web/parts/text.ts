@@ -51,8 +51,8 @@ export function tagText(tag: string): string {
   return tag || "(no tag)";
 }
 
-export function branchText({ repository, branch }: { repository: string; branch: string }): string {
-  return branch ? `${repository} · ${branch}` : repository;
+export function branchText({ repositoryName, branch }: { repositoryName: string; branch: string }): string {
+  return branch ? `${repositoryName} · ${branch}` : repositoryName;
 }
 
 type Change = Omit<ChangeView, "pin"> & { pin?: string };

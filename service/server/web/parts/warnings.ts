@@ -26,7 +26,7 @@ export function warningSection(warnings: WarningsView): Content {
     Pushes: ({ pushes }) => pushes.toLocaleString("en"),
     Rules: (it) => it.rules.map((rule) => html`${badge(rule, "warn")} `),
     Last: ({ lastTime }) => ago(lastTime),
-    Repository: ({ repository }) => repository,
+    Repository: ({ repositoryName }) => repositoryName,
   });
   return section("Would have been refused", [
     html`<div class="card warn"><h3><span>${headline(warnings)}</span></h3>

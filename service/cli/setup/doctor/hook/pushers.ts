@@ -41,7 +41,8 @@ function sharedPushers(bots: Writers): DoctorResult[] {
   });
 }
 
-async function sharedByClusters(
+/** The files do not say which cluster runs each automation. One cluster often has several. */
+async function sharedByAutomations(
   gitDir: string,
   { branches, policy }: Diagnostics,
   bots: Writers,
@@ -53,8 +54,8 @@ async function sharedByClusters(
     const own = bots.filter(({ name, email }) => author === name || author.includes(email));
     if (distinct(own.map(identityOf).filter(Boolean)).length > 1) return [];
     return warn(
-      `Several clusters commit as ${author} (${files.join(", ")}), and no pusher has told them apart, so "window" misses their races.`,
-      "Give each cluster its own author, or its own account or key.",
+      `${files.length} ImageUpdateAutomations commit as ${author} (${distinct(files).join(", ")}), and no pusher has told them apart. If they write the same pins, "window" misses their races.`,
+      "If they do, give each its own author, or its own account or key. If each has its own pins, there is nothing to do.",
     );
   });
 }
@@ -70,7 +71,11 @@ export const pushers: DoctorCheck = {
     if (!diagnostics || !isGuarded) return [];
     const bots = diagnostics.writers.filter(({ automation }) => automation);
     const seen = distinct(diagnostics.writers.flatMap(({ pusher }) => pusher ?? []));
-    const problems = [...unnamed(bots), ...sharedPushers(bots), ...(await sharedByClusters(gitDir, diagnostics, bots))];
+    const problems = [
+      ...unnamed(bots),
+      ...sharedPushers(bots),
+      ...(await sharedByAutomations(gitDir, diagnostics, bots)),
+    ];
     if (diagnostics.policy.needsPusher && lacksPushers(layout, diagnostics)) {
       const message =
         "rollbackBy is restricted, and no pin change has had a pusher. Without one, nobody can roll back.";

@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import jwt from "jsonwebtoken";
 import { afterFile, scratch } from "./process.ts";
 
-export const CLIENT = { id: "highwater", secret: "only-for-tests+2" };
+const CLIENT = { id: "highwater", secret: "only-for-tests+2" };
 export const newKey = () => generateKeyPairSync("rsa", { modulusLength: 2048 });
 
 /** The flags of `serve` for a client. Its secret is saved as an editor on Windows would. */

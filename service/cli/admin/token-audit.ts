@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scopeText } from "../../core/access/grant.ts";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf, UserError } from "../../core/errors.ts";
 import { utcText } from "../../core/format/values.ts";
 import { peekToken, type Token } from "../../infra/auth/tokens.ts";
 import { localUser } from "../../infra/process.ts";
 import type { Database, DatabaseOptions } from "../../infra/store/database.ts";
-import { recordToken } from "../../infra/store/token-store.ts";
+import { hasTokenList, recordToken } from "../../infra/store/token-store.ts";
 import { printWarning } from "../../infra/terminal.ts";
 
 /** The drivers load only here, since most commands do without them. */
@@ -18,6 +18,17 @@ export async function withDatabase<T>(options: DatabaseOptions, work: (database:
   } finally {
     await database.destroy();
   }
+}
+
+/** For work that must not upgrade the database, which an earlier release's service may still be using. */
+export function withUpgradedDatabase<T>(
+  options: DatabaseOptions,
+  work: (database: Database) => Promise<T>,
+): Promise<T> {
+  return withDatabase({ ...options, keepsFormat: true }, async (database) => {
+    if (await hasTokenList(database)) return work(database);
+    throw new UserError("The database is in an earlier release's format until this release's service starts.");
+  });
 }
 
 /** `token` is absent where only its id is known. */
@@ -60,7 +71,7 @@ export async function auditMinted(options: DatabaseOptions, minted: string): Pro
     if (token.role === "operator" || token.role === "admin") unlisted("Give the service's --data or --database.");
     return;
   }
-  await withDatabase({ ...options, keepsFormat: true }, async (database) => {
+  await withUpgradedDatabase(options, async (database) => {
     await recordToken(database, token);
     await auditToken(database, "made", token.id, token);
   }).catch((error) => unlisted(messageOf(error)));

@@ -3,9 +3,9 @@ import { UserError } from "../../core/errors.ts";
 import { columns } from "../../core/format/text.ts";
 import { isoTime, minuteText } from "../../core/format/values.ts";
 import type { DatabaseOptions } from "../../infra/store/database.ts";
-import { hasTokenList, selectTokens } from "../../infra/store/token-store.ts";
+import { selectTokens } from "../../infra/store/token-store.ts";
 import { printJson, printLines } from "../../infra/terminal.ts";
-import { namesDatabase, withDatabase } from "./token-audit.ts";
+import { namesDatabase, withUpgradedDatabase } from "./token-audit.ts";
 
 type Listed = Awaited<ReturnType<typeof selectTokens>>[number];
 
@@ -30,10 +30,7 @@ export async function listTokens(options: DatabaseOptions & { format: "text" | "
       "Found no database to read the list from. Give the service's --data folder, or its --database.",
     );
   }
-  const tokens = await withDatabase({ ...options, keepsFormat: true }, async (database) => {
-    if (await hasTokenList(database)) return selectTokens(database);
-    throw new UserError("This database is an earlier release's, and has no list. Start this release's service first.");
-  });
+  const tokens = await withUpgradedDatabase(options, selectTokens);
   if (options.format === "json") printJson(tokens.map(asJson));
   else if (tokens.length > 0) printLines(columns([HEADINGS, ...tokens.map(asRow)]));
   else printLines(["No token is on the list. One that was minted without this database shows once it is used."]);

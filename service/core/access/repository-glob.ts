@@ -10,6 +10,8 @@ interface Named {
 
 /** `matchesGlobs` compiles each list once, so a glob keeps its list. */
 const lists = new LRUCache<string, string[]>({ max: 500, memoMethod: (glob) => [glob.toLowerCase()] });
+/** Each request matches its globs against every repository, on the thread that also judges pushes. */
+const answers = new LRUCache<string, boolean>({ maxSize: 5_000_000, sizeCalculation: (_answer, key) => key.length });
 
 export function looksLikeGlob(text: string): boolean {
   return /[*?]|\[.+\]|\{.*,.*\}/.test(text);
@@ -37,6 +39,10 @@ function spellingsOf({ name, title }: Named): string[] {
 
 /** In any case, as names are looked up. The stored name counts too, so a rename takes no repository away. */
 export function fitsRepository(glob: string, repository: Named): boolean {
-  const list = lists.memo(glob);
-  return spellingsOf(repository).some((spelling) => matchesGlobs(list, "branch", spelling.toLowerCase()));
+  const key = `${glob}\0${repository.name}\0${repository.title ?? ""}`;
+  const known = answers.get(key);
+  if (known !== undefined) return known;
+  const fits = spellingsOf(repository).some((it) => matchesGlobs(lists.memo(glob), "branch", it.toLowerCase()));
+  answers.set(key, fits);
+  return fits;
 }

@@ -29,8 +29,10 @@ function attemptCookie(state: string): string {
 function whyNoRole({ name, groups }: SignedInUser, claim: string): string {
   const listed = groups?.slice(0, GROUPS_SHOWN).map((group) => `"${group}"`) ?? [];
   const more = (groups?.length ?? 0) > GROUPS_SHOWN ? " and more" : "";
-  const none = groups ? "It lists no groups for you." : `It sent no claim "${claim}" with your groups.`;
-  const seen = listed.length > 0 ? `Your groups are ${listed.join(", ")}${more}.` : none;
+  const seen =
+    listed.length > 0
+      ? `Your groups are ${listed.join(", ")}${more}.`
+      : `It names no groups for you in the claim "${claim}".`;
   return `The provider knows you as ${name}, but you are in no group that has a role here. ${seen} Ask whoever runs this service for access.`;
 }
 

@@ -18,7 +18,7 @@ interface ReaderAccess {
 
 function nothingInScope({ grants }: Reader): Content {
   return html`<div class="card warn" role="status"><h2>You can see no repository</h2>
-    <p>Your access is for ${[...new Set(grants.map(scopeText))].join(" and ")}, and the service knows of none such.
+    <p>Your access is for ${[...new Set(grants.map(scopeText))].join(" and ")}, and no repository matches that.
       So these pages say nothing about any repository.</p>
     <p>Ask whoever runs the service to check that name, or to guard the repository.</p></div>`;
 }

@@ -173,8 +173,8 @@ describe("nobody is signed in, and the page says why, after", () => {
     ["a failure of userinfo", { claims: { groups: undefined }, failing: "userinfo" }, 502, "HTTP 503"],
     ["another user's userinfo", { claims: { groups: undefined }, userinfo: { ...ONCALL, sub: "7" } }, 401, '"sub"'],
     ["groups with no role", { claims: { groups: ["ops", MARKUP] } }, 403, `Your groups are "ops", "${MARKUP}"`],
-    ["no groups", { claims: { groups: [] } }, 403, "lists no groups"],
-    ["no claim for groups", { claims: { groups: undefined } }, 403, 'no claim "groups"'],
+    ["no groups", { claims: { groups: [] } }, 403, "names no groups"],
+    ["no claim for groups", { claims: { groups: undefined } }, 403, 'no groups for you in the claim "groups"'],
     ["too many groups", { claims: { groups: undefined, _claim_names: { groups: "src1" } } }, 401, "too many"],
   ])("%s", async (_, plan, status, cause) => {
     const attempt = await signIn({ ...plan, claims: { ...ONCALL, ...plan.claims } }, { path: "/gate/audit" });

@@ -20,7 +20,7 @@ export async function pinPage({ repositories, viewer, forms, id, query }: PageIn
   const { versions } = readQuery(query, QUERY);
   const pin = await findPin(repositories, viewer, id, versions);
   if (!pin) {
-    const causes = "It may have been deleted or never have landed, or be in a repository that this token is not for.";
+    const causes = "It may have been deleted or never have landed, or be in a repository that you may not see.";
     throw new PageError(404, "No such pin", causes);
   }
   const { timeline } = pin;

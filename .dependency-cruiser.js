@@ -1,4 +1,4 @@
-// The import rules. docs/architecture.md has the reasons.
+// The import rules. docs/internals/architecture.md has the reasons.
 
 const layer = (...names) => `^service/(${names.join("|")})/`;
 const rule = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });

@@ -3,7 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { RULE_IDS } from "../service/core/rules/index.ts";
 import { examplesIn, play } from "./support/examples.ts";
-import { ROOT } from "./support/process.ts";
+import { highwater, ROOT } from "./support/process.ts";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const withoutFences = (text) => text.replace(/^ *```[\s\S]*?^ *```/gm, "");
@@ -27,7 +27,7 @@ function anchorsIn(page) {
 }
 
 describe("links", () => {
-  test.each(["README.md", ...docs])("those of %s resolve", (page) => {
+  test.each(["README.md", "CHANGELOG.md", ...docs])("those of %s resolve", (page) => {
     const broken = linksIn(read(page)).filter((link) => {
       const [path, anchor] = link.split("#");
       const target = path ? relative(ROOT, join(ROOT, dirname(page), decodeURI(path))) : page;
@@ -36,13 +36,21 @@ describe("links", () => {
     expect(broken).toEqual([]);
   });
 
-  test("the README's table lists every page", () => {
-    const rows = read("README.md").match(/^\|.*/gm);
-    expect(linksIn(rows.join("\n"))).toEqual(expect.arrayContaining(docs));
+  test("the index lists every page", () => {
+    const listed = linksIn(read("docs/README.md")).map((link) => join("docs", link));
+    expect(docs.filter((page) => page !== "docs/README.md" && !listed.includes(page))).toEqual([]);
   });
 });
 
-const examples = examplesIn(read("docs/rules.md"));
+test("the command reference has a row for every command", async () => {
+  const { stdout } = await highwater(["--help"]);
+  const commands = stdout.match(/(?<=^ {2})(?!help )[a-z][a-z-]+/gm);
+  const rows = read("docs/reference/commands.md").match(/(?<=^\| `)[a-z-]+/gm);
+  expect(commands).toContain("serve");
+  expect(commands.filter((name) => !rows.includes(name))).toEqual([]);
+});
+
+const examples = examplesIn(read("docs/reference/rules.md"));
 
 describe("the examples in rules.md", () => {
   test.each(examples)("$title", async (example) => {

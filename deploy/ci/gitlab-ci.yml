@@ -1,4 +1,4 @@
-# Include this in .gitlab-ci.yml, and turn on "Pipelines must succeed". See docs/ci.md for the other settings.
+# Include this in .gitlab-ci.yml, and turn on "Pipelines must succeed". See docs/guides/ci.md for the other settings.
 #
 # The job joins the pipelines that the project has, and starts none: GitLab would take a merge request pipeline that
 # held only this job over a branch pipeline with failed tests. Where a pipeline may have no other job, add this to

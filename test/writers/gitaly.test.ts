@@ -31,7 +31,7 @@ async function bundle(host, at = service) {
 
 /** Runs highwater with Gitaly's own git, as the docs say to. */
 function onNode(gitaly, ...args) {
-  const [documented] = /^sudo .*gitaly git .* run\b/m.exec(readFileSync("docs/hosts/gitlab.md", "utf8"));
+  const [documented] = /^sudo .*gitaly git .* run\b/m.exec(readFileSync("docs/guides/gitlab.md", "utf8"));
   return gitaly.runStep(`${documented} ${[process.execPath, BIN, ...args].map((it) => `'${it}'`).join(" ")}`);
 }
 

@@ -9,7 +9,7 @@ const PHASES = ["pre-receive", "post-receive", "sync", "doctor", "uninstall"] as
 
 export class MalformedRequest extends UserError {}
 
-/** The lines before the pack. docs/protocol.md describes them. */
+/** The lines before the pack. docs/internals/protocol.md describes them. */
 export interface HookRequest {
   phase: (typeof PHASES)[number];
   /** When the reply must be sent to reach the hook before its deadline. Infinity if there is none. */

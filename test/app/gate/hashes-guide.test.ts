@@ -1,4 +1,4 @@
-// The job in docs/hashes.md, run as it is printed.
+// The job in docs/guides/pipelines.md, run as it is printed.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +7,7 @@ import { highwater, ROOT, run, scratch } from "../../support/process.ts";
 import { cart, DECLARED, OPERATOR, Repo } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 
-const script = /```sh\n(#!\/bin\/sh\n.*?)```/s.exec(readFileSync(join(ROOT, "docs/hashes.md"), "utf8"))[1];
+const script = /```sh\n(#!\/bin\/sh\n.*?)```/s.exec(readFileSync(join(ROOT, "docs/guides/pipelines.md"), "utf8"))[1];
 const CI = { name: "ci", email: "ci@example.test" };
 const source = await Repo.create();
 const commits = [];

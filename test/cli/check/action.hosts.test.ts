@@ -366,5 +366,5 @@ test("the GitLab template starts no pipeline, and its advice is that of the docs
   const text = readFileSync(join(ROOT, "deploy/ci/gitlab-ci.yml"), "utf8");
   expect(parse(text)).toEqual({ highwater: expect.objectContaining({ stage: ".post", needs: [] }) });
   const advice = parse(text.match(/(?<=^# {3}).*/gm).join("\n"));
-  expect(parse(/```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/ci.md"), "utf8"))[1])).toEqual(advice);
+  expect(parse(/```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/guides/ci.md"), "utf8"))[1])).toEqual(advice);
 });

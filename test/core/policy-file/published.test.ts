@@ -10,7 +10,7 @@ import {
 } from "../../../service/core/policy-file/schema.ts";
 import { policyOf, problemOf } from "../../support/policy.ts";
 
-const manual = readFileSync("docs/policy.md", "utf8");
+const manual = readFileSync("docs/reference/policy.md", "utf8");
 
 test("the JSON Schema is current (npm run schema rewrites it)", () => {
   expect(JSON.parse(readFileSync("policies/highwater.schema.json", "utf8"))).toEqual(policyJsonSchema());

@@ -28,7 +28,7 @@ test("pushes are counted, and every metric that the rules, dashboard and manual 
   const files = [
     "deploy/monitoring/prometheus-rules.yaml",
     "deploy/monitoring/grafana-dashboard.json",
-    "docs/operations.md",
+    "docs/reference/alerts.md",
   ];
   for (const file of files) {
     const used = readFileSync(join(ROOT, file), "utf8").match(/highwater_\w*[a-z]\b/g);

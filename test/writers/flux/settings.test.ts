@@ -1,4 +1,4 @@
-// What docs/flux.md says of Flux's settings.
+// What docs/guides/flux.md says of Flux's settings.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";

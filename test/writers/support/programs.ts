@@ -7,7 +7,8 @@ import { findTool, tool } from "../../support/tools.ts";
 /** Fails the file before anything starts, and names every program that is missing. */
 export function needs(...names) {
   const missing = names.filter((name) => !findTool(name));
-  if (missing.length > 0) throw new Error(`Not on the PATH: ${missing.join(", ")}. See docs/tested-with.md.`);
+  if (missing.length > 0)
+    throw new Error(`Not on the PATH: ${missing.join(", ")}. See docs/internals/contributing.md.`);
 }
 
 /** Without the user's home and variables, a program finds no cluster, cloud account or proxy of theirs. */

@@ -20,6 +20,10 @@ export async function runAutoCommit(context: ReconcileContext, snapshot: RepoSna
   const { forge, handle, store, alerts, metrics, log } = context;
   const { autoMerge } = forge;
   if (!autoMerge) return [];
+  if (context.landByPushUrl) {
+    if ((await context.autoCommits.queued()).length > 0) await context.landByPushUrl();
+    return [];
+  }
   const { failures, retryAt } = await store.progress();
   if (retryAt > Date.now()) return [retryAt];
   try {
@@ -43,7 +47,7 @@ async function commitAndSend(
 ): Promise<number[]> {
   const { handle, clone, autoCommits, reader, lease, metrics, log } = context;
   const { state, tips } = snapshot;
-  await recordIntakePushes(context, state, tips);
+  if (!context.hasHook) await recordIntakePushes(context, state, tips);
   const inProgress = new Set<string>();
   const stalls = new Map<string, string>();
   const waits: number[] = [];

@@ -1,4 +1,5 @@
 import type { MergeCandidate, ReconcileContext } from "./context.ts";
+import type { Forge, PullRequest } from "./forge.ts";
 import { findLabel } from "./label.ts";
 
 export function pullRef(pull: number): string {
@@ -10,21 +11,26 @@ export function pullNumberOf(subject: string): number | undefined {
   return /^\d{1,15}$/.test(subject) ? Number(subject) : undefined;
 }
 
+async function recordedPusher(forge: Forge, { branch, head }: PullRequest): Promise<string | undefined> {
+  const pushes = branch === undefined ? [] : await forge.recentPushes(branch);
+  return pushes.find(({ after }) => after === head)?.pusher;
+}
+
 export async function openPulls(context: ReconcileContext): Promise<MergeCandidate[]> {
   const { forge, store } = context;
   const pulls = await forge.openPullRequests();
   const candidates = new Map<number, MergeCandidate>();
   for (const pull of pulls) {
-    const { number, head, base, branch, hasRollbackLabel } = pull;
+    const { number, hookId, head, base, branch, hasRollbackLabel } = pull;
     let { sender } = await store.pullHead(number, head);
     if (sender === undefined) {
-      const pushes = branch === undefined ? [] : await forge.recentPushes(branch);
-      sender = pushes.find(({ after }) => after === head)?.pusher ?? "";
+      sender = (await forge.headSender?.(number, head)) ?? (await recordedPusher(forge, pull)) ?? "";
       // Saved so that it is looked up only once. The time 0 lets a late webhook replace it.
       await store.saveSender(number, head, sender, 0);
     }
     candidates.set(number, {
       subject: String(number),
+      hookId,
       head,
       base,
       ref: pullRef(number),

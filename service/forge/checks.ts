@@ -155,7 +155,30 @@ async function publish(
       throw error;
     }),
   );
+  for (const subject of inputsBySubject.keys()) {
+    const pull = pullNumberOf(subject);
+    if (pull !== undefined) await forge.saveComment?.(pull, report);
+  }
   await save();
+}
+
+/** Takes the findings off pull requests that were checked, and whose base is not guarded now. */
+export async function withdrawComments(
+  { forge, store, lease }: ReconcileContext,
+  unguarded: MergeCandidate[],
+): Promise<void> {
+  if (!forge.saveComment) return;
+  for (const { subject, head, base } of unguarded) {
+    if (!(await store.check(subject))) continue;
+    await lease.confirm();
+    await forge.saveComment(Number(subject), {
+      head,
+      base,
+      findings: [],
+      notes: [`Highwater does not guard ${base}.`],
+    });
+    await store.deleteSubject(subject, undefined);
+  }
 }
 
 export async function reportFailure(

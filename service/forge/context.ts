@@ -36,6 +36,10 @@ export interface ReconcileDeps {
 export interface ReconcileContext extends ReconcileDeps {
   forge: Forge;
   defaultBranch: string;
+  /** The repository's hook judges its pushes, and reports those to intake branches. */
+  hasHook: boolean;
+  /** Set where the hook's job lands changes, through a push URL. It asks for a run of that job. */
+  landByPushUrl?(): Promise<void>;
   handle: RepoHandle;
   clone: Mirror;
   store: ForgeStore;
@@ -59,6 +63,8 @@ export interface RepoSnapshot {
 export interface MergeCandidate {
   /** The pull request's number, or the group's head. */
   subject: string;
+  /** What a hook calls the pull request. */
+  hookId?: string;
   head: string;
   base: string;
   /** Where to fetch its head. */

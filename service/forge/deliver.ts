@@ -60,10 +60,10 @@ export async function sendCommit(
   const due = status ? nextMergeTry(status) : 0;
   if (due === undefined || due > Date.now()) return due;
   await lease.confirm();
-  await autoMerge.mergeWhenReady(pull, commit);
+  const again = await autoMerge.mergeWhenReady(pull, commit);
   await store.saveSentCommit({ ...sent, pull, isMerging: true });
   // Only the first request is followed up at once. One that the forge takes and ignores would make a loop.
-  return sent.isMerging ? undefined : Date.now();
+  return again ?? (sent.isMerging ? undefined : Date.now());
 }
 
 /** The commit on the service's branch, if it makes the same change to the same base. Pushing again would restart CI. */

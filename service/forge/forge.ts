@@ -6,6 +6,8 @@ import type { CheckReport } from "./report.ts";
 
 export interface PullRequest {
   number: number;
+  /** What a hook calls it, on a forge that runs hooks. */
+  hookId?: string;
   head: string;
   /** The branch that it is to land on. */
   base: string;
@@ -24,6 +26,13 @@ export interface PullRequestState {
   mergeCommit: string | undefined;
 }
 
+export interface AddedLabel {
+  by: string | undefined;
+  time: number;
+  /** The pull request's head at that time, if the record shows it. */
+  head?: string;
+}
+
 /** One repository on a forge. A pull request's head must be fetchable as `refs/pull/NUMBER/head`. */
 export interface Forge {
   /** Where to fetch from and push to, with credentials. */
@@ -36,8 +45,12 @@ export interface Forge {
   /** The forge's own record, newest first. It stands in for webhooks that are late or lost. */
   recentPushes(branch: string): Promise<ForgePush[]>;
   /** Who last added the rollback label and when, by the forge's own record. Undefined if it has none. */
-  rollbackLabel(pull: number): Promise<{ by: string | undefined; time: number } | undefined>;
+  rollbackLabel(pull: number): Promise<AddedLabel | undefined>;
   postCheck(report: CheckReport): Promise<void>;
+  /** Who brought a head into a pull request, by the forge's own record. */
+  headSender?(pull: number, head: string): Promise<string | undefined>;
+  /** Where a check has no room for findings: shows them in the pull request's one comment. */
+  saveComment?(pull: number, report: CheckReport): Promise<void>;
   queue?: MergeQueue;
   /** Without it, salvage and intake do not run through this forge. */
   autoMerge?: AutoMerge;
@@ -66,8 +79,8 @@ export interface AutoMerge {
   /** Opens the pull request or, given its number, updates its text. Returns the number. */
   savePullRequest(pull: { base: string; branch: string; message: string; number?: number }): Promise<number>;
   closePullRequest(pull: number): Promise<void>;
-  /** Asks the forge to merge this head once the branch's rules are met. */
-  mergeWhenReady(pull: number, head: string): Promise<void>;
+  /** Asks the forge to merge this head once the branch's rules are met. Returns when to look again, if no webhook will say. */
+  mergeWhenReady(pull: number, head: string): Promise<number | undefined>;
   mergeStatus(pull: number): Promise<MergeStatus>;
   /** Finds the cause in git's output from a failed push. */
   refusalIn(stderr: string): PushRefusal | undefined;
@@ -96,13 +109,21 @@ export class BadWebhook extends UserError {
   }
 }
 
+/** For a forge whose repositories may also have the hook. */
+export interface ForgeHooks<Repo> {
+  /** The id that the repository's hook sends. */
+  idOf(repo: Repo): string;
+  /** Runs the repository's pre-receive hooks on a probe, and returns what they printed. */
+  probe(repo: Repo): Promise<string>;
+}
+
 /** The service's account on a forge. `Repo` is JSON that names one repository, and is stored in jobs. */
 export interface ForgeConnector<Repo> {
-  /** One of `FORGE_HOSTS`. It is also in the webhook's path and in the jobs' names. */
+  /** It is in the webhook's path and in the jobs' names. Without `hooks`, it must be one of `FORGE_HOSTS`. */
   name: string;
   /** Every repository that the account can access. If some cannot be listed, it yields the rest and then throws. */
   repositories(): AsyncIterable<Repo>;
-  /** Follows a rename. Undefined if another repository has taken the name. */
+  /** Follows a rename. Undefined if another repository has taken the name, or it is no longer to be guarded. */
   refresh(repo: Repo): Promise<Repo | undefined>;
   locationOf(repo: Repo): RepoLocation;
   open(repo: Repo): Forge;
@@ -110,4 +131,5 @@ export interface ForgeConnector<Repo> {
   readWebhook(header: (name: string) => string | undefined, body: Buffer): Webhook<Repo> | undefined;
   /** The headers with a webhook's event and id, for the log. */
   headers: { event: string; delivery: string };
+  hooks?: ForgeHooks<Repo>;
 }

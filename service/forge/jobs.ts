@@ -1,33 +1,30 @@
 import type { Watcher } from "../app/alerts/watcher.ts";
+import { pushRemote } from "../app/autocommit/push-url.ts";
 import type { Repositories } from "../app/history/repositories.ts";
+import { messageOf } from "../core/errors.ts";
 import { type Jobs, type Lease, RetryAt } from "../infra/jobs/jobs.ts";
-import type { AlertStore } from "../infra/store/alert-store.ts";
 import { AutoCommitStore } from "../infra/store/autocommit-store.ts";
-import type { Database } from "../infra/store/database.ts";
 import { ForgeStore } from "../infra/store/forge-store.ts";
-import { type Job, wakeJobOf } from "../infra/store/job-store.ts";
-import {
-  findOrAddOnHost,
-  findRepository,
-  repositoriesOn,
-  saveLocation,
-  saveUnguarded,
-} from "../infra/store/repository-store.ts";
+import { AUTOCOMMIT_JOB, type Job, wakeJobOf } from "../infra/store/job-store.ts";
+import { setLinksActive, wakeLinked } from "../infra/store/link-store.ts";
+import { findRepository, type RepositoryRow, saveUnguarded } from "../infra/store/repository-store.ts";
 import { cloneOf, type ReconcileContext, type ReconcileDeps } from "./context.ts";
 import { BadWebhook, type ForgeConnector, type ForgeEvent, type Webhook } from "./forge.ts";
+import { type LinkDeps, LinkedRegistry } from "./linked-registry.ts";
 import { reconcile } from "./reconcile.ts";
+import { type RepoRegistry, registryByHost } from "./registry.ts";
 import type { CheckReport } from "./report.ts";
 
 /** About an hour of retries. After that, the sweep queues the job again if the repository is still accessible. */
 const MAX_FAILURES = 20;
+const NOT_GUARDED =
+  "Ignored: Highwater's account was not given write access to this repository, or it takes no merges.";
 const DEFAULT_SWEEP_MS = 5 * 60_000;
 
-export interface ForgeJobsDeps extends ReconcileDeps {
-  database: Database;
+export interface ForgeJobsDeps extends ReconcileDeps, LinkDeps {
   jobs: Jobs;
   repositories: Repositories;
   watcher: Pick<Watcher, "schedule">;
-  alertsOf(repository: string): AlertStore;
 }
 
 /**
@@ -36,15 +33,22 @@ export interface ForgeJobsDeps extends ReconcileDeps {
  */
 export class ForgeJobs<Repo> {
   readonly webhookPath: string;
-  private readonly names: { repository: string; check: string; sweep: string };
+  private readonly names: { repository: string; check: string; hook: string; sweep: string };
+  private readonly registry: RepoRegistry<Repo>;
 
   constructor(
     private readonly connector: ForgeConnector<Repo>,
     private readonly deps: ForgeJobsDeps,
   ) {
-    const { name } = connector;
+    const { name, hooks } = connector;
+    this.registry = hooks ? new LinkedRegistry(connector, hooks, deps) : registryByHost(connector, deps.database);
     this.webhookPath = `/${name}/webhook`;
-    this.names = { repository: `${name}-repository`, check: `${name}-check`, sweep: `${name}-sweep` };
+    this.names = {
+      repository: `${name}-repository`,
+      check: `${name}-check`,
+      hook: `${name}-hook`,
+      sweep: `${name}-sweep`,
+    };
   }
 
   async start(sweepEvery: number = DEFAULT_SWEEP_MS): Promise<void> {
@@ -64,9 +68,16 @@ export class ForgeJobs<Repo> {
       },
     });
     jobs.define({ name: wakeJobOf(this.connector.name), maxFailures: MAX_FAILURES, run: ({ key }) => this.wake(key) });
+    jobs.define<number>({ name: this.names.hook, maxFailures: MAX_FAILURES, run: (job) => this.lookForHook(job) });
     jobs.define({ name: this.names.sweep, run: () => this.sweep(sweepEvery) });
     await jobs.add(this.names.sweep, "all");
   }
+
+  /** A hook has reported a push, or sent its history. */
+  readonly hookReported = async (name: string, isSync: boolean): Promise<void> => {
+    const { database, jobs } = this.deps;
+    if (!(await wakeLinked(database, name))) await jobs.add(this.names.hook, name, isSync ? Date.now() : 0);
+  };
 
   /** Returns the HTTP status and the text to answer with. */
   async receiveWebhook(header: (name: string) => string | undefined, body: Buffer): Promise<[number, string]> {
@@ -85,34 +96,32 @@ export class ForgeJobs<Repo> {
     if (!webhook) return [200, "Ignored: Highwater does not act on this event."];
     const { repo, event } = webhook;
     if (repo) {
-      const name = await this.register(repo);
+      const name = await this.registry.admit(repo);
+      if (!name) return [200, NOT_GUARDED];
       if (event) await storeEvent(new ForgeStore(database, name), event);
       await jobs.add(this.names.repository, name, repo);
     } else await jobs.add(this.names.sweep, "all");
     return [202, "Stored."];
   }
 
-  /** Returns the repository's name in the service. */
-  private async register(repo: Repo): Promise<string> {
-    const { database } = this.deps;
-    const location = this.connector.locationOf(repo);
-    const row = await findOrAddOnHost(database, this.connector.name, location);
-    await saveLocation(database, row.name, row, location);
-    return row.name;
-  }
-
   private async reconcile({ payload, failures }: Job<Repo>, lease: Lease): Promise<number | undefined> {
-    const { database, jobs, repositories, watcher, alertsOf, ...shared } = this.deps;
+    const { database, jobs, repositories, watcher, alertsOf, secret, ...shared } = this.deps;
     const repo = await this.connector.refresh(payload);
     // The sweep finds it under its new name.
     if (!repo) return undefined;
-    const name = await this.register(repo);
+    const name = await this.registry.register(repo);
+    await this.registry.adoptHook?.(repo, name);
+    const row = await findRepository(database, name);
+    const hasHook = Boolean(row?.directory && !row.unguarded);
+    const hasPushUrl = hasHook && (await pushRemote(database, name)) !== undefined;
     return repositories.use(name, async (handle) => {
       const forge = this.connector.open(repo);
       const context: ReconcileContext = {
         ...shared,
         forge,
         defaultBranch: this.connector.locationOf(repo).defaultBranch,
+        hasHook,
+        landByPushUrl: hasPushUrl ? (): Promise<void> => jobs.add(AUTOCOMMIT_JOB, name) : undefined,
         handle,
         clone: await cloneOf(handle, forge),
         store: new ForgeStore(database, name),
@@ -127,12 +136,21 @@ export class ForgeJobs<Repo> {
     });
   }
 
+  /** The payload is when the hook sent its history. `install` does that before it puts the hook in place. */
+  private async lookForHook({ key, payload: sent }: Job<number>): Promise<number | undefined> {
+    const namesakes = (await this.registry.namesakesOf?.(key)) ?? [];
+    for (const name of namesakes) await this.deps.jobs.add(wakeJobOf(this.connector.name), name);
+    const age = Date.now() - sent;
+    const isAwaited = namesakes.length > 0 && !namesakes.includes(key) && age < DEFAULT_SWEEP_MS;
+    return isAwaited ? Date.now() + Math.max(age, 500) : undefined;
+  }
+
   /** Only the forge's list says how to reach a repository that no webhook has named. */
   private async wake(name: string): Promise<undefined> {
-    const { database, jobs } = this.deps;
-    const row = await findRepository(database, name);
+    const { jobs } = this.deps;
+    const id = await this.registry.idOf(name);
     for await (const repo of this.connector.repositories()) {
-      if (this.connector.locationOf(repo).id !== row?.host_id) continue;
+      if (this.connector.locationOf(repo).id !== id) continue;
       await jobs.add(this.names.repository, name, repo);
       return;
     }
@@ -140,27 +158,42 @@ export class ForgeJobs<Repo> {
 
   /** A forge does not resend a lost webhook, so every repository is also reconciled on a timer. */
   private async sweep(every: number): Promise<number> {
-    const { database, jobs, watcher } = this.deps;
-    const known = await repositoriesOn(database, this.connector.name);
+    const { jobs, log } = this.deps;
+    const known = await this.registry.registered();
     const listed = new Set<string>();
+    const errors: unknown[] = [];
     try {
       for await (const repo of this.connector.repositories()) {
-        const name = await this.register(repo);
-        listed.add(name);
-        await jobs.add(this.names.repository, name, repo);
+        try {
+          const name = await this.registry.register(repo);
+          listed.add(name);
+          await jobs.add(this.names.repository, name, repo);
+        } catch (error) {
+          log.warn(
+            { repository: this.connector.locationOf(repo).title, cause: messageOf(error) },
+            "cannot guard it yet",
+          );
+          errors.push(error);
+        }
       }
     } catch (error) {
       // A long rate limit on some repositories must not delay the sweep of the others.
       throw error instanceof RetryAt ? new RetryAt(error.message, Math.min(error.time, Date.now() + every)) : error;
     }
+    if (errors.length > 0) throw errors[0];
     // Only a whole list shows that a repository is no longer on it.
-    for (const { name, unguarded } of known) {
-      const cause = listed.has(name) ? null : "no-access";
-      if (cause === unguarded) continue;
-      await saveUnguarded(database, name, cause);
-      await watcher.schedule(name);
-    }
+    for (const row of known) await this.saveAccess(row, listed.has(row.name));
     return Date.now() + every;
+  }
+
+  private async saveAccess({ name, directory, unguarded }: RepositoryRow, hasAccess: boolean): Promise<void> {
+    const { database, watcher } = this.deps;
+    if (!hasAccess) await setLinksActive(database, { repository: name }, false);
+    const cause = hasAccess ? null : "no-access";
+    // Whether a repository with a hook is guarded is for the hook to say.
+    if (directory || cause === unguarded) return;
+    await saveUnguarded(database, name, cause);
+    await watcher.schedule(name);
   }
 }
 

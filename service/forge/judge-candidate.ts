@@ -96,7 +96,7 @@ export async function judgeCandidate(
     const report = { head, base, findings, notes: notesOn(state, candidate, decision), undecided: lacking };
     if (queued) return { report, decision, declarations: [] };
     const declarations = declaredChangesIn(decision.steps, state.policy);
-    return { report, decision, declarations, proposal: proposalOf(decision, state.policy) };
+    return { report, decision, declarations, proposal: proposalOf(decision, state.policy, candidate.hookId) };
   } catch (error) {
     if (error instanceof OverLimit || error instanceof CannotMerge) return undecided(error.message);
     throw error;

@@ -12,6 +12,11 @@ export async function findLabel(
   if (!added) return { by: undefined, head: undefined };
   const { by, time } = added;
   if (delivered?.head && delivered.by === by && delivered.time >= time) return { by, head: delivered.head };
+  if (added.head && by) {
+    // The record may lose it.
+    await store.saveLabel(number, { by, time, head: added.head });
+    return { by, head: added.head };
+  }
   // The forge keeps the pushes only of its own branches. Those to a fork are known from their webhooks.
   const pushes = branch === undefined ? [] : await forge.recentPushes(branch);
   return { by, head: tipAt(pushes, time) ?? tipAt(await store.deliveredHeads(number), time) };

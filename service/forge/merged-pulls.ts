@@ -1,5 +1,6 @@
+import { outcomesOf } from "../app/gate/checked-merge.ts";
 import type { BranchDecision } from "../app/gate/decide.ts";
-import { declaresAny, resultingValue, withDeclaredChanges } from "../app/gate/declared-changes.ts";
+import { declaresAny, withDeclaredChanges } from "../app/gate/declared-changes.ts";
 import { asPersons, runsByPull } from "../app/gate/pull-request.ts";
 import { verdictOf } from "../core/judge/finding.ts";
 import type { Step } from "../core/ledger/step.ts";
@@ -11,19 +12,12 @@ import { idOf } from "../infra/store/ids.ts";
 import { pullNumberOf } from "./candidates.ts";
 import type { ReconcileContext } from "./context.ts";
 
-/** What steps do that a rule could object to. */
-function outcomesOf(steps: Step[]): string[] {
-  return steps.flatMap(({ changes, policy }) => [
-    ...changes.map(resultingValue),
-    ...(policy ? [policy.blob ?? ""] : []),
-  ]);
-}
-
 /** What to keep of a pull request's check, to know its merge by. */
-export function proposalOf({ steps, findings }: BranchDecision, policy: Policy): Proposal {
+export function proposalOf({ steps, findings }: BranchDecision, policy: Policy, hookId?: string): Proposal {
   const writer = steps.at(-1)?.writer;
   const isPersons = writer && verdictOf(findings) === "accept" && !isAutomation(policy, writer);
-  return { outcomes: outcomesOf(steps).map((it) => idOf(it)), person: isPersons ? writer : undefined };
+  const hook = hookId && writer ? { id: hookId, writer } : undefined;
+  return { outcomes: outcomesOf(steps).map((it) => idOf(it)), person: isPersons ? writer : undefined, hook };
 }
 
 /** Where a pull request landed. */

@@ -7,9 +7,10 @@ import { deleteRef } from "../infra/git/write.ts";
 import { RetryAt } from "../infra/jobs/jobs.ts";
 import { runAutoCommit } from "./autocommit.ts";
 import { mergeGroups, openPulls, pullNumberOf, pullRef, storedGroups } from "./candidates.ts";
-import { isPersistentFailure, reportFailure, updateChecks } from "./checks.ts";
+import { isPersistentFailure, reportFailure, updateChecks, withdrawComments } from "./checks.ts";
 import { fetchRefs, type MergeCandidate, type ReconcileContext } from "./context.ts";
 import { followBranches } from "./follow-branches.ts";
+import { followBesideHook, ledgerLengths } from "./follow-hook.ts";
 import { targetOfOwn } from "./own-branch.ts";
 import { withHeadPushers } from "./salvage.ts";
 
@@ -23,9 +24,11 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
   let tips: Map<string, string>;
   let state: RepoState;
   try {
+    const lengths = context.hasHook ? await ledgerLengths(context) : undefined;
     await fetchRefs(context, ALL_BRANCHES);
     tips = await branchTips(clone.path);
-    state = await followBranches(context, new Map([...tips].filter(([name]) => targetOfOwn(name) === undefined)));
+    const followed = new Map([...tips].filter(([name]) => targetOfOwn(name) === undefined));
+    state = await (lengths ? followBesideHook(context, followed, lengths) : followBranches(context, followed));
   } catch (error) {
     if (error instanceof NeedsObjects) await clone.discard();
     // A base branch may have moved unseen, so no passing check can be trusted.
@@ -48,6 +51,10 @@ export async function reconcile(context: ReconcileContext, failures: number): Pr
     throw error;
   });
   waits.push(...(await runAutoCommit(context, snapshot)));
+  await withdrawComments(
+    context,
+    pulls.filter((pull) => !candidates.includes(pull)),
+  );
   await deleteFinished(context, [...pulls, ...candidates]);
   return waits.length > 0 ? Math.min(...waits) : undefined;
 }

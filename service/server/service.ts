@@ -18,6 +18,7 @@ import { StepReader } from "../app/history/step-reader.ts";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { DEFAULT_REQUESTS_PER_MINUTE } from "../core/limits.ts";
 import { loopholesOf } from "../core/policy/loopholes.ts";
+import { type GiteaOptions, giteaConnector } from "../forge/gitea/connector.ts";
 import { type GitHubOptions, gitHubConnector } from "../forge/github/connector.ts";
 import { ForgeJobs } from "../forge/jobs.ts";
 import { readOrMakeSecret } from "../infra/auth/secret.ts";
@@ -31,6 +32,7 @@ import { Sources } from "../infra/sources/sources.ts";
 import { AlertStore } from "../infra/store/alert-store.ts";
 import { adoptSecret, requireSharedSecret } from "../infra/store/auth-store.ts";
 import { isPostgres, openDatabase } from "../infra/store/database.ts";
+import { setLinksActive } from "../infra/store/link-store.ts";
 import { Drain } from "./http/drain.ts";
 import { listen, parseAddress } from "./http/listen.ts";
 import { RateLimit } from "./http/rate-limit.ts";
@@ -39,6 +41,7 @@ import type { WebOptions } from "./web/routes.ts";
 
 export interface ServiceOptions
   extends GitHubOptions,
+    GiteaOptions,
     CommitterOptions,
     WebOptions,
     EvidenceOptions,
@@ -87,6 +90,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     log.info({ file: options.basePolicy, id: basePolicy.id, fixed: basePolicy.fixed }, "read the base policy");
   for (const loophole of basePolicy ? loopholesOf(basePolicy) : []) log.warn(`in the base policy, ${loophole}`);
   const github = gitHubConnector(options);
+  const gitea = await giteaConnector(options, log);
   // Sending a long history has no deadline. Idle connections outlast those of the usual load balancers.
   const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 });
   // Listen first, so that a second service started by mistake fails before it touches the first one's data.
@@ -128,12 +132,16 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const rereader = new Rereader(repositories, reader, log, (name) => watcher.schedule(name));
     // Each consumer's type lists the few of these that it uses.
     const parts = { database, jobs, repositories, reader, rereader, gate, decisionLog, alertsOf, linkTo, metrics, log };
-    const forges = github ? [new ForgeJobs(github, { ...parts, watcher, committer })] : [];
+    const forgeParts = { ...parts, watcher, committer, secret };
+    const gitHubJobs = github && new ForgeJobs(github, forgeParts);
+    const giteaJobs = gitea && new ForgeJobs(gitea, forgeParts);
 
     await watcher.start();
     jobs.define(notifyJob(parts, { ...options, data }));
     jobs.define(autoCommitJob({ ...parts, committer }));
-    for (const forge of forges) await forge.start(options.githubSweep);
+    await gitHubJobs?.start(options.githubSweep);
+    // Without Gitea, hooks must not go by checks that nothing keeps up to date.
+    await (giteaJobs?.start(options.giteaSweep) ?? setLinksActive(database, { forge: "gitea" }, false));
     jobs.start();
     sources.fetchAhead();
     const pruner = new Pruner(database, repositories, log, mirrors);
@@ -148,7 +156,8 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
       evidenceTrials: new EvidenceTrials(database, repositories),
       pushTrials: new PushTrials(database, data, log),
       watcher,
-      webhooks: forges,
+      webhooks: [gitHubJobs ?? [], giteaJobs ?? []].flat(),
+      onHookReport: giteaJobs?.hookReported,
       secret,
       drain,
       limit,

@@ -8,6 +8,7 @@ import { recordInAudit } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { idOf } from "../../infra/store/ids.ts";
 import { addJob, WATCH_JOB, wakeJobOf } from "../../infra/store/job-store.ts";
+import { wakeLinked } from "../../infra/store/link-store.ts";
 import type { Viewer } from "../../infra/store/paging.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { inTransaction } from "../../infra/store/transaction.ts";
@@ -65,6 +66,7 @@ async function carryOut(deps: ActionDeps, viewer: Viewer, by: string, asked: Nam
 /** Has the alerts, the changes that wait and the checks of pull requests take an action in. */
 async function judgeAgain(database: Database, repository: string): Promise<void> {
   await addJob(database, WATCH_JOB, repository, undefined, Date.now());
+  await wakeLinked(database, repository);
   const host = (await findRepository(database, repository))?.host;
   if (host && FORGE_HOSTS.includes(host)) await addJob(database, wakeJobOf(host), repository, undefined, Date.now());
   else await judgeWaitingAgain(database, repository);

@@ -10,6 +10,7 @@ import type { AlertStore } from "../../infra/store/alert-store.ts";
 import { AutoCommitStore } from "../../infra/store/autocommit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { AUTOCOMMIT_JOB } from "../../infra/store/job-store.ts";
+import { wakeLinked } from "../../infra/store/link-store.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import type { Gate } from "../gate/gate.ts";
 import { NeedsFreshTips, NeedsObjects } from "../gate/session.ts";
@@ -37,9 +38,12 @@ export function autoCommitJob(deps: AutoCommitJobDeps): JobKind<unknown> {
     name: AUTOCOMMIT_JOB,
     concurrency: 4,
     async run({ key: name, failures }, lease): Promise<number | undefined> {
-      // Queued updates are kept, and setting a push URL runs this job again.
+      // With none, a forge lands them. Otherwise queued updates are kept, and setting a push URL runs this job again.
       const remote = await pushRemote(deps.database, name);
-      if (!remote) return undefined;
+      if (!remote) {
+        await wakeLinked(deps.database, name);
+        return undefined;
+      }
       return deps.repositories.use(name, (handle) =>
         reportingFailure(deps.alertsOf(name), deps.metrics, failures, () =>
           fetchAndCommit(deps, handle, remote, lease),

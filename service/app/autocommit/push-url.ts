@@ -6,14 +6,18 @@ import type { Jobs } from "../../infra/jobs/jobs.ts";
 import { findPushUrl, savePushUrl } from "../../infra/store/autocommit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { AUTOCOMMIT_JOB, WATCH_JOB } from "../../infra/store/job-store.ts";
+import { activeLinkOf, hookAliases } from "../../infra/store/link-store.ts";
 import { findRepository, repositoryNames } from "../../infra/store/repository-store.ts";
 
 /** In a host's push URL, this stands for each repository's name there. */
 const NAME_PLACEHOLDER = "{repository}";
 
 export async function pushRemote(database: Database, repository: string): Promise<Remote | undefined> {
-  const own = await findPushUrl(database, repository);
-  if (own) return { url: own };
+  // `install` sets it under the name in the hook's token.
+  for (const { name } of [{ name: repository }, ...(await hookAliases(database, { repository }))]) {
+    const own = await findPushUrl(database, name);
+    if (own) return { url: own };
+  }
   const { host, title } = (await findRepository(database, repository)) ?? {};
   const template = host ? await findPushUrl(database, `@${host}`) : undefined;
   // The name comes from a hook, which must not be able to redirect the service to another URL.
@@ -23,7 +27,7 @@ export async function pushRemote(database: Database, repository: string): Promis
 
 export async function canPush(database: Database, repository: string): Promise<boolean> {
   const isOnForge = FORGE_HOSTS.some((host) => repository.startsWith(`@${host}/`));
-  return isOnForge || (await pushRemote(database, repository)) !== undefined;
+  return isOnForge || Boolean((await pushRemote(database, repository)) ?? (await activeLinkOf(database, repository)));
 }
 
 export function validatePushUrl(url: string, isForHost: boolean): void {

@@ -25,6 +25,8 @@ export interface PushDetails extends Partial<PushFacts> {
 
 export interface Push extends PushDetails {
   updates: BranchUpdate[];
+  /** The host's id of the pull request that it makes this push for. */
+  pullId?: string;
 }
 
 /** The branches as the host reported them. Other pushes may have landed since. */

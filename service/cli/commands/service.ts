@@ -20,6 +20,14 @@ export function withGitHubOptions(command: Command): Command {
     .addOption(setting("--github-api-url <url>", "for Enterprise Server: https://HOST/api/v3 (default: github.com's)"));
 }
 
+export function withGiteaOptions(command: Command): Command {
+  return command
+    .addOption(
+      setting("--gitea-url <url>", "the Gitea or Forgejo server whose pull requests are checked").argParser(httpUrl),
+    )
+    .addOption(setting("--gitea-token-file <file>", "an access token of the service's account there"));
+}
+
 export function withCommitterOptions(command: Command, scope = ""): Command {
   return command
     .addOption(setting("--signing-key <file>", `${scope}SSH or OpenPGP private key that signs the service's commits`))
@@ -30,7 +38,9 @@ export function withCommitterOptions(command: Command, scope = ""): Command {
 
 /** Commands for the machine that the service runs on. */
 export function addServiceCommands(program: Command): void {
-  withSignInOptions(withEvidenceOptions(withCommitterOptions(withGitHubOptions(program.command("serve")))))
+  withSignInOptions(
+    withEvidenceOptions(withCommitterOptions(withGiteaOptions(withGitHubOptions(program.command("serve"))))),
+  )
     .description("run the service")
     .addOption(setting("--data <dir>", "folder for the database, the secret and the mirrors").makeOptionMandatory())
     .addOption(setting("--listen <host:port>", "address to listen on").default("127.0.0.1:8470"))
@@ -94,6 +104,12 @@ export function addServiceCommands(program: Command): void {
     .addOption(setting("--github-webhook-secret <secret>", "the App's webhook secret; better set as the variable"))
     .addOption(
       setting("--github-sweep <duration>", "how often to look for lost deliveries (default: 5m)").argParser(
+        durationArgument,
+      ),
+    )
+    .addOption(setting("--gitea-webhook-secret <secret>", "the secret of Gitea's webhook; better set as the variable"))
+    .addOption(
+      setting("--gitea-sweep <duration>", "how often to look for lost deliveries (default: 5m)").argParser(
         durationArgument,
       ),
     )

@@ -51,14 +51,15 @@ export class GitHubAutoMerge implements AutoMerge {
   }
 
   /** Uses the first merge method that the repository allows. */
-  async mergeWhenReady(pull: number, head: string): Promise<void> {
+  async mergeWhenReady(pull: number, head: string): Promise<undefined> {
     const parameters = { ...this.where, pull_number: pull };
     const { node_id, state } = (await this.api().request("GET /repos/{owner}/{repo}/pulls/{pull_number}", parameters))
       .data;
     if (state !== "open") return;
     for (const method of METHODS) {
       try {
-        return await this.mergeBy({ pull, head, id: node_id }, method);
+        await this.mergeBy({ pull, head, id: node_id }, method);
+        return;
       } catch (error) {
         if (error instanceof RetryAt) throw error;
         if (OTHER_METHOD.test(messageOf(error)) && method !== METHODS.at(-1)) continue;

@@ -1,10 +1,9 @@
 import { retoldFinding } from "../../core/decisions/retold.ts";
-import { counted, printable } from "../../core/format/text.ts";
+import { printable } from "../../core/format/text.ts";
 import type { Finding } from "../../core/judge/finding.ts";
-import { findingsTable, markdownText } from "../../core/judge/markdown.ts";
 import { changeText } from "../../core/judge/text.ts";
 import { checkName, type GitHubApi } from "../../infra/github/app.ts";
-import { type CheckReport, passes } from "../report.ts";
+import { type CheckReport, passes, reportSummary, reportTitle } from "../report.ts";
 import type { GitHubRepo } from "./repo.ts";
 
 interface Annotation {
@@ -17,24 +16,8 @@ interface Annotation {
 }
 
 const MAX_SUMMARY_BYTES = 65_535;
-const MAX_NOTE_LENGTH = 1000;
 const ANNOTATIONS_PER_REQUEST = 50;
 const LEVELS = { refuse: "failure", warn: "warning", allow: "notice" } as const;
-
-function titleOf({ findings, undecided }: CheckReport): string {
-  if (undecided !== undefined) return "Could not decide";
-  const refused = findings.filter(({ level }) => level === "refuse");
-  if (refused.length > 0) return `Refused: ${[...new Set(refused.map(({ rule }) => rule))].join(", ")}`;
-  return findings.length > 0 ? `Passed, with ${counted(findings.length, "finding")}` : "Passed";
-}
-
-function summaryOf(report: CheckReport): string {
-  const sentences = report.undecided === undefined ? report.notes : [`Undecided: ${report.undecided}`, ...report.notes];
-  const top = sentences.map((text) => `${markdownText(text.slice(0, MAX_NOTE_LENGTH))}\n\n`).join("");
-  const end = report.link ? `\n\n[The decision in full](<${report.link}>)` : "";
-  const table = findingsTable(report.findings, MAX_SUMMARY_BYTES - Buffer.byteLength(top + end));
-  return (top + table || titleOf(report)) + end;
-}
 
 function annotationOf(finding: Finding): Annotation {
   const { rule, level, file, line, message, remedy } = finding;
@@ -55,7 +38,7 @@ export async function postCheckRun(api: GitHubApi, { owner, repo }: GitHubRepo, 
   // A check stays on its pull request long after it was judged.
   const report = { ...judged, findings: judged.findings.map(retoldFinding) };
   const annotations = report.findings.map(annotationOf);
-  const text = { title: titleOf(report), summary: summaryOf(report) };
+  const text = { title: reportTitle(judged), summary: reportSummary(judged, MAX_SUMMARY_BYTES) };
   const { data: run } = await api.request("POST /repos/{owner}/{repo}/check-runs", {
     owner,
     repo,

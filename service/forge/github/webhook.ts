@@ -1,20 +1,26 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import { isRollbackLabel } from "../../app/gate/rollback-label.ts";
 import { BadWebhook, type ForgeEvent, type Webhook } from "../forge.ts";
+import {
+  isSignedWith,
+  parsePayload,
+  payloadCommit,
+  payloadIn,
+  payloadText,
+  pushEventOf,
+  pushPayload,
+} from "../webhook-payload.ts";
 import { type GitHubRepo, gitHubRepoOf } from "./repo.ts";
 
-const commitId = z.string().regex(/^(?:[0-9a-f]{40}|[0-9a-f]{64})$/);
-const text = z.string().regex(/^[^\0]+$/);
 const common = z.object({
   action: z.string().optional(),
   installation: z.object({ id: z.number().int().positive() }),
-  sender: z.object({ login: text }).nullish(),
+  sender: z.object({ login: payloadText }).nullish(),
   repository: z.object({
     id: z.number().int(),
     full_name: z.string().regex(/^[\w.-]+\/[\w.-]+$/),
-    clone_url: text,
-    default_branch: text,
+    clone_url: payloadText,
+    default_branch: payloadText,
   }),
 });
 
@@ -22,10 +28,7 @@ type Common = z.infer<typeof common>;
 type Reader = (body: unknown, shared: Common) => ForgeEvent | undefined;
 
 function parse<T>(schema: z.ZodType<T>, body: unknown): T {
-  const { data, error } = schema.safeParse(body);
-  if (!error) return data;
-  const [issue] = error.issues;
-  throw new BadWebhook(400, `The payload is not as GitHub sends it, at "${issue?.path.join(".")}": ${issue?.message}`);
+  return parsePayload("GitHub", schema, body);
 }
 
 function reader<T>(schema: z.ZodType<T>, read: (payload: T & Common) => ForgeEvent | undefined): Reader {
@@ -37,24 +40,14 @@ function branchOf(ref: string): string {
 }
 
 const READERS = new Map<string, Reader>([
-  [
-    "push",
-    reader(z.object({ ref: text, before: commitId, after: commitId }), ({ ref, before, after, sender }) => {
-      if (!ref.startsWith("refs/heads/") || /^0+$/.test(after)) return undefined;
-      return {
-        kind: "push",
-        branch: branchOf(ref),
-        push: { before: before.replace(/^0+$/, ""), after, pusher: sender?.login },
-      };
-    }),
-  ],
+  ["push", reader(pushPayload, (push) => pushEventOf(push, push.sender?.login))],
   [
     "pull_request",
     reader(
       z.object({
         pull_request: z.object({
           number: z.number().int(),
-          head: z.object({ sha: commitId }),
+          head: z.object({ sha: payloadCommit }),
           updated_at: z.string().optional(),
         }),
         label: z.object({ name: z.string() }).nullish(),
@@ -76,7 +69,7 @@ const READERS = new Map<string, Reader>([
   [
     "merge_group",
     reader(
-      z.object({ merge_group: z.object({ head_sha: commitId, head_ref: text, base_ref: text }) }),
+      z.object({ merge_group: z.object({ head_sha: payloadCommit, head_ref: payloadText, base_ref: payloadText }) }),
       ({ action, merge_group: { head_sha, head_ref, base_ref }, sender }) => {
         const change = action === "destroyed" ? { hasLeft: true } : { pusher: sender?.login };
         return {
@@ -88,40 +81,26 @@ const READERS = new Map<string, Reader>([
   ],
   [
     "check_run",
-    reader(z.object({ check_run: z.object({ head_sha: commitId }) }), (it) => ({
+    reader(z.object({ check_run: z.object({ head_sha: payloadCommit }) }), (it) => ({
       kind: "rerun",
       head: it.check_run.head_sha,
     })),
   ],
   [
     "check_suite",
-    reader(z.object({ check_suite: z.object({ head_sha: commitId }) }), (it) => ({
+    reader(z.object({ check_suite: z.object({ head_sha: payloadCommit }) }), (it) => ({
       kind: "rerun",
       head: it.check_suite.head_sha,
     })),
   ],
 ]);
 
-function isSigned(secret: string, body: Buffer, signature = ""): boolean {
-  const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
-  const given = Buffer.from(signature);
-  return given.length === expected.length && timingSafeEqual(given, expected);
-}
-
-function parseJson(body: Buffer): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    throw new BadWebhook(400, "The body is not JSON. Set the webhook's content type to application/json.");
-  }
-}
-
 export function readGitHubWebhook(
   secret: string,
   header: (name: string) => string | undefined,
   body: Buffer,
 ): Webhook<GitHubRepo> | undefined {
-  if (!isSigned(secret, body, header("x-hub-signature-256"))) {
+  if (!isSignedWith(secret, body, header("x-hub-signature-256"), "sha256=")) {
     throw new BadWebhook(
       401,
       "The signature is wrong. Give the App and HIGHWATER_GITHUB_WEBHOOK_SECRET the same secret.",
@@ -129,7 +108,7 @@ export function readGitHubWebhook(
   }
   const name = header("x-github-event");
   if (!name) throw new BadWebhook(400, "The X-GitHub-Event header is missing.");
-  const payload = parseJson(body);
+  const payload = payloadIn(body);
   if (name === "installation" || name === "installation_repositories") return {};
   const read = READERS.get(name);
   if (!read) return undefined;

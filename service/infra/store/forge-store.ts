@@ -44,6 +44,8 @@ export interface Proposal {
   outcomes: string[];
   /** Its writer, if that is a person and it passed. */
   person?: Writer;
+  /** Where a hook may judge the merge: what the hook calls the pull request, and whose it was judged to be. */
+  hook?: { id: string; writer: Writer };
 }
 
 /** The last time that the rollback label was added, as a webhook told it. `time` is the forge's. */

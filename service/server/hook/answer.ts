@@ -1,6 +1,8 @@
+import type { KeyObject } from "node:crypto";
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import type { HookQueue } from "../../app/autocommit/from-hook.ts";
+import { asCheckedMerge } from "../../app/gate/checked-merge.ts";
 import { decidePush } from "../../app/gate/decide.ts";
 import type { LinkTo } from "../../app/gate/decision-log.ts";
 import { mapChanges } from "../../app/gate/declared-changes.ts";
@@ -20,8 +22,10 @@ import type { Step } from "../../core/ledger/step.ts";
 import { ignoredWarnings } from "../../core/policy/layers.ts";
 import { shellPatterns } from "../../core/policy/settings.ts";
 import { POLICY_FILE } from "../../core/policy/types.ts";
+import { hookProof } from "../../infra/auth/hook-proof.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
 import { DamagedMirror } from "../../infra/git/mirror.ts";
+import { isProbe } from "../../infra/git/probe.ts";
 import { GitError } from "../../infra/git/run.ts";
 import type { Committer } from "../../infra/signing/committer.ts";
 import { saveLocation } from "../../infra/store/repository-store.ts";
@@ -49,6 +53,9 @@ export interface HookDeps extends GuardDeps {
   committer: Committer;
   linkTo: LinkTo;
   log: Logger;
+  secret: KeyObject;
+  /** Set where a forge may check the same repositories. It is told of each push that has landed, and of each sync. */
+  onHookReport?(repository: string, isSync: boolean): Promise<void>;
 }
 
 /** Handles one request of a hook, and either answers it or says what else the hook must send. */
@@ -77,6 +84,10 @@ export async function answerHook(
     }
     if (!request.isTrial)
       await saveLocation(database, name, identified.row, request.where, request.original === "gone");
+    if (request.push.updates.some(isProbe)) {
+      for await (const _ of pack);
+      return { outcome: "refuse", lines: [hookProof(deps.secret, name)] };
+    }
     const mirror = handle.mirror(request.format);
     await mirror.ensure();
     const discardMirror = async ({ message }: Error): Promise<Reply> => {
@@ -153,6 +164,7 @@ async function decideOrRecord(
   const warnings = isTrial ? [] : await guard.caughtUp(state);
   if (phase === "post-receive") await hookQueue.recordIntake(session, state, push);
   if (phase !== "pre-receive") {
+    await deps.onHookReport?.(name, phase === "sync");
     const needs =
       (await needsForReread(deps.rereader, session, request, state.policy.pins)) ??
       (await needsForOwnSource(session, request));
@@ -161,7 +173,7 @@ async function decideOrRecord(
   }
   const { isRefused, branches: decisions } = await (isTrial
     ? decidePush(session, state, { ...push, amend: withoutSubjects }, expires)
-    : gate.decide(session, state, push, expires));
+    : gate.decide(session, state, await asCheckedMerge(deps.database, name, push), expires));
   const lines = decisions.flatMap((decision) => {
     const link = decision.findings.length > 0 && !isTrial && linkTo(`/decisions/${decision.id}`);
     return [

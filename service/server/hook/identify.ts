@@ -3,6 +3,7 @@ import type { RepoHandle } from "../../app/history/repositories.ts";
 import { COPY_NOTICE } from "../../app/queries/diagnostics.ts";
 import { RejectedToken, type Token } from "../../infra/auth/tokens.ts";
 import type { Database } from "../../infra/store/database.ts";
+import { repositoryOfHook } from "../../infra/store/link-store.ts";
 import {
   findOnHost,
   findOrAddOnHost,
@@ -30,7 +31,10 @@ export interface Identified {
  */
 export async function identify(database: Database, token: Token, { where, phase }: HookRequest): Promise<Identified> {
   if (token.repository !== undefined) {
-    return { name: token.repository, row: await findRepository(database, token.repository) };
+    const row = await findRepository(database, token.repository);
+    // Its ledger may have given way to the one that its pull requests had before.
+    const name = row?.forgotten ? await repositoryOfHook(database, token.repository) : token.repository;
+    return { name, row: name === token.repository ? row : await findRepository(database, name) };
   }
   if (!token.host || !(where.id || where.directory)) throw new MalformedRequest("it names no repository");
   const mayAdd = phase !== "doctor" && phase !== "uninstall";

@@ -6,6 +6,7 @@ import { EVIDENCE_TRIAL_PATH } from "../../app/evidence-trial/report.ts";
 import type { EvidenceTrials } from "../../app/evidence-trial/trial.ts";
 import { authenticate, RejectedToken } from "../../infra/auth/tokens.ts";
 import type { Database } from "../../infra/store/database.ts";
+import { repositoryOfHook } from "../../infra/store/link-store.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { bearerToken } from "../http/tokens.ts";
 
@@ -35,7 +36,8 @@ function forOwnHook<Shape extends z.ZodObject & z.ZodType<{ repository: string }
     const body = schema.safeParse(request.body).data;
     if (!body) return refuse(400, `The JSON body must be {${Object.keys(schema.shape).join(", ")}}.`);
     const row = await findRepository(database, body.repository);
-    const isCovered = token.repository === undefined ? token.host === row?.host : token.repository === body.repository;
+    const own = token.repository && (await repositoryOfHook(database, token.repository));
+    const isCovered = own === undefined ? token.host === row?.host : own === body.repository;
     if (!row || !isCovered) return refuse(403, "This token is not for that repository.");
     response.json(await run(body));
   };

@@ -19,6 +19,7 @@ import { up as pinPlaces } from "./017-pin-places.ts";
 import { up as decisionSearch } from "./018-decision-search.ts";
 import { up as tokensAndSessions } from "./019-tokens-and-sessions.ts";
 import { up as names } from "./020-names.ts";
+import { up as forgeLinks } from "./021-forge-links.ts";
 
 /** Released migrations never change. A new format is a new file. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -42,4 +43,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "018-decision-search": { up: decisionSearch },
   "019-tokens-and-sessions": { up: tokensAndSessions },
   "020-names": { up: names },
+  "021-forge-links": { up: forgeLinks },
 };

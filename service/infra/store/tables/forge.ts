@@ -7,6 +7,10 @@ export interface ForgeTables {
     failures: number | null;
     retry_at: number | null;
   };
+  /** Which repository each of a forge's is, where that may also be a hook's. It is inactive while the forge is not used. */
+  forge_links: { forge: string; forge_id: string; repository: string; is_active: number };
+  /** The name in a hook's token, for a repository that had another name before it had that hook. */
+  hook_aliases: { name: string; repository: string };
   forge_pushes: {
     repository: string;
     branch: string;

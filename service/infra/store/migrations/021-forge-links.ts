@@ -1,0 +1,13 @@
+import { createTable, type UntypedDatabase } from "./tables.ts";
+
+/** Adds what lets a hook and a forge share one repository. */
+export async function up(database: UntypedDatabase): Promise<void> {
+  await createTable(database, "forge_links", ["forge", "forge_id"], {
+    forge: "text",
+    forge_id: "text",
+    repository: "text",
+    is_active: "integer",
+  });
+  await database.schema.createIndex("forge_links_by_repository").on("forge_links").column("repository").execute();
+  await createTable(database, "hook_aliases", ["name"], { name: "text", repository: "text" });
+}

@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Api } from "../../server/api/support.ts";
+import { serviceWithBase } from "../../support/base-policy.ts";
+import { expectOneError } from "../../support/hook.ts";
+import { eventually, highwater, scratch } from "../../support/process.ts";
+import { cart, EAST, OPERATOR, WEST } from "../../support/repo.ts";
+import { doctorSays, installAll, published } from "./plain-support.ts";
+
+const service = await serviceWithBase("hold: 2d\n");
+
+test("--every guards repositories that have no policy file or lose it, until --reset", async () => {
+  const root = scratch("host");
+  const bare = await published(service, { at: join(root, "bare.git") });
+  const filed = await published(service, { at: join(root, "filed.git"), policy: "window: off" });
+  expect((await installAll(service, root, "--every", "--name", "every")).text).toContain("All are guarded");
+  await bare.refuses("downgrade", WEST, cart("1.1.0"));
+  expect(await filed.accepts(OPERATOR, { ".highwater.yaml": null })).not.toContain("no longer guarded");
+  await filed.refuses("downgrade", WEST, cart("1.1.0"));
+  expect(await doctorSays(bare, "policy")).toEqual(["ok No file, so the base policy holds. "]);
+
+  expect((await installAll(service, root)).text).toContain("Kept from the last install: --every.");
+  await bare.refuses("downgrade", WEST, cart("1.1.0"));
+
+  expect((await installAll(service, root, "--reset")).stderr).toContain("bare has no .highwater.yaml, and is no longer");
+  const api = await Api.of(service, "--host", "every");
+  await eventually("both are shown as unguarded", async () => {
+    return (await api.list("/repositories")).filter(({ guarded }) => !guarded).length === 2;
+  });
+  await bare.accepts(EAST, cart("1.1.0"));
+});
+
+test("--every is an error for one repository", async () => {
+  const repo = await published(service);
+  expectOneError(await repo.install(["--every"]), /--every is for a whole server/);
+  const flags = ["--url", service.url, "--data", service.data, "--out", join(repo.root, "hooks.tar"), "--every"];
+  expectOneError(await highwater(["bundle", "--host", "gitlab", ...flags]), /--every is for a whole server/);
+});

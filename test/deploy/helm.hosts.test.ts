@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments, stringify } from "yaml";
 import { registryGlobs, sourceGlobs } from "../../service/cli/commands/options.ts";
+import { readBasePolicy } from "../../service/infra/policy/files.ts";
 import { highwater, ROOT, run, scratch } from "../support/process.ts";
 import { tool } from "../support/tools.ts";
 
@@ -27,7 +28,22 @@ const EVIDENCE = {
   gitCredentials: { existingSecret: "git" },
   privateCa: { existingConfigMap: "trust", key: "bundle.pem" },
 };
+const ORGANISATION = {
+  basePolicy: { policy: { throttle: "off", hold: 1_209_600, rollbackBy: ["*"], fixed: ["mode", "ignore", "order"] } },
+  gitea: { url: "https://git.example", existingSecret: "forge" },
+  oidc: {
+    issuer: "https://git.example",
+    clientId: "gate",
+    existingSecret: "client",
+    roles: ["ops:oncall=operator:ops/*", "cn=dev,ou=groups=viewer"],
+  },
+  publicUrl: "https://highwater.example",
+  podAnnotations: { team: "platform" },
+};
 const OLDER_VALUES = {
+  basePolicy: null,
+  gitea: null,
+  oidc: null,
   signing: null,
   evidence: null,
   registryCredentials: null,
@@ -46,7 +62,7 @@ async function render(values) {
   return Object.fromEntries(parseAllDocuments(stdout).map((it) => [it.get("kind"), it.toJS()]));
 }
 
-test.each([{}, FULL, EVIDENCE, OLDER_VALUES])("helm lint passes %#", async (values) => {
+test.each([{}, FULL, EVIDENCE, ORGANISATION, OLDER_VALUES])("helm lint passes %#", async (values) => {
   const { status, text } = await helm(["lint", "--strict"], values);
   expect(status, text).toBe(0);
 });
@@ -103,7 +119,7 @@ async function containerWith(values, files) {
       writeFileSync(file, files[`${secret?.secretName ?? configMap.name}/${key}`] ?? "");
     }
   }
-  return Object.fromEntries(env.map(({ name, value }) => [name, value.replaceAll("/etc/", `${root}/etc/`)]));
+  return Object.fromEntries(env.map(({ name, value }) => [name, value?.replaceAll("/etc/", `${root}/etc/`)]));
 }
 
 test("the service reads the allowed sources and registries as the values list them", async () => {
@@ -140,7 +156,37 @@ test("credentials and the CA are where their variables say, and git gives a pass
   expect(await credential("fill", "url=https://other.example/cart.git\n")).toMatchObject({ status: 128, stdout: "" });
 });
 
+test("the base policy in the values reaches the service whole, and a change restarts the pods", async () => {
+  const { ConfigMap, StatefulSet } = await render(ORGANISATION);
+  const files = { [`${ConfigMap.metadata.name}/base-policy.yaml`]: ConfigMap.data["base-policy.yaml"] };
+  const env = await containerWith(ORGANISATION, files);
+  expect(readBasePolicy({ basePolicy: env.HIGHWATER_BASE_POLICY })).toMatchObject({
+    written: { throttle: 0, hold: 14 * 86_400_000, rollbackBy: ["*"] },
+    fixed: ["mode", "ignore", "order"],
+  });
+  const text = '# As text.\nbranches: ["1.10"]\n';
+  const changed = await render({ ...ORGANISATION, basePolicy: { policy: text } });
+  expect(changed.ConfigMap.data["base-policy.yaml"]).toBe(text);
+  const [before, after] = [StatefulSet, changed.StatefulSet].map(({ spec }) => spec.template.metadata.annotations);
+  expect(after).toMatchObject({ team: "platform" });
+  expect(after).not.toEqual(before);
+});
+
+test("a ConfigMap of one's own, Gitea's token and the client's secret are where their variables say", async () => {
+  const values = { ...ORGANISATION, basePolicy: { existingConfigMap: "rules", key: "all.yaml" } };
+  const env = await containerWith(values, { "rules/all.yaml": "a", "forge/token": "b", "client/client-secret": "c" });
+  const paths = [env.HIGHWATER_BASE_POLICY, env.HIGHWATER_GITEA_TOKEN_FILE, env.HIGHWATER_OIDC_CLIENT_SECRET_FILE];
+  expect(paths.map((path) => readFileSync(path, "utf8"))).toEqual(["a", "b", "c"]);
+  expect(env.HIGHWATER_OIDC_ROLE.split("\n")).toEqual(ORGANISATION.oidc.roles);
+  const { stdout: help } = await highwater(["serve", "--help"]);
+  expect(help.match(/HIGHWATER_\w+/g)).toEqual(expect.arrayContaining(Object.keys(env)));
+});
+
 test.each([
+  [{ basePolicy: { policy: { hold: "1h" }, existingConfigMap: "rules" } }, "not both"],
+  [{ gitea: { url: "https://git.example" } }, "need both"],
+  [{ ...ORGANISATION, publicUrl: "" }, "Sign-in needs all of"],
+  [{ oidc: { issuer: "https://git.example" }, publicUrl: "https://highwater.example" }, "Sign-in needs all of"],
   [{ replicas: 2 }, "Replicas on SQLite"],
   [{ github: { appId: 1 } }, "needs both"],
 ])("%j is refused", async (values, cause) => {

@@ -20,12 +20,36 @@ secret:
   existingSecret: ""
   key: secret
 
+# Lies under every repository's own policy file.
+basePolicy:
+  # The policy itself, as a map or as text. A change restarts the pods.
+  policy: null
+  # Or a ConfigMap that holds it. Restart the pods after a change.
+  existingConfigMap: ""
+  key: base-policy.yaml
+
 github:
   appId: ""
   # A Secret with the keys private-key and webhook-secret.
   existingSecret: ""
   # For Enterprise Server: https://HOST/api/v3
   apiUrl: ""
+
+# Checks on the pull requests of Gitea or Forgejo.
+gitea:
+  url: ""
+  # A Secret with the keys token and webhook-secret.
+  existingSecret: ""
+
+# Sign-in through OpenID Connect. It needs publicUrl.
+oidc:
+  issuer: ""
+  clientId: ""
+  # A Secret that holds the client's secret.
+  existingSecret: ""
+  key: client-secret
+  # Each GROUP=ROLE or GROUP=ROLE:REPOSITORY_GLOB, such as platform=operator:ops/*
+  roles: []
 
 signing:
   # A Secret that holds an SSH or OpenPGP private key with no passphrase, which signs the commits of salvage and intake.

@@ -117,7 +117,8 @@ test("with a revoked token or in an outage, only guarded branches are refused", 
 
 test("serve warns of a free key that undoes a fixed one, and does not start on a bad base policy", async () => {
   expect(shared.log).toContain('\\"allowAfter\\" is not fixed, so a repository can undo \\"rollbackBy\\"');
-  const serve = (file) => highwater(["serve", "--data", scratch("data"), "--listen", "127.0.0.1:0", "--base-policy", file]);
+  const serve = (file) =>
+    highwater(["serve", "--data", scratch("data"), "--listen", "127.0.0.1:0", "--base-policy", file]);
   expectOneError(await serve(baseFile("mode: enforce\nhold: soon\n")), /base\.yaml is invalid: line 2: hold must be/);
   expectOneError(await serve(join(scratch("none"), "base.yaml")), /Cannot read the base policy .*ENOENT/);
 });

@@ -23,18 +23,25 @@ test("check, replay and pins take the base policy's pins, and ignore the fixed k
   expect((await inRepo("pins", ...BASE)).stdout).toContain("acme/api");
 });
 
-test.each([["check", "main", "stale"], ["replay"], ["pins"], ["explain", "cart"], ["compare", "1", "2"], ["init", "--stdout"]])(
-  "%s names the line of an invalid base policy",
-  async (...command) => {
-    const { status, text } = await inRepo(...command, "--base-policy", baseFile("\nhold: soon\n"));
-    expect(text).toContain("line 2: hold must be");
-    expect(status).toBe(2);
-  },
-);
+test.each([
+  ["check", "main", "stale"],
+  ["replay"],
+  ["pins"],
+  ["explain", "cart"],
+  ["compare", "abc1234", "def5678"],
+  ["init", "--stdout"],
+])("%s names the line of an invalid base policy", async (...command) => {
+  const { status, text } = await inRepo(...command, "--base-policy", baseFile("\nhold: soon\n"));
+  expect(text).toContain("line 2: hold must be");
+  expect(status).toBe(2);
+});
 
 test("validate checks both layers, and warns of ignored keys and of loopholes", async () => {
   const { status, stdout, stderr } = await inRepo("validate", ...BASE);
-  expect({ status, stdout }).toEqual({ status: 0, stdout: `${BASE[1]}: valid as a base policy\n.highwater.yaml: valid\n` });
+  expect({ status, stdout }).toEqual({
+    status: 0,
+    stdout: `${BASE[1]}: valid as a base policy\n.highwater.yaml: valid\n`,
+  });
   expect(stderr).toContain('"ignore" is not fixed, so a repository can undo "mode"');
   expect(stderr).toContain('.highwater.yaml: line 1: "mode" is fixed');
 });

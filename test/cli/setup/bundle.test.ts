@@ -76,6 +76,23 @@ test("gitlab-global: the folder guards, and only opted-in projects send their hi
   await other.accepts(WEST, cart("1.1.0"));
 });
 
+test("gitlab-global: with --every, a project needs no policy file, and is told when that ends", async () => {
+  const gitlab = new GitLab();
+  const repo = await gitlab.project();
+  const make = (...args) => bundle("gitlab-global", "--name", gitlab.name, "--out", gitlab.hooks, ...args);
+  const { stdout } = await make("--every");
+  expect(stdout).toContain("Every project is guarded");
+  const sent = await runHistoryStep(stdout, { "/var/opt/gitlab": gitlab.root });
+  expect(sent).toMatchObject({ status: 0, text: expect.stringMatching(/^main: .*, 1 pin\n$/) });
+  await repo.refuses("downgrade", WEST, cart("1.1.0"));
+  await make();
+  expect(await repo.accepts(WEST, cart("1.1.0"))).toContain("no longer guarded");
+});
+
+test.each(["gitlab-chart", "ghes"])("%s: --every is in the script's settings", async (host) => {
+  expect((await bundle(host, "--every")).stdout).toContain("scope='every'");
+});
+
 test("gitlab-global: the history step is never silent about what it did not send", async () => {
   const gitlab = new GitLab();
   const { stdout } = await bundle("gitlab-global", "--name", gitlab.name, "--out", gitlab.hooks);

@@ -22,7 +22,9 @@ test("--every guards repositories that have no policy file or lose it, until --r
   expect((await installAll(service, root)).text).toContain("Kept from the last install: --every.");
   await bare.refuses("downgrade", WEST, cart("1.1.0"));
 
-  expect((await installAll(service, root, "--reset")).stderr).toContain("bare has no .highwater.yaml, and is no longer");
+  expect((await installAll(service, root, "--reset")).stderr).toContain(
+    "bare has no .highwater.yaml, and is no longer",
+  );
   const api = await Api.of(service, "--host", "every");
   await eventually("both are shown as unguarded", async () => {
     return (await api.list("/repositories")).filter(({ guarded }) => !guarded).length === 2;

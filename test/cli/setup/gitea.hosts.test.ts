@@ -120,8 +120,19 @@ describe("one repository", () => {
 describe("the whole server", () => {
   let old: Awaited<ReturnType<Gitea["open"]>>;
   let gitconfig: string;
-  const installAll = () =>
-    highwater(["install", gitea.root, "--all", "--url", service.url, "--data", service.data, "--deadline", "30s"]);
+  const installAll = (...args) =>
+    highwater([
+      "install",
+      gitea.root,
+      "--all",
+      "--url",
+      service.url,
+      "--data",
+      service.data,
+      "--deadline",
+      "30s",
+      ...args,
+    ]);
 
   beforeAll(async () => {
     old = await seeded("old", { ...POLICY, ...cart("1.2.0") });
@@ -166,6 +177,16 @@ describe("the whole server", () => {
     await gitea.api("PATCH", `/repos/${repo.path}`, { name: "renamed" });
     const renamed = await gitea.open(service, `${ADMIN}/renamed`);
     await renamed.refuses("downgrade", EAST, cart("1.1.0"));
+  });
+
+  test("with --every, a repository that is made later needs no policy file", async () => {
+    await passes(installAll("--every"));
+    try {
+      const repo = await seeded("later", cart("1.2.0"));
+      await repo.refuses("downgrade", EAST, cart("1.1.0"));
+    } finally {
+      await passes(installAll("--reset"));
+    }
   });
 
   test("a fork is guarded", async () => {

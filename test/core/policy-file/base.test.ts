@@ -30,7 +30,12 @@ describe("layers", () => {
     ["a key that it leaves empty", "hold: 2h", "hold:", { hold: 2 * HOUR }],
     ["a key that it turns off", "throttle: 1h", "throttle: off", { throttle: 0 }],
     ["a list, which is replaced", "rollbackBy: [a]", "rollbackBy: [b]", { rollbackBy: ["b"] }],
-    ["kinds, one by one", "kinds: {chart: enforce}", "kinds: {other: off}", { kinds: { chart: "enforce", other: "off" } }],
+    [
+      "kinds, one by one",
+      "kinds: {chart: enforce}",
+      "kinds: {other: off}",
+      { kinds: { chart: "enforce", other: "off" } },
+    ],
     ["a fixed key", "hold: 2h\nfixed: hold", "hold: 1h", { hold: 2 * HOUR }],
     ["a fixed default", "fixed: [mode]", "mode: warn", { mode: "enforce" }],
     ["fixed overrides", "fixed: [overrides]", "overrides: [{mode: warn}]", { overrides: [] }],

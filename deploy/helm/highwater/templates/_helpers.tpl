@@ -12,3 +12,10 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
+
+{{- /* The text of the base policy in the values, if any. */}}
+{{- define "highwater.basePolicy" -}}
+{{- with (.Values.basePolicy | default dict).policy }}
+{{- if kindIs "string" . }}{{ . }}{{ else }}{{ toYaml . }}{{ end }}
+{{- end }}
+{{- end }}

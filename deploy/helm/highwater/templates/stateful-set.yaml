@@ -11,6 +11,25 @@
 {{- $registry := .Values.registryCredentials | default dict }}
 {{- $git := .Values.gitCredentials | default dict }}
 {{- $ca := .Values.privateCa | default dict }}
+{{- $gitea := .Values.gitea | default dict }}
+{{- $oidc := .Values.oidc | default dict }}
+{{- $base := .Values.basePolicy | default dict }}
+{{- $baseText := include "highwater.basePolicy" . }}
+{{- if and $baseText $base.existingConfigMap }}
+{{- fail "Give either basePolicy.policy or basePolicy.existingConfigMap, not both." }}
+{{- end }}
+{{- if ne (empty $gitea.url) (empty $gitea.existingSecret) }}
+{{- fail "Checks on Gitea need both gitea.url and gitea.existingSecret." }}
+{{- end }}
+{{- $signIn := list $oidc.issuer $oidc.clientId $oidc.existingSecret $oidc.roles | compact }}
+{{- if and $signIn (or (lt (len $signIn) 4) (not .Values.publicUrl)) }}
+{{- fail "Sign-in needs all of oidc.issuer, oidc.clientId, oidc.existingSecret, oidc.roles and publicUrl." }}
+{{- end }}
+{{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
+{{- if $baseText }}
+{{- /* The service reads the base policy when it starts. */}}
+{{- $_ := set $annotations "checksum/base-policy" (sha256sum $baseText) }}
+{{- end }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -25,7 +44,7 @@ spec:
   template:
     metadata:
       labels: {{- include "highwater.labels" . | nindent 8 }}
-      annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
+      annotations: {{- toYaml $annotations | nindent 8 }}
     spec:
       automountServiceAccountToken: false
       # Those variables would start with HIGHWATER_, as the settings do.
@@ -71,6 +90,22 @@ spec:
             {{- with $github.apiUrl }}
             - {name: HIGHWATER_GITHUB_API_URL, value: {{ quote . }}}
             {{- end }}
+            {{- end }}
+            {{- if or $baseText $base.existingConfigMap }}
+            - {name: HIGHWATER_BASE_POLICY, value: /etc/highwater/base/policy.yaml}
+            {{- end }}
+            {{- if $gitea.url }}
+            - {name: HIGHWATER_GITEA_URL, value: {{ quote $gitea.url }}}
+            - {name: HIGHWATER_GITEA_TOKEN_FILE, value: /etc/highwater/gitea/token}
+            - name: HIGHWATER_GITEA_WEBHOOK_SECRET
+              valueFrom:
+                secretKeyRef: {name: {{ quote $gitea.existingSecret }}, key: webhook-secret}
+            {{- end }}
+            {{- if $signIn }}
+            - {name: HIGHWATER_OIDC_ISSUER, value: {{ quote $oidc.issuer }}}
+            - {name: HIGHWATER_OIDC_CLIENT_ID, value: {{ ternary (int64 $oidc.clientId) $oidc.clientId (kindIs "float64" $oidc.clientId) | quote }}}
+            - {name: HIGHWATER_OIDC_CLIENT_SECRET_FILE, value: /etc/highwater/oidc/client-secret}
+            - {name: HIGHWATER_OIDC_ROLE, value: {{ join "\n" $oidc.roles | quote }}}
             {{- end }}
             {{- if $signing.existingSecret }}
             - {name: HIGHWATER_SIGNING_KEY, value: /etc/highwater/signing/key}
@@ -143,6 +178,15 @@ spec:
             {{- if $ca.existingConfigMap }}
             - {name: private-ca, mountPath: /etc/highwater/ca, readOnly: true}
             {{- end }}
+            {{- if or $baseText $base.existingConfigMap }}
+            - {name: base-policy, mountPath: /etc/highwater/base, readOnly: true}
+            {{- end }}
+            {{- if $gitea.url }}
+            - {name: gitea, mountPath: /etc/highwater/gitea, readOnly: true}
+            {{- end }}
+            {{- if $signIn }}
+            - {name: oidc, mountPath: /etc/highwater/oidc, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -181,6 +225,29 @@ spec:
           configMap:
             name: {{ quote $ca.existingConfigMap }}
             items: [{key: {{ $ca.key | default "ca.crt" | quote }}, path: ca.crt}]
+        {{- end }}
+        {{- if $baseText }}
+        - name: base-policy
+          configMap:
+            name: {{ include "highwater.name" . }}-base
+            items: [{key: base-policy.yaml, path: policy.yaml}]
+        {{- else if $base.existingConfigMap }}
+        - name: base-policy
+          configMap:
+            name: {{ quote $base.existingConfigMap }}
+            items: [{key: {{ $base.key | default "base-policy.yaml" | quote }}, path: policy.yaml}]
+        {{- end }}
+        {{- if $gitea.url }}
+        - name: gitea
+          secret:
+            secretName: {{ quote $gitea.existingSecret }}
+            items: [{key: token, path: token}]
+        {{- end }}
+        {{- if $signIn }}
+        - name: oidc
+          secret:
+            secretName: {{ quote $oidc.existingSecret }}
+            items: [{key: {{ $oidc.key | default "client-secret" | quote }}, path: client-secret}]
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

@@ -145,6 +145,7 @@ export function parseRequest(head: string): HookRequest {
       key: named("key"),
       declared: declarationInOptions(all("option")),
       merged: named("merged") === undefined ? undefined : true,
+      pullId: named("pull"),
     },
     answered: all("answers"),
     sizes: new Map(words("object").map(([id = "", , size]) => [id, size === undefined ? undefined : Number(size)])),

@@ -12,7 +12,8 @@ import { VERSION } from "../../infra/process.ts";
 import type { CommitterFacts } from "../../infra/signing/committer.ts";
 import { openAlertsOf } from "../../infra/store/alert-store.ts";
 import type { Database } from "../../infra/store/database.ts";
-import { canPush } from "../autocommit/push-url.ts";
+import { activeLinkOf } from "../../infra/store/link-store.ts";
+import { canPush, pushRemote } from "../autocommit/push-url.ts";
 import { policyBranchOf } from "../gate/repo-state.ts";
 import type { HostView } from "../gate/session.ts";
 import type { RepoHandle } from "../history/repositories.ts";
@@ -54,7 +55,7 @@ export interface Diagnostics {
     ignored?: string[];
   };
   /** Set only if the policy uses salvage or intake. It has no error text, which could reveal the push URL to a hook. */
-  landing?: { canPush: boolean; isFailing: boolean };
+  landing?: { canPush: boolean; isFailing: boolean; byForge?: true };
   /** Who makes the service's commits. An older service does not say, and can neither sign nor try its credentials. */
   committer?: CommitterFacts;
   /** An older service does not say, and cannot try its sources and registries. */
@@ -122,6 +123,7 @@ async function autoCommitStatus(database: Database, repository: string): Promise
   return {
     canPush: await canPush(database, repository),
     isFailing: open.length > 0,
+    byForge: (await activeLinkOf(database, repository)) && !(await pushRemote(database, repository)) ? true : undefined,
   };
 }
 

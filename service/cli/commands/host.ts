@@ -11,7 +11,7 @@ import {
   setting,
   withEvidenceOptions,
 } from "./options.ts";
-import { withCommitterOptions, withGitHubOptions } from "./service.ts";
+import { withCommitterOptions, withGiteaOptions, withGitHubOptions } from "./service.ts";
 
 function withTargetOptions(command: Command): Command {
   return command
@@ -90,12 +90,19 @@ export function addHostCommands(program: Command): void {
   onPath("uninstall", "remove the hook, and put back what was there").action(
     exitWith(async (path, options) => (await import("../setup/uninstall.ts")).uninstall(path, options)),
   );
-  const doctor = withGitHubOptions(withTargetOptions(program.command("doctor")));
+  const doctor = withGiteaOptions(withGitHubOptions(withTargetOptions(program.command("doctor"))));
   withEvidenceOptions(withCommitterOptions(doctor, "with --github: "), "with --github: ")
     .description("check the install, and that a downgrade would be refused")
     .argument("[path]", "a bare repository")
     .option("--github <owner/repo>", "check the App and the branch protection of this repository on GitHub")
-    .option("--branch <name>", "with --github: only this branch (default: every guarded one)")
+    .option(
+      "--gitea <owner/repo>",
+      "check the account and the branch protection of this repository on Gitea or Forgejo",
+    )
+    .option(
+      "--branch <name>",
+      "only this branch (default: with --github every guarded one, with --gitea the default one)",
+    )
     .addOption(basePolicyOption("with --github: "))
     .addOption(formatOption("text", "json"))
     .action(exitWith(async (path, options) => (await import("../setup/doctor.ts")).doctor(path, options)));

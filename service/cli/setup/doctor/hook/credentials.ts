@@ -10,7 +10,7 @@ const IN_LOG = 'The service\'s log has more, under "a push trial failed".';
 export const credentials: DoctorCheck = {
   name: "credentials",
   async run({ gitDir, layout, diagnostics, isGuarded }): Promise<DoctorResult[]> {
-    if (!diagnostics?.landing?.canPush || !isGuarded) return [];
+    if (!diagnostics?.landing?.canPush || diagnostics.landing.byForge || !isGuarded) return [];
     if (!diagnostics.committer) return warn("Did not try them: the service is too old for that.", "Upgrade it.");
     const checksInHook = layout.host === "gitea" || layout.host === "forgejo";
     const body = { repository: diagnostics.repository, checksInHook };

@@ -18,12 +18,13 @@ export const landing: DoctorCheck = {
   name: "landing",
   run({ layout, diagnostics, isGuarded }): DoctorResult[] {
     if (!diagnostics?.landing || !isGuarded) return [];
-    const { canPush, isFailing } = diagnostics.landing;
+    const { canPush, isFailing, byForge } = diagnostics.landing;
     const problems = [
       ...(canPush ? [] : NO_PUSH_URL),
       ...(canPush && isFailing ? FAILING : []),
       ...(lacksPushers(layout, diagnostics) ? NO_PUSHERS : []),
     ];
-    return okUnless(problems, "The service has a push URL, and no landing is failing.");
+    const way = byForge ? "lands changes through its account on the forge" : "has a push URL";
+    return okUnless(problems, `The service ${way}, and no landing is failing.`);
   },
 };

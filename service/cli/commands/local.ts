@@ -67,9 +67,9 @@ export function addLocalCommands(program: Command): void {
     .addOption(directoryOption())
     .addOption(basePolicyOption())
     .addOption(
-      new Option("--mode <mode>", "warn reports findings and accepts the push, for a trial")
-        .choices(["enforce", "warn"])
-        .default("enforce"),
+      new Option("--mode <mode>", "warn reports findings and accepts the push, for a trial (default: enforce)").choices(
+        ["enforce", "warn"],
+      ),
     )
     .option("--stdout", "print it, as for a bare repository, and write no file")
     .option("--force", "replace the policy file that is there")

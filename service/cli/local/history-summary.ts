@@ -1,7 +1,7 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { type PinStatus, pinStatuses } from "../../core/pin-state/status.ts";
-import type { Policy, Writer } from "../../core/policy/types.ts";
-import { defaultPolicy } from "../../core/policy-file/schema.ts";
+import type { BasePolicy, Policy, Writer } from "../../core/policy/types.ts";
+import { policyWithoutFile } from "../../core/policy-file/in-force.ts";
 import { type Authors, classifyAuthors } from "./authors.ts";
 import { type Contention, selfUndoingPins, sharedPins } from "./contention.ts";
 import type { FluxSetup } from "./flux-setup.ts";
@@ -28,10 +28,13 @@ export function authorGlob({ name, email }: Writer): string {
 }
 
 /** Evaluates the history under the policy that `init` is about to draft. */
-export function summarizeHistory(ledger: Ledger, flux: FluxSetup, now: number): HistorySummary {
+export function summarizeHistory(ledger: Ledger, flux: FluxSetup, now: number, base?: BasePolicy): HistorySummary {
   const authors = classifyAuthors(ledger);
   const automation = authors.likely.slice(0, MAX_LISTED_AUTHORS).map(({ writer }) => authorGlob(writer));
-  const policy = { ...defaultPolicy, automation };
+  const under = policyWithoutFile(base);
+  const policy = base?.fixed.includes("automation")
+    ? under
+    : { ...under, automation: [...under.automation, ...automation] };
   const all = pinStatuses(ledger, policy, now);
   const pins = all.map(({ event }) => event);
   return {

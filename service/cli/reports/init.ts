@@ -10,27 +10,31 @@ import { printLines } from "../../infra/terminal.ts";
 import { evidenceNeeds } from "../local/evidence-needs.ts";
 import { type FluxSetup, readFluxSetup } from "../local/flux-setup.ts";
 import { summarizeHistory } from "../local/history-summary.ts";
-import { type LocalRepository, withRepository } from "../local/local-repository.ts";
+import { type LocalOptions, type LocalRepository, withGivenRepository } from "../local/local-repository.ts";
 import { readHistory } from "../local/read-history.ts";
 import { hashSentences } from "./evidence-draft.ts";
 import { policyDraft, sourceIgnoreAdvice } from "./policy-draft.ts";
 
-export interface InitOptions {
-  directory: string;
-  mode: Policy["mode"];
+export interface InitOptions extends LocalOptions {
+  mode?: Policy["mode"];
   stdout?: boolean;
   force?: boolean;
 }
 
-export function init({ directory, mode, stdout, force }: InitOptions): Promise<number> {
-  return withRepository(directory, async (local) => {
+export function init(options: InitOptions): Promise<number> {
+  const { directory, mode, stdout, force } = options;
+  return withGivenRepository(options, async (local) => {
+    const base = local.basePolicy;
+    if (mode && base?.fixed.includes("mode") && mode !== base.policy.mode) {
+      throw new UserError(`The base policy fixes "mode" at ${base.policy.mode}, so no repository can set ${mode}.`);
+    }
     const root = stdout ? undefined : await askGit(undefined, ["-C", directory, "rev-parse", "--show-toplevel"]);
     const path = root && join(root, POLICY_FILE);
     if (path && !force && lstatSync(path, { throwIfNoEntry: false })) {
       throw new UserError(`${path} exists. Add --stdout to see a new draft, or --force to replace it.`);
     }
     const { ledger, flux } = await historyAndFlux(local);
-    const summary = summarizeHistory(ledger, flux, Date.now());
+    const summary = summarizeHistory(ledger, flux, Date.now(), base);
     const coverage = await recentCoverage(local.repository, summary.policy, ledger);
     const needs = await evidenceNeeds(local.repository, ledger, summary.policy);
     const draft = policyDraft(summary, coverage, needs, mode);
@@ -59,7 +63,7 @@ async function historyAndFlux(local: LocalRepository): Promise<{ ledger: Ledger;
   const isEmpty = (await askGit(local.gitDir, ["rev-list", "--max-count=1", "--all"])) === "";
   if (isEmpty) return { ledger: new Ledger(), flux: { sharedAuthors: [], rootSyncs: [] } };
   // The draft has no `pins`, so those of a file that it would replace do not count.
-  const { ledger, tip } = await readHistory(local, undefined, { customPins: [] });
+  const { ledger, tip } = await readHistory(local, undefined, { customPins: local.basePolicy?.policy.pins ?? [] });
   return { ledger, flux: await readFluxSetup(local.repository, tip) };
 }
 

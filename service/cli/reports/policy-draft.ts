@@ -3,7 +3,8 @@ import { blindSpotsYaml, coverageSentences } from "../../core/blind-spots/text.t
 import { counted, printable } from "../../core/format/text.ts";
 import { dayText, imageText } from "../../core/format/values.ts";
 import type { PlacedPin } from "../../core/pins/types.ts";
-import { POLICY_FILE, type Policy, type Writer } from "../../core/policy/types.ts";
+import { originLines, settingOrigins } from "../../core/policy/origins.ts";
+import { type BasePolicy, POLICY_FILE, type Policy, type Writer } from "../../core/policy/types.ts";
 import type { Author, Authors } from "../local/authors.ts";
 import type { Contention } from "../local/contention.ts";
 import type { EvidenceNeeds } from "../local/evidence-needs.ts";
@@ -38,15 +39,16 @@ export function policyDraft(
   summary: HistorySummary,
   coverage: Coverage,
   needs: EvidenceNeeds,
-  mode: Policy["mode"],
+  mode: Policy["mode"] | undefined,
 ): string[] {
+  const { base } = summary.policy.layers;
   const basis = `${counted(summary.commits, "commit")} and ${counted(summary.pins, "pin")}`;
   const sections = [
     [...comment(`Highwater's policy, drafted from ${basis}. A pin is one place that names a version.`), "version: 1"],
     comment(...sourceIgnoreAdvice(summary)),
-    [...MODE_COMMENT, `mode: ${mode}`],
-    SETTINGS,
-    automation(summary.authors),
+    mode || !base ? [...MODE_COMMENT, `mode: ${mode ?? "enforce"}`] : [],
+    base ? inherited(base) : SETTINGS,
+    base?.fixed.includes("automation") ? [] : automation(summary.authors, base),
     blindSpots(coverage),
     hashesDraft(needs),
     digestsDraft(needs),
@@ -55,6 +57,14 @@ export function policyDraft(
     comment(...sharedNameAdvice(summary)),
   ];
   return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
+}
+
+/** The draft repeats none of these, so that it follows the base policy when that changes. */
+function inherited({ policy }: BasePolicy): string[] {
+  return comment(
+    "This file lies on top of a base policy. A key that is set here replaces that policy's, lists too, unless it is fixed.",
+    ...originLines(settingOrigins(policy)).map((line) => `  ${line}`),
+  );
 }
 
 export function sourceIgnoreAdvice({ rootSyncs }: HistorySummary): string[] {
@@ -76,7 +86,7 @@ function place({ file, image, kind }: PlacedPin): string {
   return `${file}  ${imageText(image, kind)}`;
 }
 
-function automation({ known, likely, possible }: Authors): string[] {
+function automation({ known, likely, possible }: Authors, base: BasePolicy | undefined): string[] {
   const activity = ({ updates, last }: Author): string => `${counted(updates, "update")}, the last on ${dayText(last)}`;
   const entry = (prefix: string, author: Author): string =>
     `  ${prefix}- ${JSON.stringify(authorGlob(author.writer))}  ${comment(`<${author.writer.email}>, ${activity(author)}`)}`;
@@ -88,12 +98,14 @@ function automation({ known, likely, possible }: Authors): string[] {
       : ["No author who changed a version is known as automation by name."]),
   );
   if (likely.length + possible.length === 0) {
-    return [...heading, ...comment("List any other bots here, by author name, email or pusher."), "automation: []"];
+    const key = base ? "# automation: []" : "automation: []";
+    return [...heading, ...comment("List any other bots here, by author name, email or pusher."), key];
   }
   return [
     ...heading,
     ...comment("Nearly every commit of the authors below changes versions. Keep or uncomment those that are bots."),
     "automation:",
+    ...(base?.policy.automation ?? []).map((glob) => `  - ${JSON.stringify(glob)}  # from the base policy`),
     ...likely.slice(0, MAX_LISTED_AUTHORS).map((author) => entry("", author)),
     ...possible.slice(0, LISTED).map((author) => entry("# ", author)),
   ];

@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parsePolicy } from "../../../service/core/policy-file/parse.ts";
+import { readBasePolicy } from "../../../service/infra/policy/files.ts";
 import { baseFile } from "../../support/base-policy.ts";
-import { sideCommit } from "../../support/hook.ts";
+import { expectOneError, sideCommit } from "../../support/hook.ts";
 import { highwater, scratch } from "../../support/process.ts";
 import { cart, EAST, OPERATOR, Repo, SHIP_PINS, ship, WEST } from "../../support/repo.ts";
 
@@ -34,6 +36,14 @@ test.each([
   const { status, text } = await inRepo(...command, "--base-policy", baseFile("\nhold: soon\n"));
   expect(text).toContain("line 2: hold must be");
   expect(status).toBe(2);
+});
+
+test("init drafts a file that changes nothing of the base policy", async () => {
+  const path = baseFile("mode: warn\nkinds: {chart: enforce}\nautomation: [shipper]\n");
+  const { stdout } = await inRepo("init", "--stdout", "--base-policy", path);
+  expect(stdout).toContain("#   kinds.chart: enforce (the base policy)");
+  expect(parsePolicy(stdout, readBasePolicy({ basePolicy: path })).policy.layers.own).toEqual({});
+  expectOneError(await inRepo("init", "--stdout", "--mode", "warn", ...BASE), /fixes "mode" at enforce/);
 });
 
 test("validate checks both layers, and warns of ignored keys and of loopholes", async () => {

@@ -1,3 +1,4 @@
+import { bringBack } from "../app/actions/forget.ts";
 import type { Watcher } from "../app/alerts/watcher.ts";
 import { pushRemote } from "../app/autocommit/push-url.ts";
 import type { Repositories } from "../app/history/repositories.ts";
@@ -5,6 +6,7 @@ import { messageOf } from "../core/errors.ts";
 import { type Jobs, type Lease, RetryAt } from "../infra/jobs/jobs.ts";
 import { AutoCommitStore } from "../infra/store/autocommit-store.ts";
 import { ForgeStore } from "../infra/store/forge-store.ts";
+import { isForgotten } from "../infra/store/forget-store.ts";
 import { AUTOCOMMIT_JOB, type Job, wakeJobOf } from "../infra/store/job-store.ts";
 import { setLinksActive, wakeLinked } from "../infra/store/link-store.ts";
 import { findRepository, type RepositoryRow, saveUnguarded } from "../infra/store/repository-store.ts";
@@ -100,12 +102,15 @@ export class ForgeJobs<Repo> {
       if (!name) return [200, NOT_GUARDED];
       if (event) await storeEvent(new ForgeStore(database, name), event);
       await jobs.add(this.names.repository, name, repo);
+      // A webhook may be late. Only the forge's list shows that a forgotten repository still exists.
+      if (await isForgotten(database, name)) await jobs.add(this.names.sweep, "all");
     } else await jobs.add(this.names.sweep, "all");
     return [202, "Stored."];
   }
 
-  private async reconcile({ payload, failures }: Job<Repo>, lease: Lease): Promise<number | undefined> {
+  private async reconcile({ key, payload, failures }: Job<Repo>, lease: Lease): Promise<number | undefined> {
     const { database, jobs, repositories, watcher, alertsOf, secret, ...shared } = this.deps;
+    if (await isForgotten(database, key)) return undefined;
     const repo = await this.connector.refresh(payload);
     // The sweep finds it under its new name.
     if (!repo) return undefined;
@@ -158,7 +163,8 @@ export class ForgeJobs<Repo> {
 
   /** A forge does not resend a lost webhook, so every repository is also reconciled on a timer. */
   private async sweep(every: number): Promise<number> {
-    const { jobs, log } = this.deps;
+    const { database, jobs, log } = this.deps;
+    const began = Date.now();
     const known = await this.registry.registered();
     const listed = new Set<string>();
     const errors: unknown[] = [];
@@ -166,6 +172,8 @@ export class ForgeJobs<Repo> {
       for await (const repo of this.connector.repositories()) {
         try {
           const name = await this.registry.register(repo);
+          const row = await findRepository(database, name);
+          if (row?.forgotten && row.forgotten < began) await bringBack(database, row, "its forge still lists it");
           listed.add(name);
           await jobs.add(this.names.repository, name, repo);
         } catch (error) {

@@ -2,6 +2,7 @@ import { accessSync, constants, mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import type { Logger } from "pino";
+import { purgeJob } from "../app/actions/forget.ts";
 import { type NotifyOptions, notifyJob } from "../app/alerts/notify.ts";
 import { Watcher, type WatchOptions } from "../app/alerts/watcher.ts";
 import { HookQueue } from "../app/autocommit/from-hook.ts";
@@ -137,6 +138,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const giteaJobs = gitea && new ForgeJobs(gitea, forgeParts);
 
     await watcher.start();
+    jobs.define(purgeJob(database));
     jobs.define(notifyJob(parts, { ...options, data }));
     jobs.define(autoCommitJob({ ...parts, committer }));
     await gitHubJobs?.start(options.githubSweep);

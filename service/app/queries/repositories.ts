@@ -2,7 +2,7 @@ import { isoTime } from "../../core/format/values.ts";
 import { partsOfPolicyId } from "../../core/policy-file/in-force.ts";
 import { mapPage, type Page, type PageRequest, type Viewer } from "../../infra/store/paging.ts";
 import { pinCounts } from "../../infra/store/pin-store.ts";
-import { namesOf, selectRepositories } from "../../infra/store/repository-store.ts";
+import { selectRepositories } from "../../infra/store/repository-store.ts";
 import { watchProgress } from "../../infra/store/watch-store.ts";
 import { namesFor } from "./repository-names.ts";
 import type { RepositoryView } from "./schemas/repositories.ts";
@@ -15,7 +15,8 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
   const [counts, progress] = [await pinCounts(database, names), await watchProgress(database, names)];
   const called = await namesFor(viewer);
   return mapPage(page, (row) => {
-    const { name, unguarded, default_branch: defaultBranch } = row;
+    const { name, title, host, unguarded, default_branch: defaultBranch } = row;
+    const { formerTitles = [] } = called.present.storedAs(name) ?? {};
     const branches = progress.flatMap(({ repository, branch, pins: read, tip, time = 0 }) => {
       if (repository !== name || !read || !tip) return [];
       const pins = counts.find((it) => it.repository === name && it.branch === branch)?.count ?? 0;
@@ -28,6 +29,16 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
         lastCommit: isoTime(time),
       };
     });
-    return { ...namesOf(row), shortName: called.shortName(name), defaultBranch, guarded: !unguarded, branches };
+    return {
+      name,
+      shortName: called.shortName(name),
+      title,
+      formerTitles,
+      displaced: row.displaced !== null,
+      host,
+      defaultBranch,
+      guarded: !unguarded,
+      branches,
+    };
   });
 }

@@ -20,7 +20,7 @@ export function addNameCommands(program: Command): void {
       .argument("<repository>", 'as "status" lists it')
       .option("--reason <text>", "why; the audit list shows it")
       .option("--purge", "delete its ledgers, locks and decisions now, for good (default: after 30 days)"),
-  ).action(exitWith(async (name, options) => (await import("../remote/names.ts")).forget(name, options)));
+  ).action(exitWith(async (name, options) => (await import("../remote/names.ts")).sendForget(name, options)));
 
   withAdminOptions(
     program
@@ -31,5 +31,7 @@ export function addNameCommands(program: Command): void {
       .option("--host <name>", "the name in the token of the key's host (default: where the key has pushed)")
       .option("--repository <name>", "a repository that the key pushes to, in place of --host")
       .option("--remove", "take its name away"),
-  ).action(exitWith(async (key, name, options) => (await import("../remote/names.ts")).nameKey(key, name, options)));
+  ).action(
+    exitWith(async (key, name, options) => (await import("../remote/names.ts")).sendKeyName(key, name, options)),
+  );
 }

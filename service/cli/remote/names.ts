@@ -15,7 +15,7 @@ function print({ format }: Options, json: object, lines: string[]): number {
   return 0;
 }
 
-export async function forget(
+export async function sendForget(
   repository: string,
   options: Options & { reason?: string; purge?: boolean },
 ): Promise<number> {
@@ -35,7 +35,7 @@ function keyLines(keys: KeyView[]): string[] {
   return columns([["KEY", "NAME", "OF", "AUTHORS"], ...rows]);
 }
 
-export async function nameKey(
+export async function sendKeyName(
   key: string | undefined,
   name: string | undefined,
   options: Options & { host?: string; repository?: string; remove?: boolean },

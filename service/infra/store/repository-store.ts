@@ -200,14 +200,13 @@ export async function knownRepositories(viewer: Viewer): Promise<KnownRepository
     .where(mayRead(viewer, "name"))
     .orderBy("name")
     .execute();
-  return rows.map((row) => ({ ...namesOf(row), isForgotten: row.forgotten !== null }));
-}
-
-export function namesOf(
-  row: Pick<RepositoryRow, "name" | "title" | "host" | "former_titles" | "displaced">,
-): RepositoryNames {
-  const { name, title, host, displaced } = row;
-  return { name, title, host, formerTitles: formerTitles(row), displaced: displaced !== null };
+  // The name in a hook's token finds its repository as an old title does.
+  const aliases = await selectRows(viewer.database, "hook_aliases", {});
+  return rows.map((row) => {
+    const { name, title, host, displaced, forgotten } = row;
+    const others = [...aliases.flatMap((it) => (it.repository === name ? it.name : [])), ...formerTitles(row)];
+    return { name, title, host, formerTitles: others, displaced: displaced !== null, isForgotten: forgotten !== null };
+  });
 }
 
 /** By name. */

@@ -30,7 +30,8 @@ import { GitError } from "../../infra/git/run.ts";
 import type { Committer } from "../../infra/signing/committer.ts";
 import { saveLocation } from "../../infra/store/repository-store.ts";
 import { type GuardDeps, GuardRecord } from "./guard.ts";
-import { confirmSameRepository, identify } from "./identify.ts";
+import { confirmSameRepository } from "./identify.ts";
+import { locate, withNames } from "./locate.ts";
 import { gapsIn, needsForObjects, needsForTips } from "./needs.ts";
 import { needsForOwnSource } from "./own-source.ts";
 import { type ReportProgress, withProgress } from "./progress.ts";
@@ -67,7 +68,11 @@ export async function answerHook(
   onProgress: ReportProgress,
 ): Promise<Reply> {
   const { database, repositories, reader, log } = deps;
-  const identified = await identify(database, token, request);
+  const identified = await locate(deps, token, request);
+  if ("outcome" in identified) {
+    for await (const _ of pack);
+    return identified;
+  }
   const { name } = identified;
   const guard = new GuardRecord(deps, identified, request);
   const work = repositories.use(name, async (handle): Promise<Reply> => {
@@ -125,7 +130,7 @@ export async function answerHook(
       return discardMirror(error);
     }
   });
-  return withProgress({ database, name, request }, onProgress, work);
+  return withNames(database, identified, request, await withProgress({ database, name, request }, onProgress, work));
 }
 
 /**

@@ -24,6 +24,8 @@ export interface HookRequest {
   reportsLanding: boolean;
   /** The answer to `need original`: `present` or `gone`. Older hooks give none. */
   original: string | undefined;
+  /** The answer to `need exists`: `yes` or `no`. Older hooks give none. */
+  exists: string | undefined;
   view: HostView;
   /** The view has every branch of the host. */
   hasAllTips: boolean;
@@ -129,6 +131,7 @@ export function parseRequest(head: string): HookRequest {
     scope: named("scope"),
     reportsLanding: named("scope") !== undefined && named("post-receive") !== "none",
     original: named("original"),
+    exists: named("exists"),
     // A sync that is given an id runs in a clone, which may lack branches.
     hasAllTips: phase === "sync" ? !named("id") : updates.some(({ old }) => old === undefined),
     aliases,

@@ -44,6 +44,16 @@ test("drafts a valid policy from the history, and keeps names in comments", asyn
   expect(existsSync(join(repo.work, ".highwater.yaml"))).toBe(false);
 });
 
+test("--mode says whether the policy refuses or only warns", async () => {
+  const repo = await Repo.create();
+  await repo.past(EAST, cart("1.0.0"));
+  const init = (...args) => highwater(["init", "-C", repo.work, ...args]);
+  expect(await init("--mode", "off")).toMatchObject({ status: 2, stderr: expect.stringContaining("enforce, warn") });
+  expect((await init("--mode", "warn")).stdout).toContain("only warn");
+  expect(parsePolicy(readFileSync(join(repo.work, ".highwater.yaml"), "utf8")).policy.mode).toBe("warn");
+  expect(parsePolicy((await init("--mode", "enforce", "--stdout")).stdout).policy.mode).toBe("enforce");
+});
+
 test.each([
   [{}, true],
   [{ "sources.yaml": source("flux-system", "fleet.git") + source("fleet", "fleet") }, true],

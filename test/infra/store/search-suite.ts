@@ -11,9 +11,9 @@ import { saveDecision } from "../../../service/infra/store/decision-store.ts";
 import { pinId, writerId } from "../../../service/infra/store/ids.ts";
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
 import { postgresDialect } from "../../../service/infra/store/postgres.ts";
+import { insertIfAbsent } from "../../../service/infra/store/rows.ts";
 import { sqliteDialect } from "../../../service/infra/store/sqlite.ts";
 import { restoreText, storingAnyValue } from "../../../service/infra/store/values.ts";
-import { saveWriter } from "../../../service/infra/store/writer-store.ts";
 import { afterFile } from "../../support/process.ts";
 
 const NOW = Date.now();
@@ -78,7 +78,9 @@ async function fillAsBefore(url) {
       ...{ writer_id: writerId("fleet", writer), writer: writerLabel(writer) },
       details: JSON.stringify({ author: writer, policy: "defaults", findings, changes }),
     });
-    await saveWriter(db, "fleet", writer, { automation: true, lastPush: NOW });
+    const listed = { id: writerId("fleet", writer), repository: "fleet", label: writerLabel(writer), ...writer };
+    const row = { ...listed, automation: 1, last_push: NOW, accepted: 0, refused: 0 };
+    await insertIfAbsent(db, "writers", row);
   }
   expect((await migrator.migrateTo("015-image-watches")).error).toBeUndefined();
   await insert("batches", { ...ON_MAIN, id: "c", time: NOW, landed: JSON.stringify(BATCH.landed), left_out: "[]" });

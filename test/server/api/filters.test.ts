@@ -85,17 +85,41 @@ describe("repositories", () => {
   test("the API's lists and status take the host's name", async () => {
     expect(await api.list("/pins", { repository: "other/Fleet" })).toMatchObject([{ file: "mill.yml" }]);
     expect(await api.list("/writers", { repository: "other/Fleet" })).toMatchObject([{ name: "ana" }]);
-    expect((await cli("status", "--repository", "other/Fleet")).stdout).toMatch(/r-18 +main[\s\S]*\nana /);
+    expect((await cli("status", "--repository", "other/Fleet")).stdout).toMatch(/other\/Fleet +main[\s\S]*\nana /);
   });
 
   test("a name that fits two is an error that names both", async () => {
-    const cause = /"fleet" fits 2 repositories: r-17, r-18/;
+    const cause = /"fleet" fits 2 repositories: shop\/Fleet, other\/Fleet/;
     expect(await api.request("/decisions", { repository: "fleet" })).toMatchObject({
       status: 400,
-      body: { error: cause },
+      body: { error: expect.stringMatching(cause) },
     });
     expectOneError(await cli("log", "--repository", "fleet"), cause);
-    expect(await page("/writers?repository=fleet")).toContain("fits 2 repositories: r-17, r-18");
+    expect(await page("/writers?repository=fleet")).toContain("fits 2 repositories: shop/Fleet, other/Fleet");
+  });
+
+  test("a name that fits none is said so, and does not look as if nothing had happened", async () => {
+    const cause = /no repository named "leet"/;
+    for (const path of [
+      "/decisions",
+      "/pins",
+      "/writers",
+      "/writer-groups",
+      "/alerts",
+      "/audit",
+      "/images",
+      "/status",
+    ]) {
+      expect((await api.get(path, { repository: "leet" })).warning, path).toMatch(cause);
+    }
+    expect(await api.get("/decisions", { repository: "shop/fleet" })).not.toHaveProperty("warning");
+    for (const command of [["log"], ["log", "--audit"], ["status"]]) {
+      expectOneError(await cli(...command, "--repository", "leet"), cause);
+    }
+    expect(await ask(`${service.url}/pins?repository=leet`, { token: api.token })).toMatchObject({
+      status: 404,
+      text: expect.stringContaining("No such repository"),
+    });
   });
 
   test("a token for one repository learns no other's name", async () => {

@@ -36,7 +36,7 @@ export async function planAction(
     const decision = await findDecisionRow(viewer, request.decision);
     if (!decision) {
       throw new NothingToActOn(
-        `Found no decision "${request.decision}". It may be past the retention, or outside the token's scope.`,
+        `Found no decision "${request.decision}". It may be past the retention, or in a repository that you may not act in.`,
       );
     }
     const repository = await repositoryFor(viewer, request.repository ?? decision.repository);
@@ -81,9 +81,7 @@ async function settledState(database: Database, handle: RepoHandle): Promise<Rep
 async function repositoryFor(viewer: Viewer, text: string): Promise<string> {
   const found = await storedName(viewer, text);
   if (found !== undefined) return found;
-  throw new NothingToActOn(
-    `Found no repository named "${text}" that this token is for. "highwater status" lists them.`,
-  );
+  throw new NothingToActOn(`Found no repository named "${text}" that you may act in. "highwater status" lists them.`);
 }
 
 async function holdMoveFor(

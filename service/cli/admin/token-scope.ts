@@ -6,7 +6,7 @@ import { counted } from "../../core/format/text.ts";
 import type { RepositoryNames } from "../../core/names/repository-index.ts";
 import type { DatabaseOptions } from "../../infra/store/database.ts";
 import { visibleRepositories } from "../../infra/store/repository-store.ts";
-import { namesDatabase, withDatabase } from "./token-audit.ts";
+import { namesDatabase, withUpgradedDatabase } from "./token-audit.ts";
 
 const LISTED = 5;
 
@@ -18,11 +18,11 @@ export interface CheckedGrant {
 }
 
 /** The repositories of a host, or all. A string says why they could not be read. */
-async function knownRepositories(options: DatabaseOptions, host?: string): Promise<RepositoryNames[] | string> {
+async function lookUpRepositories(options: DatabaseOptions, host?: string): Promise<RepositoryNames[] | string> {
   if (!namesDatabase(options)) return "Give the service's --data or --database.";
-  return withDatabase({ ...options, keepsFormat: true }, (database) =>
-    visibleRepositories({ database, scope: { host } }),
-  ).catch(messageOf);
+  return withUpgradedDatabase(options, (database) => visibleRepositories({ database, scope: { host } })).catch(
+    messageOf,
+  );
 }
 
 function globGrant(grant: Grant, glob: string, known: RepositoryNames[] | string): CheckedGrant {
@@ -52,7 +52,7 @@ function nameGrant(grant: Grant, text: string, known: RepositoryNames[] | string
 export async function checkGrant(options: DatabaseOptions, grant: Grant): Promise<CheckedGrant> {
   const { role, repository, host } = grant;
   if (role === "hook" || (repository === undefined && host === undefined)) return { grant };
-  const known = await knownRepositories(options, host);
+  const known = await lookUpRepositories(options, host);
   if (repository === undefined) {
     if (typeof known === "string") return { grant, warning: `Could not look up the host "${host}". ${known}` };
     if (known.length > 0) return { grant };

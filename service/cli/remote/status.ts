@@ -27,7 +27,7 @@ const indented = (line: string): string => `  ${line}`;
 function whyNoRepository({ token = "" }: StatusOptions): string {
   const grant = peekToken(token.trim());
   if (!grant || isForAll(grant)) return "No repository is guarded yet.";
-  return `This token sees no repository: it is for ${scopeText(grant)}, and the service knows of none such.`;
+  return `This token sees no repository: it is for ${scopeText(grant)}, and no repository matches that.`;
 }
 
 function attentionLines({ alerts, locks, allowances, held, belowFloor, warnings }: StatusView): string[] {

@@ -245,7 +245,7 @@ describe("bad input", async () => {
     [["hold", "prod", "--for", "1d"], '"prod" has no hold in force. Only a rollback sets one.'],
     [["unhold", "prod"], '"prod" has no hold in force.'],
     [["allow", "nothing"], 'Found no decision "nothing"'],
-    [["allow", refusal], "outside the token's scope"],
+    [["allow", refusal], "that you may not act in"],
   ])("%j names its cause", async (args, cause) => {
     expect(await repo.tryTo(...args)).toMatchObject({ status: 2, text: expect.stringContaining(cause) });
   });

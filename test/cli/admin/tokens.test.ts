@@ -155,7 +155,7 @@ describe("a glob", async () => {
     const [pin] = await everything.filled("/pins", { repository: "lab/shop" });
     const [decision] = await everything.list("/decisions", { repository: "lab/shop" });
     expect(await seenBy(token)).toEqual(["git01/ops/fleet", "git01/ops/shop"]);
-    const lists = Object.keys(SPEC.paths).filter((path) => SPEC.paths[path].get && /^\/\w+$/.test(path));
+    const lists = Object.keys(SPEC.paths).filter((path) => SPEC.paths[path].get && /^\/[\w-]+$/.test(path));
     expect(lists).toEqual(expect.arrayContaining(["/status", "/audit", "/images"]));
     const pages = ["/", "/decisions", "/pins", "/images", "/audit", "/writers", "/repositories"];
     for (const path of [...lists.map((it) => `/api/v1${it}`), ...pages]) {
@@ -187,5 +187,13 @@ describe("a glob", async () => {
     expect(await seenBy(await service.token("--role", "viewer", "--repository", "git01/ops/*"))).toEqual([
       "git01/ops/*",
     ]);
+  });
+
+  test("holds for forget, and keeps a forgotten repository's audit entries", async () => {
+    const forget = async (repository, purge) => (await post(service, token, "forget", { repository, purge })).status;
+    expect([await forget("git01/lab/shop"), await forget("fleet")]).toEqual([404, 200]);
+    expect(await seenBy(token)).not.toContain("git01/ops/fleet");
+    expect(await clientOf(token).list("/audit", { event: "forget" })).toHaveLength(1);
+    expect(await forget("fleet", true)).toBe(200);
   });
 });

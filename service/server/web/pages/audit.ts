@@ -43,7 +43,7 @@ export async function auditPage({ viewer, query: given }: PageInput): Promise<Pa
 /** A form leads here once its action is done. */
 export async function auditEntryPage({ viewer, id }: PageInput): Promise<PageContent> {
   const entry = await findAuditEntry(viewer, id);
-  if (!entry) throw new PageError(404, "No such entry", "It may be about a repository that this token is not for.");
+  if (!entry) throw new PageError(404, "No such entry", "It may be about a repository that you may not see.");
   const { event, text, time, by, commit } = entry;
   const title = `Recorded: ${event}`;
   const body = html`<h1>${title}</h1><p class="card good" role="status">${text} ${decisionLink(entry)}</p>

@@ -77,7 +77,7 @@ export async function decisionPage(input: PageInput): Promise<PageContent> {
   const { viewer, id } = input;
   const decision = await findDecision(viewer, id);
   if (!decision) {
-    const causes = "It may be older than the service keeps, or in a repository that this token is not for.";
+    const causes = "It may be older than the service keeps, or in a repository that you may not see.";
     throw new PageError(404, "No such decision", causes);
   }
   const { writer, branch, message, findings, changes, repository } = decision;

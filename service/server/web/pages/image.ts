@@ -13,7 +13,7 @@ const QUERY = { repository: queryText, branch: queryText, tag: queryText, cursor
 export async function imagePage({ viewer, id, query: given }: PageInput): Promise<PageContent> {
   const { query, repositoryName } = await repositoryFilter(viewer, readQuery(given, QUERY));
   const image = await findImage(viewer, id, query);
-  if (!image) throw new PageError(404, "No such image", "No pin names it here, or none that this token may see.");
+  if (!image) throw new PageError(404, "No such image", "No pin names it here, or none that you may see.");
   const { repository, branch, tag } = query;
   const { items, next } = image.places;
   const path = `/images/${id}`;

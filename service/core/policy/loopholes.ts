@@ -41,8 +41,9 @@ function enforcesKinds({ policy }: BasePolicy): boolean {
   return [policy, ...policy.overrides].some(({ kinds = {} }) => Object.values(kinds).includes("enforce"));
 }
 
-/** A warning for each free key that can undo a fixed one. */
+/** A warning for each free key that can undo a fixed one, or for a file that is empty. */
 export function loopholesOf(base: BasePolicy): string[] {
+  if (base.fixed.length + Object.keys(base.written).length === 0) return ["no key is set, so the defaults hold"];
   // A fixed `mode: warn` refuses nothing that could be let through.
   const fixed = base.fixed.filter((key) => key !== "mode" || enforces(base));
   return LOOPHOLES.flatMap(({ key, undoes, by, isOpen }) => {

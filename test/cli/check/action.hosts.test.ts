@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
+import { baseFile } from "../../support/base-policy.ts";
 import { afterFile, ROOT, run, scratch } from "../../support/process.ts";
 import { byName, proxyEnv, TestProxy } from "../../support/proxy.ts";
 import { TestRegistry } from "../../support/registry.ts";
@@ -274,6 +275,13 @@ test("asks the sources and registries that its inputs allow, and no others", asy
     status: 2,
     stdout: expect.stringMatching(/^::error .*"allow-registry" is invalid. Give HOST/m),
   });
+});
+
+test("lays the repository's policy over a base policy", async () => {
+  const { head, checkout } = await proposed("1.0.0");
+  const inputs = { "inputs.base-policy": baseFile("mode: warn") };
+  const result = await act(checkout.work, pullEvent(head, "opened", "flux"), "pull_request", {}, inputs);
+  expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining("[downgrade]") });
 });
 
 test("judges a SHA-256 repository", async () => {

@@ -149,6 +149,10 @@ test.each([
   expect(loopholesOf(baseOf(text)).map((it) => /^"(\w+)" is not fixed/.exec(it)[1])).toEqual(keys);
 });
 
+test("an empty base policy draws a warning", () => {
+  expect(loopholesOf(baseOf("# Nothing yet.\n"))).toEqual(["no key is set, so the defaults hold"]);
+});
+
 describe("where settings come from", () => {
   const policy = layered(
     "rollbackBy: [oncall]\nthrottle: 1h\nhold: 2d\nfixed: [mode, rollbackBy]\noverrides: [{paths: [prod], hold: forever}]",

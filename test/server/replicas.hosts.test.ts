@@ -9,6 +9,7 @@ import { openDatabase } from "../../service/infra/store/database.ts";
 import { operated, prod, staging } from "../app/actions/support.ts";
 import { Receiver } from "../app/alerts/support.ts";
 import { EAST, landing, SALVAGE, settled, shop, WEST, waitFor } from "../app/autocommit/support.ts";
+import { mirrorsOf, post } from "../app/names/support.ts";
 import { GitHub } from "../support/github.ts";
 import { HostedRepo } from "../support/github-repo.ts";
 import { sideCommit } from "../support/hook.ts";
@@ -239,4 +240,32 @@ test("while PostgreSQL is down nothing passes, and then all is as it was", async
   postgres.boot();
   await repo.refuses("downgrade", EAST, cart("1.2.0"));
   await repo.accepts(OPERATOR, cart("1.4.0"));
+});
+
+test("a forgotten repository is gone from every replica, and its successor starts fresh on each", async () => {
+  const alive = replicas.filter(({ child }) => child.exitCode === null && child.signalCode === null);
+  const pushToEach = async (repo, tag) => {
+    for (const replica of alive) {
+      balancer.targets = [replica];
+      await repo.refuses("downgrade", WEST, cart(tag));
+    }
+  };
+  const install = ["--name", "all"];
+  const before = alive.flatMap(mirrorsOf);
+  await pushToEach(await Repo.guarded(balancer, cart("9.0.0"), { install }), "8.0.0");
+  const own = () => alive.flatMap(mirrorsOf).filter((folder) => !before.includes(folder));
+  expect(own()).toHaveLength(alive.length);
+  const [folder] = own();
+  await idle();
+
+  const admin = await balancer.token("--role", "admin");
+  expect((await post(alive[0], admin, "forget", { repository: "all" })).status).toBe(200);
+  const jobs = await database.selectFrom("jobs").select("kind").where("key", "=", "all").orderBy("kind").execute();
+  expect(jobs.map(({ kind }) => kind)).toEqual(["github-sweep", "purge", "retention"]);
+  const again = await Repo.guarded(balancer, cart("1.0.0"), { install });
+  await again.accepts(EAST, cart("1.1.0"));
+  await pushToEach(again, "1.0.0");
+  const segments = database.selectFrom("segments").select("length").where("repository", "=", "all");
+  expect(await segments.execute()).toEqual([{ length: 1 }, { length: 1 }]);
+  await eventually("the old mirrors are gone", () => !own().includes(folder));
 });

@@ -46,7 +46,7 @@ export function init(options: InitOptions): Promise<number> {
     const next = `Wrote ${path}. Read its comments, and commit it to the default branch.`;
     const trial =
       mode === "warn"
-        ? ['It refuses nothing until you set "mode: enforce". "highwater status" shows what it would have.']
+        ? ['Its rules only warn until you set "mode: enforce". "highwater status" shows what they would have refused.']
         : [];
     printLines([
       next,

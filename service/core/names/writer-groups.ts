@@ -19,8 +19,10 @@ function authorOf({ name, email, pusher = "" }: Writer): string {
 
 /** Whether the pusher is someone else, who only passed the commits on. `people` are accounts known to be people's. */
 function isRelayed(record: WriterRecord, people: Set<string>): boolean {
-  const { pusher, onlyMerged } = record;
-  return pusher !== undefined && !isPushedByAuthor(record) && (onlyMerged || people.has(pusher));
+  const { pusher, key, onlyMerged } = record;
+  if (pusher === undefined || isPushedByAuthor(record)) return false;
+  // Some hosts report a deploy key as the person who added it.
+  return onlyMerged || (people.has(pusher) && key === undefined);
 }
 
 /** A person with a key on each machine is one writer. Clusters with a key each are not. */

@@ -5,6 +5,7 @@ import { tableOn } from "../../../service/app/alerts/pin-table.ts";
 import { listAudit } from "../../../service/app/queries/actions.ts";
 import { listImages } from "../../../service/app/queries/images.ts";
 import { listPins } from "../../../service/app/queries/pins.ts";
+import { listRepositories } from "../../../service/app/queries/repositories.ts";
 import { AnswerStore } from "../../../service/infra/store/answer-store.ts";
 import { AutoCommitStore, findPushUrl, selectBatches } from "../../../service/infra/store/autocommit-store.ts";
 import { isPostgres, openDatabase, sqliteFile } from "../../../service/infra/store/database.ts";
@@ -240,6 +241,18 @@ export function migrationSuite(newUrl) {
       await saveSession(database, session);
       expect(await findSession(database, "open")).toEqual(session);
       expect(await database.selectFrom("sessions").select("id").execute()).toEqual([{ id: "open" }]);
+    });
+
+    test("gives a title to the last repository of a host that took it", async () => {
+      const url = await newUrl();
+      const rows = ["@a/svc", "@a/svc~2", "@a/svc~10", "@b/svc"].map((name) => {
+        return { name, default_branch: "main", host: name[1], host_id: name, title: "svc" };
+      });
+      await fill(await openReleased(url), ["repositories", rows]);
+      const migrated = await openDatabase({ database: url });
+      afterFile(() => migrated.destroy());
+      const { items } = await listRepositories({ database: migrated, scope: {} });
+      expect(items.flatMap(({ name, displaced }) => (displaced ? [] : name))).toEqual(["@a/svc~10", "@b/svc"]);
     });
 
     test("is left as it was if a migration fails", async () => {

@@ -1,0 +1,96 @@
+import { rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { Api } from "../../server/api/support.ts";
+import { GitHub } from "../../support/github.ts";
+import { HostedRepo } from "../../support/github-repo.ts";
+import { expectOneError } from "../../support/hook.ts";
+import { eventually } from "../../support/process.ts";
+import { cart, DECLARED, EAST, OPERATOR, Repo, search, WEST } from "../../support/repo.ts";
+import { metric, scrape, watched } from "../alerts/support.ts";
+import { command, mirrorsOf, passes, post } from "./support.ts";
+
+const { service, receiver } = await watched();
+const api = await Api.of(service);
+const forget = (...args) => command(service, "forget", ...args);
+
+/** With a rollback's alert and hold, a refusal and a lock. */
+async function troubled(name) {
+  const history = [{ ...cart("1.1.0"), ...search("2.0.0") }, cart("1.2.0")];
+  const repo = await Repo.guarded(service, history, { install: ["--name", name] });
+  await repo.accepts(OPERATOR, cart("1.1.0"), DECLARED);
+  await repo.refuses("hold", EAST, cart("1.2.0"));
+  await passes(command(service, "lock", "search.yaml", "--repository", name, "--reason", "incident"));
+  await api.filled("/alerts", { repository: name, state: "open" });
+  return repo;
+}
+
+test("a deleted repository leaves every list, and one made again under its name starts fresh", async () => {
+  const old = await troubled("git01/ops/svc");
+  expect(await scrape(service)).toContain("git01/ops/svc");
+  rmSync(old.bare, { recursive: true });
+
+  const operator = await service.token("--role", "operator");
+  const stranger = await service.token("--role", "admin", "--repository", "other");
+  expect((await post(service, operator, "forget", { repository: "svc" })).status).toBe(403);
+  expect((await post(service, stranger, "forget", { repository: "svc" })).status).toBe(404);
+  expectOneError(await forget("vc"), /no repository named "vc"/);
+
+  expect(await passes(forget("svc", "--reason", "deleted"))).toMatch(/forgot svc \(deleted\)/);
+  for (const path of ["/repositories", "/alerts", "/decisions", "/pins", "/writers", "/images"]) {
+    expect(await api.list(path), path).toEqual([]);
+  }
+  expect((await api.get("/status")).locks).toEqual([]);
+  expect(mirrorsOf(service)).toEqual([]);
+  expect(await scrape(service)).not.toContain("git01/ops/svc");
+  expect(await metric(service, 'open_alerts{event="rollback"}')).toBe(0);
+  expect(await receiver.gets("rollback-cleared")).toMatchObject({
+    repository: "git01/ops/svc",
+    message: expect.stringContaining("forgot svc"),
+  });
+  expect(await passes(command(service, "log", "--audit", "--repository", "svc"))).toMatch(/forget .* forgot svc/);
+  expectOneError(await forget("svc"), /forgotten already/);
+
+  const again = await Repo.guarded(service, [{ ...cart("0.1.0"), ...search("0.1.0") }], {
+    install: ["--name", "git01/ops/svc"],
+  });
+  await again.accepts(EAST, { ...cart("0.2.0"), ...search("0.2.0") });
+  await again.refuses("downgrade", EAST, cart("0.1.0"));
+  expect(await api.list("/repositories")).toMatchObject([{ name: "git01/ops/svc", shortName: "svc" }]);
+  expect(await api.list("/decisions")).toHaveLength(2);
+});
+
+test("a repository that is still in use comes back with its next push, and has lost nothing", async () => {
+  const repo = await troubled("living");
+  expect(await passes(forget("living"))).toContain("If it still exists, it stays guarded");
+  expect(await repo.refuses("lock", WEST, search("2.1.0"))).toContain("was forgotten, but it is in use");
+  expect(await repo.refuses("hold", EAST, cart("1.2.0"))).not.toContain("forgotten");
+  expect(await api.list("/decisions", { repository: "living", verdict: "accept" })).toHaveLength(1);
+  expect((await api.list("/audit", { repository: "living" }))[0].event).toBe("unforget");
+
+  await passes(forget("living", "--purge"));
+  await repo.accepts(WEST, search("2.1.0"));
+  await repo.refuses("downgrade", WEST, search("2.0.0"));
+  expect(await api.list("/decisions", { repository: "living" })).toHaveLength(2);
+});
+
+test("on GitHub, names follow a rename, and only a repository that the App no longer has stays forgotten", async () => {
+  const github = await GitHub.start();
+  const hub = await github.serve();
+  const hubApi = await Api.of(hub);
+  const [kept, lost] = [await HostedRepo.on(github, cart("1.0.0")), await HostedRepo.on(github, cart("1.0.0"))];
+  for (const repo of [kept, lost]) await (await repo.propose(EAST, cart("1.1.0"))).check();
+  const [stored, name] = [`@github/${kept.fullName}`, lost.fullName];
+  kept.fullName = "platform/moved";
+  github.repos = [kept];
+  await github.deliver("installation", {});
+  await hubApi.filled("/alerts", { state: "open" });
+  expect(await hubApi.list("/decisions", { repository: "moved" })).toMatchObject([
+    { repository: stored, repositoryName: "platform/moved" },
+  ]);
+
+  for (const text of [name, "moved"]) await passes(command(hub, "forget", text));
+  expect(await (await kept.propose(EAST, cart("0.9.0"))).check()).toMatchObject({ conclusion: "failure" });
+  await eventually("it is back", async () => (await hubApi.list("/decisions")).length === 2);
+  expect(await hubApi.list("/repositories")).toMatchObject([{ name: stored }]);
+  expect(await hubApi.list("/alerts")).toEqual([]);
+});

@@ -79,7 +79,7 @@ export class LinkedRegistry<Repo> implements RepoRegistry<Repo> {
     if (!own) return;
     await redirectHook(database, own, name);
     const alerts = alertsOf(own.name);
-    for (const alert of await alerts.open()) await alerts.clear(alert, `It is guarded as ${name}.`);
+    for (const alert of await alerts.open()) await alerts.clear(alert, `It is guarded as ${title}.`);
     log.info({ repository: name, hook: own.name }, "a hook now shares the ledger of its pull requests");
   }
 

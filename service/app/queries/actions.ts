@@ -14,7 +14,9 @@ function entryOf({ time, event, actor, commit_id, ...rest }: AuditRow, names: Na
   if (repository === null) return { ...entry, repositoryName: null };
   // An entry about a key's name must not change with that name.
   if (event === "key-named") return { ...entry, repositoryName: names.shortName(repository) };
-  return names.show({ ...entry, repository });
+  const named = (): string => `, for ${names.shortName(repository)}`;
+  const text = event.startsWith("token-") ? entry.text.replace(`, for ${repository}`, named) : entry.text;
+  return names.show({ ...entry, repository, text });
 }
 
 export async function listAudit(viewer: Viewer, filter: AuditFilter = {}): Promise<Page<AuditEntryView>> {

@@ -1,3 +1,4 @@
+import type { Grant } from "../../core/access/grant.ts";
 import { type KeyNames, withKeyNames } from "../../core/names/key-names.ts";
 import { RepositoryIndex, type RepositoryNames } from "../../core/names/repository-index.ts";
 import { allKeyNames, type KeyNameRow } from "../../infra/store/key-name-store.ts";
@@ -51,6 +52,12 @@ export class Names {
   keysOf(repository: string): KeyNames {
     const owner = this.keyOwnerOf(repository);
     return new Map(this.keys.filter((it) => it.owner === owner).map(({ key, name }) => [key, name]));
+  }
+
+  /** Only for showing: a grant holds by its stored name. */
+  showGrant<T extends Grant>(grant: T): T {
+    const { repository, isGlob } = grant;
+    return repository === undefined || isGlob ? grant : { ...grant, repository: this.shortName(repository) };
   }
 
   /** Gives a view its repository's short name, and its deploy keys their names. Do it only once to a view. */

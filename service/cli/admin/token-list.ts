@@ -1,3 +1,4 @@
+import { namesFor } from "../../app/queries/repository-names.ts";
 import { scopeText } from "../../core/access/grant.ts";
 import { UserError } from "../../core/errors.ts";
 import { columns } from "../../core/format/text.ts";
@@ -30,9 +31,12 @@ export async function listTokens(options: DatabaseOptions & { format: "text" | "
       "Found no database to read the list from. Give the service's --data folder, or its --database.",
     );
   }
-  const tokens = await withUpgradedDatabase(options, selectTokens);
+  const { tokens, names } = await withUpgradedDatabase(options, async (database) => ({
+    tokens: await selectTokens(database),
+    names: await namesFor({ database, scope: {} }),
+  }));
   if (options.format === "json") printJson(tokens.map(asJson));
-  else if (tokens.length > 0) printLines(columns([HEADINGS, ...tokens.map(asRow)]));
+  else if (tokens.length > 0) printLines(columns([HEADINGS, ...tokens.map((it) => asRow(names.showGrant(it)))]));
   else printLines(["No token is on the list. One that was minted without this database shows once it is used."]);
   return 0;
 }

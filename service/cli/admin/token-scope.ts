@@ -44,7 +44,7 @@ function nameGrant(grant: Grant, text: string, known: RepositoryNames[] | string
   const found = repositoryCalled(known, text);
   if (!found) return { grant, warning: `No repository matches "${text}", so ${literal}, and nothing until then.` };
   // The stored name is the one that a rename leaves alone.
-  const note = found.name === text ? undefined : `This token is for ${found.name}.`;
+  const note = found.name === text ? undefined : `This token is for ${found.title ?? found.name}.`;
   return { grant: { ...grant, repository: found.name }, note };
 }
 

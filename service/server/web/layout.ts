@@ -9,6 +9,8 @@ import { type Html, html, link } from "./parts/html.ts";
 export interface Frame {
   path: string;
   reader?: Reader;
+  /** The reader's grants, with short names. */
+  grants?: Grant[];
 }
 
 /** More would crowd the bar, and are left to the tooltip. */
@@ -32,7 +34,7 @@ function navigation(current: string, { name, grants }: Reader): Html {
     </form>`;
 }
 
-export function layout({ title, body }: PageContent, { path, reader }: Frame): Html {
+export function layout({ title, body }: PageContent, { path, reader, grants }: Frame): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -47,7 +49,7 @@ export function layout({ title, body }: PageContent, { path, reader }: Frame): H
   <a class="skip" href="#main">Skip to the content</a>
   <header><div class="bar">
     <a class="brand" href="${link("/")}"><img src="${link(ICON.path)}" alt="" width="20" height="20">Highwater</a>
-    ${reader && navigation(path, reader)}
+    ${reader && navigation(path, { ...reader, grants: grants ?? reader.grants })}
   </div></header>
   <main id="main" tabindex="-1">${body}</main>
   ${reader && html`<footer>Highwater ${VERSION} · Times are in UTC.</footer>`}

@@ -3,6 +3,7 @@ import express, { type ErrorRequestHandler, type Request, type RequestHandler, t
 import type { Logger } from "pino";
 import type { ActionDeps } from "../../app/actions/act.ts";
 import type { LinkTo } from "../../app/gate/decision-log.ts";
+import { namesFor } from "../../app/queries/repository-names.ts";
 import { CALLBACK_PATH, type OidcSettings } from "../../infra/auth/oidc-settings.ts";
 import { ACTION_NAMES } from "../../infra/store/audit-store.ts";
 import { BadCursor } from "../../infra/store/paging.ts";
@@ -134,6 +135,8 @@ export function webRoutes(deps: WebDeps): Router {
       const id = String(request.params.id ?? "");
       if (/\p{Cc}/u.test(id)) throw new PageError(404, "No such page", "The address holds a control character.");
       const { viewer, forms, notice } = await accessOf(database, secret, frame.reader);
+      const names = await namesFor(viewer);
+      frame.grants = frame.reader.grants.map((grant) => names.showGrant(grant));
       const { title, body } = await render({ repositories, viewer, forms, id, query: request.query });
       show(response, { title, body: [notice, body] }, frame);
     };

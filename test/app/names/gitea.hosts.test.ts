@@ -73,6 +73,7 @@ test("names follow a rename and a transfer, with history, tokens and links", asy
   await (await seeded("first", cart("5.0.0"))).refuses("downgrade", EAST, cart("4.0.0"));
   expect(await passes(cli("log", "--repository", "first"))).not.toContain("[hold]");
   expect(await pageText(api, "/decisions?repository=@gitea/operator/first")).toContain("hold");
+  expect(await pageText(own, "/")).toContain("viewer of platform/second");
   const pages = ["/", "/decisions", "/pins", "/images", "/audit", "/writers", "/repositories"];
   for (const text of [await passes(cli("status")), ...(await Promise.all(pages.map((it) => pageText(api, it))))]) {
     expect(text).toContain("platform/second");
@@ -117,7 +118,8 @@ test("a repository that is made again has the plain name at once, and the delete
 
 test("a bot in history, in two repositories and merged by two people is listed once, in its worst state", async () => {
   const repo = await gitea.createRepo(service, "apps");
-  for (const tag of ["1.0.0", "1.1.0"]) await repo.past(RENOVATE, { ...POLICY, ...cart(tag), ...search("2.0.0") });
+  for (const tag of ["1.0.0", "1.1.0"])
+    await repo.past(RENOVATE, { ".highwater.yaml": "window: off\n", ...cart(tag), ...search("2.0.0") });
   await repo.pushPasses(OPERATOR);
   const bot = await gitea.open(service, repo.path, "renovate");
   for (const [index, merger] of ["ana", ADMIN].entries()) {

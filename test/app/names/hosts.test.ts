@@ -1,5 +1,6 @@
-// GitLab and GitHub Enterprise cannot run here, so their hooks' variables are set for a real git.
+// The hosts here are a real git with each host's variables. gitea.hosts.test.ts has a real one.
 
+import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { GitLab, POLICY, pushWith, seeded, settingsFor } from "../../cli/setup/gitlab-support.ts";
 import { Api } from "../../server/api/support.ts";
@@ -47,6 +48,29 @@ test("on GitHub Enterprise, whose only id is the name, a lock outlasts a rename"
   await repo.refuses("lock", EAST, cart("1.3.0"));
   expect((await api.list("/repositories")).filter(({ host }) => host === "ghes")).toMatchObject([
     { shortName: "acme/after", formerTitles: ["acme/before"] },
+  ]);
+});
+
+test("on Gitolite, whose directory and id both follow the name, a lock outlasts a rename", async () => {
+  const [root, repo] = [scratch("gitolite"), await seeded(POLICY)];
+  const call = async (name) => {
+    const bare = `${root}/${name}.git`;
+    renameSync(repo.bare, bare);
+    await Object.assign(repo, { bare }).git(["remote", "set-url", "origin", bare]);
+    pushWith(repo, (who) => ({ GL_REPO: name, GL_USER: who.name }));
+  };
+  await call("north");
+  await passes(highwater(["install", root, "--all", "--name", "lite", ...settingsFor(service)]));
+  await repo.accepts(OPERATOR, search("1.0.0"));
+  await passes(command(service, "lock", "cart.yaml", "--repository", "north", "--reason", "incident"));
+  await eventually("its tip is known", async () => {
+    const [{ branches }] = (await api.list("/repositories")).filter(({ host }) => host === "lite");
+    return branches[0]?.commits === 3;
+  });
+  await call("south");
+  await repo.refuses("lock", EAST, cart("1.3.0"));
+  expect(await api.list("/decisions", { repository: "north", verdict: "refuse" })).toMatchObject([
+    { repositoryName: "south" },
   ]);
 });
 

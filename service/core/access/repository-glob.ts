@@ -1,12 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { endsOf, isNamedAfterTitle, type RepositoryNames } from "../names/repository-index.ts";
 import { matchesGlobs } from "../policy/glob.ts";
 import { globProblem, isExclusion } from "../policy/glob-syntax.ts";
-
-/** `name` is what a repository is stored under, and `title` is its host's present name for it. */
-interface Named {
-  name: string;
-  title: string | null;
-}
 
 /** `matchesGlobs` compiles each list once, so a glob keeps its list. */
 const lists = new LRUCache<string, string[]>({ max: 500, memoMethod: (glob) => [glob.toLowerCase()] });
@@ -24,22 +19,16 @@ export function repositoryGlobProblem(glob: string): string | undefined {
   return globProblem(glob, "branch");
 }
 
-function endsOf(name: string): string[] {
-  return name.split("/").map((_, index, segments) => segments.slice(index).join("/"));
-}
-
 /** A host's name counts whole or by its last segment, so that `ops/*` does not reach into `finance/ops/`. */
-function spellingsOf({ name, title }: Named): string[] {
-  if (title === null) return endsOf(name);
-  const host = /^@[^/]+\//.exec(name)?.[0];
-  const whole = host ? [title, name.slice(host.length)] : [title];
-  const spellings = whole.flatMap((it) => [it, `${host ?? ""}${it}`, it.slice(it.lastIndexOf("/") + 1)]);
-  return host ? spellings : [...spellings, ...endsOf(name)];
+function spellingsOf(repository: RepositoryNames): string[] {
+  const { name, title, host } = repository;
+  const titles = title === null ? [] : [title, ...(host ? [`@${host}/${title}`] : []), ...endsOf(title).slice(0, 1)];
+  return isNamedAfterTitle(repository) ? titles : [...titles, ...endsOf(name)];
 }
 
-/** In any case, as names are looked up. The stored name counts too, so a rename takes no repository away. */
-export function fitsRepository(glob: string, repository: Named): boolean {
-  const key = `${glob}\0${repository.name}\0${repository.title ?? ""}`;
+/** In any case, as names are looked up. Only present names count, so access follows a transfer. */
+export function fitsRepository(glob: string, repository: RepositoryNames): boolean {
+  const key = `${glob}\0${repository.name}\0${repository.title ?? ""}\0${isNamedAfterTitle(repository)}`;
   const known = answers.get(key);
   if (known !== undefined) return known;
   const fits = spellingsOf(repository).some((it) => matchesGlobs(lists.memo(glob), "branch", it.toLowerCase()));

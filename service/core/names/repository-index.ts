@@ -19,7 +19,7 @@ const LISTED = 20;
 const DISPLACED_MARK = "~old";
 
 /** The shortest first. */
-function endsOf(name: string): string[] {
+export function endsOf(name: string): string[] {
   const segments = name.split("/");
   return segments.map((_, index) => segments.slice(-1 - index).join("/")).filter(Boolean);
 }
@@ -34,7 +34,7 @@ function titlesOf(repository: RepositoryNames): string[] {
 }
 
 /** Whether its stored name was made from a title that it may no longer have. */
-function isNamedAfterTitle({ name, title, host, formerTitles }: RepositoryNames): boolean {
+export function isNamedAfterTitle({ name, title, host, formerTitles }: RepositoryNames): boolean {
   const last = (text: string): string | undefined => text.toLowerCase().split("/").at(-1);
   return title !== null && (host !== null || formerTitles.some((it) => last(it) === last(name)));
 }

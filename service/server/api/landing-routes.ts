@@ -11,7 +11,7 @@ import {
 import type { Grant } from "../../core/access/grant.ts";
 import { fitsRepository } from "../../core/access/repository-glob.ts";
 import type { Database } from "../../infra/store/database.ts";
-import { findRepository } from "../../infra/store/repository-store.ts";
+import { knownRepositories } from "../../infra/store/repository-store.ts";
 import { listing } from "./listing.ts";
 import { pagingParameters, placeParameter, repositoryParameter, writerParameter } from "./parameters.ts";
 import { ApiError, type Route, route } from "./route.ts";
@@ -29,11 +29,12 @@ async function mayChange(
   grant: Grant,
   { repository: name, host }: { repository?: string; host?: string },
 ): Promise<boolean> {
-  const row = name === undefined ? undefined : await findRepository(database, name);
+  const [row] = name === undefined ? [] : await knownRepositories({ database, scope: { repository: name } });
   if (grant.repository === undefined) return !grant.host || grant.host === (name === undefined ? host : row?.host);
   if (!grant.isGlob || name === undefined) return grant.repository === name;
   // A host's own push URL is stored under "@HOST", which no glob may reach.
-  return (row !== undefined || !name.startsWith("@")) && fitsRepository(grant.repository, row ?? { name, title: null });
+  if (!row && name.startsWith("@")) return false;
+  return fitsRepository(grant.repository, row ?? { name, title: null, host: null, formerTitles: [], displaced: false });
 }
 
 export const AUTOCOMMIT_ROUTES: Route[] = [

@@ -13,13 +13,16 @@ describe("a repository glob", () => {
   test.each([
     [FLEET, ["ops/*", "OPS/*", "@gitea/ops/*", "@gitea/**", "*", "**", "fl*", "fleet", "{ops,lab}/*", "*/fleet"], true],
     [FLEET, ["ps/*", "lab/*", "@gitlab/**", "gitea/ops/*", "@gitea/*", "ops", "ops/f", "ops/fleet/*"], false],
-    [MOVED, ["ops/*", "lab/*", "@gitea/lab/*", "ships"], true],
+    [MOVED, ["lab/*", "@gitea/lab/*", "ships"], true],
+    [MOVED, ["ops/*", "fleet"], false],
+    [{ name: "git01/data/ops/fleet", title: "lab/fleet", formerTitles: ["ops/fleet"] }, ["ops/*"], false],
     [NESTED, ["finance/**", "finance/*/*", "**/ops/*", "*"], true],
     [NESTED, ["ops/*", "finance/*"], false],
     [PLAIN, ["ops/*", "git01/**", "fleet", "*"], true],
     [PLAIN, ["git01/*", "s/*"], false],
     [OWN_TOKEN, ["ops/*", "gitlab-*"], true],
-  ])("for %j, each of %j gives %s", (repository, globs, fits) => {
+  ])("for %j, each of %j gives %s", (names, globs, fits) => {
+    const repository = { host: /^@([^/]+)/.exec(names.name)?.[1] ?? null, formerTitles: [], ...names };
     expect(globs.filter((glob) => fitsRepository(glob, repository) !== fits)).toEqual([]);
   });
 });

@@ -129,7 +129,7 @@ test("a user in no group sees nothing, and is told why", async () => {
   expect((await page.goto(inOps)).status()).toBe(401);
 });
 
-test("tokens keep their repository when Gitea renames it, and a glob fits the new name", async () => {
+test("tokens keep their repository when Gitea renames it, and a glob fits only the new name", async () => {
   const mint = (name) => token("--role", "viewer", "--repository", name);
   const tokens = [await mint("lab/fleet"), await mint("lab/fl*"), await mint("*/sh*")];
   const seen = () =>
@@ -139,6 +139,6 @@ test("tokens keep their repository when Gitea renames it, and a glob fits the ne
   expect(await seen()).toEqual([["lab/fleet"], ["lab/fleet"], []]);
   await gitea.api("PATCH", "/repos/lab/fleet", { name: "ships" });
   await (await gitea.open(service, "lab/ships")).accepts(EAST, cart("1.3.0"));
-  expect(await seen()).toEqual([["lab/ships"], ["lab/ships"], ["lab/ships"]]);
+  expect(await seen()).toEqual([["lab/ships"], [], ["lab/ships"]]);
   expect(await token("--list")).toMatch(/hook +the host gitea/);
 });

@@ -41,7 +41,7 @@ test.concurrent("deleting the policy under a server-wide hook is shown everywher
   await expectUnguarded(repo, "");
   expect(await api.list("/repositories")).toMatchObject([{ guarded: false }]);
   const { stdout } = await highwater(["status", "--url", service.url, "--token", api.token]);
-  expect(stdout).toMatch(/\[unguarded\] @deleted\/fleet.*has no \.highwater\.yaml.*\(unguarded\)/s);
+  expect(stdout).toMatch(/\[unguarded\] fleet,.*has no \.highwater\.yaml.*\(unguarded\)/s);
   for (const path of ["/", "/repositories"]) {
     expect((await ask(service.url + path, { token: api.token })).text).toMatch(/badge[^>]*>unguarded/);
   }

@@ -8,7 +8,7 @@ import type { RuleId } from "../../core/rules/index.ts";
 import { placeMatches } from "./change-search.ts";
 import type { Database } from "./database.ts";
 import { idOf, writerId } from "./ids.ts";
-import { inScope, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
+import { inScope, isNotForgotten, mayRead, type Page, type RepositoryFilter, readPage, type Viewer } from "./paging.ts";
 import { type PlaceFilter, placeColumnsOf } from "./place-search.ts";
 import type { Tables } from "./schema.ts";
 import { type WriterSearch, writerIdMatches } from "./writer-search.ts";
@@ -199,7 +199,7 @@ export async function selectDecisions(viewer: Viewer, filter: DecisionFilter): P
   let query = viewer.database
     .selectFrom("decisions")
     .selectAll()
-    .where(inScope(viewer))
+    .where(mayRead(viewer))
     .where((where) => where.and({ repository, branch }));
   // A literal, since a partial index serves no parameter.
   if (verdict === "warn") query = query.where("warned", "=", sql.lit(1));
@@ -209,7 +209,8 @@ export async function selectDecisions(viewer: Viewer, filter: DecisionFilter): P
   if (place) query = query.where(await placeMatches(viewer, place));
   if (since !== undefined) query = query.where("last_time", ">=", since);
   if (until !== undefined) query = query.where("time", "<", until);
-  return readPage(query, { last_time: "number", id: "string" }, "desc", filter);
+  // Last, since a filter that matches nothing reads every row, and this one seldom rules any out.
+  return readPage(query.where(isNotForgotten()), { last_time: "number", id: "string" }, "desc", filter);
 }
 
 export function findDecisionRow(viewer: Viewer, id: string): Promise<DecisionRow | undefined> {

@@ -90,6 +90,8 @@ export interface AutoMerge {
 export type ForgeEvent =
   | { kind: "push"; branch: string; push: Omit<ForgePush, "time"> }
   | { kind: "head" | "reopened" | "labelled"; pull: number; head: string; sender: string; time: number }
+  // Its labels changed and include the rollback label, which may have been there before.
+  | { kind: "relabelled"; pull: number; head: string; sender: string; time: number }
   | { kind: "group"; group: MergeGroup }
   | { kind: "rerun"; head: string };
 

@@ -217,6 +217,8 @@ async function storeEvent(store: ForgeStore, event: ForgeEvent): Promise<void> {
       return store.saveSender(event.pull, event.head, event.sender, event.time);
     case "labelled":
       return store.saveLabel(event.pull, { by: event.sender, time: event.time, head: event.head });
+    case "relabelled":
+      return store.saveLabelChange(event.pull, event.head, event.sender, event.time);
     case "group":
       return store.saveGroup(event.group);
     case "rerun":

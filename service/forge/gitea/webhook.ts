@@ -17,26 +17,25 @@ import { type GiteaRepo, giteaRepoOf } from "./repo.ts";
 const EVENTS = ["push", "pull_request", "pull_request_approved", "delete"];
 
 const common = z.object({ repository: giteaRepository, sender: z.object({ login: payloadText }).nullish() });
-const label = z.object({ name: z.string() });
 const pullPayload = z.object({
   action: z.string(),
   pull_request: z.object({
     number: z.number().int(),
     head: z.object({ sha: payloadCommit.or(z.literal("")) }),
     updated_at: giteaTime,
+    labels: z.array(z.object({ name: z.string() })).nullish(),
   }),
-  changes: z.object({ added_labels: z.array(label).nullish(), removed_labels: z.array(label).nullish() }).nullish(),
 });
 
 function pullEventOf(payload: z.infer<typeof pullPayload>, sender: string | undefined): ForgeEvent | undefined {
-  const { action, pull_request: pull, changes } = payload;
+  const { action, pull_request: pull } = payload;
   if (!sender || !pull.head.sha) return undefined;
   const event = { pull: pull.number, head: pull.head.sha, sender, time: pull.updated_at };
   if (action === "opened" || action === "synchronized") return { kind: "head", ...event };
   if (action === "reopened") return { kind: "reopened", ...event };
-  // Setting all labels at once lists those that stay as both. Where a server lists neither, the timeline decides.
-  const isAdded = changes?.added_labels?.some(isRollbackLabel) && !changes.removed_labels?.some(isRollbackLabel);
-  return action === "label_updated" && isAdded ? { kind: "labelled", ...event } : undefined;
+  // It does not say which label changed. The timeline tells whether it was this one.
+  const isLabelled = action === "label_updated" && pull.labels?.some(isRollbackLabel);
+  return isLabelled ? { kind: "relabelled", ...event } : undefined;
 }
 
 export function readGiteaWebhook(

@@ -219,6 +219,17 @@ export class ForgeStore {
       .execute();
   }
 
+  /** For a forge whose webhooks do not say which label changed. `time` is the forge's. */
+  saveLabelChange(pull: number, head: string, sender: string, time: number): Promise<void> {
+    return insertIfAbsent(this.database, "label_changes", { ...this.own, pull, sender, time, head });
+  }
+
+  /** The pull request's head when `sender` first changed its labels between these times. */
+  async headAtLabelChange(pull: number, sender: string, from: number, to: number): Promise<string | undefined> {
+    const rows = await selectRows(this.database, "label_changes", { ...this.own, pull, sender }, ["time"]);
+    return rows.find(({ time }) => time >= from && time <= to)?.head;
+  }
+
   async groups(): Promise<MergeGroup[]> {
     const rows = await selectRows(this.database, "merge_groups", this.own, ["time", "head"]);
     return rows.map(({ head, base, ref, pusher, has_left }) => {
@@ -256,6 +267,7 @@ export class ForgeStore {
   async deleteSubject(subject: string, pull: number | undefined): Promise<void> {
     if (pull !== undefined) {
       await deleteRows(this.database, "pull_labels", { ...this.own, pull });
+      await deleteRows(this.database, "label_changes", { ...this.own, pull });
       await deleteRows(this.database, "pull_heads", { ...this.own, pull });
     }
     await deleteRows(this.database, "checks", { ...this.own, subject });

@@ -26,6 +26,7 @@ const PURGED: Record<Exclude<OfOneRepository[keyof Tables], "alerts">, true> = {
   image_watches: true,
   intake_pushes: true,
   intake_tips: true,
+  label_changes: true,
   merge_groups: true,
   pin_changes: true,
   pins: true,

@@ -29,6 +29,7 @@ export interface ForgeTables {
     pusher: string | null;
   };
   pull_labels: { repository: string; pull: number; labeller: string; time: number; head: string | null };
+  label_changes: { repository: string; pull: number; sender: string; time: number; head: string };
   merge_groups: {
     repository: string;
     head: string;

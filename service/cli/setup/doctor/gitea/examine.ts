@@ -29,9 +29,9 @@ export async function examineGitea(target: GiteaTarget): Promise<NamedResult[]> 
   return [
     ...named("account", ok(`${login} was given write access.`)),
     ...named("required", requiredStatus(name, branch)),
-    ...(await attempt("up to date", async () => {
+    ...(await attempt("staleness", async () => {
       const hasHook = hasHookProof(await probeHooks(client, fullName, defaultBranch));
-      return named("up to date", staleStatus(hasHook, mergeStylesOf(repository)));
+      return named("staleness", staleStatus(hasHook, mergeStylesOf(repository)));
     })),
   ];
 }

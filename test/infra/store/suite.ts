@@ -18,6 +18,15 @@ import { ForgeStore } from "../../../service/infra/store/forge-store.ts";
 import { imageWatches, saveImageWatch } from "../../../service/infra/store/image-watch-store.ts";
 import { addJob, extendLease, leaseJobs, releaseJob } from "../../../service/infra/store/job-store.ts";
 import { LedgerLost, LedgerStore } from "../../../service/infra/store/ledger-store.ts";
+import {
+  activeLinkOf,
+  addLink,
+  linkedRepositories,
+  redirectHook,
+  repositoryOfHook,
+  setLinksActive,
+  unlinkedHookRepositories,
+} from "../../../service/infra/store/link-store.ts";
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
 import { findOrAddOnHost } from "../../../service/infra/store/repository-store.ts";
 import { deleteOlderThan } from "../../../service/infra/store/retention.ts";
@@ -445,6 +454,42 @@ export function storeSuite(newUrl) {
       { segments: 1, steps: 3 },
       { segments: 0, steps: 0 },
     ]);
+  });
+
+  test("a change of labels is found by its sender and its moment, in whichever order they were told", async () => {
+    const store = new ForgeStore(database, "relabelled");
+    for (const [head, time] of [
+      ["late", NOW + 5000],
+      ["own", NOW],
+      ["own", NOW],
+    ])
+      await store.saveLabelChange(1, head, "oncall", time);
+    const headAt = (sender, time) => store.headAtLabelChange(1, sender, time, time + 1000);
+    expect([await headAt("oncall", NOW), await headAt("guest", NOW), await headAt("oncall", NOW + 1)]).toEqual([
+      "own",
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test("a forge's repository keeps its first link, and takes over a hook's location", async () => {
+    const at = (id, directory) => ({ id, directory, title: "ops/linked", defaultBranch: "main" });
+    const { name } = await findOrAddOnHost(database, "gitea:api", at("77@1"));
+    const hooked = await findOrAddOnHost(database, "linked", at("77", "/git/ops/linked.git"));
+    await addLink(database, "gitea", "77@1", name);
+    await addLink(database, "gitea", "77@1", hooked.name);
+    expect(await linkedRepositories(database, "gitea")).toMatchObject([{ name }]);
+    expect(await unlinkedHookRepositories(database, "77")).toContainEqual(hooked);
+
+    await redirectHook(database, hooked, name);
+    expect(await findOrAddOnHost(database, "linked", at("77"))).toMatchObject({ name, directory: hooked.directory });
+    expect(await unlinkedHookRepositories(database, "77")).not.toContainEqual(
+      expect.objectContaining({ host: "linked" }),
+    );
+    expect(await repositoryOfHook(database, "other")).toBe("other");
+    expect(await activeLinkOf(database, name)).toMatchObject({ forge_id: "77@1" });
+    await setLinksActive(database, { forge: "gitea" }, false);
+    expect(await activeLinkOf(database, name)).toBeUndefined();
   });
 
   test("retention takes old decisions, and leaves ledgers and open alerts", async () => {

@@ -1,10 +1,13 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { findPushUrl } from "../../../service/infra/store/autocommit-store.ts";
+import { openDatabase } from "../../../service/infra/store/database.ts";
+import { selectRows } from "../../../service/infra/store/rows.ts";
 import { Api } from "../../server/api/support.ts";
 import { GitHub } from "../../support/github.ts";
 import { HostedRepo } from "../../support/github-repo.ts";
 import { expectOneError } from "../../support/hook.ts";
-import { eventually } from "../../support/process.ts";
+import { afterFile, eventually } from "../../support/process.ts";
 import { cart, DECLARED, EAST, OPERATOR, Repo, search, WEST } from "../../support/repo.ts";
 import { metric, scrape, watched } from "../alerts/support.ts";
 import { command, mirrorsOf, passes, post } from "./support.ts";
@@ -73,6 +76,31 @@ test("a repository that is still in use comes back with its next push, and has l
   expect(await api.list("/decisions", { repository: "living" })).toHaveLength(2);
 });
 
+test("records are deleted when their time is up", async () => {
+  await troubled("expired");
+  await passes(forget("expired"));
+  const database = await openDatabase({ data: service.data });
+  afterFile(() => database.destroy());
+  const rowsIn = (table) => selectRows(database, table, { repository: "expired" });
+  expect(await rowsIn("segments")).not.toEqual([]);
+  await database.updateTable("jobs").set({ due: 0 }).where("kind", "=", "purge").execute();
+  await eventually("its ledger is gone", async () => (await rowsIn("segments")).length === 0);
+  for (const table of ["decisions", "actions", "pins", "writers"]) expect(await rowsIn(table), table).toEqual([]);
+  expect(await rowsIn("audit")).not.toEqual([]);
+});
+
+test("push-url looks a name up and says if it fits none, while install takes it literally", async () => {
+  const long = await Repo.guarded(service, cart("1.0.0"), { install: ["--name", "git01/lab/mill"] });
+  const set = (name) => passes(command(service, "push-url", long.bare, "--repository", name));
+  expect(await set("lab/mill")).toBe('Set the push URL of "mill".\n');
+  expect(await set("mil")).toContain('no repository named "mil"');
+  await Repo.guarded(service, cart("1.0.0"), { install: ["--name", "mill", "--push-url", "/srv/git/mill.git"] });
+  const database = await openDatabase({ data: service.data });
+  afterFile(() => database.destroy());
+  const urls = await Promise.all(["git01/lab/mill", "mill"].map((name) => findPushUrl(database, name)));
+  expect(urls).toEqual([long.bare, "/srv/git/mill.git"]);
+});
+
 test("on GitHub, names follow a rename, and only a repository that the App no longer has stays forgotten", async () => {
   const github = await GitHub.start();
   const hub = await github.serve();
@@ -89,8 +117,9 @@ test("on GitHub, names follow a rename, and only a repository that the App no lo
   ]);
 
   for (const text of [name, "moved"]) await passes(command(hub, "forget", text));
-  expect(await (await kept.propose(EAST, cart("0.9.0"))).check()).toMatchObject({ conclusion: "failure" });
+  const pull = await kept.propose(EAST, cart("0.9.0"));
   await eventually("it is back", async () => (await hubApi.list("/decisions")).length === 2);
+  expect(await pull.check()).toMatchObject({ conclusion: "failure" });
   expect(await hubApi.list("/repositories")).toMatchObject([{ name: stored }]);
   expect(await hubApi.list("/alerts")).toEqual([]);
 });

@@ -1,0 +1,43 @@
+// Repositories whose pull requests the service checks on Gitea.
+
+import { expect, test } from "vitest";
+import { GUEST, World } from "../../forge/gitea/support.ts";
+import { eventually } from "../../support/process.ts";
+import { cart, search } from "../../support/repo.ts";
+
+const world = await World.start();
+
+test.each([false, true])(
+  "forget spares a repository in use, and frees a deleted one's name (hook: %s)",
+  async (hook) => {
+    const number = world.count;
+    const old = await world.fleet({ hook });
+    const { path } = old.repo;
+    const listed = async () => (await world.read("repositories")).filter(({ title }) => title === path);
+    await old.becomes(await old.pull(GUEST, cart("1.3.0")), "success");
+    await world.act("lock", "search.yaml", "--repository", path);
+    const [{ name }] = await listed();
+
+    await world.act("forget", path);
+    await old.becomes(await old.pull(GUEST, search("2.1.0")), "failure");
+
+    await old.api("DELETE", "");
+    await world.act("forget", path);
+    expect(await listed()).toEqual([]);
+    world.count = number;
+    const again = await world.fleet({ hook });
+    await again.becomes(await again.pull(GUEST, search("2.1.0")), "success");
+    expect(await listed()).toMatchObject([{ name, shortName: path }]);
+    expect(await again.decisions()).toHaveLength(1);
+
+    const pull = await again.pull(GUEST, cart("1.1.0"));
+    await again.api("PATCH", "", { name: `moved-${hook}` });
+    again.path = `/repos/operator/moved-${hook}`;
+    await again.label(pull);
+    await eventually("the new name shows with no push", async () => {
+      return (await world.read("repositories")).some(
+        (it) => it.name === name && it.shortName.endsWith(`moved-${hook}`),
+      );
+    });
+  },
+);

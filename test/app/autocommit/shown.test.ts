@@ -41,7 +41,7 @@ test.concurrent("a salvaged change is shown as landed, and nowhere as held up", 
   for (const path of ["/", "/landings"]) {
     expect(await page(path)).toMatch(/Landed in part.*2\.0\.0 → 2\.1\.0.*for flux-west.*Left out.*cart.*\[downgrade\]/);
   }
-  expect(await page("/landings?place=other")).toContain("No landings to show");
+  expect(await page("/landings?repository=other")).toContain("No such repository");
   expect(await metric(service, 'changes_total{outcome="held_up"}')).toBe(0);
   expect(await metric(service, 'landing_changes_total{way="salvage",outcome="landed"}')).toBe(1);
   await repo.reset();

@@ -42,32 +42,37 @@ function endsInHeadOf({ head }: StoredCheck, steps: Step[]): boolean {
   return last?.commit === head || last?.parents?.at(-1) === head;
 }
 
-/**
- * The check of the pull request that the steps merge. A hook of 0.1 does not give `pullId`. A squash or a rebase is
- * then known only by its values, and a pull request with the same values passes for the one that declared them.
- */
-function checkOfMerge(checks: StoredCheck[], steps: Step[], pullId: string | undefined): StoredCheck | undefined {
-  if (pullId) return checks.find(({ proposal }) => proposal?.hook?.id === pullId);
+/** The check of the pull request that the steps seem to merge. A squash or a rebase is known only by its values. */
+function likeliestCheck(checks: StoredCheck[], steps: Step[]): StoredCheck | undefined {
   const shown = checks.find((check) => endsInHeadOf(check, steps));
   if (shown || steps.at(-1)?.parents) return shown;
   const alike = checks.filter((check) => check.proposal?.outcomes.length && hasOutcomesOf(check, steps));
   return alike.find(({ declarations }) => declarations.length > 0) ?? alike[0];
 }
 
-/** Makes a host's merge count as the pull request's own, with its declarations and its writer, whoever merges it. */
-export async function asCheckedMerge(database: Database, repository: string, push: Push): Promise<Push> {
-  const [update] = push.updates;
-  if (!(push.merged || push.pullId) || !update || !(await activeLinkOf(database, repository))) return push;
-  const checks = (await new ForgeStore(database, repository).checks()).filter(({ base }) => base === update.branch);
+/**
+ * Makes a host's merge count as the pull request's own, with its declarations and its writer, whoever merges it. A hook
+ * of 0.1 does not say which pushes are merges. One of its pushes that only has a pull request's values gets just the
+ * declarations, since it may be another writer's.
+ */
+export async function asCheckedMerge(
+  database: Database,
+  repository: string,
+  push: Push,
+  isOldHook: boolean,
+): Promise<Push> {
+  const { pullId, updates } = push;
+  if (!(pullId || isOldHook) || updates.length !== 1 || !(await activeLinkOf(database, repository))) return push;
+  const all = await new ForgeStore(database, repository).checks();
+  const checks = all.filter(({ base }) => base === updates[0]?.branch);
   const amend = async (steps: Step[]): Promise<Step[]> => {
-    const check = checkOfMerge(checks, steps, push.pullId);
+    const check = pullId ? checks.find(({ proposal }) => proposal?.hook?.id === pullId) : likeliestCheck(checks, steps);
     if (!check) return steps;
     const declared = withDeclaredChanges(steps, check.declarations);
     const writer = check.proposal?.hook?.writer;
     // A head that came after the check may be anyone's.
-    if (!writer || !(endsInHeadOf(check, steps) || hasOutcomesOf(check, steps))) return declared;
-    const store = new LedgerStore(database, repository);
-    const attribution = await store.attribution(check.head);
+    if (!writer || !(endsInHeadOf(check, steps) || (pullId && hasOutcomesOf(check, steps)))) return declared;
+    const attribution = await new LedgerStore(database, repository).attribution(check.head);
     if (attribution) return steps.map((step) => attributed(step, attribution));
     return asPersons(declared, writer).map((step) => ({ ...step, merged: undefined }));
   };

@@ -13,7 +13,7 @@ function withoutReferences(markdown: string): string {
   return markdown.replace(/&#(?:64;(?!sha256:)|3[35];)/g, "$&&#8203;");
 }
 
-export function commentText(report: CheckReport): string {
+function commentText(report: CheckReport): string {
   const heading = `${MARKER}\n**Highwater: ${reportTitle(report)}** at ${report.head}`;
   return `${heading}\n\n${withoutReferences(reportSummary(report, MAX_COMMENT_BYTES))}`.trim();
 }

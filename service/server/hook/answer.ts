@@ -178,7 +178,12 @@ async function decideOrRecord(
   }
   const { isRefused, branches: decisions } = await (isTrial
     ? decidePush(session, state, { ...push, amend: withoutSubjects }, expires)
-    : gate.decide(session, state, await asCheckedMerge(deps.database, name, push), expires));
+    : gate.decide(
+        session,
+        state,
+        await asCheckedMerge(deps.database, name, push, request.scope === undefined),
+        expires,
+      ));
   const lines = decisions.flatMap((decision) => {
     const link = decision.findings.length > 0 && !isTrial && linkTo(`/decisions/${decision.id}`);
     return [

@@ -11,7 +11,7 @@ import { Service } from "../../support/service.ts";
 export const SECRET = "only-for-tests";
 export const ACCOUNT = "highwater";
 export const GUEST = { name: "guest", email: "guest@example.test" };
-export const SCOPES = ["write:repository", "write:issue", "read:user"];
+const SCOPES = ["write:repository", "write:issue", "read:user"];
 
 /** Passes requests on to `target()`. It keeps a copy of each, and answers those that `isLost` picks with `status`. */
 async function relay(target, status) {

@@ -84,13 +84,15 @@ describe.concurrent("with a token of its own", { timeout: 240_000 }, () => {
   ])("by %s, %s hook lands what the label made green, and refuses what is red", async (style, version) => {
     const fleet = await world.fleet({ hook: true, protection: false });
     if (version !== "this") {
-      // Version 0.1 does not say which pull request it is.
+      // Version 0.1 sends none of these.
       const hook = join(fleet.repo.bare, "hooks/pre-receive.d/highwater");
-      writeFileSync(hook, readFileSync(hook, "utf8").replace('field pull "$pull"', ":"));
+      writeFileSync(hook, readFileSync(hook, "utf8").replace(/field (scope|merged|pull) .*/g, ":"));
     }
     const pull = await fleet.pull(GUEST, cart("1.1.0"));
     // Its trailer would count, if the merge were taken for the work of whoever merges it.
-    const red = await fleet.pull(GUEST, cart(version === "this" ? "1.1.0" : "1.0.0"), DECLARED);
+    const red = await (version === "this"
+      ? fleet.pull(GUEST, cart("1.1.0"), DECLARED)
+      : fleet.pull(GUEST, cart("1.0.0")));
     await fleet.label(pull);
     await fleet.becomes(pull, "success");
     await fleet.becomes(red, "failure");

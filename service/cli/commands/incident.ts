@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ActionName } from "../../app/queries/schemas/actions.ts";
-import { DEFAULT_URL } from "../../core/limits.ts";
 import { parseDuration } from "../../core/policy/duration.ts";
-import { exitWith, formatOption, httpUrl, setting } from "./options.ts";
+import { exitWith, withActingOptions } from "./options.ts";
 
 function forOption(description: string): Option {
   return new Option("--for <duration>", description).argParser((text) => {
@@ -13,21 +12,16 @@ function forOption(description: string): Option {
 
 function actionCommand(program: Command, name: ActionName, description: string): Command {
   const isOnPins = name !== "allow";
-  return program
+  const command = program
     .command(name)
     .description(description)
     .argument(isOnPins ? "<target>" : "<decision>", isOnPins ? "an image, a file or a folder" : 'its id, from "log"')
     .addOption(new Option("--repository <name>", 'as "status" lists it').makeOptionMandatory(isOnPins))
     .option("--branch <name>", isOnPins ? "only on this branch (default: every guarded one)" : "the decision's branch")
-    .requiredOption("--reason <text>", "why; pushers and the audit list show it")
-    .addOption(formatOption("text", "json"))
-    .addOption(setting("--url <url>", `the service (default: ${DEFAULT_URL})`).argParser(httpUrl))
-    .addOption(setting("--token <token>", "an operator's or admin's token; better set as the variable"))
-    .addOption(setting("--data <dir>", "the service's data folder, to mint a token"))
-    .addOption(setting("--secret-file <file>", "the service's secret, to mint a token"))
-    .action(
-      exitWith(async (subject, options) => (await import("../remote/act.ts")).sendAction(name, subject, options)),
-    );
+    .requiredOption("--reason <text>", "why; pushers and the audit list show it");
+  return withActingOptions(command, "an operator's or admin's").action(
+    exitWith(async (subject, options) => (await import("../remote/act.ts")).sendAction(name, subject, options)),
+  );
 }
 
 /** Commands that change what a service lets through, from anywhere. */

@@ -1,14 +1,8 @@
 import type { Command } from "commander";
-import { DEFAULT_URL } from "../../core/limits.ts";
-import { exitWith, formatOption, httpUrl, setting } from "./options.ts";
+import { exitWith, withActingOptions } from "./options.ts";
 
 function withAdminOptions(command: Command): Command {
-  return command
-    .addOption(formatOption("text", "json"))
-    .addOption(setting("--url <url>", `the service (default: ${DEFAULT_URL})`).argParser(httpUrl))
-    .addOption(setting("--token <token>", "an admin's token; better set as the variable"))
-    .addOption(setting("--data <dir>", "the service's data folder, to mint a token"))
-    .addOption(setting("--secret-file <file>", "the service's secret, to mint a token"));
+  return withActingOptions(command, "an admin's");
 }
 
 /** Commands that change what a service lists, and under which names. */

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { DEFAULT_URL } from "../../core/limits.ts";
 import { parseDuration } from "../../core/policy/duration.ts";
 import { globProblem } from "../../core/policy/glob-syntax.ts";
 
@@ -82,6 +83,16 @@ export function directoryOption(): Option {
 
 export function formatOption(...formats: string[]): Option {
   return new Option("--format <format>", "how to print the result").choices(formats).default(formats[0]);
+}
+
+/** For a command that changes something through the service. `whose` names the roles that may. */
+export function withActingOptions(command: Command, whose: string): Command {
+  return command
+    .addOption(formatOption("text", "json"))
+    .addOption(setting("--url <url>", `the service (default: ${DEFAULT_URL})`).argParser(httpUrl))
+    .addOption(setting("--token <token>", `${whose} token; better set as the variable`))
+    .addOption(setting("--data <dir>", "the service's data folder, to mint a token"))
+    .addOption(setting("--secret-file <file>", "the service's secret, to mint a token"));
 }
 
 /** Makes a command's result the exit status. Commands load their code only when they run, which keeps start-up quick. */

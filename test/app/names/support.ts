@@ -13,14 +13,7 @@ export async function passes(running) {
   return text;
 }
 
-export async function post(service, token, action, body) {
-  const response = await fetch(`${service.url}/api/v1/actions/${action}`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-    body: JSON.stringify(body),
-  });
-  return { status: response.status, body: await response.json() };
-}
+export { post } from "../actions/support.ts";
 
 export const mirrorsOf = ({ data }) => readdirSync(join(data, "mirrors"));
 

@@ -6,6 +6,7 @@ import { expectOneError, standIn, writeScript } from "../../support/hook.ts";
 import { eventually, highwater } from "../../support/process.ts";
 import { cart, EAST, OPERATOR, search, WEST } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
+import { installAll as installAllUnder } from "./plain-support.ts";
 
 const POLICY = { ".highwater.yaml": "version: 1\n" };
 let gitea: Gitea;
@@ -120,19 +121,7 @@ describe("one repository", () => {
 describe("the whole server", () => {
   let old: Awaited<ReturnType<Gitea["open"]>>;
   let gitconfig: string;
-  const installAll = (...args) =>
-    highwater([
-      "install",
-      gitea.root,
-      "--all",
-      "--url",
-      service.url,
-      "--data",
-      service.data,
-      "--deadline",
-      "30s",
-      ...args,
-    ]);
+  const installAll = (...args) => installAllUnder(service, gitea.root, ...args);
 
   beforeAll(async () => {
     old = await seeded("old", { ...POLICY, ...cart("1.2.0") });

@@ -115,6 +115,13 @@ test("with a revoked token or in an outage, only guarded branches are refused", 
   }
 });
 
+test("with a revoked token, a push for intake is refused, since it would never land", async () => {
+  const repo = await withProd(shared, { policy: 'intake: [{from: "flux/*", to: main, by: [east]}]\n' });
+  await shared.token("--revoke", tokenOf(repo));
+  const options = { push: ["HEAD:refs/heads/flux/east"] };
+  expect(await repo.refuses("undecided", pushedBy(EAST, "east"), cart("1.3.0"), options)).toContain("revoked");
+});
+
 test("serve warns of a free key that undoes a fixed one, and does not start on a bad base policy", async () => {
   expect(shared.log).toContain('\\"allowAfter\\" is not fixed, so a repository can undo \\"rollbackBy\\"');
   const serve = (file) =>

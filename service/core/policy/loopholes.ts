@@ -12,14 +12,20 @@ interface Loophole {
 
 const WAITS: string[] = ["window", "flap", "throttle"];
 const ROLLBACKS: string[] = ["rollbackBy", "floor"];
-const RULES: string[] = [...WAITS, ...ROLLBACKS, "kinds", "hold", "missing", "evidence", "after", "freeze"];
+const RULES: string[] = [...WAITS, ...ROLLBACKS, "kinds", "hold", "missing", "evidence", "after", "freeze", "declare"];
 
 const LOOPHOLES: Loophole[] = [
   { key: "mode", undoes: RULES, by: "turning refusals into warnings", isOpen: enforces },
-  { key: "ignore", undoes: ["mode", "branches", "pins", ...RULES], by: "ignoring its files" },
+  { key: "ignore", undoes: ["mode", "branches", "pins", "overrides", ...RULES], by: "ignoring its files" },
   { key: "order", undoes: ["mode", ...ROLLBACKS], by: "giving its tags no order" },
   { key: "branches", undoes: ["mode", ...RULES], by: "leaving out a branch", isOpen: sets("branches") },
   { key: "kinds", undoes: ["mode", ...RULES], by: "softening charts or other versions", isOpen: enforcesKinds },
+  {
+    key: "pins",
+    undoes: ["mode", ...RULES],
+    by: "giving its images a kind that is not enforced",
+    isOpen: softensKinds,
+  },
   { key: "pins", undoes: ["mode", ...RULES], by: "replacing the base policy's pins", isOpen: sets("pins") },
   { key: "allowAfter", undoes: ROLLBACKS, by: "letting automation roll back after a wait" },
   { key: "withdrawn", undoes: ROLLBACKS, by: "letting automation follow a withdrawn image down" },
@@ -39,6 +45,11 @@ function enforces({ policy }: BasePolicy): boolean {
 
 function enforcesKinds({ policy }: BasePolicy): boolean {
   return [policy, ...policy.overrides].some(({ kinds = {} }) => Object.values(kinds).includes("enforce"));
+}
+
+/** An entry of `pins` can give any image another kind. */
+function softensKinds({ policy }: BasePolicy): boolean {
+  return [policy, ...policy.overrides].some(({ kinds = {} }) => Object.values(kinds).some((it) => it !== "enforce"));
 }
 
 /** A warning for each free key that can undo a fixed one, or for a file that is empty. */

@@ -139,12 +139,16 @@ describe("an invalid base policy", () => {
 
 test.each([
   ["hold: 1h", []],
-  ["fixed: [mode]", ["ignore", "order"]],
-  ["fixed: [mode, ignore, order]", []],
+  ["fixed: [mode]", ["ignore", "order", "pins"]],
+  ["fixed: [mode, ignore, order]", ["pins"]],
+  ["fixed: [mode, ignore, order, pins]", []],
+  ["kinds: {chart: enforce, other: enforce}\nfixed: [mode, ignore, order, kinds]", []],
+  ["declare: explicit\nfixed: [declare, pins]", ["mode", "ignore"]],
+  ["overrides: [{paths: [prod], hold: forever}]\nfixed: [overrides]", ["ignore"]],
   ["mode: warn\nfixed: [mode]", []],
-  ["branches: [prod]\nkinds: {chart: enforce}\nfixed: [mode, ignore, order]", ["branches", "kinds"]],
-  ["fixed: [rollbackBy]", ["mode", "ignore", "order", "allowAfter", "withdrawn"]],
-  ["fixed: [window, mode, ignore, order]", ["people"]],
+  ["branches: [prod]\nkinds: {chart: enforce}\nfixed: [mode, ignore, order, pins]", ["branches", "kinds"]],
+  ["fixed: [rollbackBy]", ["mode", "ignore", "order", "pins", "allowAfter", "withdrawn"]],
+  ["fixed: [window, mode, ignore, order, pins]", ["people"]],
 ])("under %j, the keys %j can undo a fixed one", (text, keys) => {
   expect(loopholesOf(baseOf(text)).map((it) => /^"(\w+)" is not fixed/.exec(it)[1])).toEqual(keys);
 });

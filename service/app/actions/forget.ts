@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import type { Reader } from "../../core/access/grant.ts";
 import { UserError } from "../../core/errors.ts";
 import { dayText } from "../../core/format/values.ts";
-import type { RepositoryNames } from "../../core/names/repository-index.ts";
+import { AmbiguousName, RepositoryIndex, type RepositoryNames } from "../../core/names/repository-index.ts";
 import type { JobKind } from "../../infra/jobs/jobs.ts";
 import { recordInAudit } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
@@ -40,13 +40,35 @@ function refuseIfMadeAgain({ present }: Names, found: RepositoryNames, text: str
   );
 }
 
+/** Whether a forgotten repository lives on as a present one, as a hook's does that joins its pull requests' ledger. */
+function livesOnAs({ name, host, title }: RepositoryNames, present: RepositoryNames): boolean {
+  const isNamesake = host !== null && host === present.host && title?.toLowerCase() === present.title?.toLowerCase();
+  return isNamesake || present.formerTitles.includes(name);
+}
+
+/** A command that is given again, or with `--purge`, must not pass on to another repository that its name also fits. */
 function repositoryFor(names: Names, { repository: text, purge }: ForgetRequest): string {
-  const present = names.present.find(text);
-  if (present) refuseIfMadeAgain(names, present, text);
-  const found = present ?? names.forgotten.find(text);
+  const present = names.present.match(text);
+  const others = names.forgotten.all.filter((it) => !present.found.some((own) => livesOnAs(it, own)));
+  const past = new RepositoryIndex(others).match(text);
+  const listed = (...all: RepositoryNames[]): string => all.map(({ name }) => name).join(", ");
+  if (past.looseness < present.looseness) {
+    const [only, ...more] = past.found;
+    if (purge && only && more.length === 0) return only.name;
+    const purging = `To delete its records now, ${more.length > 0 ? `give one of ${listed(...past.found)}, and ` : ""}add --purge.`;
+    const instead =
+      present.found.length > 0 ? ` To forget another, give its whole name: ${listed(...present.found)}.` : "";
+    throw new NothingToActOn(`"${text}" is forgotten already. ${purging}${instead}`);
+  }
+  const found = names.present.find(text);
   if (!found) throw new NothingToActOn(noSuchRepository(text));
-  if (present || purge) return found.name;
-  throw new NothingToActOn(`"${text}" is forgotten already. To delete its records now, add --purge.`);
+  if (purge && past.looseness === present.looseness) {
+    throw new AmbiguousName(
+      `"${text}" fits ${found.name}, and the forgotten ${listed(...past.found)}. Give one of those names.`,
+    );
+  }
+  refuseIfMadeAgain(names, found, text);
+  return found.name;
 }
 
 function notesOn(row: RepositoryRow | undefined, time: number, purge = false): string[] {

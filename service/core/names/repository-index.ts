@@ -89,14 +89,19 @@ export class RepositoryIndex<T extends RepositoryNames = RepositoryNames> {
   }
 
   private fitting(text: string): T[] {
+    return this.match(text).found;
+  }
+
+  /** Those that fit `text` best. The lower `looseness` is, the surer the fit. */
+  match(text: string): { found: T[]; looseness: number } {
     const exact = this.byName.get(text);
-    if (exact) return [exact];
+    if (exact) return { found: [exact], looseness: 0 };
     for (const [index, spellingsOf] of SPELLINGS.entries()) {
       this.bySpelling[index] ??= this.indexedBy(spellingsOf);
       const found = this.bySpelling[index].get(text.toLowerCase());
-      if (found) return [...found];
+      if (found) return { found: [...found], looseness: index + 1 };
     }
-    return [];
+    return { found: [], looseness: Number.POSITIVE_INFINITY };
   }
 
   private indexedBy(spellingsOf: (repository: T) => string[]): Map<string, Set<T>> {

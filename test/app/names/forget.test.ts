@@ -76,6 +76,17 @@ test("a repository that is still in use comes back with its next push, and has l
   expect(await api.list("/decisions", { repository: "living" })).toHaveLength(2);
 });
 
+test("a forgotten repository's name does not pass to another that it also fits", async () => {
+  const all = ["shop", "team/shop", "east/depot", "west/depot"];
+  for (const name of all) await Repo.guarded(service, cart("1.0.0"), { install: ["--name", name] });
+  for (const name of ["shop", "east/depot"]) await passes(forget(name));
+  expectOneError(await forget("shop"), /forgotten already.*give its whole name: team\/shop/);
+  await passes(forget("shop", "--purge"));
+  expectOneError(await forget("depot", "--purge"), /fits west\/depot, and the forgotten east\/depot/);
+  const listed = (await api.list("/repositories")).map(({ name }) => name);
+  expect(all.filter((name) => listed.includes(name))).toEqual(["team/shop", "west/depot"]);
+});
+
 test("records are deleted when their time is up", async () => {
   await troubled("expired");
   await passes(forget("expired"));

@@ -6,15 +6,20 @@ import { allWriters, keyOfWriter } from "../../infra/store/writer-store.ts";
 import { namesFor } from "./repository-names.ts";
 import type { KeyView } from "./schemas/names.ts";
 
-/** The keys that have pushed to the viewer's repositories, and those that have a name there. */
+/** The keys that have pushed to the viewer's repositories, and those that have a name where the viewer sees all. */
 export async function listDeployKeys(viewer: Viewer): Promise<KeyView[]> {
   const names = await namesFor(viewer);
   const owners = new Set(names.present.all.map(({ name }) => names.keyOwnerOf(name)));
-  const named = (await allKeyNames(viewer.database)).filter(({ owner }) => owners.has(owner));
   const seen = (await allWriters(viewer, {})).flatMap((row) =>
     [row.pusher ?? "", keyOfWriter(row) ?? ""]
       .filter(isKeyId)
       .map((key) => ({ owner: names.keyOwnerOf(row.repository), key, author: row.name || row.email })),
+  );
+  const seesWholeHosts = viewer.scope.repository === undefined && !viewer.scope.names;
+  const mayKnow = (owner: string, key: string): boolean =>
+    seesWholeHosts || !owner.startsWith("@") || seen.some((it) => it.owner === owner && it.key === key);
+  const named = (await allKeyNames(viewer.database)).filter(
+    ({ owner, key }) => owners.has(owner) && mayKnow(owner, key),
   );
   const all: { owner: string; key: string; name?: string; author?: string }[] = [...named, ...seen];
   return [...groupBy(all, ({ owner, key }) => `${owner}\n${key}`)]

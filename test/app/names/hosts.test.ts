@@ -126,4 +126,9 @@ test("a key's name shows everywhere on its host, and changes no verdict", async 
   await passes(nameKey("key-18", "--remove"));
   expect(await passes(nameKey())).toMatch(/key-17 +flux-eu +host .*\nkey-18 +- /);
   expect(await api.list("/audit", { event: "key-named" })).toHaveLength(3);
+
+  await passes(nameKey("key-99", "finance-prod", "--host", gitlab.name));
+  const namesSeen = async (reader) => (await reader.get("/deploy-keys")).items.flatMap(({ name }) => name ?? []);
+  expect(await namesSeen(api)).toEqual(["flux-eu", "finance-prod"]);
+  expect(await namesSeen(await Api.of(service, "--repository", repo.path))).toEqual(["flux-eu"]);
 });

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Database } from "./database.ts";
 import { markForgotten } from "./forget-store.ts";
-import { addJob, wakeJobOf } from "./job-store.ts";
+import { addJob, WATCH_JOB, wakeJobOf } from "./job-store.ts";
 import type { RepositoryRow } from "./repository-store.ts";
 import { insertIfAbsent, selectRows, upsert } from "./rows.ts";
 import type { Tables } from "./schema.ts";
@@ -28,14 +28,22 @@ export async function addLink(database: Database, forge: string, forge_id: strin
     .where("forge_id", "!=", forge_id)
     .execute();
   await insertIfAbsent(database, "forge_links", { forge, forge_id, repository, is_active: 1 });
+  await watchAgain(database, repository);
+}
+
+/** A linked repository needs no push URL, so its alerts depend on the link. */
+function watchAgain(database: Database, repository: string): Promise<void> {
+  return addJob(database, WATCH_JOB, repository, undefined, Date.now());
 }
 
 export async function setLinksActive(database: Database, match: Partial<ForgeLink>, isActive: boolean): Promise<void> {
-  await database
+  const changed = await database
     .updateTable("forge_links")
     .set({ is_active: isActive ? 1 : 0 })
-    .where((where) => where.and(match))
+    .where((where) => where.and({ ...match, is_active: isActive ? 0 : 1 }))
+    .returning("repository")
     .execute();
+  for (const { repository } of changed) await watchAgain(database, repository);
 }
 
 /** Has the repository reconciled, if it is linked to a forge. Returns whether it is. */

@@ -1,7 +1,7 @@
 // Repositories whose pull requests the service checks on Gitea.
 
 import { expect, test } from "vitest";
-import { GUEST, World } from "../../forge/gitea/support.ts";
+import { GUEST, SECRET, World } from "../../forge/gitea/support.ts";
 import { eventually } from "../../support/process.ts";
 import { cart, search } from "../../support/repo.ts";
 
@@ -41,3 +41,18 @@ test.each([false, true])(
     });
   },
 );
+
+test("the alert of a missing push URL follows the checks as they are turned on and off, with no push", async () => {
+  await world.restart([]);
+  const { repo } = await world.fleet({ hook: true, policy: "salvage: [flux-east]\n" });
+  const alertIs = (isOpen) =>
+    eventually(`the alert is ${isOpen ? "open" : "cleared"}`, async () => {
+      const open = await world.read(`alerts?state=open&repository=${repo.path}`);
+      return open.some(({ event }) => event === "no-push-url") === isOpen;
+    });
+  await alertIs(true);
+  await world.restart([...world.flags, "--gitea-webhook-secret", SECRET]);
+  await alertIs(false);
+  await world.restart([]);
+  await alertIs(true);
+});

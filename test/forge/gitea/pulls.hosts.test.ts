@@ -154,6 +154,7 @@ describe.concurrent("a pull request", { timeout: 240_000 }, () => {
 
   test("of the service's own lands intake on a branch that nobody may push to, once it is approved", async () => {
     const fleet = await world.fleet({ policy: INTAKE("1s"), protection: { required_approvals: 1 } });
+    await fleet.isRead();
     await onSide(await fleet.clone(EAST), "intake/east", EAST, cart("1.4.0"));
     const own = await eventually("it opens one", async () => (await fleet.api("GET", "/pulls"))[0], 60);
     expect(own).toMatchObject({ user: { login: ACCOUNT }, head: { ref: "highwater/landing/main" } });

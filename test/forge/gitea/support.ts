@@ -81,7 +81,8 @@ export class World {
     }
     await eventually("Gitea sees commits", async () => !(await fleet.api("GET", "")).empty);
     const config = { url: `${this.webhooks.url}/gitea/webhook`, content_type: "json", secret: SECRET };
-    await fleet.api("POST", "/hooks", { type: "gitea", active: true, config, events: ["push", "pull_request"] });
+    const webhook = { type: "gitea", active: true, config, events: ["push", "pull_request"] };
+    fleet.webhookId = (await fleet.api("POST", "/hooks", webhook)).id;
     return fleet;
   }
 
@@ -109,6 +110,15 @@ export class World {
 export class Fleet {
   api(method, path, body, user) {
     return this.gitea.api(method, this.path + path, body, user);
+  }
+
+  /** Intake ignores what a branch has when the service first reads the repository, so that must come first. */
+  async isRead() {
+    await this.api("POST", `/hooks/${this.webhookId}/tests`);
+    await eventually("the service has read it", async () => {
+      const all = await this.world.read("repositories");
+      return all.some(({ title, branches }) => title === this.repo.path && branches.length > 0);
+    });
   }
 
   clone(who) {

@@ -1,6 +1,7 @@
 import type { Ledger } from "../../core/ledger/ledger.ts";
 import { stateAfter } from "../../core/pin-state/pin-state.ts";
 import { pinStatuses } from "../../core/pin-state/status.ts";
+import { customPinsId } from "../../core/policy/custom-pins.ts";
 import { ignoredWarnings } from "../../core/policy/layers.ts";
 import { type SettingOrigin, settingOrigins } from "../../core/policy/origins.ts";
 import { isGuarded, kindModeOf, usesAutoCommit } from "../../core/policy/settings.ts";
@@ -12,6 +13,7 @@ import { VERSION } from "../../infra/process.ts";
 import type { CommitterFacts } from "../../infra/signing/committer.ts";
 import { openAlertsOf } from "../../infra/store/alert-store.ts";
 import type { Database } from "../../infra/store/database.ts";
+import { isForgotten } from "../../infra/store/forget-store.ts";
 import { activeLinkOf } from "../../infra/store/link-store.ts";
 import { canPush, pushRemote } from "../autocommit/push-url.ts";
 import { policyBranchOf } from "../gate/repo-state.ts";
@@ -40,6 +42,10 @@ export interface Diagnostics {
   token: Token;
   /** Each guarded branch. `indexed` is the last commit that the service has read. */
   branches: { name: string; tip: string; indexed?: string; commits: number }[];
+  /** The branches whose history was read with other `pins`, or by an older release. An older service does not say. */
+  outdated?: string[];
+  /** `forget` was given it, and no push has come since. */
+  forgotten?: boolean;
   policy: {
     branch: string;
     hasFile: boolean;
@@ -96,6 +102,8 @@ export async function diagnosticsOf(
     repository: name,
     token,
     branches,
+    outdated: (await ledgers.store.rereads.outdatedBranches(customPinsId(policy.pins))).filter(guards),
+    forgotten: await isForgotten(database, name),
     policy: {
       branch,
       hasFile: Boolean(policyLedger?.policy?.edit.blob),

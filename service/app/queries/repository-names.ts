@@ -1,6 +1,6 @@
 import type { Grant } from "../../core/access/grant.ts";
 import { type KeyNames, withKeyNames } from "../../core/names/key-names.ts";
-import { RepositoryIndex, type RepositoryNames } from "../../core/names/repository-index.ts";
+import { type Match, RepositoryIndex, type RepositoryNames } from "../../core/names/repository-index.ts";
 import { allKeyNames, type KeyNameRow } from "../../infra/store/key-name-store.ts";
 import type { Viewer } from "../../infra/store/paging.ts";
 import { type KnownRepository, knownRepositories } from "../../infra/store/repository-store.ts";
@@ -21,6 +21,12 @@ const TOLD_FIELDS = new Set([
 /** A view before `Names.show` has been given it. */
 export type Unnamed<View> = Omit<View, "repositoryName">;
 
+/** Whether a forgotten repository lives on as a present one, as a hook's does that joins its pull requests' ledger. */
+function livesOnAs({ name, host, title }: RepositoryNames, present: RepositoryNames): boolean {
+  const isNamesake = host !== null && host === present.host && title?.toLowerCase() === present.title?.toLowerCase();
+  return isNamesake || present.formerTitles.includes(name);
+}
+
 /** What people call the repositories that one viewer may see, and their deploy keys. */
 export class Names {
   readonly present: RepositoryIndex;
@@ -33,6 +39,13 @@ export class Names {
   ) {
     this.present = new RepositoryIndex(repositories.filter((it) => !it.isForgotten));
     this.forgotten = new RepositoryIndex(repositories.filter((it) => it.isForgotten));
+  }
+
+  /** The present and the forgotten repositories that fit `text` best. */
+  match(text: string): { present: Match; past: Match } {
+    const present = this.present.match(text);
+    const others = this.forgotten.all.filter((it) => !present.found.some((own) => livesOnAs(it, own)));
+    return { present, past: new RepositoryIndex(others).match(text) };
   }
 
   /** `repository` is a stored name, here and below. */
@@ -97,8 +110,10 @@ export function noSuchRepository(text: string): string {
 
 /** The stored name of the repository that `text` names. Only the audit list has anything of a forgotten one. */
 export async function storedName(viewer: Viewer, text: string, orForgotten = false): Promise<string | undefined> {
-  const { present, forgotten } = await namesFor(viewer);
-  return (present.find(text) ?? (orForgotten ? forgotten.find(text) : undefined))?.name;
+  const names = await namesFor(viewer);
+  const fits = orForgotten ? names.match(text) : undefined;
+  const isForgotten = fits && fits.past.looseness < fits.present.looseness;
+  return (isForgotten ? new RepositoryIndex(fits.past.found) : names.present).find(text)?.name;
 }
 
 /** Lists by a filter whose `repository` may be any of its names. One that names none gives a `warning`. */

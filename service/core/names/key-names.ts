@@ -11,6 +11,10 @@ export function isKeyId(text: string): boolean {
   return WHOLE_KEY_ID.test(text);
 }
 
+export function mentionsKey(text: string): boolean {
+  return isKeyId(text) || text.search(KEY_ID_IN_TEXT) >= 0;
+}
+
 /**
  * In a writer's label, a key's name takes the place of its id. Elsewhere the id stays beside it, since a sentence may be
  * about `rollbackBy`, which knows only ids.

@@ -12,6 +12,12 @@ export interface RepositoryNames {
   displaced: boolean;
 }
 
+export interface Match<T = RepositoryNames> {
+  found: T[];
+  /** The lower it is, the surer the fit. */
+  looseness: number;
+}
+
 export class AmbiguousName extends UserError {}
 
 const LISTED = 20;
@@ -92,8 +98,8 @@ export class RepositoryIndex<T extends RepositoryNames = RepositoryNames> {
     return this.match(text).found;
   }
 
-  /** Those that fit `text` best. The lower `looseness` is, the surer the fit. */
-  match(text: string): { found: T[]; looseness: number } {
+  /** Those that fit `text` best. */
+  match(text: string): Match<T> {
     const exact = this.byName.get(text);
     if (exact) return { found: [exact], looseness: 0 };
     for (const [index, spellingsOf] of SPELLINGS.entries()) {

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { RepositoryNames } from "../../core/names/repository-index.ts";
 import type { Database } from "./database.ts";
-import { isForgotten, purgeRepository } from "./forget-store.ts";
+import { purgeRepository } from "./forget-store.ts";
 import { inScope, mayRead, type Page, type PageRequest, readPage, type Viewer } from "./paging.ts";
 import { selectRows } from "./rows.ts";
 import type { Tables } from "./schema.ts";
@@ -123,6 +123,14 @@ export function locationColumns(
 }
 
 /**
+ * A name's audit list outlasts its repository. So a forgotten one that had been renamed keeps its name, or else the
+ * readers of the new one would see what happened under another owner.
+ */
+function isFreeFor(row: RepositoryRow | undefined, title: string | null): boolean {
+  return Boolean(row?.forgotten) && (!title || !row?.title || row.title.toLowerCase() === title.toLowerCase());
+}
+
+/**
  * Finds a host's repository by location, even a forgotten one, and adds it if it is new. Its name never changes
  * afterwards.
  */
@@ -135,7 +143,8 @@ export async function findOrAddOnHost(database: Database, host: string, where: R
     if (found && attempt > 1 && title) await takeTitle(database, found.name, host, title);
     if (found) return found;
     const name = attempt === 1 ? stem : `${stem}~${attempt}`;
-    if (await isForgotten(database, name)) await purgeRepository(database, name, locationColumns(host, where));
+    if (isFreeFor(await findRepository(database, name), title))
+      await purgeRepository(database, name, locationColumns(host, where));
     await database
       .insertInto("repositories")
       .values({ name, ...locationColumns(host, where) })

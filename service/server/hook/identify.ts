@@ -1,18 +1,16 @@
 import { policyBranchOf } from "../../app/gate/repo-state.ts";
 import type { RepoHandle } from "../../app/history/repositories.ts";
 import { COPY_NOTICE } from "../../app/queries/diagnostics.ts";
-import { RejectedToken, type Token } from "../../infra/auth/tokens.ts";
+import { RejectedToken } from "../../infra/auth/tokens.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { repositoryOfHook } from "../../infra/store/link-store.ts";
 import {
-  findOnHost,
-  findOrAddOnHost,
   findRepository,
   formerDirectories,
   isSameLocation,
   type RepositoryRow,
 } from "../../infra/store/repository-store.ts";
-import { type HookRequest, MalformedRequest } from "./request.ts";
+import type { HookRequest } from "./request.ts";
 
 const COPY_ADVICE =
   'To guard both, run "highwater install" here, with a --name or token of its own. To replace that one, remove or uninstall it first.';
@@ -26,20 +24,12 @@ export interface Identified {
   row: RepositoryRow | undefined;
 }
 
-/**
- * A repository token decides the repository, whatever the request says. With a host token, the request's location does.
- */
-export async function identify(database: Database, token: Token, { where, phase }: HookRequest): Promise<Identified> {
-  if (token.repository !== undefined) {
-    const row = await findRepository(database, token.repository);
-    // Its ledger may have given way to the one that its pull requests had before.
-    const name = row?.forgotten ? await repositoryOfHook(database, token.repository) : token.repository;
-    return { name, row: name === token.repository ? row : await findRepository(database, name) };
-  }
-  if (!token.host || !(where.id || where.directory)) throw new MalformedRequest("it names no repository");
-  const mayAdd = phase !== "doctor" && phase !== "uninstall";
-  const row = await (mayAdd ? findOrAddOnHost : findOnHost)(database, token.host, where);
-  return { name: row?.name ?? `@${token.host}`, row };
+/** A repository token decides the repository, whatever the request says. */
+export async function identifyByToken(database: Database, given: string): Promise<Identified> {
+  const row = await findRepository(database, given);
+  // Its ledger may have given way to the one that its pull requests had before.
+  const name = row?.forgotten ? await repositoryOfHook(database, given) : given;
+  return { name, row: name === given ? row : await findRepository(database, name) };
 }
 
 /**

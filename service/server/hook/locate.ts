@@ -1,21 +1,22 @@
 import { bringBack } from "../../app/actions/forget.ts";
 import type { Repositories } from "../../app/history/repositories.ts";
 import { namesFor } from "../../app/queries/repository-names.ts";
-import { withKeyNames } from "../../core/names/key-names.ts";
+import { mentionsKey, withKeyNames } from "../../core/names/key-names.ts";
 import type { Token } from "../../infra/auth/tokens.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { purgeRepository } from "../../infra/store/forget-store.ts";
 import {
   findOnHost,
+  findOrAddOnHost,
   formerTitles,
   locationColumns,
   type RepositoryRow,
   repositoriesAt,
   saveLocation,
 } from "../../infra/store/repository-store.ts";
-import { type Identified, identify } from "./identify.ts";
-import type { Reply } from "./reply.ts";
-import type { HookRequest } from "./request.ts";
+import { type Identified, identifyByToken } from "./identify.ts";
+import { type Reply, undecided } from "./reply.ts";
+import { type HookRequest, MalformedRequest } from "./request.ts";
 
 interface LocateDeps {
   database: Database;
@@ -26,6 +27,19 @@ interface LocateDeps {
 const CAME_BACK = "came-back";
 const CAME_BACK_NOTICE = "highwater: warning: this repository was forgotten, but it is in use, so it is listed again";
 const MOST_TIPS = 500;
+/** No token can have this name, so nothing is ever stored under it. */
+const NO_NAME = "@";
+
+/** These are the requests of `doctor`, which only looks. */
+function changesNothing({ phase, isTrial }: HookRequest): boolean {
+  return phase === "doctor" || isTrial;
+}
+
+/** For a repository that the service has nothing of, and must not add. */
+function unknown({ isTrial, view }: HookRequest): Identified | Reply {
+  if (!isTrial || view.tips.size === 0) return { name: NO_NAME, row: undefined };
+  return undecided("refuse", 'The service has none of its history. Run "highwater sync".');
+}
 
 function asking({ answered }: HookRequest, question: string): Reply | undefined {
   return answered.includes(question) ? undefined : { outcome: "need", needs: [...answered, question] };
@@ -46,9 +60,14 @@ function hasSameId(row: RepositoryRow, { where }: HookRequest): boolean | undefi
  * Follows a rename where no id shows it: Gitea gives none outside a push. It takes a repository of the host with the
  * same tip, which had this directory or whose own is gone. A fork has the tip too, but its original is still there.
  */
-async function followRename(database: Database, host: string, request: HookRequest): Promise<Reply | undefined> {
+async function followRename(
+  database: Database,
+  host: string,
+  request: HookRequest,
+): Promise<RepositoryRow | Reply | undefined> {
   const { where, view } = request;
-  if (!where.title || (await findOnHost(database, host, where))) return undefined;
+  // A sync that is given only an id runs in a clone, where the other's directory is not to be seen.
+  if (where.id && !where.title) return undefined;
   const sharing = await repositoriesAt(database, host, [...view.tips.values()].slice(0, MOST_TIPS));
   const possible = sharing.filter((it) => hasSameId(it, request) === undefined);
   const here = possible.filter(({ directory }) => directory === where.directory);
@@ -62,8 +81,9 @@ async function followRename(database: Database, host: string, request: HookReque
     const question = asking(request, `exists ${row.directory}`);
     if (question || request.exists !== "no") return question;
   }
+  if (changesNothing(request)) return { ...row, host_id: where.id ?? null, directory: where.directory ?? null };
   await saveLocation(database, row.name, row, where, true);
-  return undefined;
+  return findOnHost(database, host, where);
 }
 
 /** Whether the request comes from the very repository that was forgotten, or what the hook must first be asked. */
@@ -83,17 +103,27 @@ async function isStillInUse(
   return asking(request, `object ${tip}`) ?? request.sizes.get(tip) !== undefined;
 }
 
+async function find(database: Database, token: Token, request: HookRequest): Promise<Identified | Reply> {
+  if (token.repository !== undefined) return identifyByToken(database, token.repository);
+  const { where, phase } = request;
+  if (!token.host || !(where.id || where.directory)) throw new MalformedRequest("it names no repository");
+  const found = (await findOnHost(database, token.host, where)) ?? (await followRename(database, token.host, request));
+  if (found) return "outcome" in found ? found : { name: found.name, row: found };
+  if (changesNothing(request) || phase === "uninstall") return unknown(request);
+  const row = await findOrAddOnHost(database, token.host, where);
+  return { name: row.name, row };
+}
+
 /** Finds the request's repository through renames and `forget`. Gives a reply where the request ends there. */
 export async function locate(deps: LocateDeps, token: Token, request: HookRequest): Promise<Identified | Reply> {
   const { database, repositories } = deps;
-  const question = token.host && (await followRename(database, token.host, request));
-  if (question) return question;
-  const identified = await identify(database, token, request);
+  const identified = await find(database, token, request);
+  if ("outcome" in identified || !identified.row?.forgotten) return identified;
   const { row } = identified;
-  if (!row?.forgotten) return identified;
   if (request.phase === "uninstall") return { outcome: "accept" };
   const isInUse = await isStillInUse(repositories, row, request);
   if (typeof isInUse === "object") return isInUse;
+  if (changesNothing(request)) return isInUse ? identified : unknown(request);
   if (!isInUse) {
     // On a host, the new repository gets the plainest name that is free.
     await purgeRepository(database, row.name, row.host ? undefined : locationColumns(null, request.where));
@@ -102,7 +132,7 @@ export async function locate(deps: LocateDeps, token: Token, request: HookReques
   // A report runs in the background, and may be of a push from before.
   if (request.phase === "post-receive") return { outcome: "accept" };
   await bringBack(database, row, "its hook still calls");
-  return asking(request, CAME_BACK) ?? identify(database, token, request);
+  return asking(request, CAME_BACK) ?? find(database, token, request);
 }
 
 /** Gives deploy keys their names in what the pusher reads, and says if the repository has come back. */
@@ -113,7 +143,7 @@ export async function withNames(
   reply: Reply,
 ): Promise<Reply> {
   const lines = [...(reply.lines ?? []), ...(answered.includes(CAME_BACK) && !reply.needs ? [CAME_BACK_NOTICE] : [])];
-  if (lines.length === 0) return reply;
+  if (!lines.some(mentionsKey)) return lines.length > 0 ? { ...reply, lines } : reply;
   const keys = (await namesFor({ database, scope: { repository: name } })).keysOf(name);
   return { ...reply, lines: lines.map((line) => withKeyNames(line, keys)) };
 }

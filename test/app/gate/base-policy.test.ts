@@ -87,6 +87,16 @@ test("a new base policy holds from the next push, on a branch that the hook took
   await repo.refuses("downgrade", WEST, cart("1.2.5"), TO_PROD);
 });
 
+test("after the base policy's pins change, doctor asks for a sync, and that finds their floors", async () => {
+  const service = await serviceWithBase("hold: 2d\n");
+  const repo = await Repo.guarded(service, [ship("3.0.0"), ship("2.0.0")]);
+  await changeBase(service, SHIP_PINS);
+  expect((await doctorSays(repo, "index"))[0]).toMatch(/^warn .*main was read with other "pins".*highwater sync/);
+  await highwater(["sync", repo.bare]);
+  expect((await doctorSays(repo, "index"))[0]).toMatch(/^ok Up to date/);
+  await repo.refuses("downgrade", WEST, ship("1.0.0"));
+});
+
 test("doctor says when the hook has not heard of a first base policy, or is too old to", async () => {
   const service = await Service.start();
   const repo = await withProd(service);

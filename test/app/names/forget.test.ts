@@ -1,13 +1,15 @@
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findPushUrl } from "../../../service/infra/store/autocommit-store.ts";
 import { openDatabase } from "../../../service/infra/store/database.ts";
 import { selectRows } from "../../../service/infra/store/rows.ts";
+import { doctorSays, published } from "../../cli/setup/plain-support.ts";
 import { Api } from "../../server/api/support.ts";
 import { GitHub } from "../../support/github.ts";
 import { HostedRepo } from "../../support/github-repo.ts";
 import { expectOneError } from "../../support/hook.ts";
-import { afterFile, eventually } from "../../support/process.ts";
+import { afterFile, eventually, highwater } from "../../support/process.ts";
 import { cart, DECLARED, EAST, OPERATOR, Repo, search, WEST } from "../../support/repo.ts";
 import { metric, scrape, watched } from "../alerts/support.ts";
 import { command, mirrorsOf, passes, post } from "./support.ts";
@@ -81,6 +83,7 @@ test("a forgotten repository's name does not pass to another that it also fits",
   for (const name of all) await Repo.guarded(service, cart("1.0.0"), { install: ["--name", name] });
   for (const name of ["shop", "east/depot"]) await passes(forget(name));
   expectOneError(await forget("shop"), /forgotten already.*give its whole name: team\/shop/);
+  expect(await api.list("/audit", { repository: "shop", event: "forget" })).toMatchObject([{ repository: "shop" }]);
   await passes(forget("shop", "--purge"));
   expectOneError(await forget("depot", "--purge"), /fits west\/depot, and the forgotten east\/depot/);
   const listed = (await api.list("/repositories")).map(({ name }) => name);
@@ -133,4 +136,20 @@ test("on GitHub, names follow a rename, and only a repository that the App no lo
   expect(await pull.check()).toMatchObject({ conclusion: "failure" });
   expect(await hubApi.list("/repositories")).toMatchObject([{ name: stored }]);
   expect(await hubApi.list("/alerts")).toEqual([]);
+});
+
+test("doctor neither brings a forgotten repository back, nor purges it for one that took its name", async () => {
+  const repo = await troubled("examined");
+  await passes(forget("examined"));
+  const isListed = async () => (await api.list("/repositories")).some(({ name }) => name === "examined");
+  const report = await passes(highwater(["doctor", repo.bare]));
+  expect(report).toMatch(/warn +guard +It was forgotten/);
+  expect(report).toMatch(/ok +trial/);
+  expect(await isListed()).toBe(false);
+
+  const other = await published(service, { tag: "0.1.0" });
+  cpSync(join(repo.bare, "hooks"), join(other.bare, "hooks"), { recursive: true });
+  expect((await doctorSays(other, "index"))[0]).toMatch(/^fail .*none of it.*highwater sync/);
+  expect(await isListed()).toBe(false);
+  expect(await repo.refuses("lock", WEST, search("2.1.0"))).toContain("was forgotten, but it is in use");
 });

@@ -3,6 +3,7 @@
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { GitLab, POLICY, pushWith, seeded, settingsFor } from "../../cli/setup/gitlab-support.ts";
+import { doctorSays } from "../../cli/setup/plain-support.ts";
 import { Api } from "../../server/api/support.ts";
 import { expectOneError, writeScript } from "../../support/hook.ts";
 import { eventually, highwater, scratch } from "../../support/process.ts";
@@ -32,6 +33,21 @@ test("on GitLab, a project that is transferred keeps its history, and gives up i
   next.path = oldPath;
   await next.accepts(OPERATOR, search("1.0.0"));
   expect(await found(oldPath)).toMatchObject([{ verdict: "accept", repositoryName: oldPath }]);
+});
+
+test("the readers of a new project do not get the audit list of a forgotten one that once had its path", async () => {
+  const old = await gitlab.project(POLICY);
+  const { path } = old;
+  await old.accepts(OPERATOR, search("1.0.0"));
+  old.path = "finance/payroll";
+  await old.accepts(OPERATOR, search("1.1.0"));
+  await passes(command(service, "forget", "finance/payroll"));
+  const next = Object.assign(await gitlab.project(POLICY), { path });
+  await next.accepts(OPERATOR, search("1.0.0"));
+  const reader = await Api.of(service, "--repository", `${path}*`);
+  expect(await reader.list("/repositories")).toMatchObject([{ shortName: path }]);
+  expect(await reader.list("/audit", { event: "forget" })).toEqual([]);
+  expect(await api.list("/audit", { event: "forget", repository: "finance/payroll" })).toHaveLength(1);
 });
 
 test("on GitHub Enterprise, whose only id is the name, a lock outlasts a rename", async () => {
@@ -68,6 +84,8 @@ test("on Gitolite, whose directory and id both follow the name, a lock outlasts 
     return branches[0]?.commits === 3;
   });
   await call("south");
+  expect((await doctorSays(repo, "index"))[0]).toMatch(/^ok /);
+  await passes(highwater(["sync", repo.bare]));
   await repo.refuses("lock", EAST, cart("1.3.0"));
   expect(await api.list("/decisions", { repository: "north", verdict: "refuse" })).toMatchObject([
     { repositoryName: "south" },

@@ -19,6 +19,12 @@ export const index: DoctorCheck = {
         'Run "highwater sync". If this comes back, something moves the branch without the hook.',
       ),
     );
+    if (problems.length === 0 && diagnostics.outdated?.length) {
+      return warn(
+        `The history of ${diagnostics.outdated.join(", ")} was read with other "pins" or by an older release, so some floors may be missing.`,
+        'Run "highwater sync", which has it read again.',
+      );
+    }
     const read = diagnostics.branches.map(({ name, commits }) => `${name} (${counted(commits, "commit")})`);
     return okUnless(problems, read.length > 0 ? `Up to date: ${read.join(", ")}.` : "No guarded branch has commits.");
   },

@@ -123,6 +123,8 @@ export interface ForgeHooks<Repo> {
 export interface ForgeConnector<Repo> {
   /** It is in the webhook's path and in the jobs' names. Without `hooks`, it must be one of `FORGE_HOSTS`. */
   name: string;
+  /** Throws if the forge says at once that the URL or the credentials are wrong. */
+  tryAccount?(): Promise<void>;
   /** Every repository that the account can access. If some cannot be listed, it yields the rest and then throws. */
   repositories(): AsyncIterable<Repo>;
   /** Follows a rename. Undefined if another repository has taken the name, or it is no longer to be guarded. */

@@ -8,8 +8,9 @@ import { AutoCommitStore } from "../infra/store/autocommit-store.ts";
 import { ForgeStore } from "../infra/store/forge-store.ts";
 import { isForgotten } from "../infra/store/forget-store.ts";
 import { AUTOCOMMIT_JOB, type Job, wakeJobOf } from "../infra/store/job-store.ts";
-import { setLinksActive, wakeLinked } from "../infra/store/link-store.ts";
-import { findRepository, type RepositoryRow, saveUnguarded } from "../infra/store/repository-store.ts";
+import { wakeLinked } from "../infra/store/link-store.ts";
+import { findRepository } from "../infra/store/repository-store.ts";
+import { isLasting, saveAccess } from "./access.ts";
 import { cloneOf, type ReconcileContext, type ReconcileDeps } from "./context.ts";
 import { BadWebhook, type ForgeConnector, type ForgeEvent, type Webhook } from "./forge.ts";
 import { type LinkDeps, LinkedRegistry } from "./linked-registry.ts";
@@ -55,6 +56,7 @@ export class ForgeJobs<Repo> {
 
   async start(sweepEvery: number = DEFAULT_SWEEP_MS): Promise<void> {
     const { jobs } = this.deps;
+    await this.tryAccount();
     jobs.define<Repo>({
       name: this.names.repository,
       concurrency: 4,
@@ -71,7 +73,7 @@ export class ForgeJobs<Repo> {
     });
     jobs.define({ name: wakeJobOf(this.connector.name), maxFailures: MAX_FAILURES, run: ({ key }) => this.wake(key) });
     jobs.define<number>({ name: this.names.hook, maxFailures: MAX_FAILURES, run: (job) => this.lookForHook(job) });
-    jobs.define({ name: this.names.sweep, run: () => this.sweep(sweepEvery) });
+    jobs.define({ name: this.names.sweep, run: ({ failures }) => this.sweep(sweepEvery, failures) });
     await jobs.add(this.names.sweep, "all");
   }
 
@@ -162,46 +164,51 @@ export class ForgeJobs<Repo> {
   }
 
   /** A forge does not resend a lost webhook, so every repository is also reconciled on a timer. */
-  private async sweep(every: number): Promise<number> {
-    const { database, jobs, log } = this.deps;
-    const began = Date.now();
+  private async sweep(every: number, failures: number): Promise<number> {
     const known = await this.registry.registered();
     const listed = new Set<string>();
-    const errors: unknown[] = [];
-    try {
-      for await (const repo of this.connector.repositories()) {
-        try {
-          const name = await this.registry.register(repo);
-          const row = await findRepository(database, name);
-          if (row?.forgotten && row.forgotten < began) await bringBack(database, row, "its forge still lists it");
-          listed.add(name);
-          await jobs.add(this.names.repository, name, repo);
-        } catch (error) {
-          log.warn(
-            { repository: this.connector.locationOf(repo).title, cause: messageOf(error) },
-            "cannot guard it yet",
-          );
-          errors.push(error);
-        }
-      }
-    } catch (error) {
-      // A long rate limit on some repositories must not delay the sweep of the others.
-      throw error instanceof RetryAt ? new RetryAt(error.message, Math.min(error.time, Date.now() + every)) : error;
+    const errors = await this.queueListed(listed).catch((error: unknown) => [error]);
+    const [error] = errors;
+    for (const row of known) {
+      if (listed.has(row.name)) await saveAccess(this.deps, row, null);
+      // Only a whole list shows that a repository is no longer on it.
+      else if (errors.length === 0) await saveAccess(this.deps, row, "no-access");
+      else if (isLasting(error, failures)) await saveAccess(this.deps, row, "forge-failing");
     }
-    if (errors.length > 0) throw errors[0];
-    // Only a whole list shows that a repository is no longer on it.
-    for (const row of known) await this.saveAccess(row, listed.has(row.name));
-    return Date.now() + every;
+    if (errors.length === 0) return Date.now() + every;
+    // A long rate limit on some repositories must not delay the sweep of the others.
+    throw error instanceof RetryAt ? new RetryAt(error.message, Math.min(error.time, Date.now() + every)) : error;
   }
 
-  private async saveAccess({ name, directory, unguarded }: RepositoryRow, hasAccess: boolean): Promise<void> {
-    const { database, watcher } = this.deps;
-    if (!hasAccess) await setLinksActive(database, { repository: name }, false);
-    const cause = hasAccess ? null : "no-access";
-    // Whether a repository with a hook is guarded is for the hook to say.
-    if (directory || cause === unguarded) return;
-    await saveUnguarded(database, name, cause);
-    await watcher.schedule(name);
+  /** Queues each repository that the forge lists, and adds its name to `listed`. Returns the errors of single ones. */
+  private async queueListed(listed: Set<string>): Promise<unknown[]> {
+    const { database, jobs, log } = this.deps;
+    const began = Date.now();
+    const errors: unknown[] = [];
+    for await (const repo of this.connector.repositories()) {
+      try {
+        const name = await this.registry.register(repo);
+        const row = await findRepository(database, name);
+        if (row?.forgotten && row.forgotten < began) await bringBack(database, row, "its forge still lists it");
+        listed.add(name);
+        await jobs.add(this.names.repository, name, repo);
+      } catch (error) {
+        const repository = this.connector.locationOf(repo).title;
+        log.warn({ repository, cause: messageOf(error) }, "cannot guard it yet");
+        errors.push(error);
+      }
+    }
+    return errors;
+  }
+
+  /** Wrong settings stop a first start. Later they only raise alerts, since the hooks need the service. */
+  private async tryAccount(): Promise<void> {
+    try {
+      await this.connector.tryAccount?.();
+    } catch (error) {
+      if ((await this.registry.registered()).length === 0) throw error;
+      this.deps.log.error({ cause: messageOf(error) }, "cannot check pull requests, and keeps trying");
+    }
   }
 }
 

@@ -19,6 +19,7 @@ import { StepReader } from "../app/history/step-reader.ts";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { DEFAULT_REQUESTS_PER_MINUTE } from "../core/limits.ts";
 import { loopholesOf } from "../core/policy/loopholes.ts";
+import { saveForgeOff } from "../forge/access.ts";
 import { type GiteaOptions, giteaConnector } from "../forge/gitea/connector.ts";
 import { type GitHubOptions, gitHubConnector } from "../forge/github/connector.ts";
 import { ForgeJobs } from "../forge/jobs.ts";
@@ -33,7 +34,6 @@ import { Sources } from "../infra/sources/sources.ts";
 import { AlertStore } from "../infra/store/alert-store.ts";
 import { adoptSecret, requireSharedSecret } from "../infra/store/auth-store.ts";
 import { isPostgres, openDatabase } from "../infra/store/database.ts";
-import { setLinksActive } from "../infra/store/link-store.ts";
 import { Drain } from "./http/drain.ts";
 import { listen, parseAddress } from "./http/listen.ts";
 import { RateLimit } from "./http/rate-limit.ts";
@@ -91,7 +91,7 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     log.info({ file: options.basePolicy, id: basePolicy.id, fixed: basePolicy.fixed }, "read the base policy");
   for (const loophole of basePolicy ? loopholesOf(basePolicy) : []) log.warn(`in the base policy, ${loophole}`);
   const github = gitHubConnector(options);
-  const gitea = await giteaConnector(options, log);
+  const gitea = giteaConnector(options, log);
   // Sending a long history has no deadline. Idle connections outlast those of the usual load balancers.
   const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 });
   // Listen first, so that a second service started by mistake fails before it touches the first one's data.
@@ -137,13 +137,12 @@ export async function startService(options: ServiceOptions, log: Logger): Promis
     const gitHubJobs = github && new ForgeJobs(github, forgeParts);
     const giteaJobs = gitea && new ForgeJobs(gitea, forgeParts);
 
+    await (giteaJobs?.start(options.giteaSweep) ?? saveForgeOff(forgeParts, "gitea"));
+    await (gitHubJobs?.start(options.githubSweep) ?? saveForgeOff(forgeParts, "github"));
     await watcher.start();
     jobs.define(purgeJob(database));
     jobs.define(notifyJob(parts, { ...options, data }));
     jobs.define(autoCommitJob({ ...parts, committer }));
-    await gitHubJobs?.start(options.githubSweep);
-    // Without Gitea, hooks must not go by checks that nothing keeps up to date.
-    await (giteaJobs?.start(options.giteaSweep) ?? setLinksActive(database, { forge: "gitea" }, false));
     jobs.start();
     sources.fetchAhead();
     const pruner = new Pruner(database, repositories, log, mirrors);

@@ -4,12 +4,13 @@ import { randomUUID } from "node:crypto";
 import type { Reader } from "../../core/access/grant.ts";
 import { UserError } from "../../core/errors.ts";
 import { dayText } from "../../core/format/values.ts";
-import { AmbiguousName, RepositoryIndex, type RepositoryNames } from "../../core/names/repository-index.ts";
+import { AmbiguousName, type RepositoryNames } from "../../core/names/repository-index.ts";
 import type { JobKind } from "../../infra/jobs/jobs.ts";
 import { recordInAudit } from "../../infra/store/audit-store.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { markForgotten, purgeRepository, unmarkForgotten } from "../../infra/store/forget-store.ts";
 import { AUTOCOMMIT_JOB, addJob, WATCH_JOB } from "../../infra/store/job-store.ts";
+import { isUnguarded } from "../../infra/store/link-store.ts";
 import { findRepository, type RepositoryRow } from "../../infra/store/repository-store.ts";
 import { inTransaction } from "../../infra/store/transaction.ts";
 import { viewerFor } from "../queries/access.ts";
@@ -40,17 +41,9 @@ function refuseIfMadeAgain({ present }: Names, found: RepositoryNames, text: str
   );
 }
 
-/** Whether a forgotten repository lives on as a present one, as a hook's does that joins its pull requests' ledger. */
-function livesOnAs({ name, host, title }: RepositoryNames, present: RepositoryNames): boolean {
-  const isNamesake = host !== null && host === present.host && title?.toLowerCase() === present.title?.toLowerCase();
-  return isNamesake || present.formerTitles.includes(name);
-}
-
 /** A command that is given again, or with `--purge`, must not pass on to another repository that its name also fits. */
 function repositoryFor(names: Names, { repository: text, purge }: ForgetRequest): string {
-  const present = names.present.match(text);
-  const others = names.forgotten.all.filter((it) => !present.found.some((own) => livesOnAs(it, own)));
-  const past = new RepositoryIndex(others).match(text);
+  const { present, past } = names.match(text);
   const listed = (...all: RepositoryNames[]): string => all.map(({ name }) => name).join(", ");
   if (past.looseness < present.looseness) {
     const [only, ...more] = past.found;
@@ -71,11 +64,11 @@ function repositoryFor(names: Names, { repository: text, purge }: ForgetRequest)
   return found.name;
 }
 
-function notesOn(row: RepositoryRow | undefined, time: number, purge = false): string[] {
+function notesOn(isGuarded: boolean, time: number, purge = false): string[] {
   const kept = purge
     ? "Its records are deleted, but for the audit list."
     : `Its records are deleted on ${dayText(time + KEPT_MS)}, or when a new repository takes its name.`;
-  if (row?.unguarded) return [kept];
+  if (!isGuarded) return [kept];
   const how = purge ? "with only what git can tell" : "with its locks, holds and decisions";
   return [
     kept,
@@ -90,7 +83,7 @@ export async function forget(deps: ActionDeps, reader: Reader, request: ForgetRe
   const viewer = await viewerFor(database, reader.grants, "admin");
   const names = await namesFor(viewer);
   const repository = repositoryFor(names, request);
-  const row = await findRepository(database, repository);
+  const isGuarded = !(await isUnguarded(database, await findRepository(database, repository)));
   const [id, time, actor] = [randomUUID(), Date.now(), reader.name];
   const text = `${actor} forgot ${purge ? "and purged " : ""}${names.shortName(repository)}${reason ? ` (${reason})` : ""}.`;
   await inTransaction(database, async (transaction) => {
@@ -103,7 +96,7 @@ export async function forget(deps: ActionDeps, reader: Reader, request: ForgetRe
   if (purge) await purgeRepository(database, repository);
   await repositories.dropForgotten();
   jobs.wake();
-  return { ...((await findAuditEntry(viewer, id)) as AuditEntryView), notes: notesOn(row, time, purge) };
+  return { ...((await findAuditEntry(viewer, id)) as AuditEntryView), notes: notesOn(isGuarded, time, purge) };
 }
 
 /** Lists a forgotten repository again, with all that it had. `sign` says what shows that it still exists. */

@@ -3,6 +3,7 @@ import { actionsOn } from "../../core/actions/types.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Database } from "../../infra/store/database.ts";
 import { findDecisionRow } from "../../infra/store/decision-store.ts";
+import { isUnguarded } from "../../infra/store/link-store.ts";
 import type { Viewer } from "../../infra/store/paging.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
@@ -48,7 +49,7 @@ export async function planAction(
   }
   const { database } = viewer;
   const repository = await repositoryFor(viewer, request.repository);
-  if (name === "lock" && (await findRepository(database, repository))?.unguarded) {
+  if (name === "lock" && (await isUnguarded(database, await findRepository(database, repository)))) {
     throw new UserError(
       `${names.shortName(repository)} is no longer guarded, so a lock would stop nothing. "highwater status" says why.`,
     );

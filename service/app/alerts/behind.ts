@@ -12,6 +12,7 @@ import {
   imageWatches,
   saveImageWatch,
 } from "../../infra/store/image-watch-store.ts";
+import { isUnguarded } from "../../infra/store/link-store.ts";
 import { findRepository, repositoryNames } from "../../infra/store/repository-store.ts";
 import { watchProgress } from "../../infra/store/watch-store.ts";
 import { takingTurns } from "../../infra/turns.ts";
@@ -109,7 +110,7 @@ export class BehindWatcher {
   private async pinsByImage(repository: string): Promise<Map<string, FollowedPin[]>> {
     const { database, repositories, registries } = this.deps;
     const row = await findRepository(database, repository);
-    if (!this.isOn || row?.unguarded || row?.forgotten) return new Map();
+    if (!this.isOn || row?.forgotten || (await isUnguarded(database, row))) return new Map();
     return repositories.use(repository, async (handle) => {
       await handle.ledgers.refresh();
       const state = await storedState(database, handle);

@@ -11,6 +11,8 @@ const CAUSES: Record<UnguardedCause, string> = {
   uninstalled: 'its hook was uninstalled. Run "highwater install" under the same name to guard it again.',
   "no-access":
     "the App or the service's account lost access to it, or it was archived or deleted. Give that access again.",
+  "forge-off": "the service was started without the settings for its GitHub App or Gitea. Start it with them again.",
+  "forge-failing": "GitHub or Gitea rejects the service's credentials, or keeps failing. The service's log says how.",
 };
 
 function alertOf(branch: string, since: number, text: string): ExpiringAlert {
@@ -21,11 +23,15 @@ function alertOf(branch: string, since: number, text: string): ExpiringAlert {
 /** One alert for the whole repository, or else one for each branch that still exists and is no longer guarded. */
 export function unguardedAlerts(
   row: RepositoryRow | undefined,
+  isUnguarded: boolean,
   branches: Map<string, WatchProgress>,
   now: number,
 ): ExpiringAlert[] {
+  const what = isUnguarded
+    ? "The repository is no longer guarded"
+    : "Only its pull requests are checked, and pushes are no longer refused";
   const alerts = row?.unguarded
-    ? [alertOf("", row.unguarded_since ?? now, `The repository is no longer guarded: ${CAUSES[row.unguarded]}`)]
+    ? [alertOf("", row.unguarded_since ?? now, `${what}: ${CAUSES[row.unguarded]}`)]
     : [...branches].flatMap(([branch, { unguardedSince, isDeleted }]) => {
         if (unguardedSince === undefined || isDeleted) return [];
         const fix = 'Add it there to guard it again. If it has been deleted, run "highwater sync".';

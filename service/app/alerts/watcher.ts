@@ -15,6 +15,7 @@ import type { Database } from "../../infra/store/database.ts";
 import { openRefusals, REPEAT_GAP_MS } from "../../infra/store/decision-store.ts";
 import { isForgotten } from "../../infra/store/forget-store.ts";
 import { WATCH_JOB } from "../../infra/store/job-store.ts";
+import { isUnguarded } from "../../infra/store/link-store.ts";
 import { deletePins, NO_END } from "../../infra/store/pin-store.ts";
 import { findRepository } from "../../infra/store/repository-store.ts";
 import { deleteOlderThan } from "../../infra/store/retention.ts";
@@ -191,14 +192,15 @@ export class Watcher implements GateListener {
     const refusals = await openRefusals(database, repository, now - REPEAT_GAP_MS - 2 * stuckAfter);
     const current: ExpiringAlert[] = stuckWriters(refusals, ledgers, stuckAfter, now);
     const row = await findRepository(database, repository);
-    current.push(...unguardedAlerts(row, progress, now));
+    const isUnheard = await isUnguarded(database, row);
+    current.push(...unguardedAlerts(row, isUnheard, progress, now));
     const due = isComplete ? [] : [now + SOURCE_WAIT_MS];
     for (const watched of branches.values()) {
       const reached = progress.get(watched.branch);
       // Skip a branch that is still being read: a partial history would make a busy writer look quiet.
       if (!reached) continue;
       // The service no longer hears the writers of an unguarded repository.
-      const writers = row?.unguarded ? { quiet: [], due: [] } : await quietWriters(watched, quietAfter, now);
+      const writers = isUnheard ? { quiet: [], due: [] } : await quietWriters(watched, quietAfter, now);
       const holds = await endingHolds(watched, reached.began ?? 0, now);
       current.push(...writers.quiet, ...holds.ending);
       due.push(...writers.due, ...holds.due);

@@ -1,5 +1,6 @@
 import { isoTime } from "../../core/format/values.ts";
 import { partsOfPolicyId } from "../../core/policy-file/in-force.ts";
+import { isUnguarded } from "../../infra/store/link-store.ts";
 import { mapPage, type Page, type PageRequest, type Viewer } from "../../infra/store/paging.ts";
 import { pinCounts } from "../../infra/store/pin-store.ts";
 import { selectRepositories } from "../../infra/store/repository-store.ts";
@@ -14,8 +15,10 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
   const names = page.items.map(({ name }) => name);
   const [counts, progress] = [await pinCounts(database, names), await watchProgress(database, names)];
   const called = await namesFor(viewer);
+  const unguarded = new Set<string>();
+  for (const row of page.items) if (await isUnguarded(database, row)) unguarded.add(row.name);
   return mapPage(page, (row) => {
-    const { name, title, host, unguarded, default_branch: defaultBranch } = row;
+    const { name, title, host, default_branch: defaultBranch } = row;
     const { formerTitles = [] } = called.present.storedAs(name) ?? {};
     const branches = progress.flatMap(({ repository, branch, pins: read, tip, time = 0 }) => {
       if (repository !== name || !read || !tip) return [];
@@ -37,7 +40,7 @@ export async function listRepositories(viewer: Viewer, request: PageRequest = {}
       displaced: row.displaced !== null,
       host,
       defaultBranch,
-      guarded: !unguarded,
+      guarded: !unguarded.has(name),
       branches,
     };
   });

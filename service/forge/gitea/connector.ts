@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { UserError } from "../../core/errors.ts";
 import { type GiteaAccountOptions, GiteaClient, GiteaFailure, unlessMissing } from "../../infra/gitea/client.ts";
@@ -13,24 +14,28 @@ export interface GiteaOptions extends GiteaAccountOptions {
   giteaSweep?: number;
 }
 
-/** Undefined where no server is set up. It tries the URL and the token. */
-export async function giteaConnector(
-  options: GiteaOptions,
-  log: Logger,
-): Promise<ForgeConnector<GiteaRepo> | undefined> {
+const START_WAIT_MS = 3000;
+
+/** The hooks need the service, so it must start while Gitea is down or hangs. */
+async function tryAccount(client: GiteaClient, log: Logger): Promise<void> {
+  const answer = client.account().catch((error: unknown) => {
+    if (!(error instanceof GiteaFailure && error.isOutage)) throw error;
+    log.error({ cause: error.message }, "cannot reach Gitea, and keeps trying");
+  });
+  await Promise.race([answer, sleep(START_WAIT_MS, undefined, { ref: false })]);
+}
+
+/** Undefined where no server is set up. */
+export function giteaConnector(options: GiteaOptions, log: Logger): ForgeConnector<GiteaRepo> | undefined {
   const secret = options.giteaWebhookSecret?.trim();
   const flags = { url: options.giteaUrl, "token-file": options.giteaTokenFile, "webhook-secret": secret };
   const missing = Object.entries(flags).flatMap(([name, value]) => (value ? [] : `--gitea-${name}`));
   if (missing.length === Object.keys(flags).length && !options.giteaSweep) return undefined;
   if (!secret || missing.length > 0) throw new UserError(`Pull requests on Gitea also need ${missing.join(" and ")}.`);
   const client = new GiteaClient(options);
-  await client.account().catch((error: unknown) => {
-    // The hooks need the service, so it must start while Gitea is still down.
-    if (!(error instanceof GiteaFailure && error.isOutage)) throw error;
-    log.error({ cause: error.message }, "cannot reach Gitea, and keeps trying");
-  });
   return {
     name: "gitea",
+    tryAccount: () => tryAccount(client, log),
     async *repositories(): AsyncGenerator<GiteaRepo> {
       const all = await writableRepositories(client);
       const { login: account } = await client.account();

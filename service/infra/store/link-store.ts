@@ -20,6 +20,12 @@ export async function activeLinkOf(database: Database, repository: string): Prom
   return (await forgeLinks(database, { repository, is_active: 1 }))[0];
 }
 
+/** Whether nothing guards it any more. A forge's checks go on when a hook stops. */
+export async function isUnguarded(database: Database, row: RepositoryRow | undefined): Promise<boolean> {
+  if (!row?.unguarded) return false;
+  return !row.directory || !(await activeLinkOf(database, row.name));
+}
+
 /** The first link of a forge's repository stays. A repository that was deleted and made again loses its old one. */
 export async function addLink(database: Database, forge: string, forge_id: string, repository: string): Promise<void> {
   await database

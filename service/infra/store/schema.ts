@@ -25,8 +25,8 @@ export interface Tables extends AccessTables, ActionTables, AutoCommitTables, De
     epoch: number | null;
     /** `FormerDirectory[]`: where it was before it moved, the latest last. */
     former_directories: string | null;
-    /** Why it is no longer guarded. Null while it is. */
-    unguarded: "no-policy" | "uninstalled" | "no-access" | null;
+    /** Why its hook no longer guards it or, if it never had one, why its forge's checks do not. Null while they do. */
+    unguarded: "no-policy" | "uninstalled" | "no-access" | "forge-off" | "forge-failing" | null;
     unguarded_since: number | null;
   };
   alerts: {

@@ -1,9 +1,10 @@
 // Repositories whose pull requests the service checks on Gitea.
 
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { GUEST, SECRET, World } from "../../forge/gitea/support.ts";
 import { eventually } from "../../support/process.ts";
-import { cart, search } from "../../support/repo.ts";
+import { cart, OPERATOR, search } from "../../support/repo.ts";
 
 const world = await World.start();
 
@@ -55,4 +56,29 @@ test("the alert of a missing push URL follows the checks as they are turned on a
   await alertIs(false);
   await world.restart([]);
   await alertIs(true);
+});
+
+test("a repository with no hook shows as unguarded while the service lacks Gitea's flags, or a good token", async () => {
+  const flags = [...world.flags, "--gitea-webhook-secret", SECRET];
+  await world.restart(flags);
+  const [fleet, hooked] = [await world.fleet(), await world.fleet({ hook: true })];
+  for (const it of [fleet, hooked]) await it.becomes(await it.pull(GUEST, cart("1.3.0")), "success");
+  const isGuarded = async ({ repo }) => (await world.read("repositories")).find((it) => it.title === repo.path).guarded;
+  const alertSays = async (text) => {
+    await eventually(`the alert says ${text}`, async () => {
+      const [alert] = await world.read(`alerts?state=open&event=unguarded&repository=${fleet.repo.path}`);
+      return text ? alert?.text.includes(text) : !alert;
+    });
+    expect([await isGuarded(fleet), await isGuarded(hooked)]).toEqual([!text, true]);
+  };
+  await world.restart([]);
+  await alertSays("started without the settings");
+
+  const token = readFileSync(world.tokenFile);
+  writeFileSync(world.tokenFile, "0".repeat(40));
+  await world.restart(flags);
+  await alertSays("rejects the service's credentials");
+  await hooked.repo.refuses("downgrade", OPERATOR, cart("1.0.0"));
+  writeFileSync(world.tokenFile, token);
+  await alertSays(undefined);
 });

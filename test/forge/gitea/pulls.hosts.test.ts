@@ -1,11 +1,13 @@
 // Repositories with no hook.
 
 import { createHmac } from "node:crypto";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { INTAKE, onSide, SALVAGE, waitFor } from "../../app/autocommit/support.ts";
-import { eventually, freePort, highwater, scratch } from "../../support/process.ts";
+import { afterFile, eventually, freePort, highwater, scratch } from "../../support/process.ts";
 import { cart, DECLARED, EAST, OPERATOR, search, WEST } from "../../support/repo.ts";
 import { Service } from "../../support/service.ts";
 import { ACCOUNT, GUEST, SECRET, World } from "./support.ts";
@@ -249,6 +251,15 @@ describe("serve", () => {
   test("names a URL that does not answer", async () => {
     const url = `http://127.0.0.1:${await freePort()}`;
     expect((await Service.start({ args: flags(url, world.tokenFile) })).log).toContain(`does not answer at ${url}`);
+  });
+
+  test("starts while Gitea takes a request and never answers", async () => {
+    const silent = createServer(() => {});
+    await once(silent.listen(0, "127.0.0.1"), "listening");
+    afterFile(() => silent.close().closeAllConnections());
+    const service = await Service.start({ args: flags(`http://127.0.0.1:${silent.address().port}`, world.tokenFile) });
+    expect(service.log).not.toContain("cannot reach Gitea");
+    await service.kill();
   });
 
   test("guards nothing that an administrator's token only sees, and says so", async () => {

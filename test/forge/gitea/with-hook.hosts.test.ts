@@ -135,6 +135,12 @@ describe.concurrent("with a token of its own", { timeout: 240_000 }, () => {
     await passes(highwater(["uninstall", fleet.repo.bare]));
     await fleet.repo.accepts(OPERATOR, cart("1.0.0"));
     await fleet.becomes({ head: await fleet.repo.bareGit("rev-parse", "main") }, "failure");
+    const open = () => world.read(`alerts?state=open&event=unguarded&repository=${fleet.repo.path}`);
+    const alert = await eventually("it is told", async () => (await open())[0]);
+    expect(alert.text).toMatch(/^Only its pull requests are checked.*uninstalled/);
+    expect((await world.read("repositories")).find(({ name }) => name === names[0]).guarded).toBe(true);
+    await world.act("lock", "search.yaml", "--repository", names[0]);
+    await fleet.becomes(pull, "failure");
     expect(await fleet.names()).toEqual(names);
   });
 

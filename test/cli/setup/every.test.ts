@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Api } from "../../server/api/support.ts";
@@ -30,6 +31,17 @@ test("--every guards repositories that have no policy file or lose it, until --r
     return (await api.list("/repositories")).filter(({ guarded }) => !guarded).length === 2;
   });
   await bare.accepts(EAST, cart("1.1.0"));
+});
+
+test("in an outage, --every lets a branch pass only once the hook has heard that it is unguarded", async () => {
+  const own = await serviceWithBase("branches: [prod]\n");
+  const root = scratch("host");
+  const [known, fresh] = await Promise.all(["a", "b"].map((name) => published(own, { at: join(root, `${name}.git`) })));
+  await installAll(own, root, "--every", "--name", "outage");
+  rmSync(join(fresh.bare, "highwater-branches"));
+  await own.kill();
+  await known.accepts(EAST, cart("1.1.0"), { push: ["HEAD:feature"] });
+  for (const repo of [known, fresh]) await repo.refuses("undecided", EAST, cart("1.0.0"), { push: ["HEAD:prod"] });
 });
 
 test("--every is an error for one repository", async () => {

@@ -131,11 +131,11 @@ export function upgrades(count: number, files: number): Files[] {
   return Array.from({ length: count }, (_, n) => ({ [pathOf(n % files)]: deployment(n % files, 10_000_000 + n) }));
 }
 
-export const pushArgs = (client: string, target: string, id: string): string[] => [
+export const pushArgs = (client: string, target: string, id: string, branch = "main"): string[] => [
   "--git-dir",
   client,
   "push",
   "-q",
   target,
-  `${id}:refs/heads/main`,
+  `${id}:refs/heads/${branch}`,
 ];

@@ -6,11 +6,17 @@ import type { AddressInfo } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, clientOf, copyOf, generated, pushArgs, upgrades, withOverlayFolders } from "./histories.ts";
-import { at, median, must, type Options, type Row, row, startService } from "./support.ts";
+import { at, median, must, type Options, type Row, row, scratch, startService } from "./support.ts";
 
 /** Long enough for what a hook leaves in the background to end, so that it slows no other push. */
 const PAUSE_MS = 60;
 export const WARM_UP = 20;
+
+const BASE_POLICY = `branches: [main, "release/*"]
+rollbackBy: ["oncall-*"]
+hold: 2d
+fixed: [mode, branches, rollbackBy, ignore, order, pins, allowAfter, withdrawn]
+`;
 
 const REGO = `package main
 
@@ -27,6 +33,7 @@ deny contains "downgrade" if {
 
 interface Target extends Client {
   gitDir: string;
+  branch?: string;
   times: number[];
 }
 
@@ -68,8 +75,8 @@ export async function pushInTurns(
 ): Promise<void> {
   for (let round = 0; round < WARM_UP + rounds; round++) {
     await prepare?.(round);
-    for (const { client, ids, gitDir, times } of shuffled(all, round)) {
-      const { ms } = await must("git", pushArgs(client, gitDir, at(ids, round)));
+    for (const { client, ids, gitDir, branch, times } of shuffled(all, round)) {
+      const { ms } = await must("git", pushArgs(client, gitDir, at(ids, round), branch));
       if (round >= WARM_UP) times.push(ms);
       await sleep(PAUSE_MS);
     }
@@ -112,12 +119,23 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
     gateBase: targetOf(onBase, copyOf(layered)),
     plainLarge: targetOf(far, copyOf(large)),
     gateLarge: targetOf(far, copyOf(large)),
+    underBase: targetOf(near, copyOf(small)),
+    unguarded: { ...targetOf(near, copyOf(small)), branch: "feature" },
+    unguardedUnderBase: { ...targetOf(near, copyOf(small)), branch: "feature" },
   };
+  const baseFile = join(scratch, "base.yaml");
+  writeFileSync(baseFile, BASE_POLICY);
   // A service each, so that the large history's cost falls on its own pushes alone.
-  const services = [await startService(), await startService()] as const;
+  const services = [
+    await startService(),
+    await startService(),
+    await startService(undefined, undefined, ["--base-policy", baseFile]),
+  ] as const;
   await services[0].install(targets.gate.gitDir);
   await services[0].install(targets.gateBase.gitDir);
   await services[1].install(targets.gateLarge.gitDir);
+  await services[0].install(targets.unguarded.gitDir);
+  for (const { gitDir } of [targets.underBase, targets.unguardedUnderBase]) await services[2].install(gitDir);
   await sleep(5000);
 
   await pushInTurns(Object.values(targets), rounds);
@@ -141,5 +159,8 @@ export async function benchPush({ rounds = 150, commits = 100_000 }: Options): P
       gate,
       1.2,
     ),
+    versus("The same under a base policy, against none", added(targets.underBase), gate, 1.2),
+    versus("Time added to a push to an unguarded branch, against a guarded one", added(targets.unguarded), gate, 1),
+    versus("The same under a base policy", added(targets.unguardedUnderBase), added(targets.underBase), 1),
   ];
 }

@@ -8,7 +8,8 @@ const RETIRED_AFTER_MS = 30 * 24 * 60 * 60_000;
 
 const CAUSES: Record<UnguardedCause, string> = {
   "no-policy": `its default branch has no ${POLICY_FILE}, and the hook is server-wide. Commit one to guard it again.`,
-  uninstalled: 'its hook was uninstalled. Run "highwater install" under the same name to guard it again.',
+  uninstalled:
+    'its hook was uninstalled. Run "highwater install" under the same name to guard it again, or "highwater forget" if another name has taken over.',
   "no-access":
     "the App or the service's account lost access to it, or it was archived or deleted. Give that access again.",
   "forge-off": "the service was started without the settings for its GitHub App or Gitea. Start it with them again.",

@@ -90,9 +90,11 @@ export async function install(path: string, options: InstallOptions): Promise<nu
       config.scope === "every"
         ? `All are guarded, with or without a ${POLICY_FILE}.`
         : `Those with a ${POLICY_FILE} are guarded: ${guarded.length} so far.`;
+    const own = [...layout.repositories, ...(layout.selfGuarded ?? [])].filter((it) => layout.hasOwnHook(it.gitDir));
     printLines([
       `Installed for ${total} on ${layout.host} as "${name}". ${which}`,
       ...guarded.flatMap(({ gitDir, title, report }) => report.map((line) => `  ${title ?? gitDir}  ${line}`)),
+      ...own.map(({ gitDir, title }) => `  ${title ?? gitDir}  keeps its own hook`),
     ]);
   }
   for (const { gitDir, title } of dropped) {

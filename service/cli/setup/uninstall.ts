@@ -7,6 +7,11 @@ import { type Covered, coverageOf } from "./hosts/coverage.ts";
 import { findLayout, type TargetOptions } from "./hosts/index.ts";
 import { uninstallHook } from "./hosts/install.ts";
 
+const TAKEN_OVER = [
+  "The server-wide hook guards it from now on, under another name. Locks and what else git lacks stay with the old one.",
+  'Run "highwater sync". If "highwater status" then marks the old name as unguarded, "highwater forget" it.',
+];
+
 async function guardedAt(path: string, options: TargetOptions): Promise<Covered[]> {
   const covered = await coverageOf(path, options);
   return covered.filter(({ layout, isGuarded }) => isGuarded && isOurHook(layout.hooks.preReceive));
@@ -23,9 +28,10 @@ export async function uninstall(path: string, options: TargetOptions): Promise<n
   const notes = await uninstallHook(layout);
   printLines([`Removed the hook from ${path}. The service keeps its floors.`, ...notes]);
 
-  const stillGuarded = new Set((await guardedAt(path, options)).map(({ gitDir }) => gitDir));
+  const after = new Map((await guardedAt(path, options)).map(({ gitDir, layout }) => [gitDir, layout.configFile]));
   for (const { gitDir, config, layout } of before) {
-    if (!config || stillGuarded.has(gitDir)) continue;
+    if (!config || after.get(gitDir) === layout.configFile) continue;
+    if (after.has(gitDir)) printLines(TAKEN_OVER);
     const tell = (hook: string): ReturnType<typeof runHook> => runHook(hook, gitDir, ["uninstall"]);
     const { failure } = await withTemporaryHook(config, layout.configFile, tell);
     if (!failure || isCopy(failure)) continue;

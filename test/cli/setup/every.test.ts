@@ -33,6 +33,16 @@ test("--every guards repositories that have no policy file or lose it, until --r
   await bare.accepts(EAST, cart("1.1.0"));
 });
 
+test("a repository with its own hook is not listed a second time", async () => {
+  const root = scratch("host");
+  const [own] = await Promise.all(
+    ["own", "other"].map((name) => published(service, { at: join(root, `${name}.git`) })),
+  );
+  await own.install();
+  expect((await installAll(service, root, "--every", "--name", "mixed")).stdout).toContain("own  keeps its own hook");
+  expect(await (await Api.of(service, "--host", "mixed")).list("/repositories")).toMatchObject([{ title: "other" }]);
+});
+
 test("in an outage, --every lets a branch pass only once the hook has heard that it is unguarded", async () => {
   const own = await serviceWithBase("branches: [prod]\n");
   const root = scratch("host");

@@ -47,6 +47,8 @@ test("Forgejo 16's central hooks guard all repositories, and one with its own ho
   expect(await refusals(later)).toEqual(once);
   expect((await first.install()).status).toBe(0);
   expect(await refusals(first)).toEqual(once);
+  const again = await highwater(["install", root, "--all", "--every", ...settings]);
+  expect(again.stdout.match(/ops\/first .*/g)).toEqual(["ops/first  keeps its own hook"]);
 
   await highwater(["uninstall", root, "--all"]);
   expect(readdirSync(home, { recursive: true })).toEqual(before);

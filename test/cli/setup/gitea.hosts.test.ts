@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { Api } from "../../server/api/support.ts";
 import { ADMIN, Gitea } from "../../support/gitea.ts";
 import { expectOneError, standIn, writeScript } from "../../support/hook.ts";
 import { eventually, highwater } from "../../support/process.ts";
@@ -189,8 +190,13 @@ describe("the whole server", () => {
     await passes(installAll());
     const refusals = async () => (await old.refuses("downgrade", EAST, cart("1.1.0"))).match(/\[downgrade\]/g);
     expect(await refusals()).toHaveLength(1);
-    await passes(highwater(["uninstall", old.bare]));
+    const api = await Api.of(service);
+    const unguarded = async () => (await api.list("/repositories")).filter(({ guarded }) => !guarded);
+    const before = await unguarded();
+    const { stdout } = await highwater(["uninstall", old.bare]);
+    expect(stdout).toContain("The server-wide hook guards it from now on, under another name");
     expect(await refusals()).toHaveLength(1);
+    expect((await unguarded()).slice(before.length)).toHaveLength(1);
   });
 
   test("branch protection still works", async () => {

@@ -30,6 +30,8 @@ export interface Layout {
   repositories: HostedRepository[];
   /** Repositories that have their own Highwater hook, if they are not listed in `repositories`. */
   selfGuarded?: HostedRepository[];
+  /** Whether a repository was installed by itself. Its hook then takes the place of the server-wide one. */
+  hasOwnHook(gitDir: string): boolean;
   /** Why the host would not run the hook in this repository, with the fix. */
   obstacle(gitDir: string): Promise<string | undefined>;
   /** Safe to repeat. Returns notes on what the administrator still has to do. */

@@ -28,6 +28,7 @@ export const plainGit: Host = {
       hooks: { preReceive: join(hooks, "pre-receive"), postReceive: join(hooks, "post-receive") },
       configFile: join(hooks, CONFIG_FILE),
       repositories,
+      hasOwnHook: hasOwnInstall,
       obstacle: hooksPathObstacle,
       async install(edits, config): Promise<string[]> {
         for (const { gitDir } of repositories) await installInRepository(edits, gitDir, config);

@@ -5,6 +5,7 @@ import { CONFIG_FILE } from "../hook/config.ts";
 import { exists, FileEdits } from "../hook/file-edits.ts";
 import type { Host, Layout, Target } from "../hook/layout.ts";
 import { HOOK_NAMES, hookScript, isOurHook, writeConfig } from "../hook/script.ts";
+import { hasOwnInstall } from "./git.ts";
 import { findServer, type GiteaServer, giteaObstacle, serversOwnHook } from "./gitea-home.ts";
 import {
   entryIn,
@@ -42,6 +43,7 @@ async function giteaLayout(host: "gitea" | "forgejo", target: Target): Promise<L
   return {
     host,
     repositories: server.repositories,
+    hasOwnHook: hasOwnInstall,
     obstacle: (gitDir) => giteaObstacle(server, gitDir),
     ...(target.all ? wholeServer(server) : oneRepository(server, target.path)),
   };
@@ -84,7 +86,7 @@ function oneRepository({ home, central }: GiteaServer, gitDir: string): Placemen
       if (hasServerWide && !central) writeRelays(new FileEdits(), hooks, home);
       rmSync(configFile, { force: true });
       for (const folder of [...entries.map(dirname), hooks]) removeIfEmpty(folder);
-      return hasServerWide ? ["The server-wide hook guards it from now on, if it has a policy file."] : [];
+      return [];
     },
   };
 }

@@ -68,11 +68,11 @@ function serverLayout({ path, hooksDir }: Target): Layout {
   const layout = layoutIn(
     folder,
     storage,
-    projects.filter((project) => !hasOwnHook(project)),
+    projects.filter(({ gitDir }) => !hasOwnHook(gitDir)),
   );
   return {
     ...layout,
-    selfGuarded: projects.filter(hasOwnHook),
+    selfGuarded: projects.filter(({ gitDir }) => hasOwnHook(gitDir)),
     async install(edits, config): Promise<string[]> {
       if (gitaly?.hooksDir && gitaly.hooksDir !== folder) {
         throw new UserError(`Gitaly runs the hooks in ${gitaly.hooksDir}, says ${gitaly.file}. Leave out --hooks-dir.`);
@@ -95,7 +95,7 @@ function folderNotes(folder: string, gitaly: GitalyConfig | undefined): string[]
 }
 
 /** A project with its own hook has its history stored under a different name than the server-wide one. */
-function hasOwnHook({ gitDir }: HostedRepository): boolean {
+function hasOwnHook(gitDir: string): boolean {
   return isOurHook(join(gitDir, OWN_HOOKS, HOOK_PATHS[0]));
 }
 
@@ -116,6 +116,7 @@ function layoutIn(folder: string, gitalyPath: string, repositories: HostedReposi
     hooks,
     configFile,
     repositories,
+    hasOwnHook,
     // Gitaly sets core.hooksPath itself, and turns push options on.
     obstacle: async () => undefined,
     async install(edits, config): Promise<string[]> {

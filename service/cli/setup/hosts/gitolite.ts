@@ -60,6 +60,7 @@ export const gitolite: Host = {
       hooks: { preReceive: join(folder, "pre-receive"), postReceive: join(folder, "post-receive") },
       configFile: join(folder, CONFIG_FILE),
       repositories,
+      hasOwnHook,
       obstacle: async (gitDir) => (await hooksPathObstacle(home, gitDir)) ?? linkObstacle(server, gitDir, folder, all),
       async install(edits, config): Promise<string[]> {
         await writeHook(edits, folder, gitconfig, config);
@@ -69,9 +70,7 @@ export const gitolite: Host = {
       },
       async uninstall(): Promise<string[]> {
         await removeHook(folder, gitconfig);
-        if (exists(join(server.base, "highwater"))) {
-          return ["The server-wide hook guards it from now on, if it has a policy file."];
-        }
+        if (exists(join(server.base, "highwater"))) return [];
         removeCommonRelays(server);
         const notes: string[] = [];
         for (const { gitDir } of repositories) {

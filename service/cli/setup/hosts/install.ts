@@ -7,7 +7,6 @@ import { exists, FileEdits } from "../hook/file-edits.ts";
 import type { HostedRepository, Layout } from "../hook/layout.ts";
 import { BRANCHES_FILE, isInScope, lastHeard } from "../hook/repositories.ts";
 import { runHook, sendHistory, withTemporaryHook } from "../hook/run-hook.ts";
-import { hasOwnInstall } from "./git.ts";
 
 export interface Installed {
   guarded: (HostedRepository & { report: string[] })[];
@@ -16,9 +15,13 @@ export interface Installed {
   notes: string[];
 }
 
-async function guardedIn({ repositories }: Layout, scope: HookConfig["scope"]): Promise<HostedRepository[]> {
+/** A server-wide hook must not send the history of one with its own hook, which would then be listed twice. */
+async function guardedIn(layout: Layout, scope: HookConfig["scope"]): Promise<HostedRepository[]> {
   const guarded: HostedRepository[] = [];
-  for (const repository of repositories) if (await isInScope(repository.gitDir, scope)) guarded.push(repository);
+  for (const repository of layout.repositories) {
+    if (scope && layout.hasOwnHook(repository.gitDir)) continue;
+    if (await isInScope(repository.gitDir, scope)) guarded.push(repository);
+  }
   return guarded;
 }
 
@@ -55,7 +58,7 @@ async function sendHistoryAndInstall(layout: Layout, config: HookConfig): Promis
     throw asWriteFailure(error);
   }
   const dropped = layout.repositories.filter(
-    (it) => !repositories.includes(it) && !hasOwnInstall(it.gitDir) && lastHeard(it.gitDir).wasGuarded,
+    (it) => !repositories.includes(it) && !layout.hasOwnHook(it.gitDir) && lastHeard(it.gitDir).wasGuarded,
   );
   // Otherwise the service would go on showing them as guarded.
   await withTemporaryHook(config, layout.configFile, async (hook) => {
@@ -68,7 +71,7 @@ export async function uninstallHook(layout: Layout): Promise<string[]> {
   try {
     const notes = await layout.uninstall();
     for (const { gitDir } of layout.repositories) {
-      if (!hasOwnInstall(gitDir)) rmSync(join(gitDir, BRANCHES_FILE), { force: true });
+      if (!layout.hasOwnHook(gitDir)) rmSync(join(gitDir, BRANCHES_FILE), { force: true });
     }
     return notes;
   } catch (error) {

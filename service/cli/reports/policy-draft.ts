@@ -49,7 +49,7 @@ export function policyDraft(
     mode || !base ? [...MODE_COMMENT, `mode: ${mode ?? "enforce"}`] : [],
     base ? inherited(base) : SETTINGS,
     base?.fixed.includes("automation") ? [] : automation(summary.authors, base),
-    blindSpots(coverage),
+    blindSpots(coverage, base),
     hashesDraft(needs),
     digestsDraft(needs),
     comment(...belowFloor(summary)),
@@ -111,13 +111,14 @@ function automation({ known, likely, possible }: Authors, base: BasePolicy | und
   ];
 }
 
-function blindSpots(coverage: Coverage): string[] {
+function blindSpots(coverage: Coverage, base: BasePolicy | undefined): string[] {
   const yaml = blindSpotsYaml(coverage);
+  const advice = base?.fixed.includes("pins")
+    ? 'The base policy fixes "pins", so add the entries to guard there.'
+    : 'Uncomment "pins" and the entries to guard, or list their paths under "ignore".';
   return [
     ...comment(...coverageSentences(coverage)),
-    ...(yaml.length > 0
-      ? comment('Uncomment "pins" and the entries to guard, or list their paths under "ignore".')
-      : []),
+    ...(yaml.length > 0 ? comment(advice) : []),
     // Not shortened as other comments are, since an entry must stay whole.
     ...yaml.map((line) => `# ${printable(line)}`),
   ];

@@ -1,7 +1,7 @@
 import { counted } from "../format/text.ts";
 import { formatDuration } from "./duration.ts";
 import { isSelected } from "./settings.ts";
-import type { EarlierStage, Override, Policy, PolicyLayer } from "./types.ts";
+import { type EarlierStage, type Override, POLICY_FILE, type Policy, type PolicyLayer } from "./types.ts";
 
 export const LAYERS = ["repository", "base", "default"] as const;
 
@@ -90,6 +90,11 @@ export function originText({ layer, fixed, override }: SettingOrigin): string {
   return [LAYER_NAMES[layer], fixed && "fixed", override && `in its override for ${override}`]
     .filter(Boolean)
     .join(", ");
+}
+
+/** A key, and the file in which it can be changed. */
+export function keyText({ layers }: Policy, key: string): string {
+  return `"${key}" in ${layers.base?.fixed.includes(key) ? LAYER_NAMES.base : POLICY_FILE}`;
 }
 
 export function originLines(origins: SettingOrigin[]): string[] {

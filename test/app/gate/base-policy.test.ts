@@ -97,6 +97,13 @@ test("after the base policy's pins change, doctor asks for a sync, and that find
   await repo.refuses("downgrade", WEST, ship("1.0.0"));
 });
 
+test("doctor sends a blind spot to the file that may name it", async () => {
+  const history = ["1.0.0", "1.1.0"].map((tag) => ({ ...cart(tag), ...ship(tag) }));
+  const repo = await Repo.guarded(await serviceWithBase("fixed: [pins]\n"), history);
+  const [advice] = await doctorSays(repo, "coverage");
+  expect(advice).toContain('to "pins" in the base policy, or their paths to "ignore" in .highwater.yaml');
+});
+
 test("doctor says when the hook has not heard of a first base policy, or is too old to", async () => {
   const service = await Service.start();
   const repo = await withProd(service);

@@ -4,7 +4,8 @@ import { mainline } from "../../../app/history/mainline.ts";
 import type { Coverage } from "../../../core/blind-spots/coverage.ts";
 import { blindSpotsYaml, coverageSentences } from "../../../core/blind-spots/text.ts";
 import { printable } from "../../../core/format/text.ts";
-import { type BasePolicy, POLICY_FILE, type Policy } from "../../../core/policy/types.ts";
+import { keyText } from "../../../core/policy/origins.ts";
+import type { BasePolicy, Policy } from "../../../core/policy/types.ts";
 import { type LocalRepository, withRepository } from "../../local/local-repository.ts";
 import { type DoctorResult, warn } from "./check.ts";
 
@@ -26,14 +27,17 @@ async function coverageResults(local: LocalRepository, tip: string): Promise<Doc
   if (guarded + unguarded === 0 && !(await surveyFiles(local.repository, tip, policy)).hasPins) {
     return warn(
       `The default branch has no pins outside ignored files. ${message}`,
-      `Name the places of its versions under "pins" in ${POLICY_FILE}.`,
+      `Name the places of its versions under ${keyText(policy, "pins")}.`,
     );
   }
   const missed = unguarded + unread;
   const details = unguarded > 0 ? blindSpotsYaml(coverage, LISTED_SPOTS).map(printable) : undefined;
   if (missed === 0 || missed < (guarded + missed) * NOTABLE_SHARE) return [{ status: "ok", message, details }];
-  const fix = `In ${POLICY_FILE}, add these places to "pins", or their paths to "ignore". "highwater replay" lists more.`;
-  return [{ status: "warn", message, fix: details ? fix : 'Add the paths that deploy nothing to "ignore".', details }];
+  const [pins, ignore] = [keyText(policy, "pins"), keyText(policy, "ignore")];
+  const fix = details
+    ? `Add these places to ${pins}, or their paths to ${ignore}. "highwater replay" lists more.`
+    : `Add the paths that deploy nothing to ${ignore}.`;
+  return [{ status: "warn", message, fix, details }];
 }
 
 async function latestCoverage({ repository, reader }: LocalRepository, policy: Policy, tip: string): Promise<Coverage> {

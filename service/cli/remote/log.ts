@@ -1,6 +1,7 @@
 import type { AuditEntryView } from "../../app/queries/schemas/actions.ts";
 import type { ChangeView } from "../../app/queries/schemas/common.ts";
 import type { DecisionView } from "../../app/queries/schemas/decisions.ts";
+import { checkNote } from "../../core/decisions/check-note.ts";
 import { intentOf } from "../../core/decisions/intent.ts";
 import { salvageNotes, splitBySalvage } from "../../core/decisions/salvage.ts";
 import { leadFinding } from "../../core/decisions/warnings.ts";
@@ -20,11 +21,13 @@ export interface LogOptions extends SourceOptions, Omit<DecisionFilter, "cursor"
   format: "text" | "json";
 }
 
-function outcomeOf({ verdict, landed, count, findings }: DecisionView): string {
+function outcomeOf(decision: DecisionView): string {
+  const { verdict, landed, count, findings, source } = decision;
+  const check = source === "check" && checkNote(decision);
   const accept = findings.some(({ level }) => level === "warn") ? "warned" : "accepted";
   const word = { accept, refuse: "refused", undecided: "undecided" }[verdict];
   const surprise = verdict === "accept" ? landed === false && "not landed" : landed && "landed";
-  return [word, verdict === "accept" && intentOf(findings), surprise, count > 1 && `${count} times`]
+  return [word, verdict === "accept" && intentOf(findings), check, surprise, count > 1 && `${count} times`]
     .filter(Boolean)
     .join(", ");
 }

@@ -1,7 +1,7 @@
 import { counted, printable } from "../format/text.ts";
 import { withKind } from "../format/values.ts";
 import type { Finding } from "./finding.ts";
-import { listedFindings, valuesOf } from "./text.ts";
+import { listedFindings, messageWithRemedy, valuesOf } from "./text.ts";
 
 /**
  * Escapes text for GitHub's Markdown, table cells included, so that it makes no markup, HTML, link, mention or emoji.
@@ -31,8 +31,8 @@ export function findingsTable(findings: Finding[], maxBytes: number): string {
   const ordered = findings.toSorted((a, b) => Number(b.level === "refuse") - Number(a.level === "refuse"));
   const { listed, rest } = listedFindings(ordered);
   for (const [index, finding] of listed.entries()) {
-    const { rule, level, file, line, kind, image, message, remedy } = finding;
-    const why = `${message} ${remedy ?? ""}`.trim();
+    const { rule, level, file, line, kind, image } = finding;
+    const why = messageWithRemedy(finding);
     const next = row([rule, RESULTS[level], `${file}:${line}`, withKind(image, kind), ...valuesOf(finding), why]);
     room -= Buffer.byteLength(next);
     if (room < 0) return `${table}\nThere is no room for ${counted(ordered.length - index, "more finding")}.\n`;

@@ -92,3 +92,8 @@ export function listOfChanges(changes: PassingChange[]): string {
     .map((change) => `${changeText(change)} (${change.file}:${change.line})`.trim());
   return listed.join(", ") + (changes.length > LISTED ? ` and ${changes.length - LISTED} more` : "");
 }
+
+/** On one line. A message may end in a declaration's reason, which need not end in a full stop. */
+export function messageWithRemedy({ message, remedy }: Pick<Finding, "message" | "remedy">): string {
+  return remedy ? `${message}${/[.!?]$/.test(message) ? "" : "."} ${remedy}` : message;
+}

@@ -1,7 +1,7 @@
 import { retoldFinding } from "../../core/decisions/retold.ts";
 import { printable } from "../../core/format/text.ts";
 import type { Finding } from "../../core/judge/finding.ts";
-import { changeText } from "../../core/judge/text.ts";
+import { changeText, messageWithRemedy } from "../../core/judge/text.ts";
 import { checkName, type GitHubApi } from "../../infra/github/app.ts";
 import { type CheckReport, passes, reportSummary, reportTitle } from "../report.ts";
 import type { GitHubRepo } from "./repo.ts";
@@ -20,7 +20,7 @@ const ANNOTATIONS_PER_REQUEST = 50;
 const LEVELS = { refuse: "failure", warn: "warning", allow: "notice" } as const;
 
 function annotationOf(finding: Finding): Annotation {
-  const { rule, level, file, line, message, remedy } = finding;
+  const { rule, level, file, line } = finding;
   return {
     path: file,
     start_line: line,
@@ -29,7 +29,7 @@ function annotationOf(finding: Finding): Annotation {
     title: Array.from(printable(`[${rule}] ${changeText(finding)}`.trim()))
       .slice(0, 120)
       .join(""),
-    message: printable(`${message} ${remedy ?? ""}`.trim()).slice(0, 10_000),
+    message: printable(messageWithRemedy(finding)).slice(0, 10_000),
   };
 }
 

@@ -97,7 +97,11 @@ describe.concurrent("with a token of its own", { timeout: 240_000 }, () => {
     await fleet.becomes(pull, "success");
     await fleet.becomes(red, "failure");
     expect(await fleet.merge(red, style, ADMIN)).toMatchObject(refusedBy("downgrade"));
+    expect((await fleet.says(pull, "If it lands")).body).toMatch(/added by operator\\?\. If it lands/);
     expect(await fleet.merge(pull, style)).toMatchObject({ status: 200 });
+    const { url, data } = world.service;
+    const log = await passes(highwater(["log", "--repository", fleet.repo.path, "--url", url, "--data", data]));
+    expect(log).toMatch(new RegExp(`accepted, rollback {2}.*\\n[^]*accepted, rollback, check of #${pull.number} `));
     await (await fleet.clone(EAST)).refuses("hold", EAST, cart("1.2.0"));
   });
 

@@ -64,7 +64,9 @@ export const decisionSchema = namedSchema(
     ...repositoryFields,
     branch: text,
     verdict: z.enum(VERDICTS),
-    source: z.enum(["hook", "check", "landed"]).describe("A hook, a check on GitHub, or a push judged after landing."),
+    source: z
+      .enum(["hook", "check", "landed"])
+      .describe("A hook, a check on GitHub or Gitea, or a push judged after landing."),
     time: time.describe("When it was first made."),
     lastTime: time.describe("When it was last repeated."),
     count: count.describe("How often it was made. Commits and findings are those of the last time."),

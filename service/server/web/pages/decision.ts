@@ -18,7 +18,11 @@ import { type PageContent, PageError, type PageInput } from "./page.ts";
 
 const LEVELS = { refuse: "refused", warn: "warning", allow: "declared" };
 const PINS_LOOKED_UP = 20;
-const SOURCES: Record<string, string> = { hook: "The hook", check: "A check on GitHub", landed: "After it had landed" };
+const SOURCES: Record<string, string> = {
+  hook: "The hook",
+  check: "A check, before the merge",
+  landed: "After it had landed",
+};
 
 function findingCard(finding: DecisionView["findings"][number]): Html {
   const { rule, level, message, remedy, commit, writer, time } = finding;
@@ -42,7 +46,7 @@ function pushDetails(decision: DecisionView): Html {
     Repeated: count > 1 && html`${counted(count, "time")} in all<small>first at ${clock(time)}</small>`,
     Commits: html`${base && html`${commitId(base)} → `}${commitId(commit)}`,
     "Pull request": pullRequest !== null && `#${pullRequest}`,
-    Landed: landed === null ? "Not seen to land yet" : landed ? "Yes" : "No",
+    Landed: landed === null ? decision.source !== "check" && "Not seen to land yet" : landed ? "Yes" : "No",
     Policy: policyText(decision),
     Judged: SOURCES[decision.source] ?? decision.source,
   });

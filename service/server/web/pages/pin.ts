@@ -32,7 +32,7 @@ export async function pinPage({ repositories, viewer, forms, id, query }: PageIn
       const words = span < total ? `Show the last ${span}` : "Show all";
       return html` · <a href="${link(`/pins/${pin.id}`, { versions: span })}">${words}</a>`;
     });
-  const shown = `${timeline.earlier > 0 ? `The last ${timeline.versions.length} of ` : ""}${counted(total, "version")}`;
+  const shown = `${timeline.earlier > 0 ? `The last ${timeline.versions.length} of ` : ""}${counted(total, "version change")}`;
   const title = imageText(pin.image, pin.kind);
   const body = html`<h1>${title}</h1>
     ${pin.id !== id && html`<p class="card">This pin has moved since that link was made. It is now at <code>${place(pin)}</code>.</p>`}

@@ -1,4 +1,5 @@
 import type { DecisionView } from "../../../app/queries/schemas/decisions.ts";
+import { checkNote } from "../../../core/decisions/check-note.ts";
 import { intentOf } from "../../../core/decisions/intent.ts";
 import { salvageNotes } from "../../../core/decisions/salvage.ts";
 import { leadFinding } from "../../../core/decisions/warnings.ts";
@@ -28,7 +29,9 @@ function summary({ message, findings, changes, heldUp }: DecisionView): Content 
 }
 
 /** Another hook may have declined a push that the gate accepted. */
-function landingNote({ verdict, source, landed }: DecisionView): Content {
+function landingNote(decision: DecisionView): Content {
+  const { verdict, source, landed } = decision;
+  if (source === "check") return html`<small>${checkNote(decision)}</small>`;
   if (verdict !== "accept" || source !== "hook" || landed) return undefined;
   return html`<small>${landed === false ? "did not land" : "not seen to land"}</small>`;
 }

@@ -110,7 +110,7 @@ export function timelinePicture(events: TimelineEvent[], tags: string[]): Conten
     .filter(({ kind }) => kind === "version")
     .sort((a, b) => marks.rank(a.writer) - marks.rank(b.writer));
   const tabIndex = refusals.length > MAX_TAB_STOPS ? -1 : 0;
-  const summary = `${counted(versions.length, "version")} and ${counted(refusals.length, "refused attempt")} over time`;
+  const summary = `${counted(versions.length, "version change")} and ${counted(refusals.length, "refused attempt")} over time`;
   const grid = rows.labelled.map(rows.yOf).map((y) => html`<line class="grid" x2="100%" y1="${y}" y2="${y}"/>`);
   return html`<figure class="card timeline">
     ${legend(points, marks)}

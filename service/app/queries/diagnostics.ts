@@ -25,6 +25,8 @@ export const PROTOCOL_VERSION = 1;
 /** Part of the message that rejects a copy of a repository. `install` knows the message by it. */
 export const COPY_NOTICE = "and this is a copy of";
 const RECENT_COMMITS = 500;
+/** A reread that has made no progress for this long is taken to have failed. */
+const REREAD_SILENCE_MS = 60_000;
 
 /** A real pin, and a tag that is below its floor. */
 export interface TrialPin {
@@ -44,6 +46,8 @@ export interface Diagnostics {
   branches: { name: string; tip: string; indexed?: string; commits: number }[];
   /** The branches whose history was read with other `pins`, or by an older release. An older service does not say. */
   outdated?: string[];
+  /** The service is reading those again, with no need for a sync. */
+  isRereading?: boolean;
   /** `forget` was given it, and no push has come since. */
   forgotten?: boolean;
   policy: {
@@ -96,13 +100,15 @@ export async function diagnosticsOf(
     (it) => it.rollbackBy && !mayRollBack(it.rollbackBy, undefined),
   );
   const alerts = await openAlertsOf({ database, scope: { repository: name } }, ["unguarded"]);
+  const [{ rereads }, pinsId] = [ledgers.store, customPinsId(policy.pins)];
   return {
     version: VERSION,
     protocol: PROTOCOL_VERSION,
     repository: name,
     token,
     branches,
-    outdated: (await ledgers.store.rereads.outdatedBranches(customPinsId(policy.pins))).filter(guards),
+    outdated: (await rereads.outdatedBranches(pinsId)).filter(guards),
+    isRereading: await rereads.isActiveSince(Date.now() - REREAD_SILENCE_MS, pinsId),
     forgotten: await isForgotten(database, name),
     policy: {
       branch,

@@ -92,6 +92,12 @@ export class RereadStore {
     return row !== undefined;
   }
 
+  /** Whether a reread with these `pins` was claimed, or made progress, after `time`. */
+  async isActiveSince(time: number, customPinsId: string): Promise<boolean> {
+    const [row] = await selectRows(this.database, "rereads", { repository: this.repository });
+    return row !== undefined && row.custom_pins === customPinsId && row.time > time;
+  }
+
   /** Whether a reread with other `pins` has been claimed since. */
   async isSuperseded(customPinsId: string): Promise<boolean> {
     const [row] = await selectRows(this.database, "rereads", { repository: this.repository });

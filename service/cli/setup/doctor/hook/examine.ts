@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Diagnostics } from "../../../../app/queries/diagnostics.ts";
 import { runHook } from "../../hook/run-hook.ts";
 import { isOurHook } from "../../hook/script.ts";
 import type { Covered } from "../../hosts/coverage.ts";
@@ -40,6 +41,10 @@ const CHECKS: DoctorCheck[] = [
  */
 const SETTLE_MS = 1000;
 
+function mayBeSettling(diagnostics: Diagnostics): boolean {
+  return branchesBehind(diagnostics).length > 0 || Boolean(diagnostics.outdated?.length && !diagnostics.isRereading);
+}
+
 async function askService({ layout, gitDir }: Covered): Promise<Pick<DoctorInput, "diagnostics" | "failure">> {
   if (!isOurHook(layout.hooks.preReceive)) return {};
   const { stdout, failure } = await runHook(layout.hooks.preReceive, gitDir, ["doctor"]);
@@ -53,7 +58,7 @@ async function askService({ layout, gitDir }: Covered): Promise<Pick<DoctorInput
 
 export async function examine(repository: Covered): Promise<NamedResult[]> {
   let answer = await askService(repository);
-  if (repository.isGuarded && answer.diagnostics && branchesBehind(answer.diagnostics).length > 0) {
+  if (repository.isGuarded && answer.diagnostics && mayBeSettling(answer.diagnostics)) {
     await sleep(SETTLE_MS);
     answer = await askService(repository);
   }

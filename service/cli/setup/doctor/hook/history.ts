@@ -2,7 +2,7 @@ import type { Diagnostics } from "../../../../app/queries/diagnostics.ts";
 import { counted } from "../../../../core/format/text.ts";
 import { shortId } from "../../../../core/format/values.ts";
 import { POLICY_FILE } from "../../../../core/policy/types.ts";
-import { type DoctorCheck, type DoctorResult, fail, okUnless, warn } from "../check.ts";
+import { type DoctorCheck, type DoctorResult, fail, ok, okUnless, warn } from "../check.ts";
 import { policyResults } from "../policy.ts";
 
 export function branchesBehind({ branches }: Diagnostics): Diagnostics["branches"] {
@@ -19,9 +19,11 @@ export const index: DoctorCheck = {
         'Run "highwater sync". If this comes back, something moves the branch without the hook.',
       ),
     );
-    if (problems.length === 0 && diagnostics.outdated?.length) {
+    const outdated = diagnostics.outdated?.join(", ");
+    if (problems.length === 0 && outdated) {
+      if (diagnostics.isRereading) return ok(`The service is reading the history of ${outdated} again.`);
       return warn(
-        `The history of ${diagnostics.outdated.join(", ")} was read with other "pins" or by an older release, so some floors may be missing.`,
+        `The history of ${outdated} was read with other "pins" or by an older release, so some floors may be missing.`,
         'Run "highwater sync", which has it read again.',
       );
     }

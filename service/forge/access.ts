@@ -3,7 +3,7 @@
 import type { Watcher } from "../app/alerts/watcher.ts";
 import { httpStatusOf } from "../core/errors.ts";
 import type { Database } from "../infra/store/database.ts";
-import { linkedRepositories, setLinksActive } from "../infra/store/link-store.ts";
+import { linkedRepositories, setLinkActive } from "../infra/store/link-store.ts";
 import {
   type RepositoryRow,
   repositoriesOn,
@@ -26,7 +26,7 @@ export async function saveAccess(
   cause: UnguardedCause | null,
 ): Promise<void> {
   // Hooks must not go by checks that nothing keeps up to date.
-  if (cause) await setLinksActive(database, { repository: name }, false);
+  if (cause) await setLinkActive(database, name, false);
   // Whether a repository with a hook is guarded is for the hook to say.
   if (directory || cause === unguarded) return;
   // One that was already taken off the forge has lost nothing more.

@@ -14,7 +14,7 @@ import {
   forgeLinks,
   linkedRepositories,
   redirectHook,
-  setLinksActive,
+  setLinkActive,
   unlinkedHookRepositories,
 } from "../infra/store/link-store.ts";
 import { findOrAddOnHost, findRepository, type RepositoryRow, saveLocation } from "../infra/store/repository-store.ts";
@@ -44,7 +44,7 @@ export class LinkedRegistry<Repo> implements RepoRegistry<Repo> {
   async register(repo: Repo): Promise<string> {
     const { database } = this.deps;
     const { repository: name, is_active } = (await this.linkOf(repo)) ?? (await this.link(repo));
-    if (!is_active) await setLinksActive(database, { repository: name }, true);
+    if (!is_active) await setLinkActive(database, name, true);
     // The row's id is the hook's to set.
     const location = { ...this.connector.locationOf(repo), id: undefined };
     await saveLocation(database, name, await findRepository(database, name), location);

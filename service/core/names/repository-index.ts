@@ -78,7 +78,7 @@ export class RepositoryIndex<T extends RepositoryNames = RepositoryNames> {
 
   /** Throws `AmbiguousName` if several fit. */
   find(text: string): T | undefined {
-    const found = this.fitting(text);
+    const { found } = this.match(text);
     if (found.length <= 1) return found[0];
     const names = found.slice(0, LISTED).map((it) => this.shortName(it));
     const list = names.join(", ") + (found.length > LISTED ? " and more" : "");
@@ -88,14 +88,10 @@ export class RepositoryIndex<T extends RepositoryNames = RepositoryNames> {
   /** Its title, or else the shortest end of its name, that fits no other. */
   shortName(repository: T): string {
     const isOwn = (text: string): boolean => {
-      const found = this.fitting(text);
+      const { found } = this.match(text);
       return found.length === 1 && found[0] === repository;
     };
     return [...titlesOf(repository), ...endsOf(repository.name)].find(isOwn) ?? repository.name;
-  }
-
-  private fitting(text: string): T[] {
-    return this.match(text).found;
   }
 
   /** Those that fit `text` best. */

@@ -43,13 +43,17 @@ function enforces({ policy }: BasePolicy): boolean {
   return [policy, ...policy.overrides].some(({ mode }) => mode === "enforce");
 }
 
-function enforcesKinds({ policy }: BasePolicy): boolean {
-  return [policy, ...policy.overrides].some(({ kinds = {} }) => Object.values(kinds).includes("enforce"));
+function modesOfKinds({ policy }: BasePolicy): string[] {
+  return [policy, ...policy.overrides].flatMap(({ kinds = {} }) => Object.values(kinds));
+}
+
+function enforcesKinds(base: BasePolicy): boolean {
+  return modesOfKinds(base).includes("enforce");
 }
 
 /** An entry of `pins` can give any image another kind. */
-function softensKinds({ policy }: BasePolicy): boolean {
-  return [policy, ...policy.overrides].some(({ kinds = {} }) => Object.values(kinds).some((it) => it !== "enforce"));
+function softensKinds(base: BasePolicy): boolean {
+  return modesOfKinds(base).some((it) => it !== "enforce");
 }
 
 /** A warning for each free key that can undo a fixed one, or for a file that is empty. */

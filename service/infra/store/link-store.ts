@@ -42,14 +42,14 @@ function watchAgain(database: Database, repository: string): Promise<void> {
   return addJob(database, WATCH_JOB, repository, undefined, Date.now());
 }
 
-export async function setLinksActive(database: Database, match: Partial<ForgeLink>, isActive: boolean): Promise<void> {
+export async function setLinkActive(database: Database, repository: string, isActive: boolean): Promise<void> {
   const changed = await database
     .updateTable("forge_links")
     .set({ is_active: isActive ? 1 : 0 })
-    .where((where) => where.and({ ...match, is_active: isActive ? 0 : 1 }))
+    .where((where) => where.and({ repository, is_active: isActive ? 0 : 1 }))
     .returning("repository")
     .execute();
-  for (const { repository } of changed) await watchAgain(database, repository);
+  if (changed.length > 0) await watchAgain(database, repository);
 }
 
 /** Has the repository reconciled, if it is linked to a forge. Returns whether it is. */

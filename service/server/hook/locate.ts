@@ -103,6 +103,7 @@ async function isStillInUse(
   return asking(request, `object ${tip}`) ?? request.sizes.get(tip) !== undefined;
 }
 
+/** With a host's token, the request's location decides the repository. */
 async function find(database: Database, token: Token, request: HookRequest): Promise<Identified | Reply> {
   if (token.repository !== undefined) return identifyByToken(database, token.repository);
   const { where, phase } = request;
@@ -143,7 +144,8 @@ export async function withNames(
   reply: Reply,
 ): Promise<Reply> {
   const lines = [...(reply.lines ?? []), ...(answered.includes(CAME_BACK) && !reply.needs ? [CAME_BACK_NOTICE] : [])];
-  if (!lines.some(mentionsKey)) return lines.length > 0 ? { ...reply, lines } : reply;
+  if (lines.length === 0) return reply;
+  if (!lines.some(mentionsKey)) return { ...reply, lines };
   const keys = (await namesFor({ database, scope: { repository: name } })).keysOf(name);
   return { ...reply, lines: lines.map((line) => withKeyNames(line, keys)) };
 }

@@ -24,7 +24,7 @@ import {
   linkedRepositories,
   redirectHook,
   repositoryOfHook,
-  setLinksActive,
+  setLinkActive,
   unlinkedHookRepositories,
 } from "../../../service/infra/store/link-store.ts";
 import { MIGRATIONS } from "../../../service/infra/store/migrations/index.ts";
@@ -488,7 +488,7 @@ export function storeSuite(newUrl) {
     );
     expect(await repositoryOfHook(database, "other")).toBe("other");
     expect(await activeLinkOf(database, name)).toMatchObject({ forge_id: "77@1" });
-    await setLinksActive(database, { forge: "gitea" }, false);
+    await setLinkActive(database, name, false);
     expect(await activeLinkOf(database, name)).toBeUndefined();
   });
 

@@ -94,7 +94,8 @@ test("after the base policy's pins change, doctor asks for a sync, and that find
   expect((await doctorSays(repo, "index"))[0]).toMatch(/^warn .*main was read with other "pins".*highwater sync/);
   await highwater(["sync", repo.bare]);
   expect((await doctorSays(repo, "index"))[0]).toMatch(/^ok Up to date/);
-  await repo.refuses("downgrade", WEST, ship("1.0.0"));
+  // Without the reread it is refused too, but the service cannot say who set the version.
+  expect(await repo.refuses("downgrade", WEST, ship("1.0.0"))).toContain(`by ${OPERATOR.name} in`);
 });
 
 test("doctor sends a blind spot to the file that may name it", async () => {
